@@ -1,0 +1,48 @@
+/* Writes a journal as an ETDump, the file that ExecuTorch's Inspector reads. Freestanding, with no heap.
+ *
+ * Writing leaves the journal as it was, so it can be done at any time and more than once. It counts as a
+ * call on the recorder: see the rule for threads in record.h. When there is nothing to write, every
+ * function here returns why:
+ *
+ *   ETS_NEVER_ATTACHED  no run or event ever reached the recorder
+ *   ETS_NO_HOOKS        the same, though ets_recorder_mark_attached() was called
+ *   ETS_NOT_FOUND       recording was off
+ *   ETS_FULL            the memory was too small to hold anything */
+#ifndef ETSCOPE_RECORD_ETDUMP_H
+#define ETSCOPE_RECORD_ETDUMP_H
+
+#include <etscope/record.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Gives the exact number of bytes that writing would produce now. ETS_OVER_LIMIT means over 2 GiB. */
+ETS_API ets_status ets_etdump_size(const ets_recorder *recorder, size_t *size);
+
+/* Writes front to back, in small pieces. Returns ETS_IO_ERROR if `write` refused one. */
+ETS_API ets_status ets_etdump_write(const ets_recorder *recorder, ets_write_fn write, void *context);
+
+/* Returns ETS_FULL, and leaves `buffer` alone, if it is too small. `*size` is set in both cases. */
+ETS_API ets_status ets_etdump_write_buffer(const ets_recorder *recorder, void *buffer, size_t capacity,
+                                           size_t *size);
+
+/* Writes the debug buffer that goes with the ETDump, from the tensors stored inside the journal. Tensors
+ * that went to a sink are not written: the sink's bytes are already their debug buffer. */
+ETS_API ets_status ets_etdump_write_debug_buffer(const ets_recorder *recorder, ets_write_fn write,
+                                                 void *context);
+
+/* Like ets_recorder_init() under the stop policy, but recording stops while the ETDump still fits in the
+ * rest of the same memory. A `names_size` of 0 means a 32nd of the memory, from 256 bytes to 256 KiB. */
+ETS_API ets_status ets_recorder_init_for_etdump(ets_recorder *recorder, const ets_recorder_config *config);
+
+/* Writes the ETDump into the part of the recorder's memory that the journal has not reached. `*data` is
+ * aligned to 8 and valid until the recorder next records. After ets_recorder_init_for_etdump() there is
+ * always room; otherwise ETS_FULL is possible. */
+ETS_API ets_status ets_etdump_write_in_place(ets_recorder *recorder, void **data, size_t *size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
