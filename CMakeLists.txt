@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS include/etscope/status.h version_line REGEX "define ETS_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(etscope VERSION ${version} LANGUAGES C
+        DESCRIPTION "Profiler and debugger for PyTorch models that run on ExecuTorch")
+
+set(inside_executorch_build OFF)
+if(TARGET executorch_core OR TARGET executorch::runtime)
+  set(inside_executorch_build ON)
+endif()
+
+option(ETSCOPE_HOST "Build the recorder's POSIX clocks and storage" ${UNIX})
+option(ETSCOPE_ANALYSER "Build the analyser and the etscope command" ${PROJECT_IS_TOP_LEVEL})
+option(ETSCOPE_EXECUTORCH "Build the ExecuTorch adapter" ${inside_executorch_build})
+option(ETSCOPE_DEVELOPER "Build tests, examples and benchmarks, with warnings as errors" OFF)
+option(ETSCOPE_SANITIZE "Build under AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(ETSCOPE_PYTHON "" CACHE FILEPATH "A Python whose executorch package is the runtime to build against")
+
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+
+add_subdirectory(src)
+
+if(ETSCOPE_EXECUTORCH)
+  enable_language(CXX)
+  include(cmake/find_executorch.cmake)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/executorch/CMakeLists.txt)
+    add_subdirectory(executorch)
+  endif()
+endif()
+
+if(ETSCOPE_DEVELOPER)
+  enable_testing()
+  file(GLOB lists CONFIGURE_DEPENDS examples/*/CMakeLists.txt bindings/*/CMakeLists.txt
+       bench/*/CMakeLists.txt tests/*/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endif()

@@ -1,0 +1,42 @@
+/* A profile is a set of opened files: traces with their companions. */
+#ifndef ETSCOPE_ANALYSIS_PROFILE_H
+#define ETSCOPE_ANALYSIS_PROFILE_H
+
+#include <etscope/status.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* It never changes once open, so threads may share it. */
+typedef struct ets_profile ets_profile;
+
+/* A file, or bytes that stand for one. */
+typedef struct ets_input {
+    const char *path; /* "-" is standard input. With `data`, it is only the name in messages. */
+    const void *data; /* NULL to read `path`. Otherwise it must outlive the profile. */
+    size_t data_size;
+} ets_input;
+
+typedef struct ets_profile_config {
+    size_t size; /* sizeof(ets_profile_config) */
+    /* Any number of traces (journals, ETDumps, console logs), at most one program (.pte, .bpte) and at
+     * most one ETRecord, in any order. Each is recognised by its content. */
+    const ets_input *inputs;
+    size_t input_count;
+    const ets_input *debug_buffer; /* The tensors that an ETDump refers to, or NULL. */
+    double tick_rate;              /* Ticks per second. 0 takes a journal's own, and assumes ns otherwise. */
+} ets_profile_config;
+
+/* Files stay mapped until the profile is closed. On failure `*profile` is NULL. */
+ETS_API ets_status ets_profile_open(ets_profile **profile, const ets_profile_config *config,
+                                    ets_error *error);
+
+/* Close the reports made from it first. Takes NULL. */
+ETS_API void ets_profile_close(ets_profile *profile);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

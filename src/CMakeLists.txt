@@ -1,0 +1,59 @@
+function(etscope_public_headers target)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+endfunction()
+
+# etscope::record is the recorder: freestanding, with the POSIX parts where there is POSIX.
+file(GLOB record_sources CONFIGURE_DEPENDS record/*.c)
+if(ETSCOPE_HOST)
+  file(GLOB host_sources CONFIGURE_DEPENDS host/*.c)
+endif()
+if(NOT record_sources)
+  set(record_sources ${PROJECT_SOURCE_DIR}/include/etscope/status.h)
+endif()
+add_library(etscope_record STATIC ${record_sources} ${host_sources})
+add_library(etscope::record ALIAS etscope_record)
+set_target_properties(etscope_record PROPERTIES LINKER_LANGUAGE C)
+etscope_public_headers(etscope_record)
+set_source_files_properties(${host_sources} PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
+
+if(NOT ETSCOPE_ANALYSER)
+  return()
+endif()
+
+find_package(ZLIB REQUIRED)
+
+file(GLOB_RECURSE analyser_sources CONFIGURE_DEPENDS base/*.c formats/*.c analysis/*.c views/*.c api/*.c)
+add_library(etscope_objects OBJECT ${analyser_sources})
+etscope_public_headers(etscope_objects)
+target_link_libraries(etscope_objects PUBLIC ZLIB::ZLIB m)
+target_compile_definitions(etscope_objects PRIVATE _GNU_SOURCE)
+# Statistics must equal NumPy's to the bit, which a fused multiply-add would spoil.
+target_compile_options(etscope_objects PRIVATE -ffp-contract=off)
+include(views/html/embed.cmake OPTIONAL)
+
+# etscope::analysis is the analyser as a static library.
+add_library(etscope_analysis STATIC $<TARGET_OBJECTS:etscope_objects>)
+add_library(etscope::analysis ALIAS etscope_analysis)
+etscope_public_headers(etscope_analysis)
+target_link_libraries(etscope_analysis PUBLIC etscope_record PRIVATE ZLIB::ZLIB m)
+
+# etscope::shared is the recorder and the analyser as libetscope.so.
+add_library(etscope_shared SHARED $<TARGET_OBJECTS:etscope_objects> $<TARGET_OBJECTS:etscope_record>)
+add_library(etscope::shared ALIAS etscope_shared)
+etscope_public_headers(etscope_shared)
+target_link_libraries(etscope_shared PRIVATE ZLIB::ZLIB m)
+set_target_properties(etscope_shared PROPERTIES OUTPUT_NAME etscope VERSION ${PROJECT_VERSION} SOVERSION 0
+                                                LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# For this project's own programs, which may include the headers under src/.
+add_library(etscope_internal INTERFACE)
+target_include_directories(etscope_internal INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(etscope_internal INTERFACE _GNU_SOURCE)
+target_link_libraries(etscope_internal INTERFACE etscope_analysis ZLIB::ZLIB m)
+
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(etscope_cli ${cli_sources} $<TARGET_OBJECTS:etscope_objects>)
+target_link_libraries(etscope_cli PRIVATE etscope_internal)
+set_target_properties(etscope_cli PROPERTIES OUTPUT_NAME etscope)

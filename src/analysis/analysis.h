@@ -1,0 +1,59 @@
+/* A trace made sense of: its runs, grouped by method; its spans, nested and measured; its sites, labelled.
+ * Every question about time starts from here. */
+#ifndef ETS_ANALYSIS_ANALYSIS_H
+#define ETS_ANALYSIS_ANALYSIS_H
+
+#include "analysis/site.h"
+#include "formats/inputs.h"
+
+/* The runs of one method in one phase, measured in one unit. */
+typedef struct ets_group {
+    ets_phase phase;
+    ets_method method;
+    ets_unit unit;     /* Of host time: ns, cycles or ticks. */
+    bool unit_assumed; /* Nothing stated the clock's rate. */
+    ets_indices runs;
+    ets_indices sites; /* In order of first appearance. */
+} ets_group;
+
+/* A load or an execution. It is a whole block, unless the method was stepped through. */
+typedef struct ets_run {
+    uint32_t block, group;
+    size_t first_event, event_count;
+    ets_run_state state;
+    double total; /* In the group's unit: the sum of its counted spans' self times. */
+} ets_run;
+
+/* One for each event of the trace. Only `site` means anything for an event that is not a span. */
+typedef struct ets_span {
+    uint32_t site;   /* ETS_NONE if it is not a span. */
+    uint32_t parent; /* An event's index, or ETS_NONE. */
+    double duration; /* In its site's unit. */
+    double self;     /* The duration less those of its counted children. */
+} ets_span;
+
+typedef struct ets_analysis {
+    const ets_trace *trace;
+    const ets_program *program;   /* NULL if none was given, or it is not the one that ran. */
+    const ets_etrecord *etrecord; /* Likewise. */
+    ETS_LIST(ets_group) groups;
+    ETS_LIST(ets_run) runs; /* In stored order. */
+    ETS_LIST(ets_site) sites;
+    ets_span *spans;
+    double *tick_lengths; /* By track: one tick of its clock, in its groups' unit. */
+    ets_dropped dropped;
+    ets_texts warnings; /* The inputs', then its own. */
+} ets_analysis;
+
+/* If `inputs` has no companions, those of `lender` (which may be NULL) are used where they match. With no
+ * trace there are no groups, and the companions are only checked against each other. */
+ets_analysis *ets_analyse(ets_arena *arena, const ets_inputs *inputs, const ets_inputs *lender);
+
+/* The named method's plan and record, from the companions that matched. */
+ets_method ets_analysis_method(const ets_analysis *analysis, const char *name);
+
+/* `to` less `from` on a clock that wraps at `width` bits. With 0, for a width that is not known, the clock
+ * is taken to be 32 bits wide if both values fit in that. */
+uint64_t ets_ticks_between(uint64_t from, uint64_t to, uint32_t width);
+
+#endif

@@ -1,0 +1,32 @@
+/* What each backend means by its events. The rest of the analyser knows no backend by name. */
+#ifndef ETS_ANALYSIS_BACKENDS_H
+#define ETS_ANALYSIS_BACKENDS_H
+
+#include "analysis/site.h"
+
+/* One delegate call of a method, or all that delegates logged while the method loaded. */
+typedef struct ets_delegate_call {
+    ets_arena *arena;
+    const ets_trace *trace;
+    ets_texts *warnings;
+    const ets_method *method;
+    int32_t chain, instruction; /* The chain is -1 for a load. */
+    /* The whole call's label, with `backend` set if a companion names it. */
+    ets_label label;
+    /* The sites within the call, in order of first appearance; there may be none. Each arrives with its
+     * stored name (an integer id in decimal), a zeroed reading and the call's label. */
+    ETS_LIST(ets_site *) sites;
+    /* What delegates logged at every load in the trace, where they may have declared a clock. */
+    ets_site *const *load_sites;
+    size_t load_site_count;
+
+    /* Set by a convention whose runner counts cycles. It applies if nothing states the clock's rate. */
+    bool host_counts_cycles;
+    /* Set by a convention that finds that the ETRecord or the program is not the one that ran. */
+    const char *etrecord_mismatch, *program_mismatch;
+} ets_delegate_call;
+
+/* Recognises the backend if `label.backend` is NULL, and refines each site's reading, names and label. */
+void ets_read_delegate_call(ets_delegate_call *call);
+
+#endif

@@ -1,0 +1,22 @@
+/* Labels in a few words, for a table's cell or a sentence. Each gives NULL if there is nothing to say. */
+#ifndef ETS_ANALYSIS_DESCRIBE_H
+#define ETS_ANALYSIS_DESCRIBE_H
+
+#include "analysis/label.h"
+
+/* "layers.0.fc", "(root)", or "layers.0.fc +2" for three. */
+const char *ets_describe_modules(ets_arena *arena, const ets_label *label);
+
+/* "model.py:14", or "model.py:14 +2". */
+const char *ets_describe_sources(ets_arena *arena, const ets_label *label);
+
+/* "[2, 8]". */
+const char *ets_describe_shape(ets_arena *arena, const ets_shape *shape);
+
+/* "[2, 8] [8, 8]". */
+const char *ets_describe_shapes(ets_arena *arena, const ets_label *label);
+
+/* "complete", "warm-up", "cut", "failed" or "unfinished". */
+const char *ets_run_state_name(ets_run_state state);
+
+#endif

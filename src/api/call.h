@@ -1,0 +1,40 @@
+/* What the public functions that write an answer have in common. */
+#ifndef ETS_API_CALL_H
+#define ETS_API_CALL_H
+
+#include <etscope/analysis/profile.h>
+
+#include "formats/inputs.h"
+#include "views/writer.h"
+
+struct ets_profile {
+    ets_arena *arena;
+    ets_inputs inputs;
+    ets_texts paths; /* Of the files that it has mapped. */
+};
+
+typedef struct ets_call {
+    ets_arena *arena; /* Guarded, and closed when the call returns. */
+    const ets_profile *profile;
+    const ets_inputs *inputs; /* The profile's. */
+    ets_output output;
+    ets_writer *out;
+    ets_error *error;
+} ets_call;
+
+/* Checks the arguments, runs `answer`, and if that succeeds, flushes and commits the output. It nests, for
+ * a call with a second output. */
+ets_status ets_answer(const ets_profile *profile, const ets_output *output, ets_error *error,
+                      ets_status (*answer)(ets_call *call, void *context), void *context);
+
+/* Passes warnings to the caller. */
+void ets_call_warn(const ets_call *call, ets_texts warnings);
+
+/* Fails, saying what to give, if the profile has no trace. */
+ets_status ets_require_trace(const ets_profile *profile, ets_error *error);
+
+/* Copies a caller's struct that begins with its size. Fields that the caller's version lacks, and all of
+ * them if `given` is NULL, are zero. */
+void ets_copy_sized(void *copy, size_t size, const void *given);
+
+#endif

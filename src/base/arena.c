@@ -1,0 +1,189 @@
+#include "base/arena.h"
+
+#include <locale.h>
+#include <setjmp.h>
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+
+/* A block of OWN_PAGE_SIZE or more has a page to itself, so that it can grow without leaving a copy.
+ * Under AddressSanitizer every block has, so that overruns are seen. */
+#ifdef ETS_SANITIZE
+enum {
+    OWN_PAGE_SIZE = 0
+};
+#else
+enum {
+    OWN_PAGE_SIZE = 32 << 10
+};
+#endif
+enum {
+    SHARED_PAGE_SIZE = 128 << 10
+};
+
+typedef struct page {
+    alignas(max_align_t) struct page *next;
+    struct page **link; /* The pointer that points here. */
+} page;
+
+typedef struct deferred {
+    struct deferred *next;
+    void (*release)(void *resource);
+    void *resource;
+} deferred;
+
+struct ets_arena {
+    unsigned char *free;
+    size_t free_size;
+    page *pages;
+    deferred *deferred;
+    jmp_buf *guard;
+    ets_arena *parent, *children, *sibling;
+};
+
+static _Noreturn void run_out(ets_arena *arena) {
+    while (!arena->guard) {
+        arena = arena->parent;
+    }
+    longjmp(*arena->guard, 1);
+}
+
+static void *relink(page *moved) {
+    *moved->link = moved;
+    if (moved->next) {
+        moved->next->link = &moved->next;
+    }
+    return moved + 1;
+}
+
+static void *add_page(ets_arena *arena, size_t size) {
+    page *added = calloc(1, sizeof(page) + size);
+    if (!added) {
+        run_out(arena);
+    }
+    *added = (page){.next = arena->pages, .link = &arena->pages};
+    return relink(added);
+}
+
+static size_t total_size(ets_arena *arena, size_t count, size_t size) {
+    size_t total = 0;
+    if (__builtin_mul_overflow(count, size, &total) || total > PTRDIFF_MAX / 2) {
+        run_out(arena);
+    }
+    return total;
+}
+
+static bool has_own_page(size_t size) {
+    return (ptrdiff_t)size >= OWN_PAGE_SIZE;
+}
+
+void *ets_allocate(ets_arena *arena, size_t count, size_t size) {
+    size_t total = total_size(arena, count, size);
+    if (has_own_page(total)) {
+        return add_page(arena, total);
+    }
+    total = (total + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (total >= arena->free_size) {
+        arena->free = add_page(arena, SHARED_PAGE_SIZE);
+        arena->free_size = SHARED_PAGE_SIZE;
+    }
+    arena->free += total;
+    arena->free_size -= total;
+    return arena->free - total;
+}
+
+void *ets_reallocate(ets_arena *arena, void *block, size_t old_count, size_t count, size_t size) {
+    if (block && has_own_page(old_count * size)) {
+        page *moved = realloc((page *)block - 1, sizeof(page) + total_size(arena, count, size));
+        if (!moved) {
+            run_out(arena);
+        }
+        return relink(moved);
+    }
+    void *grown = ets_allocate(arena, count, size);
+    return block ? memcpy(grown, block, old_count * size) : grown;
+}
+
+void ets_arena_defer(ets_arena *arena, void (*release)(void *resource), void *resource) {
+    deferred *added = malloc(sizeof *added);
+    if (!added) {
+        release(resource);
+        run_out(arena);
+    }
+    *added = (deferred){.next = arena->deferred, .release = release, .resource = resource};
+    arena->deferred = added;
+}
+
+ets_arena *ets_arena_open(void) {
+    return calloc(1, sizeof(ets_arena));
+}
+
+ets_arena *ets_arena_open_child(ets_arena *parent) {
+    ets_arena *child = ets_arena_open();
+    if (!child) {
+        run_out(parent);
+    }
+    child->parent = parent;
+    child->sibling = parent->children;
+    parent->children = child;
+    return child;
+}
+
+static void release_all(ets_arena *arena) {
+    for (ets_arena *child = arena->children, *next = NULL; child; child = next) {
+        next = child->sibling;
+        release_all(child);
+    }
+    for (deferred *entry = arena->deferred, *next = NULL; entry; entry = next) {
+        next = entry->next;
+        entry->release(entry->resource);
+        free(entry);
+    }
+    for (page *entry = arena->pages, *next = NULL; entry; entry = next) {
+        next = entry->next;
+        free(entry);
+    }
+    free(arena);
+}
+
+void ets_arena_close(ets_arena *arena) {
+    if (!arena) {
+        return;
+    }
+    if (arena->parent) {
+        ets_arena **link = &arena->parent->children;
+        while (*link != arena) {
+            link = &(*link)->sibling;
+        }
+        *link = arena->sibling;
+    }
+    release_all(arena);
+}
+
+static ets_status run_guarded(ets_arena *arena, jmp_buf *guard, ets_status (*work)(void *context),
+                              void *context, ets_error *error) {
+    arena->guard = guard;
+    if (setjmp(*guard)) {
+        return ets_fail(error, ETS_OUT_OF_MEMORY, "out of memory");
+    }
+    return work(context);
+}
+
+ets_status ets_arena_guard(ets_arena *arena, ets_status (*work)(void *context), void *context,
+                           ets_error *error) {
+    /* The host program may have chosen a locale that writes and reads 0.5 as "0,5". */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain) {
+        return ets_fail(error, ETS_OUT_OF_MEMORY, "out of memory");
+    }
+    locale_t outer_locale = uselocale(plain);
+    jmp_buf *outer_guard = arena->guard;
+    jmp_buf guard;
+    ets_status status = run_guarded(arena, &guard, work, context, error);
+    arena->guard = outer_guard;
+    uselocale(outer_locale);
+    freelocale(plain);
+    return status;
+}

@@ -1,0 +1,38 @@
+/* The analyser's memory. Everything is allocated from an arena and freed with it.
+ *
+ * Allocation never returns NULL. When memory runs out, control goes back to the innermost
+ * ets_arena_guard, which reports it. Nothing leaks on the way, provided that every other resource is
+ * tied to an arena with ets_arena_defer. */
+#ifndef ETS_BASE_ARENA_H
+#define ETS_BASE_ARENA_H
+
+#include <etscope/status.h>
+
+typedef struct ets_arena ets_arena;
+
+/* Returns NULL if there is no memory. Allocate from the arena only under a guard. */
+ets_arena *ets_arena_open(void);
+
+/* Scratch space under `parent`'s guard. Close it early, or leave it to be closed with `parent`. */
+ets_arena *ets_arena_open_child(ets_arena *parent);
+
+/* Closes the children, runs what was deferred (latest first) and frees all memory. Takes NULL. */
+void ets_arena_close(ets_arena *arena);
+
+/* Runs `work` in the "C" locale and returns its status, or ETS_OUT_OF_MEMORY if an allocation from
+ * `arena` or its children failed. */
+ets_status ets_arena_guard(ets_arena *arena, ets_status (*work)(void *context), void *context,
+                           ets_error *error);
+
+/* Calls `release(resource)` when the arena closes, or at once if this call runs out of memory. */
+void ets_arena_defer(ets_arena *arena, void (*release)(void *resource), void *resource);
+
+/* Zeroed, and aligned for any type. */
+__attribute__((returns_nonnull)) void *ets_allocate(ets_arena *arena, size_t count, size_t size);
+#define ETS_NEW(arena, type, count) ((type *)ets_allocate(arena, count, sizeof(type)))
+
+/* Grows a block from ets_allocate, or NULL, to `count` elements. The new part is not zeroed. */
+__attribute__((returns_nonnull)) void *ets_reallocate(ets_arena *arena, void *block, size_t old_count,
+                                                      size_t count, size_t size);
+
+#endif

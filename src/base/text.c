@@ -1,0 +1,93 @@
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+char *ets_copy_text(ets_arena *arena, const void *data, size_t size) {
+    char *copy = ETS_NEW(arena, char, size + 1);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+char *ets_format(ets_arena *arena, const char *format, ...) {
+    char first_try[256];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(first_try, sizeof first_try, format, arguments);
+    va_end(arguments);
+    size_t size = length < 0 ? 0 : (size_t)length;
+    if (size < sizeof first_try) {
+        return ets_copy_text(arena, first_try, size);
+    }
+    char *text = ETS_NEW(arena, char, size + 1);
+    va_start(arguments, format);
+    (void)vsnprintf(text, size + 1, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *ets_join(ets_arena *arena, const char *const *texts, size_t count, const char *separator) {
+    size_t size = 1;
+    for (size_t i = 0; i < count; i++) {
+        size += strlen(texts[i]) + strlen(separator);
+    }
+    char *joined = ETS_NEW(arena, char, size);
+    char *end = joined;
+    for (size_t i = 0; i < count; i++) {
+        end = stpcpy(stpcpy(end, i ? separator : ""), texts[i]);
+    }
+    return joined;
+}
+
+bool ets_same_text(const char *a, const char *b) {
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+bool ets_starts_with(const char *text, const char *prefix) {
+    return text && strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool ets_ends_with(const char *text, const char *suffix) {
+    size_t length = text ? strlen(text) : 0;
+    return text && length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+const char *ets_after_last(const char *text, char separator) {
+    const char *last = strrchr(text, separator);
+    return last ? last + 1 : text;
+}
+
+void ets_add_distinct(ets_arena *arena, ets_texts *texts, const char *text) {
+    for (size_t i = 0; i < texts->count; i++) {
+        if (ets_same_text(texts->items[i], text)) {
+            return;
+        }
+    }
+    ETS_PUSH(arena, *texts, text);
+}
+
+const char *ets_plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
+size_t ets_decode_utf8(const char *text, size_t size, uint32_t *code_point) {
+    static const uint32_t smallest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    *code_point = bytes[0] < 0x80 ? bytes[0] : ETS_INVALID_CODE_POINT;
+    size_t length = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8 || length > size) {
+        return 1;
+    }
+    uint32_t value = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80) {
+            return 1;
+        }
+        value = value << 6 | (bytes[i] & 0x3f);
+    }
+    if (value < smallest[length] || value >= ETS_INVALID_CODE_POINT || (value >= 0xd800 && value < 0xe000)) {
+        return 1;
+    }
+    *code_point = value;
+    return length;
+}

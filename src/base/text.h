@@ -1,0 +1,43 @@
+/* Byte ranges and strings. */
+#ifndef ETS_BASE_TEXT_H
+#define ETS_BASE_TEXT_H
+
+#include "base/error.h"
+#include "base/list.h"
+
+typedef struct ets_bytes {
+    const uint8_t *data;
+    size_t size;
+} ets_bytes;
+
+/* Copies `size` bytes and ends them with a zero. */
+char *ets_copy_text(ets_arena *arena, const void *data, size_t size);
+
+ETS_PRINTF(2) char *ets_format(ets_arena *arena, const char *format, ...);
+
+char *ets_join(ets_arena *arena, const char *const *texts, size_t count, const char *separator);
+
+/* NULL equals only NULL. */
+bool ets_same_text(const char *a, const char *b);
+
+/* These are false for a NULL `text`. */
+bool ets_starts_with(const char *text, const char *prefix);
+bool ets_ends_with(const char *text, const char *suffix);
+
+/* What follows the last `separator`, or all of `text`. */
+const char *ets_after_last(const char *text, char separator);
+
+/* Appends `text` unless the list has it. Linear, so for short lists. */
+void ets_add_distinct(ets_arena *arena, ets_texts *texts, const char *text);
+
+/* "" for one and "s" for any other number. */
+const char *ets_plural(size_t count);
+
+/* Decodes one UTF-8 sequence and returns its length. A byte that begins no valid sequence has length 1
+ * and reads as ETS_INVALID_CODE_POINT. `size` must not be 0. */
+size_t ets_decode_utf8(const char *text, size_t size, uint32_t *code_point);
+enum {
+    ETS_INVALID_CODE_POINT = 0x110000
+};
+
+#endif

@@ -1,0 +1,27 @@
+/* Numbers as people read them. */
+#ifndef ETS_BASE_UNITS_H
+#define ETS_BASE_UNITS_H
+
+#include <etscope/analysis/report.h>
+
+#include "base/text.h"
+
+/* Three significant digits in a fitting unit: "1.23 ms", "45.6 kcycles", "7.00 MiB". NULL for NaN. */
+const char *ets_format_amount(ets_arena *arena, double amount, ets_unit unit);
+
+/* A fraction, as "12.3%". NULL for NaN. */
+const char *ets_format_share(ets_arena *arena, double share);
+
+/* The shortest decimal that reads back as `value`, in the style of %g. Returns its length. */
+enum {
+    ETS_NUMBER_SIZE = 32
+};
+size_t ets_print_number(char text[ETS_NUMBER_SIZE], double value);
+
+/* The same in the arena, as for a CSV cell. NULL for NaN. */
+const char *ets_format_number(ets_arena *arena, double value);
+
+/* "ns", "cycles", "ticks", "bytes" or "count". */
+const char *ets_unit_name(ets_unit unit);
+
+#endif

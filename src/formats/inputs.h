@@ -1,0 +1,26 @@
+/* A trace with its companions, each recognised by content. */
+#ifndef ETS_FORMATS_INPUTS_H
+#define ETS_FORMATS_INPUTS_H
+
+#include "formats/bundle.h"
+#include "formats/etrecord.h"
+#include "formats/program.h"
+#include "formats/trace.h"
+
+/* Zeroed, it is empty. What was not given stays NULL or empty. */
+typedef struct ets_inputs {
+    ets_trace trace;
+    const ets_program *program;
+    const ets_bundle *bundle;
+    const ets_etrecord *etrecord;
+    const char *debug_buffer_file;
+    ets_bytes debug_buffer;
+    double tick_rate; /* The user's, which overrides the tracks'; 0 if not given. */
+    ets_texts warnings;
+} ets_inputs;
+
+/* Reads `bytes`, which must live as long as `arena`, as whatever they are. */
+ets_status ets_inputs_add(ets_arena *arena, ets_inputs *inputs, const char *name, ets_bytes bytes,
+                          ets_error *error);
+
+#endif
