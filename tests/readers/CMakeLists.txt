@@ -1,0 +1,2 @@
+add_executable(print_format print_format.c)
+target_link_libraries(print_format PRIVATE etscope_internal)
