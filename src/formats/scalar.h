@@ -11,6 +11,11 @@ const char *ets_scalar_name(int type);
 /* In bytes. 0 for an unknown type. */
 size_t ets_scalar_size(int type);
 
+/* The most dimensions that a reader accepts. ExecuTorch's own limit is 16. */
+enum {
+    ETS_MAX_RANK = 64
+};
+
 /* A tensor's type and sizes. */
 typedef struct ets_shape {
     const int64_t *sizes;
@@ -21,5 +26,8 @@ typedef struct ets_shape {
 
 /* The product of the sizes. -1 if one is negative or the product passes 2^62. */
 int64_t ets_shape_elements(const ets_shape *shape);
+
+/* The bytes of its elements: 0 for an unknown type, and -1 as above or if they pass 2^62. */
+int64_t ets_shape_bytes(const ets_shape *shape);
 
 #endif
