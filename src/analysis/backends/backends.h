@@ -29,4 +29,9 @@ typedef struct ets_delegate_call {
 /* Recognises the backend if `label.backend` is NULL, and refines each site's reading, names and label. */
 void ets_read_delegate_call(ets_delegate_call *call);
 
+/* One span's metadata as text, or NULL if it has none. `backend` may be NULL. Bytes that no convention
+ * explains are given as they are if they are printable, and otherwise in hexadecimal. */
+const char *ets_describe_delegate_metadata(ets_arena *arena, const ets_trace *trace, const char *backend,
+                                           const ets_event *span);
+
 #endif

@@ -1,0 +1,239 @@
+/* Picks a delegate call's convention, and gives every backend's events their defaults. */
+#include <stdio.h>
+#include <string.h>
+
+#include "analysis/backends/reserved.h"
+
+enum {
+    NS_PER_SECOND = 1000000000,
+    MAX_SHOWN_METADATA = 256,
+};
+
+/* Where no companion names the backend, the first to recognise an event has the call. */
+static const ets_convention *const conventions[] = {
+    &ets_ethos_u_convention,
+    &ets_vgf_convention,
+    &ets_qnn_convention,
+    &ets_neutron_convention,
+};
+
+static bool covers(const ets_convention *convention, const char *backend) {
+    return backend &&
+           (ets_same_text(backend, convention->backend) || ets_same_text(backend, convention->alias));
+}
+
+static const ets_convention *convention_named(const char *backend) {
+    for (size_t i = 0; i < ETS_COUNT(conventions); i++) {
+        if (covers(conventions[i], backend)) {
+            return conventions[i];
+        }
+    }
+    return NULL;
+}
+
+static const ets_convention *convention_of_span(const ets_trace *trace, const ets_event *span) {
+    for (size_t i = 0; i < ETS_COUNT(conventions); i++) {
+        if (conventions[i]->recognises(trace, span)) {
+            return conventions[i];
+        }
+    }
+    return NULL;
+}
+
+static const ets_convention *convention_of_call(const ets_delegate_call *call) {
+    if (call->label.backend) {
+        return convention_named(call->label.backend);
+    }
+    const ets_convention *convention = NULL;
+    for (size_t i = 0; i < call->sites.count && !convention; i++) {
+        convention = convention_of_span(call->trace, call->sites.items[i]->event);
+    }
+    return convention;
+}
+
+static const char *show_bytes(ets_arena *arena, ets_bytes bytes) {
+    size_t shown = ETS_MIN(bytes.size, (size_t)MAX_SHOWN_METADATA);
+    const char *rest = shown < bytes.size ? "..." : "";
+    bool printable = true;
+    for (size_t i = 0; i < shown; i++) {
+        printable &= bytes.data[i] >= ' ' && bytes.data[i] <= '~';
+    }
+    if (printable) {
+        return ets_format(arena, "%.*s%s", (int)shown, (const char *)bytes.data, rest);
+    }
+    char digits[2 * MAX_SHOWN_METADATA + 1];
+    for (size_t i = 0; i < shown; i++) {
+        (void)snprintf(digits + 2 * i, 3, "%02x", bytes.data[i]);
+    }
+    return ets_format(arena, "0x%s%s", digits, rest);
+}
+
+static const char *describe(ets_arena *arena, const ets_trace *trace, const ets_convention *convention,
+                            const ets_event *span) {
+    ets_bytes metadata = ets_event_metadata(trace, span);
+    if (metadata.size == 0) {
+        return NULL;
+    }
+    ets_declared_clock clock = ets_read_clock_declaration(trace, span);
+    if (clock.backend) {
+        return ets_format(arena, "%u-bit clock, %llu Hz", clock.width, (unsigned long long)clock.rate);
+    }
+    const char *text = convention && convention->describe ? convention->describe(arena, metadata) : NULL;
+    return text ? text : show_bytes(arena, metadata);
+}
+
+const char *ets_describe_delegate_metadata(ets_arena *arena, const ets_trace *trace, const char *backend,
+                                           const ets_event *span) {
+    return describe(arena, trace, backend ? convention_named(backend) : convention_of_span(trace, span),
+                    span);
+}
+
+bool ets_label_by_delegate_id(const ets_delegate_call *call, ets_site *site, const char *id) {
+    const ets_etrecord_method *record = call->chain == 0 ? call->method->record : NULL;
+    const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(record, call->instruction);
+    uint32_t index = entry ? ets_keys_find_text(&entry->delegate_ids, id) : ETS_NONE;
+    if (index == ETS_NONE) {
+        return false;
+    }
+    ets_label label = ets_bare_label(call, ETS_ATTRIBUTION_EXACT);
+    ets_label_add_handles(call->arena, &label, record, entry->delegate_map.items[index].handles);
+    if (label.nodes.count == 0) {
+        return false;
+    }
+    label.attribution = ETS_ATTRIBUTION_EXACT;
+    site->label = label;
+    return true;
+}
+
+/* The DELEGATE_CALL that holds `span`, or NULL if the trace has none. It is stored after what it holds. */
+static const ets_event *enclosing_call(const ets_trace *trace, const ets_event *span) {
+    ets_name_id name = ets_keys_find_text(&trace->names, "DELEGATE_CALL");
+    const ets_event *end = trace->events.items + trace->events.count;
+    for (const ets_event *next = span; next < end && name != ETS_NONE; next++) {
+        if (next->type != ETS_EVENT_SPAN) {
+            continue;
+        }
+        if (next->chain != span->chain || next->instruction != span->instruction) {
+            break;
+        }
+        if (next->name == name && !ets_event_is_delegated(next)) {
+            return next;
+        }
+    }
+    return NULL;
+}
+
+/* A trace does not say which clock timed a span, but one that the tracer timed starts within its call.
+ * With no call to judge by, only a declaration puts a span on another clock. */
+static bool is_on_own_clock(const ets_event *span, const ets_event *host, ets_declared_clock clock) {
+    if (!ets_event_is_delegated(span) || (span->flags & ETS_EVENT_OPEN)) {
+        return false;
+    }
+    if (!host) {
+        return clock.backend != NULL;
+    }
+    bool wrapped = host->end < host->start;
+    bool after_start = span->start >= host->start, before_end = span->start <= host->end;
+    return wrapped ? !after_start && !before_end : !after_start || !before_end;
+}
+
+static void apply_clock(ets_reading *reading, ets_declared_clock clock) {
+    if (clock.backend && reading->timing == ETS_TIMING_DEVICE && !reading->aside) {
+        reading->width = clock.width;
+        reading->unit = clock.rate ? ETS_UNIT_NS : ETS_UNIT_CYCLES;
+        reading->scale = clock.rate ? NS_PER_SECOND / (double)clock.rate : 0;
+    }
+}
+
+static void give_defaults(ets_delegate_call *call, const ets_convention *convention,
+                          ets_declared_clock clock) {
+    const ets_event *host = NULL;
+    bool searched = false;
+    for (size_t i = 0; i < call->sites.count; i++) {
+        ets_site *site = call->sites.items[i];
+        const ets_event *span = site->event;
+        if (call->chain != -1 && (!searched || (host && span > host))) {
+            host = enclosing_call(call->trace, span);
+            searched = true;
+        }
+        if (call->chain != -1 && is_on_own_clock(span, host, clock)) {
+            site->reading = (ets_reading){.timing = ETS_TIMING_DEVICE, .unit = ETS_UNIT_TICKS};
+        }
+        site->detail = describe(call->arena, call->trace, convention, span);
+        site->op = site->name;
+        bool labelled = ets_event_is_delegated(span) && ets_label_by_delegate_id(call, site, site->name);
+        if (span->delegate_id != -1) {
+            /* The same number means different work in another call. */
+            site->op = labelled ? ets_join(call->arena, site->label.ops.items, site->label.ops.count, " + ")
+                                : ets_format(call->arena, "delegate event %s", site->name);
+        }
+    }
+}
+
+/* The clock that the call's backend declared, in the call or at a load. */
+static ets_declared_clock find_clock(ets_delegate_call *call, const ets_convention *convention) {
+    for (size_t i = 0; i < call->sites.count; i++) {
+        ets_declared_clock clock = ets_read_clock_declaration(call->trace, call->sites.items[i]->event);
+        if (clock.backend) {
+            return clock;
+        }
+    }
+    ets_declared_clock clock = ets_clock_declared_at_load(call, call->label.backend);
+    if (call->label.backend || !clock.backend) {
+        return clock;
+    }
+    /* Nothing names this call's backend. Its events must not speak against the one that declared. */
+    return call->sites.count > 0 && convention == convention_named(clock.backend) ? clock
+                                                                                  : (ets_declared_clock){0};
+}
+
+static void read_call(ets_delegate_call *call) {
+    const ets_convention *convention = convention_of_call(call);
+    ets_declared_clock clock = find_clock(call, convention);
+    if (!call->label.backend) {
+        call->label.backend = clock.backend ? clock.backend : convention ? convention->backend : NULL;
+        convention = convention_named(call->label.backend);
+    }
+
+    ets_delegate_call work = *call;
+    memset(&work.sites, 0, sizeof work.sites);
+    for (size_t i = 0; i < call->sites.count; i++) {
+        ets_site *site = call->sites.items[i];
+        site->label = call->label;
+        site->label.attribution = ETS_MIN(call->label.attribution, ETS_ATTRIBUTION_PARTITION);
+        site->label.flops = 0;
+        memset(&site->label.shapes, 0, sizeof site->label.shapes);
+        if (!ets_read_reserved_site(call, site)) {
+            ETS_PUSH(call->arena, work.sites, site);
+        }
+    }
+    give_defaults(&work, convention, clock);
+    if (convention) {
+        convention->read(&work);
+    }
+    for (size_t i = 0; i < work.sites.count; i++) {
+        apply_clock(&work.sites.items[i]->reading, clock);
+    }
+    work.sites = call->sites;
+    *call = work;
+}
+
+/* Several backends may log during one load, so each site is read as a call of its own. */
+static void read_load(ets_delegate_call *load) {
+    for (size_t i = 0; i < load->sites.count; i++) {
+        ets_delegate_call call = *load;
+        call.sites.items = &load->sites.items[i];
+        call.sites.count = call.sites.capacity = 1;
+        call.load_site_count = 0;
+        read_call(&call);
+        load->host_counts_cycles |= call.host_counts_cycles;
+    }
+}
+
+void ets_read_delegate_call(ets_delegate_call *call) {
+    if (call->chain == -1) {
+        read_load(call);
+    } else {
+        read_call(call);
+    }
+}

@@ -1,0 +1,37 @@
+/* The interface that each backend's file implements, and what those files share. */
+#ifndef ETS_ANALYSIS_CONVENTION_H
+#define ETS_ANALYSIS_CONVENTION_H
+
+#include "analysis/backends/backends.h"
+
+typedef struct ets_convention {
+    const char *backend; /* Its id in a program. */
+    const char *alias;   /* Another backend that logs in the same way, or NULL. */
+    /* Whether a span looks like this backend's, for when no companion says. */
+    bool (*recognises)(const ets_trace *trace, const ets_event *span);
+    /* Refines the sites, which have been given the defaults. Counters and declarations are not among them. */
+    void (*read)(ets_delegate_call *call);
+    /* Decodes metadata, or returns NULL. It may itself be NULL. */
+    const char *(*describe)(ets_arena *arena, ets_bytes metadata);
+} ets_convention;
+
+extern const ets_convention ets_neutron_convention, ets_ethos_u_convention, ets_vgf_convention,
+    ets_qnn_convention;
+
+/* The name that the span was logged under, with a delegate id or without. NULL for an integer id. */
+static inline const char *ets_logged_name(const ets_trace *trace, const ets_event *span) {
+    if (span->delegate_id != -1) {
+        return NULL;
+    }
+    return ets_trace_name(trace, span->delegate_name != ETS_NONE ? span->delegate_name : span->name);
+}
+
+/* Labels the site with the nodes that the record maps `id` to. False if it maps it to none. */
+bool ets_label_by_delegate_id(const ets_delegate_call *call, ets_site *site, const char *id);
+
+/* A label that gives the backend and `attribution` alone. */
+static inline ets_label ets_bare_label(const ets_delegate_call *call, ets_attribution attribution) {
+    return (ets_label){.backend = call->label.backend, .attribution = attribution};
+}
+
+#endif

@@ -1,0 +1,62 @@
+/* NXP Neutron: kernels by integer id on the NPU's 32-bit cycle counter, then one event for the dump of the
+ * profile. The example delegate logs in the same way. */
+#include "analysis/backends/convention.h"
+
+enum {
+    KERNEL_METADATA_SIZE = 1,  /* The kernel's function code; 0 for the dump, from older drivers. */
+    VERSION_METADATA_SIZE = 2, /* The driver's version, on the dump. */
+};
+
+static bool is_dump(ets_bytes metadata) {
+    return metadata.size == VERSION_METADATA_SIZE ||
+           (metadata.size == KERNEL_METADATA_SIZE && metadata.data[0] == 0);
+}
+
+static bool recognises(const ets_trace *trace, const ets_event *span) {
+    size_t size = ets_event_metadata(trace, span).size;
+    return span->delegate_id >= 0 && (size == KERNEL_METADATA_SIZE || size == VERSION_METADATA_SIZE) &&
+           span->start <= UINT32_MAX;
+}
+
+/* The words are those of NXP's own parser. */
+static const char *describe(ets_arena *arena, ets_bytes metadata) {
+    if (is_dump(metadata)) {
+        return "Profiling dump";
+    }
+    return metadata.size == KERNEL_METADATA_SIZE ? ets_format(arena, "Neutron kernel %u", metadata.data[0])
+                                                 : "Invalid metadata size";
+}
+
+static void read_dump(ets_delegate_call *call, ets_site *site, ets_bytes metadata) {
+    /* Its end is an NPU time plus host ticks. */
+    site->reading = (ets_reading){.timing = ETS_TIMING_AMOUNT, .unit = ETS_UNIT_TICKS, .aside = true};
+    site->label = ets_bare_label(call, ETS_ATTRIBUTION_NONE);
+    if (metadata.size == VERSION_METADATA_SIZE) {
+        site->detail = ets_format(call->arena, "driver %u.%u.%u", metadata.data[1] & 0xfU,
+                                  (unsigned)metadata.data[0] >> 4, metadata.data[0] & 0xfU);
+    }
+}
+
+static void read_sites(ets_delegate_call *call) {
+    for (size_t i = 0; i < call->sites.count; i++) {
+        ets_site *site = call->sites.items[i];
+        if (site->event->delegate_id == -1) {
+            continue;
+        }
+        ets_bytes metadata = ets_event_metadata(call->trace, site->event);
+        site->reading = (ets_reading){.timing = ETS_TIMING_DEVICE, .unit = ETS_UNIT_CYCLES, .width = 32};
+        if (is_dump(metadata) || metadata.size == KERNEL_METADATA_SIZE) {
+            site->name = site->op = site->detail;
+            site->detail = NULL;
+        }
+        if (is_dump(metadata)) {
+            read_dump(call, site, metadata);
+        }
+    }
+}
+
+const ets_convention ets_neutron_convention = {.backend = "NeutronBackend",
+                                               .alias = "EtscopeExampleBackend",
+                                               .recognises = recognises,
+                                               .read = read_sites,
+                                               .describe = describe};
