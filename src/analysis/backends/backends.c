@@ -11,10 +11,8 @@ enum {
 
 /* Where no companion names the backend, the first to recognise an event has the call. */
 static const ets_convention *const conventions[] = {
-    &ets_ethos_u_convention,
-    &ets_vgf_convention,
-    &ets_qnn_convention,
-    &ets_neutron_convention,
+    &ets_xnnpack_convention, &ets_vulkan_convention, &ets_coreml_convention,  &ets_ethos_u_convention,
+    &ets_vgf_convention,     &ets_qnn_convention,    &ets_neutron_convention,
 };
 
 static bool covers(const ets_convention *convention, const char *backend) {
@@ -86,23 +84,6 @@ const char *ets_describe_delegate_metadata(ets_arena *arena, const ets_trace *tr
                                            const ets_event *span) {
     return describe(arena, trace, backend ? convention_named(backend) : convention_of_span(trace, span),
                     span);
-}
-
-bool ets_label_by_delegate_id(const ets_delegate_call *call, ets_site *site, const char *id) {
-    const ets_etrecord_method *record = call->chain == 0 ? call->method->record : NULL;
-    const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(record, call->instruction);
-    uint32_t index = entry ? ets_keys_find_text(&entry->delegate_ids, id) : ETS_NONE;
-    if (index == ETS_NONE) {
-        return false;
-    }
-    ets_label label = ets_bare_label(call, ETS_ATTRIBUTION_EXACT);
-    ets_label_add_handles(call->arena, &label, record, entry->delegate_map.items[index].handles);
-    if (label.nodes.count == 0) {
-        return false;
-    }
-    label.attribution = ETS_ATTRIBUTION_EXACT;
-    site->label = label;
-    return true;
 }
 
 /* The DELEGATE_CALL that holds `span`, or NULL if the trace has none. It is stored after what it holds. */

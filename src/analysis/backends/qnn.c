@@ -33,15 +33,6 @@ static bool recognises(const ets_trace *trace, const ets_event *span) {
     return name && span->start == 0 && (unit_of(name) || strstr(name, node_marker));
 }
 
-/* "aten_add_tensor" for the node "aten_add_tensor_3". */
-static const char *operator_of(ets_arena *arena, const char *node, size_t size) {
-    size_t stem = size;
-    while (stem > 0 && node[stem - 1] >= '0' && node[stem - 1] <= '9') {
-        stem--;
-    }
-    return ets_copy_text(arena, node, stem > 1 && stem < size && node[stem - 1] == '_' ? stem - 1 : size);
-}
-
 static void read_sites(ets_delegate_call *call) {
     for (size_t i = 0; i < call->sites.count; i++) {
         ets_site *site = call->sites.items[i];
@@ -57,7 +48,7 @@ static void read_sites(ets_delegate_call *call) {
                                       .width = 64,
                                       .aside = !marker};
         if (marker) {
-            site->op = operator_of(call->arena, site->name, (size_t)(marker - site->name));
+            site->op = ets_without_number(call->arena, site->name, (size_t)(marker - site->name), "_");
         }
     }
 }

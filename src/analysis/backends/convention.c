@@ -1,0 +1,32 @@
+#include "analysis/backends/convention.h"
+
+#include <string.h>
+
+#pragma weak ets_etrecord_instruction_at
+#pragma weak ets_label_add_handles
+
+bool ets_label_by_delegate_id(const ets_delegate_call *call, ets_site *site, const char *id) {
+    const ets_etrecord_method *record = call->chain == 0 ? call->method->record : NULL;
+    const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(record, call->instruction);
+    uint32_t index = entry ? ets_keys_find_text(&entry->delegate_ids, id) : ETS_NONE;
+    if (index == ETS_NONE) {
+        return false;
+    }
+    ets_label label = ets_bare_label(call, ETS_ATTRIBUTION_EXACT);
+    ets_label_add_handles(call->arena, &label, record, entry->delegate_map.items[index].handles);
+    if (label.nodes.count == 0) {
+        return false;
+    }
+    label.attribution = ETS_ATTRIBUTION_EXACT;
+    site->label = label;
+    return true;
+}
+
+const char *ets_without_number(ets_arena *arena, const char *name, size_t size, const char *separator) {
+    size_t stem = size, gap = strlen(separator);
+    while (stem > 0 && name[stem - 1] >= '0' && name[stem - 1] <= '9') {
+        stem--;
+    }
+    bool numbered = stem < size && stem > gap && memcmp(name + stem - gap, separator, gap) == 0;
+    return ets_copy_text(arena, name, numbered ? stem - gap : size);
+}
