@@ -13,6 +13,7 @@ typedef struct ets_delegate_entry {
 typedef struct ets_etrecord_instruction {
     int32_t id;
     ets_indices handles;                       /* As stored, repeats included. */
+    bool has_handle_list;                      /* They were stored as a list, even if it has only one. */
     const char *backend;                       /* NULL unless it is a delegate call. */
     ETS_LIST(ets_delegate_entry) delegate_map; /* In file order. */
     ets_keys delegate_ids;                     /* Numbered as `delegate_map`. */
@@ -25,6 +26,8 @@ typedef struct ets_etrecord_method {
     ETS_LIST(ets_etrecord_instruction) instructions; /* By ascending id, with gaps. */
     /* The graph was not deep-copied, so it is the final one, and its nodes' handles are instruction ids. */
     bool handles_are_instructions;
+    ets_keys handles; /* The index behind ets_etrecord_nodes. */
+    ETS_LIST(ets_nodes) nodes_by_handle;
 } ets_etrecord_method;
 
 typedef struct ets_etrecord {
@@ -36,12 +39,14 @@ typedef struct ets_etrecord {
 /* True for any zip file, so that ets_read_etrecord can say what else it is. */
 bool ets_is_etrecord(ets_bytes bytes);
 
+/* A record whose save failed part-way gives a warning and no methods. */
 ets_status ets_read_etrecord(const ets_source *source, ets_etrecord *etrecord);
 
 /* NULL if `method` is NULL or has no entry for the instruction. */
 const ets_etrecord_instruction *ets_etrecord_instruction_at(const ets_etrecord_method *method, int32_t id);
 
-/* The nodes with a handle, in graph order, those in subgraphs included. Empty if there are none. */
+/* The nodes with a handle, in graph order, those in subgraphs included. Empty if there are none. Where
+ * handles are instructions, a delegate call's id gives the nodes that it lowered. */
 ets_nodes ets_etrecord_nodes(const ets_etrecord_method *method, uint32_t handle);
 
 #endif

@@ -34,11 +34,13 @@ typedef struct ets_graph_tensor {
     bool is_constant;         /* A parameter, buffer or constant. */
 } ets_graph_tensor;
 
+typedef ETS_LIST(const ets_graph_tensor *) ets_graph_tensors;
+
 /* A single tensor or number is a list of one. Bools, and scalar types (in ets_shape's numbering), are
- * numbers. Kinds that we have no use for leave both lists empty. */
+ * numbers. Symbolic numbers, and kinds that we have no use for, leave both lists empty. */
 typedef struct ets_node_argument {
     const char *name;
-    ETS_LIST(const ets_graph_tensor *) tensors;
+    ets_graph_tensors tensors;
     ETS_LIST(double) numbers;
 } ets_node_argument;
 
@@ -47,10 +49,11 @@ struct ets_node {
     const char *target;              /* As stored. */
     const char *op_type;             /* As the Inspector spells it: "aten.addmm.default". */
     uint32_t handle;                 /* 0 if it has none. */
+    bool has_handle;                 /* Tells instruction 0 from none, where handles are instructions. */
     const ets_stack *stack;          /* NULL if it has none. */
     const ets_module_stack *modules; /* Likewise. */
     ETS_LIST(ets_node_argument) arguments;
-    ETS_LIST(const ets_graph_tensor *) outputs;
+    ets_graph_tensors outputs;
     ETS_LIST(const ets_graph *) subgraphs; /* The branches of a cond, or what a delegate call lowered. */
     const char *backend;                   /* Of a delegate call in a lowered graph; otherwise NULL. */
 };
@@ -59,7 +62,7 @@ typedef ETS_LIST(const ets_node *) ets_nodes;
 
 struct ets_graph {
     ets_nodes nodes; /* In order, without those of subgraphs. */
-    ETS_LIST(const ets_graph_tensor *) inputs, outputs;
+    ets_graph_tensors inputs, outputs;
 };
 
 #endif

@@ -97,6 +97,24 @@ bool ets_json_next_member(ets_json_reader *reader, ets_json_text *key) {
     return expect(reader, ':', "expected a colon");
 }
 
+bool ets_json_next_present_member(ets_json_reader *reader, ets_json_text *key) {
+    while (ets_json_next_member(reader, key)) {
+        if (!ets_json_skip_null(reader)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool ets_json_next_member_named(ets_json_reader *reader, const char *name) {
+    for (ets_json_text key; ets_json_next_present_member(reader, &key); ets_json_skip(reader)) {
+        if (ets_json_text_is(key, name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void ets_json_enter_array(ets_json_reader *reader) {
     enter(reader, '[', "expected an array");
 }
@@ -225,6 +243,16 @@ int64_t ets_json_read_integer(ets_json_reader *reader) {
     }
     ets_json_reject(reader, "expected a 64-bit integer");
     return 0;
+}
+
+int32_t ets_json_text_to_index(ets_json_reader *reader, ets_json_text text) {
+    ets_json_reader digits = ets_json_reader_over((ets_bytes){(const uint8_t *)text.data, text.size});
+    int64_t index = ets_json_read_integer(&digits);
+    if (!ets_json_finish(&digits) || index < 0 || index > INT32_MAX) {
+        ets_json_reject(reader, "expected an index in a string");
+        return 0;
+    }
+    return (int32_t)index;
 }
 
 double ets_json_read_number(ets_json_reader *reader) {

@@ -65,6 +65,12 @@ bool ets_json_next_member(ets_json_reader *reader, ets_json_text *key);
 void ets_json_enter_array(ets_json_reader *reader);
 bool ets_json_next_element(ets_json_reader *reader);
 
+/* As ets_json_next_member, but passes over members that are null. */
+bool ets_json_next_present_member(ets_json_reader *reader, ets_json_text *key);
+
+/* Moves to the object's next member that has this name and is not null, skipping all others. */
+bool ets_json_next_member_named(ets_json_reader *reader, const char *name);
+
 /* Checks the value's structure, but not what its strings hold. */
 void ets_json_skip(ets_json_reader *reader);
 
@@ -80,6 +86,9 @@ char *ets_json_read_string(ets_json_reader *reader, ets_arena *arena);
 
 /* The string in UTF-8, ended by a zero. A bad escape, half a surrogate pair and U+0000 become U+FFFD. */
 char *ets_json_decode(ets_arena *arena, ets_json_text text);
+
+/* The number in a string such as "12", from 0 to INT32_MAX. Any other string is a fault in `reader`. */
+int32_t ets_json_text_to_index(ets_json_reader *reader, ets_json_text text);
 
 /* Compares the stored form, so `plain` must need no escapes. */
 static inline bool ets_json_text_is(ets_json_text text, const char *plain) {
