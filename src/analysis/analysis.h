@@ -16,6 +16,15 @@ typedef struct ets_group {
     ets_indices sites; /* In order of first appearance. */
 } ets_group;
 
+typedef enum ets_run_state {
+    ETS_STATE_COMPLETE,
+    ETS_STATE_WARMUP,
+    ETS_STATE_CUT, /* Some of its events were lost. */
+    ETS_STATE_FAILED,
+    ETS_STATE_UNFINISHED, /* No end was recorded. */
+    ETS_STATE_COUNT,
+} ets_run_state;
+
 /* A load or an execution. It is a whole block, unless the method was stepped through. */
 typedef struct ets_run {
     uint32_t block, group;

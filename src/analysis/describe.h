@@ -2,7 +2,7 @@
 #ifndef ETS_ANALYSIS_DESCRIBE_H
 #define ETS_ANALYSIS_DESCRIBE_H
 
-#include "analysis/label.h"
+#include "analysis/analysis.h"
 
 /* "layers.0.fc", "(root)", or "layers.0.fc +2" for three. */
 const char *ets_describe_modules(ets_arena *arena, const ets_label *label);

@@ -36,6 +36,21 @@ typedef struct ets_label {
 ets_label ets_label_instruction(ets_arena *arena, const ets_method *method, int32_t chain,
                                 int32_t instruction);
 
+/* The same, where the name that the kernel gave itself can stand in for a missing program. */
+ets_label ets_label_kernel(ets_arena *arena, const ets_method *method, int32_t chain, int32_t instruction,
+                           const char *stored_name);
+
+/* The nodes that the record gives for an instruction, before they are narrowed by operator. */
+ets_nodes ets_instruction_nodes(ets_arena *arena, const ets_etrecord_method *record,
+                                const ets_etrecord_instruction *entry);
+
+/* Those of `nodes` with this operator and, if `result` is not NULL, a first output of that shape. */
+ets_nodes ets_matching_nodes(ets_arena *arena, ets_nodes nodes, const char *operator_name,
+                             const ets_shape *result);
+
+/* A kernel's first result, or NULL if it is not a tensor. */
+const ets_shape *ets_kernel_result(const ets_plan *plan, const ets_instruction *kernel);
+
 /* Adds nodes, with their operators, modules and sources. Quantize and dequantize nodes give no module or
  * source unless they are all there is, since they borrow a neighbour's. */
 void ets_label_add_nodes(ets_arena *arena, ets_label *label, ets_nodes nodes);
@@ -44,8 +59,19 @@ void ets_label_add_nodes(ets_arena *arena, ets_label *label, ets_nodes nodes);
 void ets_label_add_handles(ets_arena *arena, ets_label *label, const ets_etrecord_method *record,
                            ets_indices handles);
 
+/* Gathers several labels' operators, modules and sources. Start it zeroed, and take `label` at the end. */
+typedef struct ets_label_union {
+    ets_label label;
+    ets_keys seen;
+} ets_label_union;
+
+void ets_label_union_add(ets_arena *arena, ets_label_union *all, const ets_label *label);
+
 /* The innermost module's path; "" for the root. */
 const char *ets_module_path(const ets_module_stack *modules);
+
+/* Whether the frame lies in the torch package, which is never what its user wants to see. */
+bool ets_frame_is_torch(const ets_frame *frame);
 
 /* Whether the node only quantizes, dequantizes or chooses the parameters for that. */
 bool ets_node_is_quantization(const ets_node *node);

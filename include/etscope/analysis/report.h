@@ -61,14 +61,6 @@ typedef enum ets_attribution {
     ETS_ATTRIBUTION_EXACT = 4,
 } ets_attribution;
 
-typedef enum ets_run_state {
-    ETS_RUN_COMPLETE = 0,
-    ETS_RUN_WARMUP = 1,
-    ETS_RUN_CUT = 2, /* Some of its events were lost. */
-    ETS_RUN_FAILED = 3,
-    ETS_RUN_UNFINISHED = 4, /* No end was recorded. */
-} ets_run_state;
-
 typedef struct ets_summary {
     double mean, p50, p90, min, max;
     double stddev; /* Of the sample; 0 for a single run. */

@@ -1,0 +1,24 @@
+#include "analysis/operator_name.h"
+
+#include <string.h>
+
+const char *ets_bare_operator(const char *name) {
+    name += ets_starts_with(name, ETS_KERNEL_PREFIX) ? strlen(ETS_KERNEL_PREFIX) : 0;
+    return ets_after_last(name, ':');
+}
+
+static ets_bytes stem(const char *name) {
+    name = ets_bare_operator(name);
+    const char *dot = strchr(name, '.');
+    for (const char *next = NULL; dot && (next = strchr(dot + 1, '.')); dot = next) {
+        name = dot + 1;
+    }
+    size_t length = strcspn(name, ".");
+    return (ets_bytes){(const uint8_t *)name, length - (length && name[length - 1] == '_')};
+}
+
+bool ets_same_operator(const char *a, const char *b) {
+    ets_bytes first = stem(a);
+    ets_bytes second = stem(b);
+    return first.size == second.size && memcmp(first.data, second.data, first.size) == 0;
+}

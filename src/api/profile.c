@@ -1,0 +1,73 @@
+#include <etscope/analysis/profile.h>
+
+#include <string.h>
+
+#include "api/call.h"
+#include "base/file.h"
+
+typedef struct opening {
+    ets_arena *arena;
+    ets_profile_config config;
+    ets_profile *profile;
+    ets_error *error;
+} opening;
+
+static ets_status load(ets_profile *profile, const ets_input *input, const char **name, ets_bytes *bytes,
+                       ets_error *error) {
+    if (!input->path && !input->data) {
+        return ets_fail(error, ETS_INVALID_ARGUMENT, "an input has neither a path nor data");
+    }
+    *name = ets_format(profile->arena, "%s", input->path ? input->path : "(memory)");
+    if (input->data) {
+        *bytes = (ets_bytes){input->data, input->data_size};
+        return ETS_OK;
+    }
+    if (strcmp(input->path, "-") == 0) {
+        *name = "(standard input)";
+    } else {
+        ETS_PUSH(profile->arena, profile->paths, *name);
+    }
+    return ets_map_file(profile->arena, input->path, bytes, error);
+}
+
+static ets_status read_inputs(void *context) {
+    opening *work = context;
+    ets_profile *profile = work->profile = ETS_NEW(work->arena, ets_profile, 1);
+    ets_inputs *inputs = &profile->inputs;
+    profile->arena = work->arena;
+    inputs->tick_rate = work->config.tick_rate;
+    for (size_t i = 0; i < work->config.input_count; i++) {
+        const char *name = NULL;
+        ets_bytes bytes = {0};
+        ETS_TRY(load(profile, &work->config.inputs[i], &name, &bytes, work->error));
+        ETS_TRY(ets_inputs_add(work->arena, inputs, name, bytes, work->error));
+    }
+    if (!work->config.debug_buffer) {
+        return ETS_OK;
+    }
+    return load(profile, work->config.debug_buffer, &inputs->debug_buffer_file, &inputs->debug_buffer,
+                work->error);
+}
+
+ets_status ets_profile_open(ets_profile **profile, const ets_profile_config *config, ets_error *error) {
+    opening work = {.error = error};
+    ets_copy_sized(&work.config, sizeof work.config, config);
+    if (!profile) {
+        return ets_fail(error, ETS_INVALID_ARGUMENT, "there is nowhere to put the profile");
+    }
+    *profile = NULL;
+    if (!work.config.inputs || !work.config.input_count) {
+        return ets_fail(error, ETS_INVALID_ARGUMENT, "no file was given");
+    }
+    if (work.config.tick_rate != 0 && !(work.config.tick_rate >= 1e-3 && work.config.tick_rate <= 1e15)) {
+        return ets_fail(error, ETS_INVALID_ARGUMENT, "no clock ticks %g times a second",
+                        work.config.tick_rate);
+    }
+    ETS_TRY(ets_open_guarded(&work.arena, read_inputs, &work, error));
+    *profile = work.profile;
+    return ETS_OK;
+}
+
+void ets_profile_close(ets_profile *profile) {
+    ets_arena_close(profile ? profile->arena : NULL);
+}

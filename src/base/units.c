@@ -1,0 +1,68 @@
+#include "base/units.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static const struct {
+    const char *name;
+    double step;
+    const char *scales[4];
+} units[] = {
+    [ETS_UNIT_NS] = {"ns", 1000, {" ns", " us", " ms", " s"}},
+    [ETS_UNIT_CYCLES] = {"cycles", 1000, {" cycles", " kcycles", " Mcycles", " Gcycles"}},
+    [ETS_UNIT_TICKS] = {"ticks", 1000, {" ticks", " kticks", " Mticks", " Gticks"}},
+    [ETS_UNIT_BYTES] = {"bytes", 1024, {" B", " KiB", " MiB", " GiB"}},
+    [ETS_UNIT_COUNT] = {"count", 1000, {"", "k", "M", "G"}},
+};
+
+const char *ets_unit_name(ets_unit unit) {
+    return units[unit].name;
+}
+
+const char *ets_format_amount(ets_arena *arena, double amount, ets_unit unit) {
+    if (isnan(amount)) {
+        return NULL;
+    }
+    size_t scale = 0;
+    while (scale + 1 < ETS_COUNT(units[unit].scales) && fabs(amount) >= units[unit].step - 0.5) {
+        amount /= units[unit].step;
+        scale++;
+    }
+    bool is_whole = scale == 0 && amount == floor(amount);
+    int decimals = is_whole ? 0 : (fabs(amount) < 99.95) + (fabs(amount) < 9.995);
+    return ets_format(arena, "%.*f%s", decimals, amount, units[unit].scales[scale]);
+}
+
+const char *ets_format_share(ets_arena *arena, double share) {
+    return isnan(share) ? NULL : ets_format(arena, "%.1f%%", share * 100);
+}
+
+static size_t print_integer(char *text, uint64_t value) {
+    size_t length = 1;
+    for (uint64_t rest = value / 10; rest; rest /= 10) {
+        length++;
+    }
+    text[length] = '\0';
+    for (size_t i = length; i-- > 0; value /= 10) {
+        text[i] = (char)('0' + value % 10);
+    }
+    return length;
+}
+
+size_t ets_print_number(char text[ETS_NUMBER_SIZE], double value) {
+    if (!signbit(value) && value < 1e15 && value == floor(value)) {
+        return print_integer(text, (uint64_t)value);
+    }
+    /* Fifteen digits always survive, and %g drops the zeros among them; seventeen always suffice. */
+    for (int digits = 15;; digits++) {
+        int length = snprintf(text, ETS_NUMBER_SIZE, "%.*g", digits, value);
+        if (digits == 17 || strtod(text, NULL) == value) {
+            return (size_t)length;
+        }
+    }
+}
+
+const char *ets_format_number(ets_arena *arena, double value) {
+    char text[ETS_NUMBER_SIZE];
+    return isnan(value) ? NULL : ets_copy_text(arena, text, ets_print_number(text, value));
+}

@@ -1,0 +1,73 @@
+/* The options that several commands take, and what they configure. */
+#include "cli/command.h"
+
+const cli_option cli_format_option = {"--format", "text|json|csv|markdown", "How to print the result.",
+                                      CLI_CHOICE};
+const cli_option cli_method_option = {"--method", "NAME", "Only this method.", CLI_TEXT};
+const cli_option cli_tick_rate_option = {
+    "--tick-rate", "HZ", "The clock's rate, such as 400e6 or 400MHz. An ETDump has none, so ns are assumed.",
+    CLI_RATE};
+const cli_option cli_against_option = {"--against", "FILE...", "The files after it are the baseline.",
+                                       CLI_FLAG};
+const cli_option cli_debug_buffer_option = {
+    "--debug-buffer", "FILE", "The tensors that an ETDump refers to. After --against, the baseline's.",
+    CLI_TEXT};
+const cli_option cli_by_option = {
+    "--by", "op|instruction|module|class|source|backend|run",
+    "What one row stands for. Modules, classes and source lines need an ETRecord.", CLI_CHOICE};
+const cli_option cli_fold_option = {"--fold", NULL, "By module, merge numbered siblings, as in layers.*.mlp.",
+                                    CLI_FLAG};
+const cli_option cli_depth_option = {"--depth", "N", "By module, go no more than N levels down.", CLI_COUNT,
+                                     1};
+const cli_option cli_skip_option = {"--skip", "N", "Leave out the first N runs of each method in each trace.",
+                                    CLI_COUNT};
+const cli_option cli_top_option = {"--top", "N", "Keep the N largest rows; 0 keeps all.", CLI_COUNT};
+
+static void close_profile(void *profile) {
+    ets_profile_close(profile);
+}
+
+const ets_profile *cli_open(const cli_arguments *arguments, ets_texts files, bool is_baseline) {
+    if (!files.count) {
+        cli_usage_error(arguments, is_baseline ? "no baseline was given" : "no file was given");
+        return NULL;
+    }
+    ets_input *inputs = ETS_NEW(arguments->arena, ets_input, files.count);
+    for (size_t i = 0; i < files.count; i++) {
+        inputs[i].path = files.items[i];
+    }
+    ets_input debug_buffer = {0};
+    for (size_t i = 0; i < arguments->given.count; i++) {
+        const cli_given *given = &arguments->given.items[i];
+        if (given->option == &cli_debug_buffer_option && given->after_against == is_baseline) {
+            debug_buffer.path = given->text;
+        }
+    }
+    ets_profile_config config = {
+        .size = sizeof config,
+        .inputs = inputs,
+        .input_count = files.count,
+        .debug_buffer = debug_buffer.path ? &debug_buffer : NULL,
+        .tick_rate = cli_number(arguments, &cli_tick_rate_option, 0),
+    };
+    ets_profile *profile = NULL;
+    ets_error error;
+    if (ets_profile_open(&profile, &config, &error) != ETS_OK) {
+        cli_error("%s", error.message);
+        return NULL;
+    }
+    ets_arena_defer(arguments->arena, close_profile, profile);
+    return profile;
+}
+
+ets_report_options cli_report_options(const cli_arguments *arguments) {
+    return (ets_report_options){
+        .size = sizeof(ets_report_options),
+        .by = (ets_grouping)cli_count(arguments, &cli_by_option, ETS_BY_OP),
+        .method = cli_text(arguments, &cli_method_option),
+        .skip = cli_count(arguments, &cli_skip_option, 0),
+        .top = cli_count(arguments, &cli_top_option, 0),
+        .depth = cli_count(arguments, &cli_depth_option, 0),
+        .fold = cli_has(arguments, &cli_fold_option),
+    };
+}

@@ -1,0 +1,93 @@
+/* Standard output and standard error. */
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "views/writer.h"
+
+static int write_to_stderr(void *context, const void *data, size_t size) {
+    (void)context;
+    return fwrite(data, 1, size, stderr) != size;
+}
+
+static void print_message(const char *prefix, const char *format, va_list arguments) {
+    char message[4096];
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    ets_writer out = {.write = write_to_stderr};
+    ets_put_paragraph(&out, prefix, message);
+    ets_flush(&out);
+}
+
+void cli_warn(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_message("etscope: warning: ", format, arguments);
+    va_end(arguments);
+}
+
+int cli_error(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_message("etscope: ", format, arguments);
+    va_end(arguments);
+    return CLI_BAD_INPUT;
+}
+
+int cli_usage_error(const cli_arguments *arguments, const char *format, ...) {
+    va_list list;
+    va_start(list, format);
+    print_message("etscope: ", format, list);
+    va_end(list);
+    (void)fprintf(stderr, "See etscope %s --help.\n", arguments->command->name);
+    return CLI_BAD_INPUT;
+}
+
+static int stdout_failure;
+
+static int write_to_stdout(void *context, const void *data, size_t size) {
+    (void)context;
+    if (fwrite(data, 1, size, stdout) != size || fflush(stdout) != 0) {
+        stdout_failure = errno;
+    }
+    return stdout_failure;
+}
+
+static void warn(void *context, const char *message) {
+    (void)context;
+    cli_warn("%s", message);
+}
+
+/* Output to a file or a pipe has no limit unless COLUMNS sets one. */
+static uint32_t terminal_width(void) {
+    const char *variable = getenv("COLUMNS");
+    long columns = variable ? strtol(variable, NULL, 10) : 0;
+    struct winsize size;
+    if (columns > 0 && columns <= UINT16_MAX) {
+        return (uint32_t)columns;
+    }
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+ets_output cli_output(const cli_arguments *arguments) {
+    return (ets_output){
+        .size = sizeof(ets_output),
+        .format = (ets_output_format)cli_count(arguments, &cli_format_option, ETS_FORMAT_TEXT),
+        .width = terminal_width(),
+        .write = write_to_stdout,
+        .warn = warn,
+    };
+}
+
+int cli_finish(ets_status status, const ets_error *error) {
+    int cause = stdout_failure ? stdout_failure : fflush(stdout) != 0 ? errno : 0;
+    stdout_failure = 0;
+    if (cause) {
+        /* A reader that has had enough, such as head, needs no telling. */
+        return cause == EPIPE ? CLI_BAD_INPUT : cli_error("standard output: %s", strerror(cause));
+    }
+    return status == ETS_OK ? CLI_DONE : cli_error("%s", error->message);
+}

@@ -1,0 +1,109 @@
+#include "formats/inputs.h"
+
+#include <string.h>
+
+#include "formats/console.h"
+#include "formats/etdump.h"
+#include "formats/journal.h"
+
+#pragma weak ets_is_console
+#pragma weak ets_read_console
+#pragma weak ets_is_journal
+#pragma weak ets_read_journal
+#pragma weak ets_is_etdump
+#pragma weak ets_read_etdump
+#pragma weak ets_is_program
+#pragma weak ets_read_program
+#pragma weak ets_is_bundle
+#pragma weak ets_read_bundle
+#pragma weak ets_is_etrecord
+#pragma weak ets_read_etrecord
+
+static ets_status refuse_second(const ets_source *source, const char *kind, const char *first) {
+    return ets_fail(source->error, ETS_INVALID_ARGUMENT, "%s: only one %s can be given, and %s is one too",
+                    source->name, kind, first);
+}
+
+static ets_status add_program(const ets_source *source, ets_inputs *inputs) {
+    if (inputs->program) {
+        return refuse_second(source, "program", inputs->program->file);
+    }
+    ets_program *program = ETS_NEW(source->arena, ets_program, 1);
+    inputs->program = program;
+    return ets_read_program(source, program);
+}
+
+static ets_status add_bundle(const ets_source *source, ets_inputs *inputs) {
+    ets_bundle *bundle = ETS_NEW(source->arena, ets_bundle, 1);
+    ETS_TRY(ets_read_bundle(source, bundle));
+    inputs->bundle = bundle;
+    ets_source inner = *source;
+    inner.bytes = bundle->program;
+    return add_program(&inner, inputs);
+}
+
+static ets_status add_etrecord(const ets_source *source, ets_inputs *inputs) {
+    if (inputs->etrecord) {
+        return refuse_second(source, "ETRecord", inputs->etrecord->file);
+    }
+    ets_etrecord *etrecord = ETS_NEW(source->arena, ets_etrecord, 1);
+    inputs->etrecord = etrecord;
+    return ets_read_etrecord(source, etrecord);
+}
+
+static ets_status add_etdump(const ets_source *source, ets_inputs *inputs) {
+    return ets_read_etdump(source, &inputs->trace);
+}
+
+static ets_status add_journal(const ets_source *source, ets_inputs *inputs) {
+    return ets_read_journal(source, &inputs->trace);
+}
+
+static ets_status add_console(const ets_source *source, ets_inputs *inputs) {
+    return ets_read_console(source, &inputs->trace);
+}
+
+/* The last two search the whole file, so they come after those that are known by their first bytes. */
+static const struct {
+    bool (*recognises)(ets_bytes bytes);
+    ets_status (*add)(const ets_source *source, ets_inputs *inputs);
+} readers[] = {
+    {ets_is_etdump, add_etdump},     {ets_is_program, add_program}, {ets_is_bundle, add_bundle},
+    {ets_is_etrecord, add_etrecord}, {ets_is_journal, add_journal}, {ets_is_console, add_console},
+};
+
+/* Files that people give by mistake. */
+static const struct {
+    size_t offset;
+    const char *magic, *cause;
+} lookalikes[] = {
+    {4, "FT01", "holds external weights (.ptd), which only `etscope run --data` needs"},
+    {0, "\x93NUMPY", "is a NumPy array, which only `etscope run --input` takes"},
+    {0, "version https://git-lfs", "is a Git LFS pointer; fetch the file with `git lfs pull`"},
+    {0, "\x1f\x8b", "is compressed with gzip; unpack it first"},
+    {1, "7zXZ", "is compressed with xz; unpack it first"},
+};
+
+static const char *why_unknown(ets_bytes bytes) {
+    for (size_t i = 0; i < ETS_COUNT(lookalikes); i++) {
+        size_t size = strlen(lookalikes[i].magic);
+        if (bytes.size >= lookalikes[i].offset + size &&
+            memcmp(bytes.data + lookalikes[i].offset, lookalikes[i].magic, size) == 0) {
+            return lookalikes[i].cause;
+        }
+    }
+    return bytes.size ? "is not a journal, an ETDump, a console log with a trace in it, a .pte, a .bpte or "
+                        "an ETRecord"
+                      : "is empty";
+}
+
+ets_status ets_inputs_add(ets_arena *arena, ets_inputs *inputs, const char *name, ets_bytes bytes,
+                          ets_error *error) {
+    ets_source source = {name, bytes, arena, &inputs->warnings, error};
+    for (size_t i = 0; bytes.size && i < ETS_COUNT(readers); i++) {
+        if (readers[i].recognises && readers[i].recognises(bytes)) {
+            return readers[i].add(&source, inputs);
+        }
+    }
+    return ets_fail(error, ETS_UNSUPPORTED, "%s: %s", name, why_unknown(bytes));
+}
