@@ -192,23 +192,25 @@ static void read_events(const reader *in, const ets_block *block, ets_flat_vecto
     }
 }
 
-/* ExecuTorch 0.1 has the same identifier and version, but keeps events where allocators now are. Both are
- * tables with an offset in slot 0: an allocator's leads to a string, and an event's to a span. */
-static bool is_first_layout(ets_flat_table block) {
-    if (ets_flat_has(block, BLOCK_EVENTS) || !ets_flat_has(block, BLOCK_ALLOCATORS)) {
+/* Whether a vector that should hold blocks or allocators holds events. All three are tables with an offset
+ * in slot 0, but only an event's leads to a span and not to a string. */
+static bool holds_events(ets_flat_vector items) {
+    ets_flatbuffer trial = *items.buffer;
+    items.buffer = &trial;
+    ets_flat_table item = ets_flat_table_at(items, 0);
+    ets_flat_table span = ets_flat_child(item, EVENT_SPAN);
+    if (item.slot_count != 1 || span.slot_count != SPAN_END + 1) {
         return false;
     }
-    ets_flatbuffer trial = *block.buffer;
-    block.buffer = &trial;
-    ets_flat_vector items = ets_flat_tables(block, BLOCK_ALLOCATORS);
-    ets_flat_table span = ets_flat_child(ets_flat_table_at(items, 0), EVENT_SPAN);
-    return ets_flat_has(span, SPAN_NAME) && ets_flat_has(span, SPAN_END) &&
-           span.slot_count == SPAN_END + 1 && ets_flat_bytes(span, SPAN_NAME).size > 0;
+    ets_bytes name = ets_flat_bytes(item, 0);
+    return !name.data || memchr(name.data, 0, name.size);
 }
 
 static void read_block(const reader *in, ets_flat_table stored) {
     ets_trace *trace = in->trace;
-    if (is_first_layout(stored)) {
+    ets_flat_vector allocators = ets_flat_tables(stored, BLOCK_ALLOCATORS);
+    /* ExecuTorch 0.1 has the same identifier and version, but keeps events where allocators now are. */
+    if (allocators.count && holds_events(allocators)) {
         ets_flat_fail(stored.buffer, ETS_UNSUPPORTED, stored.position,
                       "it has the layout of ExecuTorch 0.1; record it again with 0.2 or later");
     }
@@ -221,7 +223,6 @@ static void read_block(const reader *in, ets_flat_table stored) {
         .bundled_input = ets_flat_i32(stored, BLOCK_BUNDLED_INPUT, -1),
         .first_event = trace->events.count,
     };
-    ets_flat_vector allocators = ets_flat_tables(stored, BLOCK_ALLOCATORS);
     for (uint32_t i = 0; i < allocators.count; i++) {
         ets_name_id name = read_name(in, ets_flat_table_at(allocators, i), 0);
         ETS_PUSH(in->arena, block.allocators, name);
@@ -250,12 +251,18 @@ ets_status ets_read_etdump(const ets_source *source, ets_trace *trace) {
 
     ets_flatbuffer buffer;
     ets_flat_table root = ets_flat_open(&buffer, bytes, start);
+    buffer.is_whole = start != 0;
     uint32_t version = ets_flat_u32(root, DUMP_VERSION);
     if (version != 0) {
         ets_flat_fail(&buffer, ETS_UNSUPPORTED, root.position, "its version is %u, not 0", version);
     }
     reader in = {source->arena, trace};
     ets_flat_vector blocks = ets_flat_tables(root, DUMP_BLOCKS);
+    if (holds_events(blocks)) {
+        ets_flat_fail(&buffer, ETS_DAMAGED, blocks.position,
+                      "it has events where its runs should be, as ETDumpGen leaves it after failing to log a "
+                      "half or bfloat16 tensor");
+    }
     for (uint32_t i = 0; i < blocks.count && buffer.status == ETS_OK; i++) {
         read_block(&in, ets_flat_table_at(blocks, i));
     }

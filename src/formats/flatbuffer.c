@@ -39,8 +39,8 @@ void ets_flat_fail(ets_flatbuffer *buffer, ets_status status, size_t position, c
 }
 
 void ets_flat_fail_bounds(ets_flatbuffer *buffer, size_t position) {
-    ets_flat_fail(buffer, ETS_DAMAGED, position, "it refers to data beyond its %zu bytes, as if cut short",
-                  buffer->bytes.size);
+    ets_flat_fail(buffer, ETS_DAMAGED, position, "it refers to data beyond its %zu bytes%s",
+                  buffer->bytes.size, buffer->is_whole ? "" : ", as if cut short");
 }
 
 void ets_flat_fail_budget(ets_flatbuffer *buffer, size_t position) {

@@ -25,6 +25,7 @@ enum {
 typedef struct ets_flatbuffer {
     ets_bytes bytes;
     uint64_t budget;
+    bool is_whole;     /* A reader sets it if the file states its size, so no fault is put down to a cut. */
     ets_status status; /* Of the first fault. */
     size_t fault_position;
     char fault[160];

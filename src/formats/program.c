@@ -150,6 +150,7 @@ ets_status ets_read_program(const ets_source *source, ets_program *program) {
 
     ets_flatbuffer buffer;
     ets_flat_table root = ets_flat_open(&buffer, flatbuffer, 0);
+    buffer.is_whole = segment_base != 0;
     ets_program_data data = {
         .inline_payloads = read_blobs(arena, ets_flat_tables(root, PROGRAM_INLINE_PAYLOADS))};
     ETS_TRY(read_segments(source, ets_flat_tables(root, PROGRAM_SEGMENTS), segment_base, &data.segments));

@@ -7,6 +7,7 @@
 
 enum {
     ETS_MAX_PROGRAM_NAME = 1024,    /* Bytes in the name of a method, an operator or a backend. */
+    ETS_MAX_ARENAS = 32, /* Of one method. */
     ETS_MAX_PAYLOAD_SHARING = 256, /* All delegates' payloads together, in times the file's size. */
 };
 
