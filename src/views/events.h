@@ -1,0 +1,30 @@
+/* A trace's events, one a line. */
+#ifndef ETS_VIEWS_EVENTS_H
+#define ETS_VIEWS_EVENTS_H
+
+#include "formats/trace.h"
+#include "views/writer.h"
+
+/* Streams them in the writer's format, in memory that does not grow with the trace. */
+void ets_view_events(ets_writer *out, const ets_trace *trace);
+
+/* "span", "value", "allocation" or "log". */
+const char *ets_event_type_name(ets_event_type type);
+
+/* An event with what it is in. `arena` lasts until the event is written. */
+typedef struct ets_event_line {
+    ets_arena *arena;
+    const ets_trace *trace;
+    const ets_block *block;
+    const ets_event *event;
+    size_t run;
+    /* Ready to print, or NULL if the event has none. An allocation is named for its allocator. */
+    const char *name, *start, *end, *metadata;
+} ets_event_line;
+
+void ets_view_event_json(ets_writer *out, const ets_event_line *line);
+
+/* "stored", "external", "summary" or "dropped". */
+const char *ets_event_tensor_state(ets_tensor_state state);
+
+#endif
