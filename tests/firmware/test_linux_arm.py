@@ -1,0 +1,62 @@
+"""The recorder's own tests under qemu-user, and its files compared with those written on this machine."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from cortex_m import WARNINGS, run
+from support.paths import ROOT
+
+TARGETS = {
+    "aarch64": ("aarch64-linux-gnu-gcc", ["qemu-aarch64"]),
+    "arm": ("arm-linux-gnueabihf-gcc", ["qemu-arm"]),
+    "host": ("cc", []),
+}
+FLAGS = ["-std=c11", "-O2", "-D_GNU_SOURCE", *WARNINGS, "-I", ROOT / "include", "-I", ROOT / "src"]
+FILES = ["memory.ets", "stream.ets", "saved.ets", "saved.etdp"]
+
+each_arm = pytest.mark.parametrize("target", ["aarch64", "arm"])
+
+
+@pytest.fixture(scope="module")
+def build(tmp_path_factory):
+    """build(target, source) gives the command that runs it."""
+    folders = {}
+
+    def build_program(target, source, *libraries):
+        compiler, emulator = TARGETS[target]
+        if target not in folders:
+            folders[target] = tmp_path_factory.mktemp(target)
+            for layer in ("record", "host"):
+                (folders[target] / layer).mkdir()
+                run(compiler, *FLAGS, "-c", *ROOT.glob(f"src/{layer}/*.c"), folder=folders[target] / layer)
+        program = folders[target] / source.stem
+        run(compiler, *FLAGS, source, *folders[target].glob("*/*.o"), *libraries, "-o", program)
+        return [*emulator, program]
+
+    return build_program
+
+
+@each_arm
+@pytest.mark.parametrize("source", sorted(ROOT.glob("tests/unit/record*_test.c")), ids=lambda path: path.stem)
+def test_recorder_tests_pass(build, target, source, tmp_path):
+    command = build(target, source, "-lcmocka", "-lm")
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert re.search(r"PASSED  \] [1-9]", result.stderr)
+
+
+@each_arm
+def test_files_are_the_same_as_the_hosts(etscope, build, target, tmp_path):
+    for each in (target, "host"):
+        (tmp_path / each).mkdir()
+        run(*build(each, Path(__file__).with_name("portable.c")), folder=tmp_path / each)
+
+    for name in FILES:
+        assert (tmp_path / target / name).read_bytes() == (tmp_path / "host" / name).read_bytes(), name
+        spans = [event for event in etscope.events(tmp_path / target / name) if event["type"] == "span"]
+        assert [int(span["end"]) - int(span["start"]) for span in spans] == [1000, 9, 3000, 5000] * 3
+        assert [span["instruction"] for span in spans] == [70000, 70000, 70000, 0] * 3
+        assert (spans[0]["delegate_id"], spans[0]["metadata"]) == (7, "01ff")
+        assert spans[1]["end"] == str(2**64 - 1)
