@@ -14,8 +14,6 @@ typedef struct ets_elements {
 
     /* The caller may set these. If `scale` is not 0, an element reads as (stored - zero_point) * scale. */
     double scale, zero_point;
-    /* The arena that mapped the file, so that a long read can give back its pages. May be NULL. */
-    const ets_arena *mapper;
 } ets_elements;
 
 typedef enum ets_presence {
@@ -47,8 +45,8 @@ ets_trace_tensor ets_scalar_as_tensor(const ets_trace_value *value);
 void ets_read_elements(const ets_elements *elements, size_t first, size_t count, double *values);
 void ets_copy_elements(const ets_elements *elements, size_t first, size_t count, void *bytes);
 
-/* Gives back the mapped pages behind a range that has been read, if the tensor has a `mapper`. Those of a
- * tensor with strides go only when the range reaches its end. */
+/* Keeps memory bounded in a pass over a mapped file: call it after each range, from first to last, and now
+ * and then it gives back the pages behind. Those of a tensor with strides go only at its end. */
 void ets_release_elements(const ets_elements *elements, size_t first, size_t count);
 
 /* Whether the type is one of floating point. */

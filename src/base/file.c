@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -10,11 +11,52 @@
 typedef struct opened_file {
     int descriptor;
     ets_bytes mapping;
+    struct opened_file *next;
 } opened_file;
+
+/* Dropping pages of any other memory would zero them, so the process's mapped files are listed. */
+static opened_file *mapped_files;
+static pthread_mutex_t mapped_files_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void list_file(opened_file *file) {
+    pthread_mutex_lock(&mapped_files_lock);
+    file->next = mapped_files;
+    mapped_files = file;
+    pthread_mutex_unlock(&mapped_files_lock);
+}
+
+static void unlist_file(const opened_file *file) {
+    pthread_mutex_lock(&mapped_files_lock);
+    opened_file **link = &mapped_files;
+    while (*link != file) {
+        link = &(*link)->next;
+    }
+    *link = file->next;
+    pthread_mutex_unlock(&mapped_files_lock);
+}
+
+static bool is_mapped(ets_bytes range) {
+    bool found = false;
+    pthread_mutex_lock(&mapped_files_lock);
+    for (const opened_file *file = mapped_files; file && !found; file = file->next) {
+        uintptr_t offset = (uintptr_t)range.data - (uintptr_t)file->mapping.data;
+        found = offset < file->mapping.size && range.size <= file->mapping.size - offset;
+    }
+    pthread_mutex_unlock(&mapped_files_lock);
+    return found;
+}
+
+void ets_release_pages(ets_bytes range) {
+    if (is_mapped(range)) {
+        size_t into_page = (uintptr_t)range.data % (size_t)sysconf(_SC_PAGESIZE);
+        madvise((void *)(range.data - into_page), range.size + into_page, MADV_DONTNEED);
+    }
+}
 
 static void close_file(void *resource) {
     opened_file *file = resource;
     if (file->mapping.data) {
+        unlist_file(file);
         munmap((void *)file->mapping.data, file->mapping.size);
     }
     if (file->descriptor >= 0) {
@@ -53,6 +95,7 @@ static bool load(ets_arena *arena, opened_file *file, ets_bytes *bytes) {
         return false;
     }
     *bytes = file->mapping = (ets_bytes){data, (size_t)status.st_size};
+    list_file(file);
     return true;
 }
 
