@@ -1,0 +1,182 @@
+/* XNNPACK: one event a kernel, named "<operator>[ <microkernel>] #<k>". The times are whole microseconds laid
+ * end to end, so kernels never nest. steps.h says how they are traced to the model. */
+#include <string.h>
+
+#include "analysis/backends/convention.h"
+#include "analysis/backends/xnnpack/steps.h"
+
+/* The kernels of one execution of a call, in order. */
+typedef struct sequence {
+    ETS_LIST(ets_site *) sites;
+    ETS_LIST(ets_xnn_kernel) kernels;
+    bool may_be_cut;
+} sequence;
+
+static bool recognises(const ets_trace *trace, const ets_event *span) {
+    const char *name = ets_trace_name(trace, span->delegate_name);
+    const char *number = name ? strrchr(name, '#') : NULL;
+    return number && number > name && number[-1] == ' ' && number[1] != '\0' &&
+           number[1 + strspn(number + 1, "0123456789")] == '\0' && span->detail == ETS_NONE;
+}
+
+static const ets_block *block_of(const ets_trace *trace, size_t event) {
+    size_t low = 0, high = trace->blocks.count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(trace->blocks.items[middle].first_event <= event ? &low : &high) = middle;
+    }
+    return &trace->blocks.items[low];
+}
+
+static bool continues(const ets_event *event, const ets_event *kernel) {
+    return event->type != ETS_EVENT_SPAN ||
+           (event->delegate_name != ETS_NONE && event->chain == kernel->chain &&
+            event->instruction == kernel->instruction);
+}
+
+/* The sites' own order is not the kernels' if the first run lost its start. The execution that brought the
+ * last new site is the first whole one. */
+static sequence find_sequence(ets_arena *arena, const ets_delegate_call *call) {
+    const ets_event *last = ETS_LAST(call->sites)->event, *events = call->trace->events.items;
+    const ets_block *block = block_of(call->trace, (size_t)(last - events));
+    const ets_event *first = events + block->first_event, *end = first + block->event_count, *event = last;
+    while (event > first && continues(event - 1, last)) {
+        event--;
+    }
+    ets_keys names = {0};
+    ETS_LIST(ets_site *) by_name = {0};
+    for (size_t i = 0; i < call->sites.count; i++) {
+        const ets_name_id *name = &call->sites.items[i]->event->delegate_name;
+        if (ets_keys_add(arena, &names, name, sizeof *name) == by_name.count) {
+            ETS_PUSH(arena, by_name, call->sites.items[i]);
+        }
+    }
+    sequence found = {.may_be_cut = block->flags & (ETS_BLOCK_CUT | ETS_BLOCK_UNFINISHED)};
+    for (; event < end && continues(event, last); event++) {
+        uint32_t index = ets_keys_find(&names, &event->delegate_name, sizeof event->delegate_name);
+        if (event->type == ETS_EVENT_SPAN && index < by_name.count) {
+            ETS_PUSH(arena, found.sites, by_name.items[index]);
+            ETS_PUSH(arena, found.kernels, ets_xnn_kernel_named(by_name.items[index]->name));
+        }
+    }
+    return found;
+}
+
+static bool has_dynamic_argument(const ets_plan *plan, const ets_instruction *instruction) {
+    for (size_t i = 0; i < instruction->arguments.count; i++) {
+        if (plan->values.items[instruction->arguments.items[i]].shape.dynamic) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_sizes(ets_arena *arena, ets_label *label, const ets_xnn_step *step, bool dynamic) {
+    const ets_xnn_node *node = step->node;
+    for (size_t i = 0; i < (step->is_activation ? 1 : node->input_count); i++) {
+        const ets_xnn_value *value = step->is_activation ? node->output : node->inputs[i];
+        ets_shape shape = value->shape;
+        int64_t *sizes = ETS_NEW(arena, int64_t, shape.rank);
+        for (uint32_t j = 0; j < shape.rank; j++) {
+            sizes[j] = shape.sizes[j];
+        }
+        shape.sizes = sizes;
+        shape.dynamic = dynamic && !value->is_constant;
+        ETS_PUSH(arena, label->shapes, shape);
+    }
+    label->flops = dynamic || step->is_activation ? 0 : ets_xnn_flops(node);
+}
+
+static void label_kernel(ets_delegate_call *call, ets_site *site, const ets_xnn_pairing *pairing,
+                         bool dynamic) {
+    const ets_xnn_step *step = pairing->first;
+    if (step->inserted) {
+        site->label = ets_bare_label(call, ETS_ATTRIBUTION_INSERTED);
+    } else if (step->origin.count > 0) {
+        site->label = ets_bare_label(call, ETS_ATTRIBUTION_INFERRED);
+        ets_label_add_nodes(call->arena, &site->label, step->origin);
+        if (pairing->last != step) {
+            ets_label_add_nodes(call->arena, &site->label, pairing->last->origin);
+        }
+    }
+    if (pairing->last == step) {
+        add_sizes(call->arena, &site->label, step, dynamic);
+    }
+}
+
+static void find_origins(ets_arena *scratch, ets_delegate_call *call, ets_xnn_steps steps, bool dynamic) {
+    const ets_etrecord_method *record = call->method->record;
+    const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(record, call->instruction);
+    if (!entry || call->chain != 0 || record->handles_are_instructions) {
+        return;
+    }
+    const ets_xnn_node *stranger = ets_xnn_find_origins(scratch, record, entry->handles, dynamic, steps);
+    if (stranger) {
+        call->etrecord_mismatch = ets_format(
+            call->arena, "it has another operator under debug handle %u than XNNPACK ran in instruction %d",
+            stranger->handle, call->instruction);
+    }
+}
+
+/* One warning of each kind is enough for a whole trace. */
+static void warn_once(const ets_delegate_call *call, const char *warning) {
+    ets_add_distinct(call->arena, call->warnings, warning);
+}
+
+static void trace_kernels(ets_arena *scratch, ets_delegate_call *call, const ets_instruction *instruction) {
+    sequence ran = find_sequence(scratch, call);
+    ets_source source = {.name = "payload", .bytes = instruction->delegate->payload, .arena = scratch};
+    ets_xnn_graph graph;
+    size_t max_nodes = ETS_XNN_NODE_ALLOWANCE + ETS_XNN_MAX_NODES_PER_EVENT * ran.sites.count;
+    ets_status status = ets_read_xnnpack(&source, max_nodes, &graph);
+    if (status != ETS_OK && status != ETS_OVER_LIMIT) {
+        warn_once(call, "an XNNPACK payload in the program is damaged or of an unknown version, so its "
+                        "kernels are attributed only to their partition");
+        return;
+    }
+    ets_xnn_pairing *pairings = ETS_NEW(scratch, ets_xnn_pairing, ran.sites.count);
+    bool dynamic = has_dynamic_argument(call->method->plan, instruction);
+    ets_xnn_fit fit = ETS_XNN_NO_FIT;
+    if (status == ETS_OK) {
+        ets_xnn_steps steps = ets_xnn_list_steps(scratch, &graph);
+        find_origins(scratch, call, steps, dynamic);
+        fit = ets_xnn_align(scratch, steps, ran.kernels.items, ran.kernels.count, pairings);
+    }
+    if (call->etrecord_mismatch || (fit != ETS_XNN_FITS && ran.may_be_cut)) {
+        return;
+    }
+    if (fit == ETS_XNN_FOREIGN) {
+        call->program_mismatch = ets_format(
+            call->arena, "its instruction %d has other convolutions or matrix products than XNNPACK ran",
+            call->instruction);
+    } else if (fit != ETS_XNN_FITS) {
+        warn_once(call, "XNNPACK ran kernels that differ from the program's nodes; those in doubt are "
+                        "attributed only to their partition");
+    }
+    for (size_t i = 0; i < ran.sites.count; i++) {
+        if (pairings[i].first && !pairings[i].disputed) {
+            label_kernel(call, ran.sites.items[i], &pairings[i], dynamic);
+        } else if (ran.kernels.items[i].optional) {
+            ran.sites.items[i]->label = ets_bare_label(call, ETS_ATTRIBUTION_INSERTED);
+        }
+    }
+}
+
+static void read_sites(ets_delegate_call *call) {
+    for (size_t i = 0; i < call->sites.count; i++) {
+        ets_site *site = call->sites.items[i];
+        site->reading = (ets_reading){.timing = ETS_TIMING_LEAF};
+        site->op = ets_without_number(call->arena, site->name, strlen(site->name), " #");
+    }
+    const ets_instruction *instruction =
+        ets_plan_instruction(call->method->plan, call->chain, call->instruction);
+    if (call->sites.count > 0 && instruction && instruction->delegate &&
+        instruction->delegate->payload.size > 0) {
+        ets_arena *scratch = ets_arena_open_child(call->arena);
+        trace_kernels(scratch, call, instruction);
+        ets_arena_close(scratch);
+    }
+}
+
+const ets_convention ets_xnnpack_convention = {
+    .backend = "XnnpackBackend", .recognises = recognises, .read = read_sites};
