@@ -49,6 +49,23 @@ static const ets_convention *convention_of_call(const ets_delegate_call *call) {
     return convention;
 }
 
+bool ets_event_always_repeats(const char *delegate_name) {
+    for (size_t i = 0; i < ETS_COUNT(conventions); i++) {
+        if (conventions[i]->always_repeats && conventions[i]->always_repeats(delegate_name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *ets_partitioner_advice(const char *backend) {
+    const ets_convention *convention = convention_named(backend);
+    return convention && convention->partitioner_advice
+               ? convention->partitioner_advice
+               : "No file says why an operator was not delegated: turn on the partitioner's logging and "
+                 "export again.";
+}
+
 static const char *show_bytes(ets_arena *arena, ets_bytes bytes) {
     size_t shown = ETS_MIN(bytes.size, (size_t)MAX_SHOWN_METADATA);
     const char *rest = shown < bytes.size ? "..." : "";

@@ -34,4 +34,10 @@ void ets_read_delegate_call(ets_delegate_call *call);
 const char *ets_describe_delegate_metadata(ets_arena *arena, const ets_trace *trace, const char *backend,
                                            const ets_event *span);
 
+/* Whether the delegate name is from a backend that logs the same events in every execution of a call. */
+bool ets_event_always_repeats(const char *delegate_name);
+
+/* One sentence on how to learn why the backend's partitioner left an operator out. Takes NULL. */
+const char *ets_partitioner_advice(const char *backend);
+
 #endif

@@ -11,8 +11,11 @@ typedef struct ets_convention {
     bool (*recognises)(const ets_trace *trace, const ets_event *span);
     /* Refines the sites, which have been given the defaults. Counters and declarations are not among them. */
     void (*read)(ets_delegate_call *call);
-    /* Decodes metadata, or returns NULL. It may itself be NULL. */
-    const char *(*describe)(ets_arena *arena, ets_bytes metadata);
+
+    /* These may be NULL. */
+    const char *(*describe)(ets_arena *arena, ets_bytes metadata); /* NULL for what it cannot decode. */
+    bool (*always_repeats)(const char *delegate_name);
+    const char *partitioner_advice;
 } ets_convention;
 
 extern const ets_convention ets_neutron_convention, ets_ethos_u_convention, ets_vgf_convention,

@@ -12,11 +12,14 @@ typedef struct sequence {
     bool may_be_cut;
 } sequence;
 
-static bool recognises(const ets_trace *trace, const ets_event *span) {
-    const char *name = ets_trace_name(trace, span->delegate_name);
+static bool is_kernel_name(const char *name) {
     const char *number = name ? strrchr(name, '#') : NULL;
     return number && number > name && number[-1] == ' ' && number[1] != '\0' &&
-           number[1 + strspn(number + 1, "0123456789")] == '\0' && span->detail == ETS_NONE;
+           number[1 + strspn(number + 1, "0123456789")] == '\0';
+}
+
+static bool recognises(const ets_trace *trace, const ets_event *span) {
+    return span->detail == ETS_NONE && is_kernel_name(ets_trace_name(trace, span->delegate_name));
 }
 
 static const ets_block *block_of(const ets_trace *trace, size_t event) {
@@ -179,4 +182,10 @@ static void read_sites(ets_delegate_call *call) {
 }
 
 const ets_convention ets_xnnpack_convention = {
-    .backend = "XnnpackBackend", .recognises = recognises, .read = read_sites};
+    .backend = "XnnpackBackend",
+    .recognises = recognises,
+    .read = read_sites,
+    .always_repeats = is_kernel_name,
+    .partitioner_advice = "To see why an operator was not delegated, set the logger "
+                          "executorch.backends.xnnpack.partition to DEBUG and export again.",
+};
