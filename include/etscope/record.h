@@ -68,7 +68,7 @@ typedef struct ets_recorder_config {
      * memory, up to 64 KiB. A table of 1 KiB or more takes a quarter as much again for an index. */
     uint32_t names_size;
     /* The unit that a ring overwrites and a stream sends; under those policies no record can be larger.
-     * At least 128. 0 means up to 4 KiB: a quarter of the room for a ring, all of it for a stream. */
+     * Raised to 128 if less. 0 means up to 4 KiB: a quarter of the room for a ring, all of it for a stream. */
     uint32_t chunk_size;
     /* How many spans may be open at once, at 24 bytes each, up to ETS_MAX_DEPTH. One more pushes out the
      * oldest, which counts as lost. 0 means 4 in less than 8 KiB of memory, and otherwise 32. */
@@ -79,7 +79,7 @@ typedef struct ets_recorder_config {
 } ets_recorder_config;
 
 /* Starts an empty journal under the stop or ring policy. There is nothing to release afterwards.
- * Returns ETS_INVALID_ARGUMENT, or ETS_FULL if the memory is too small (512 bytes is enough). After a
+ * Returns ETS_INVALID_ARGUMENT, or ETS_FULL if the memory is too small (640 bytes is enough). After a
  * failure the recorder is still safe to call, and records nothing. */
 ETS_API ets_status ets_recorder_init(ets_recorder *recorder, const ets_recorder_config *config);
 
@@ -195,6 +195,10 @@ ETS_API void ets_span_log(ets_recorder *recorder, const ets_timed_span *span);
 ETS_API int32_t ets_record_allocator(ets_recorder *recorder, ets_name name);
 ETS_API void ets_record_allocation(ets_recorder *recorder, int32_t allocator, uint64_t size);
 
+/* Says how much of a memory pool the current run used. Unlike an allocation it is left out of ETDumps,
+ * which ExecuTorch's Inspector refuses if they hold one. */
+ETS_API void ets_record_pool_use(ets_recorder *recorder, ets_name pool, uint64_t bytes);
+
 /* ---- Getting the journal out ---- */
 
 typedef struct ets_recorder_stats {
@@ -205,7 +209,7 @@ typedef struct ets_recorder_stats {
     uint64_t lost_spans;
     uint64_t lost_values;
     uint64_t lost_logs;
-    uint32_t lost_names; /* Times that a name did not fit in the table. */
+    uint32_t lost_names; /* Names that did not fit in the table, and metadata larger than a chunk. */
     uint32_t open_spans;
 } ets_recorder_stats;
 

@@ -7,7 +7,10 @@
  *   ETS_NEVER_ATTACHED  no run or event ever reached the recorder
  *   ETS_NO_HOOKS        the same, though ets_recorder_mark_attached() was called
  *   ETS_NOT_FOUND       recording was off
- *   ETS_FULL            the memory was too small to hold anything */
+ *   ETS_FULL            the memory was too small to hold anything
+ *
+ * An ETDump has no place for open spans, log lines, errors or losses. It cannot mark a run as cut either,
+ * so a run whose start a ring has overwritten is left out, unless it is the only one. */
 #ifndef ETSCOPE_RECORD_ETDUMP_H
 #define ETSCOPE_RECORD_ETDUMP_H
 
@@ -33,7 +36,8 @@ ETS_API ets_status ets_etdump_write_debug_buffer(const ets_recorder *recorder, e
                                                  void *context);
 
 /* Like ets_recorder_init() under the stop policy, but recording stops while the ETDump still fits in the
- * rest of the same memory. A `names_size` of 0 means a 32nd of the memory, from 256 bytes to 256 KiB. */
+ * rest of the same memory. A `names_size` of 0 means a 16th of the memory, or from 256 KiB up a 32nd,
+ * to at most 256 KiB. */
 ETS_API ets_status ets_recorder_init_for_etdump(ets_recorder *recorder, const ets_recorder_config *config);
 
 /* Writes the ETDump into the part of the recorder's memory that the journal has not reached. `*data` is

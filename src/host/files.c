@@ -1,0 +1,123 @@
+/* Saving a recorder's journal or ETDump as a file. */
+#include <etscope/record_etdump.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "host/system.h"
+
+ets_status ets_host_fail(ets_error *error, ets_status status, const char *subject, const char *cause) {
+    if (error != NULL) {
+        error->status = status;
+        error->position = -1;
+        (void)snprintf(error->message, sizeof error->message, "%.800s: %.200s", subject, cause);
+    }
+    return status;
+}
+
+ets_status ets_host_fail_system(ets_error *error, const char *subject) {
+    return ets_host_fail(error, errno == ENOMEM ? ETS_OUT_OF_MEMORY : ETS_IO_ERROR, subject, strerror(errno));
+}
+
+char *ets_host_join(const char *path, const char *suffix) {
+    size_t size = strlen(path) + strlen(suffix) + 1;
+    char *joined = malloc(size);
+    if (joined != NULL) {
+        (void)snprintf(joined, size, "%s%s", path, suffix);
+    }
+    return joined;
+}
+
+static int write_buffered(void *file, const void *data, size_t size) {
+    return fwrite(data, 1, size, file) != size;
+}
+
+int ets_write_to_file(void *file, const void *data, size_t size) {
+    return write_buffered(file, data, size) != 0 || fflush(file) != 0;
+}
+
+static const char *why_not_written(ets_status status) {
+    switch (status) {
+    case ETS_NEVER_ATTACHED:
+        return "nothing was recorded, as the recorder was never attached to a model";
+    case ETS_NO_HOOKS:
+        return "nothing was recorded, as ExecuTorch was built without EXECUTORCH_ENABLE_EVENT_TRACER";
+    case ETS_NOT_FOUND:
+        return "nothing was recorded, as recording was off or the events were streamed";
+    case ETS_FULL:
+        return "nothing was recorded, as the recorder's memory is too small";
+    default:
+        return "the trace is too large for an ETDump, which holds 2 GiB";
+    }
+}
+
+typedef ets_status (*producer)(const ets_recorder *recorder, ets_write_fn write, void *context);
+
+/* Closes `descriptor`, which may be -1 with errno set. */
+static ets_status write_and_close(const ets_recorder *recorder, producer produce, int descriptor,
+                                  const char *path, ets_error *error) {
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "wb");
+    if (file == NULL) {
+        ets_status status = ets_host_fail_system(error, path);
+        if (descriptor >= 0) {
+            (void)close(descriptor);
+        }
+        return status;
+    }
+    ets_status status = produce(recorder, write_buffered, file);
+    if (status != ETS_OK) {
+        status = status == ETS_IO_ERROR ? ets_host_fail_system(error, path)
+                                        : ets_host_fail(error, status, path, why_not_written(status));
+    }
+    return fclose(file) != 0 && status == ETS_OK ? ets_host_fail_system(error, path) : status;
+}
+
+static ets_status replace_file(const ets_recorder *recorder, producer produce, const char *target,
+                               const char *path, ets_error *error) {
+    char suffix[32];
+    (void)snprintf(suffix, sizeof suffix, ".%08" PRIx32 ".tmp", (uint32_t)ets_new_recording_id());
+    char *temporary = ets_host_join(target, suffix);
+    if (temporary == NULL) {
+        return ets_host_fail_system(error, path);
+    }
+    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    ets_status status = write_and_close(recorder, produce, descriptor, path, error);
+    if (status == ETS_OK && rename(temporary, target) != 0) {
+        status = ets_host_fail_system(error, path);
+    }
+    if (status != ETS_OK && descriptor >= 0) {
+        (void)unlink(temporary);
+    }
+    free(temporary);
+    return status;
+}
+
+/* A device or a pipe is written and a link is followed: neither is replaced. */
+static ets_status save_file(const ets_recorder *recorder, producer produce, const char *path,
+                            ets_error *error) {
+    if (recorder == NULL || path == NULL) {
+        return ets_host_fail(error, ETS_INVALID_ARGUMENT, "saving a trace", "no recorder or no path was given");
+    }
+    struct stat existing;
+    if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
+        return write_and_close(recorder, produce, open(path, O_WRONLY | O_CLOEXEC), path, error);
+    }
+    char *resolved = realpath(path, NULL);
+    ets_status status = replace_file(recorder, produce, resolved != NULL ? resolved : path, path, error);
+    free(resolved);
+    return status;
+}
+
+ets_status ets_recorder_save_file(const ets_recorder *recorder, const char *path, ets_error *error) {
+    return save_file(recorder, ets_recorder_save, path, error);
+}
+
+ets_status ets_etdump_save_file(const ets_recorder *recorder, const char *path, ets_error *error) {
+    return save_file(recorder, ets_etdump_write, path, error);
+}

@@ -1,0 +1,18 @@
+/* What the recorder's POSIX files share. They do without src/base, which belongs to the analyser. */
+#ifndef ETS_HOST_SYSTEM_H
+#define ETS_HOST_SYSTEM_H
+
+#include <etscope/host.h>
+
+uint64_t ets_unix_time_ns(void);
+
+/* Fills `error` with "subject: cause", and returns `status`. */
+ets_status ets_host_fail(ets_error *error, ets_status status, const char *subject, const char *cause);
+
+/* The same for a failed system call, from errno. */
+ets_status ets_host_fail_system(ets_error *error, const char *subject);
+
+/* Makes `path` followed by `suffix`, for the caller to free. NULL if there is no memory. */
+char *ets_host_join(const char *path, const char *suffix);
+
+#endif

@@ -1,0 +1,82 @@
+/* Decodes a journal, for the ETDump writer and for the analyser. It trusts nothing that it reads, and gives
+ * only records that lie whole inside the bytes it was given. */
+#ifndef ETS_RECORD_CURSOR_H
+#define ETS_RECORD_CURSOR_H
+
+#include "record/layout.h"
+
+/* Finds the chunks of a linear or ring journal, oldest first. `chunks` need not be aligned. */
+typedef struct ets_chunk_walk {
+    const uint8_t *chunks;
+    size_t size;
+    size_t offset;
+    size_t stride;      /* 0 in a linear journal. */
+    size_t ring_size;   /* In bytes. */
+    uint32_t remaining; /* In a ring. */
+    uint32_t sequence;  /* That the next chunk should have. */
+    uint32_t newest;
+    bool finished;
+    bool broken; /* A chunk was missing or cut short, at `offset` or before. */
+} ets_chunk_walk;
+
+typedef struct ets_chunk_place {
+    const uint8_t *start; /* Of its header. */
+    uint32_t size;        /* Of its records; less than `fill` says if it is cut short. */
+    uint32_t sequence;
+    uint32_t fill;
+} ets_chunk_place;
+
+void ets_chunk_walk_init(ets_chunk_walk *walk, const ets_journal_header *header, const void *chunks,
+                         size_t size);
+bool ets_chunk_walk_next(ets_chunk_walk *walk, ets_chunk_place *place);
+
+/* What a delegate's event is called when its name did not fit in the table, or was lost with a packet. */
+#define ETS_LOST_NAME "(name lost)"
+
+typedef struct ets_record {
+    uint32_t kind; /* RUN_AGAIN is given as RUN, with the run's details in the cursor's position. */
+    uint32_t size;
+    const void *body; /* At least as large as the kind's struct. */
+    /* The rest is set only for a span. */
+    uint32_t identity;
+    int32_t chain;
+    int32_t instruction;
+    uint64_t start;
+    uint64_t end;
+    const uint8_t *metadata;
+    uint32_t metadata_size;
+    const char *name; /* Stored in the record and not in the table, or NULL. */
+    uint32_t name_length;
+    uint32_t flags; /* A span's, or a run's. */
+} ets_record;
+
+/* Goes through one chunk's records, and skips the kinds that it does not know. */
+typedef struct ets_cursor {
+    const uint8_t *next;
+    const uint8_t *end;
+    ets_position position; /* After the record last given. */
+    bool broken;           /* It stopped at a record that makes no sense. */
+} ets_cursor;
+
+/* `chunk` must be aligned to 8. */
+void ets_cursor_init(ets_cursor *cursor, const void *chunk, uint32_t size);
+bool ets_cursor_next(ets_cursor *cursor, ets_record *record);
+
+/* Goes through a value's tensors. */
+typedef struct ets_tensor_cursor {
+    const uint8_t *next;
+    const uint8_t *end;
+    uint32_t remaining;
+} ets_tensor_cursor;
+
+typedef struct ets_tensor_parts {
+    ets_tensor_record fields;
+    const ets_stored_int *sizes;
+    const ets_stored_int *strides;
+    const void *payload;
+} ets_tensor_parts;
+
+void ets_tensor_cursor_init(ets_tensor_cursor *cursor, const ets_record *value);
+bool ets_tensor_cursor_next(ets_tensor_cursor *cursor, ets_tensor_parts *tensor);
+
+#endif

@@ -1,0 +1,105 @@
+/* Spans with more to them than a name: those of delegates, and those that the caller timed. */
+#include "record/state.h"
+
+/* What a span record may carry after its fixed part. */
+typedef struct span_extras {
+    const void *metadata;
+    size_t metadata_size;
+    const char *name; /* Only if the table had no room for it. */
+    uint32_t flags;
+} span_extras;
+
+static void write_span_with_extras(ets_state *state, const ets_open_span *span, uint64_t end, uint32_t closed,
+                                   const span_extras *extras) {
+    size_t name_size = extras->name == NULL ? 0 : ets_text_length(extras->name) + 1;
+    size_t metadata_size = extras->metadata_size;
+    size_t fixed = sizeof(ets_span_record) + sizeof(ets_span_tail);
+    size_t most = ETS_MAX_RECORD_SIZE;
+    if (state->header->layout == ETS_LAYOUT_RING) {
+        most = state->header->chunk_size - sizeof(ets_chunk);
+    }
+    /* The times matter more than what cannot ever fit beside them. */
+    if (name_size > most - fixed) {
+        name_size = 0;
+    }
+    if (metadata_size > most - fixed - name_size) {
+        metadata_size = 0;
+        state->header->lost_names++;
+    }
+    size_t size = ETS_ALIGN_8(fixed + metadata_size + name_size);
+    ets_span_record *record = ets_reserve(state, span->handle & ETS_SPAN_KIND_MASK, size);
+    if (record != NULL) {
+        ets_clear_padding(record, size);
+        ets_span_tail *tail = (ets_span_tail *)(record + 1);
+        tail->metadata_size = (uint32_t)metadata_size;
+        tail->name_size = (uint32_t)name_size;
+        tail->flags = extras->flags;
+        tail->reserved = 0;
+        ets_copy_bytes(tail + 1, extras->metadata, metadata_size);
+        ets_copy_bytes((uint8_t *)(tail + 1) + metadata_size, extras->name, name_size);
+    }
+    if (name_size != 0) {
+        state->header->lost_names--; /* The table counted it, but it is not lost after all. */
+    }
+    ets_finish_long_span(state, record, span, end, closed);
+}
+
+ets_span ets_delegate_begin(ets_recorder *recorder, const char *name, int32_t id, int32_t chain,
+                            int32_t instruction) {
+    ets_state *state = ets_state_of(recorder);
+    if (!ets_is_recording(state)) {
+        return ETS_NO_SPAN;
+    }
+    uint32_t identity = name != NULL ? ets_name_intern(recorder, name) : (uint32_t)id;
+    return ets_open_span_of_kind(state, identity, chain, instruction,
+                                 name != NULL ? ETS_KIND_DELEGATE_NAME : ETS_KIND_DELEGATE_ID);
+}
+
+void ets_delegate_end(ets_recorder *recorder, ets_span span, const void *metadata, size_t metadata_size) {
+    ets_state *state = ets_state_of(recorder);
+    if (metadata == NULL || metadata_size == 0) {
+        ets_span_end(recorder, span);
+        return;
+    }
+    const ets_open_span *top = ets_raise_span(state, span);
+    if (top != NULL) {
+        uint64_t end = ets_recorder_now(recorder);
+        ets_open_span copy; /* Making room may move the journal. */
+        ets_copy_words(&copy, top, sizeof copy);
+        span_extras extras = {metadata, metadata_size, NULL, 0};
+        write_span_with_extras(state, &copy, end, 1, &extras);
+    }
+}
+
+void ets_span_log(ets_recorder *recorder, const ets_timed_span *span) {
+    ets_state *state = ets_state_of(recorder);
+    if (!ets_is_recording(state)) {
+        return;
+    }
+    if (ETS_UNLIKELY(span->size < sizeof *span)) {
+        state->header->lost_spans++;
+        return;
+    }
+    ets_open_span fields = {span->start, (uint32_t)span->id, span->chain, span->instruction,
+                            ETS_KIND_DELEGATE_ID};
+    bool delegated = (span->flags & ETS_SPAN_DELEGATED) != 0;
+    if (span->name != NULL || !delegated) {
+        fields.identity = ets_name_intern(recorder, span->name);
+        fields.handle = delegated ? ETS_KIND_DELEGATE_NAME : ETS_KIND_SPAN;
+    }
+    uint64_t end = span->end;
+    uint32_t flags = span->flags & ETS_SPAN_OTHER_CLOCK;
+    if (ETS_UNLIKELY(state->clock_mask != UINT64_MAX) && flags == 0) {
+        uint64_t now = ets_recorder_now(recorder);
+        end = now - ((now - span->end) & state->clock_mask);
+        fields.start = end - ((span->end - span->start) & state->clock_mask);
+    }
+    const char *loose_name = fields.identity == ETS_NO_NAME ? span->name : NULL;
+    size_t metadata_size = span->metadata == NULL ? 0 : span->metadata_size;
+    if (loose_name == NULL && metadata_size == 0 && flags == 0) {
+        ets_write_span(state, &fields, end, 0);
+    } else {
+        span_extras extras = {span->metadata, metadata_size, loose_name, flags};
+        write_span_with_extras(state, &fields, end, 0, &extras);
+    }
+}

@@ -1,0 +1,275 @@
+/* A journal's runs as an ETDump. etdump_output.h tells how. */
+#include <etscope/record_etdump.h>
+
+#include "record/etdump_output.h"
+
+enum {
+    STAGING_SIZE = ETS_HAS_FAST_LIBRARY ? 4096 : 64,
+    RUN_TABLE_SIZE = 20
+};
+
+#define ETDUMP_IDENTIFIER 0x30304445u /* "ED00" */
+
+/* The place just before a run's first record. */
+typedef struct run_start {
+    ets_own_records records;
+    uint32_t block;
+    bool exists;
+} run_start;
+
+typedef struct run_shape {
+    uint32_t allocators;
+    uint32_t events;
+    uint32_t bundled_input;
+    uint64_t events_size;
+    bool has_sink;
+} run_shape;
+
+typedef struct dump_plan {
+    run_start first;
+    uint32_t runs;
+    bool has_sink;
+    uint32_t shared_at;
+    uint32_t size;
+} dump_plan;
+
+static void copy_run_start(run_start *to, const run_start *from) {
+    ets_copy_words(to, from, sizeof *to);
+}
+
+/* At the run's end, returns false and leaves `run` at the start of the next. */
+static bool next_in_run(run_start *run, ets_record *record) {
+    run->exists = ets_own_records_next(&run->records, record);
+    if (run->exists && record->kind == ETS_KIND_RUN) {
+        run->block = run->records.cursor.position.block;
+        return false;
+    }
+    return run->exists;
+}
+
+static bool uses_sink(const ets_record *value) {
+    ets_tensor_cursor tensors;
+    ets_tensor_parts tensor;
+    for (ets_tensor_cursor_init(&tensors, value); ets_tensor_cursor_next(&tensors, &tensor);) {
+        if (tensor.fields.place == ETS_PLACE_SINK) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Moves on to the next run, and returns the size of this one. */
+static uint64_t measure_run(run_start *run, run_shape *shape) {
+    ets_copy_words(shape, NULL, sizeof *shape);
+    shape->bundled_input = UINT32_MAX;
+    ets_record record;
+    while (next_in_run(run, &record)) {
+        uint32_t size = ets_dump_event_size(&record);
+        shape->events += size != 0;
+        shape->events_size += size;
+        shape->allocators += record.kind == ETS_KIND_ALLOCATOR;
+        shape->has_sink |= record.kind == ETS_KIND_VALUE && uses_sink(&record);
+        if (record.kind == ETS_KIND_BUNDLED_INPUT) {
+            shape->bundled_input = ((const ets_small_record *)record.body)->value;
+        }
+    }
+    uint64_t vectors = 8 + (uint64_t)shape->allocators * ETS_DUMP_ALLOCATOR_SIZE + (uint64_t)shape->events * 4;
+    return ETS_ALIGN_8(RUN_TABLE_SIZE + vectors) + shape->events_size;
+}
+
+/* What comes before the first run record is a run too, if it holds an event. */
+static void find_first_run(const ets_state *state, run_start *first) {
+    ets_own_records_init(&first->records, state);
+    ets_chunk_walk walk;
+    ets_chunk_place oldest;
+    ets_walk_own_chunks(state, &walk);
+    first->exists = ets_chunk_walk_next(&walk, &oldest);
+    if (!first->exists) {
+        return;
+    }
+    first->block = ((const ets_chunk *)oldest.start)->position.block;
+    run_start second;
+    run_shape shape;
+    copy_run_start(&second, first);
+    measure_run(&second, &shape);
+    if (shape.events + shape.allocators == 0 || (oldest.sequence != 0 && second.exists)) {
+        copy_run_start(first, &second);
+    }
+}
+
+static ets_status why_empty(const ets_state *state) {
+    if (state->header == NULL || (state->header->flags & ETS_JOURNAL_FULL) != 0) {
+        return ETS_FULL;
+    }
+    if (!ets_is_recording(state) || state->header->sequence > 1 || state->header->position.run != 0) {
+        return ETS_NOT_FOUND;
+    }
+    return (state->header->flags & ETS_JOURNAL_ATTACHED) != 0 ? ETS_NO_HOOKS : ETS_NEVER_ATTACHED;
+}
+
+static uint64_t first_run_at(uint32_t runs) {
+    return ETS_ALIGN_8(ETS_DUMP_VTABLES_AT + sizeof(ets_vtables) + 12 + 4 * (uint64_t)runs);
+}
+
+static ets_status plan_dump(const ets_state *state, dump_plan *plan) {
+    ets_copy_words(plan, NULL, sizeof *plan);
+    if (state->header != NULL) {
+        find_first_run(state, &plan->first);
+    }
+    if (!plan->first.exists) {
+        return why_empty(state);
+    }
+    uint64_t size = 0;
+    run_start run;
+    for (copy_run_start(&run, &plan->first); run.exists; plan->runs++) {
+        run_shape shape;
+        size += measure_run(&run, &shape);
+        plan->has_sink |= shape.has_sink;
+    }
+    size += first_run_at(plan->runs);
+    plan->shared_at = (uint32_t)size;
+    size += sizeof(ets_dump_constants) + ETS_ALIGN_8(state->header->names_used);
+    plan->size = (uint32_t)size;
+    return size > INT32_MAX ? ETS_OVER_LIMIT : ETS_OK;
+}
+
+static void dump_allocators(ets_dump_output *output, const run_start *start, uint32_t count) {
+    ets_dump_word(output, count);
+    for (uint32_t i = 0; i < count; i++) {
+        ets_dump_word(output, 4 * (count - i) + 8 * i);
+    }
+    run_start run;
+    ets_record record;
+    for (copy_run_start(&run, start); count != 0 && next_in_run(&run, &record);) {
+        if (record.kind == ETS_KIND_ALLOCATOR) {
+            ets_dump_table(output, ets_dump_vtables.one_word);
+            ets_dump_name(output, ((const ets_small_record *)record.body)->value,
+                          offsetof(ets_dump_constants, lost_name_length));
+        }
+    }
+}
+
+/* Moves on to the next run. */
+static void dump_run(ets_dump_output *output, run_start *run) {
+    run_start scout;
+    run_shape shape;
+    copy_run_start(&scout, run);
+    measure_run(&scout, &shape);
+    ets_dump_table(output, ets_dump_vtables.run[shape.allocators != 0][shape.events != 0]);
+    ets_dump_name(output, run->block, offsetof(ets_dump_constants, execute_length));
+    ets_dump_word(output, shape.bundled_input);
+    ets_dump_word(output, 8);
+    ets_dump_word(output, 8 + shape.allocators * ETS_DUMP_ALLOCATOR_SIZE);
+    dump_allocators(output, run, shape.allocators);
+
+    ets_dump_word(output, shape.events);
+    uint32_t next = ETS_ALIGN_8((uint32_t)output->position + 4 * shape.events);
+    ets_record record;
+    for (copy_run_start(&scout, run); next_in_run(&scout, &record);) {
+        uint32_t size = ets_dump_event_size(&record);
+        if (size != 0) {
+            ets_dump_word(output, next - (uint32_t)output->position);
+            next += size;
+        }
+    }
+    ets_dump_pad(output, 0);
+    while (next_in_run(run, &record)) {
+        ets_dump_event(output, &record);
+    }
+}
+
+static ets_status write_dump(const ets_state *state, const dump_plan *plan, ets_write_fn write, void *context) {
+    static const ets_dump_constants constants = {0, sizeof "Execute" - 1, "Execute", sizeof ETS_LOST_NAME - 1,
+                                                 ETS_LOST_NAME};
+    uint8_t staging[STAGING_SIZE];
+    ets_dump_output output;
+    ets_copy_words(&output, NULL, sizeof output);
+    output.write = write;
+    output.context = context;
+    output.staged = staging;
+    output.staging_capacity = sizeof staging;
+    output.has_sink = plan->has_sink;
+    output.shared_at = plan->shared_at;
+    output.names_used = state->header->names_used;
+
+    ets_dump_word(&output, plan->size - 4);
+    ets_dump_word(&output, 8 + sizeof ets_dump_vtables);
+    ets_dump_word(&output, ETDUMP_IDENTIFIER);
+    ets_dump_bytes(&output, &ets_dump_vtables, sizeof ets_dump_vtables);
+    ets_dump_table(&output, ets_dump_vtables.second_word);
+    ets_dump_word(&output, 4);
+    ets_dump_word(&output, plan->runs);
+    run_start run;
+    uint64_t next = first_run_at(plan->runs);
+    for (copy_run_start(&run, &plan->first); run.exists;) {
+        run_shape shape;
+        ets_dump_word(&output, (uint32_t)(next - output.position));
+        next += measure_run(&run, &shape);
+    }
+    ets_dump_pad(&output, 0);
+    for (copy_run_start(&run, &plan->first); run.exists && !output.refused;) {
+        dump_run(&output, &run);
+    }
+    ets_dump_bytes(&output, &constants, sizeof constants);
+    ets_dump_bytes(&output, state->header + 1, output.names_used);
+    ets_dump_pad(&output, 0);
+    ets_dump_flush(&output);
+    return output.refused ? ETS_IO_ERROR : ETS_OK;
+}
+
+ets_status ets_etdump_size(const ets_recorder *recorder, size_t *size) {
+    dump_plan plan;
+    ets_status status = plan_dump(ets_const_state_of(recorder), &plan);
+    *size = status == ETS_OK ? plan.size : 0;
+    return status;
+}
+
+ets_status ets_etdump_write(const ets_recorder *recorder, ets_write_fn write, void *context) {
+    dump_plan plan;
+    ets_status status = write == NULL ? ETS_INVALID_ARGUMENT : plan_dump(ets_const_state_of(recorder), &plan);
+    return status == ETS_OK ? write_dump(ets_const_state_of(recorder), &plan, write, context) : status;
+}
+
+static int append_to_buffer(void *context, const void *data, size_t size) {
+    uint8_t **next = context;
+    ets_copy_bytes(*next, data, size);
+    *next += size;
+    return 0;
+}
+
+ets_status ets_etdump_write_buffer(const ets_recorder *recorder, void *buffer, size_t capacity, size_t *size) {
+    dump_plan plan;
+    ets_status status = plan_dump(ets_const_state_of(recorder), &plan);
+    *size = status == ETS_OK ? plan.size : 0;
+    if (status != ETS_OK) {
+        return status;
+    }
+    uint8_t *next = buffer;
+    return buffer == NULL || capacity < plan.size
+               ? ETS_FULL
+               : write_dump(ets_const_state_of(recorder), &plan, append_to_buffer, (void *)&next);
+}
+
+static bool write_inline_tensors(const ets_record *value, ets_write_fn write, void *context) {
+    ets_tensor_cursor tensors;
+    ets_tensor_parts tensor;
+    for (ets_tensor_cursor_init(&tensors, value); ets_tensor_cursor_next(&tensors, &tensor);) {
+        if (tensor.fields.place == ETS_PLACE_INLINE && tensor.fields.payload_size != 0 &&
+            write(context, tensor.payload, tensor.fields.payload_size) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+ets_status ets_etdump_write_debug_buffer(const ets_recorder *recorder, ets_write_fn write, void *context) {
+    dump_plan plan;
+    ets_status status = write == NULL ? ETS_INVALID_ARGUMENT : plan_dump(ets_const_state_of(recorder), &plan);
+    ets_record record;
+    while (status == ETS_OK && !plan.has_sink && ets_own_records_next(&plan.first.records, &record)) {
+        if (record.kind == ETS_KIND_VALUE && !write_inline_tensors(&record, write, context)) {
+            status = ETS_IO_ERROR;
+        }
+    }
+    return status;
+}

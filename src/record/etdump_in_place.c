@@ -1,0 +1,77 @@
+/* A journal and its ETDump in one buffer. Each chunk is given only so much room that the dump would still
+ * fit if it were filled with the costliest records, so the hot path knows nothing of the budget. */
+#include <etscope/record_etdump.h>
+
+#include "record/etdump_output.h"
+
+enum {
+    /* A byte of records takes at most this many in the journal and the dump together. The costliest is a
+     * short delegate span on a chain other than 0: 8 bytes and 52. */
+    WORST_EXPANSION = 8,
+    MODEST_NAMES_SIZE = 16 * 1024,
+    AMPLE_NAMES_SIZE = 256 * 1024
+};
+
+static size_t cost_of_newest_chunk(const ets_state *state) {
+    size_t cost = 0;
+    ets_cursor cursor;
+    ets_record record;
+    for (ets_cursor_init(&cursor, state->chunk, ETS_FILL_BYTES(state->fill)); ets_cursor_next(&cursor, &record);) {
+        uint32_t size = ets_dump_event_size(&record);
+        cost += size != 0                            ? size + 4
+                : record.kind == ETS_KIND_RUN       ? ETS_DUMP_RUN_SIZE
+                : record.kind == ETS_KIND_ALLOCATOR ? ETS_DUMP_ALLOCATOR_SIZE
+                                                    : 0;
+    }
+    return cost;
+}
+
+/* `context` is the end of the buffer. */
+static void ration_room(ets_state *state, size_t record_size) {
+    uint8_t *next = ets_chunk_tail(state);
+    size_t cost = state->policy.etdump_cost + cost_of_newest_chunk(state);
+    size_t unused = (size_t)((uint8_t *)state->context - next);
+    size_t promised = cost + ETS_DUMP_FIXED_SIZE + ETS_DUMP_RUN_SIZE + state->names_size + sizeof(ets_chunk);
+    size_t dump_room = unused < INT32_MAX ? unused : INT32_MAX;
+    size_t allowed = dump_room < promised ? 0 : (dump_room - promised) / WORST_EXPANSION >> 3 << 3;
+    state->end = next;
+    if (allowed >= record_size) {
+        state->end += sizeof(ets_chunk) + allowed;
+        state->policy.etdump_cost = cost;
+    } else { /* A smaller record may yet be tried, and must come here too. */
+        state->fill_limit = 0;
+    }
+}
+
+ets_status ets_recorder_init_for_etdump(ets_recorder *recorder, const ets_recorder_config *config) {
+    ets_state *state = ets_state_of(recorder);
+    if (config->size < sizeof *config) {
+        return ets_recorder_init(recorder, config);
+    }
+    ets_recorder_config adjusted;
+    ets_copy_words(&adjusted, config, sizeof adjusted);
+    if (adjusted.names_size == 0) {
+        size_t least = config->memory_size / 16 < MODEST_NAMES_SIZE ? config->memory_size / 16 : MODEST_NAMES_SIZE;
+        size_t size = config->memory_size / 32 < least ? least : config->memory_size / 32;
+        adjusted.names_size = size < AMPLE_NAMES_SIZE ? (uint32_t)size : AMPLE_NAMES_SIZE;
+    }
+    ets_status status = ets_state_init(state, &adjusted, ETS_POLICY_STOP);
+    if (status == ETS_OK) {
+        state->context = state->end;
+        state->before_chunk = ration_room;
+        state->fill_limit = 0;
+    }
+    return status;
+}
+
+ets_status ets_etdump_write_in_place(ets_recorder *recorder, void **data, size_t *size) {
+    const ets_state *state = ets_state_of(recorder);
+    uint8_t *start = NULL, *end = NULL;
+    if (state->header != NULL && state->header->ring_chunks == 0) {
+        start = ets_chunk_tail(state);
+        end = state->before_chunk == ration_room ? state->context : state->end;
+    }
+    ets_status status = ets_etdump_write_buffer(recorder, start, (size_t)((uintptr_t)end - (uintptr_t)start), size);
+    *data = status == ETS_OK ? start : NULL;
+    return status;
+}

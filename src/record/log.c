@@ -1,0 +1,92 @@
+/* Log lines and errors in the journal. */
+#include "record/log_text.h"
+#include "record/state.h"
+
+ets_log_text ets_cut_log_text(const char *text, size_t limit) {
+    ets_log_text cut = {text, 0};
+    while (text != NULL && cut.length < limit && text[cut.length] != '\0') {
+        cut.length++;
+    }
+    /* Steps back to the first byte of a character that the cut would split. */
+    for (int i = 0; i < 3 && cut.length != 0 && ((uint8_t)text[cut.length] & 0xc0) == 0x80; i++) {
+        cut.length--;
+    }
+    return cut;
+}
+
+const char *ets_log_file_name(const char *path) {
+    const char *name = path;
+    for (; path != NULL && *path != '\0'; path++) {
+        name = *path == '/' ? path + 1 : name;
+    }
+    return name;
+}
+
+static ets_log_text take_log_text(const char *text, size_t limit, size_t *room) {
+    ets_log_text cut = ets_cut_log_text(text, limit < *room ? limit : *room);
+    *room -= cut.length;
+    return cut;
+}
+
+void ets_record_log(ets_recorder *recorder, const ets_log_message *message) {
+    ets_state *state = ets_state_of(recorder);
+    if (!ets_is_recording(state)) {
+        return;
+    }
+    if (message->size < sizeof *message) {
+        state->header->lost_logs++;
+        return;
+    }
+    size_t room = SIZE_MAX;
+    if (state->header->layout == ETS_LAYOUT_RING) {
+        room = state->header->chunk_size - sizeof(ets_chunk) - sizeof(ets_log_record);
+    }
+    ets_log_text text = take_log_text(message->text, ETS_LOG_LIMIT(text), &room);
+    ets_log_text file = take_log_text(ets_log_file_name(message->file), ETS_LOG_LIMIT(file), &room);
+    ets_log_text function = take_log_text(message->function, ETS_LOG_LIMIT(function), &room);
+    size_t size = ETS_ALIGN_8(sizeof(ets_log_record) + file.length + function.length + text.length);
+    ets_log_record *record = ets_reserve(state, ETS_KIND_LOG, size);
+    if (record == NULL) {
+        ets_stop(state, ETS_JOURNAL_CUT);
+        state->header->lost_logs++;
+        return;
+    }
+    ets_clear_padding(record, size);
+    record->line = message->line;
+    record->ticks = message->ticks;
+    record->level = (uint8_t)message->level;
+    record->file_size = (uint16_t)file.length;
+    record->function_size = (uint16_t)function.length;
+    record->text_size = (uint16_t)text.length;
+    char *texts = (char *)(record + 1);
+    ets_copy_bytes(texts, file.start, file.length);
+    ets_copy_bytes(texts + file.length, function.start, function.length);
+    ets_copy_bytes(texts + file.length + function.length, text.start, text.length);
+    ets_commit(state, 0);
+    state->header->position.logs++;
+}
+
+void ets_record_error(ets_recorder *recorder, uint32_t code, ets_name method, int32_t chain,
+                      int32_t instruction) {
+    ets_state *state = ets_state_of(recorder);
+    if (!ets_is_recording(state)) {
+        return;
+    }
+    ets_error_record *record = ets_reserve(state, ETS_KIND_ERROR, sizeof *record);
+    if (record == NULL) {
+        ets_journal_header *header = state->header;
+        ets_stop(state, ETS_JOURNAL_CUT);
+        header->error.run = header->position.run;
+        header->error.chain = chain;
+        header->error.instruction = instruction;
+        ets_publish_first(&header->error.code, code);
+        header->flags |= ETS_JOURNAL_ERROR;
+        return;
+    }
+    record->code = code;
+    record->method = method;
+    record->chain = chain;
+    record->instruction = instruction;
+    record->reserved = 0;
+    ets_commit(state, 0);
+}

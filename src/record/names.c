@@ -1,0 +1,170 @@
+/* The name table, and the index that finds a name by its content. The index is an open-addressed table of
+ * names that lies just after them. It is no part of the format. */
+#include "record/state.h"
+
+/* Past this many slots a search gives up, and the name is kept outside the index. */
+enum {
+    MAX_PROBES = 256
+};
+
+ETS_ALWAYS_INLINE uint8_t *names_of(const ets_state *state) {
+    return (uint8_t *)(state->header + 1);
+}
+
+ETS_NEVER_INLINE ets_name ets_name_add(ets_recorder *recorder, const char *text) {
+    ets_state *state = ets_state_of(recorder);
+    ets_journal_header *header = state->header;
+    if (text == NULL || header == NULL) {
+        return ETS_NO_NAME;
+    }
+    size_t length = ets_text_length(text), size = ETS_NAME_ENTRY_SIZE(length);
+    uint32_t offset = header->names_used;
+    if (size > state->names_size - offset) {
+        header->lost_names++;
+        return ETS_NO_NAME;
+    }
+    ets_word *entry = (ets_word *)(names_of(state) + offset);
+    entry[0] = (uint32_t)length;
+    entry[size / 4 - 1] = 0;
+    ets_copy_bytes(entry + 1, text, length);
+    ets_publish(&header->names_used, offset + (uint32_t)size);
+    return ETS_NAME_AT_OFFSET(offset);
+}
+
+#if ETS_HAS_FAST_LIBRARY
+
+ETS_ALWAYS_INLINE uint64_t load_8(const char *bytes) {
+    uint64_t word;
+    __builtin_memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* Folds 16 bytes into the hash with one wide multiplication. */
+ETS_ALWAYS_INLINE uint64_t fold(uint64_t hash, uint64_t a, uint64_t b) {
+    __extension__ unsigned __int128 product =
+        (unsigned __int128)(a ^ hash ^ 0x9e3779b97f4a7c15u) * (b ^ 0xd6e8feb86659fd93u);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Both functions read the text in pairs of words, of which the last pair overlaps what came before, so
+ * they never read past its end. */
+ETS_ALWAYS_INLINE uint32_t hash_text(const char *text, size_t length) {
+    uint64_t hash = length;
+    if (ETS_UNLIKELY(length < 8)) {
+        for (size_t i = 0; i < length; i++) {
+            hash = hash << 8 | (uint8_t)text[i];
+        }
+        return (uint32_t)fold(0, hash, 0);
+    }
+    for (size_t i = 0; i + 16 < length; i += 16) {
+        hash = fold(hash, load_8(text + i), load_8(text + i + 8));
+    }
+    return (uint32_t)fold(hash, load_8(text + (length < 16 ? 0 : length - 16)), load_8(text + length - 8));
+}
+
+ETS_ALWAYS_INLINE bool same_bytes(const char *a, const char *b, size_t length) {
+    uint64_t difference = 0;
+    if (ETS_UNLIKELY(length < 8)) {
+        for (size_t i = 0; i < length; i++) {
+            difference |= (uint8_t)(a[i] ^ b[i]);
+        }
+        return difference == 0;
+    }
+    for (size_t i = 0; i + 16 < length; i += 16) {
+        difference |= (load_8(a + i) ^ load_8(b + i)) | (load_8(a + i + 8) ^ load_8(b + i + 8));
+    }
+    size_t first = length < 16 ? 0 : length - 16, last = length - 8;
+    return (difference | (load_8(a + first) ^ load_8(b + first)) | (load_8(a + last) ^ load_8(b + last))) == 0;
+}
+
+#else
+
+static uint32_t hash_text(const char *text, size_t length) {
+    uint32_t hash = 2166136261u; /* FNV-1a */
+    for (size_t i = 0; i < length; i++) {
+        hash = (hash ^ (uint8_t)text[i]) * 16777619u;
+    }
+    return hash ^ hash >> 16;
+}
+
+static bool same_bytes(const char *a, const char *b, size_t length) {
+    size_t i = 0;
+    while (i < length && a[i] == b[i]) {
+        i++;
+    }
+    return i == length;
+}
+
+#endif
+
+ETS_ALWAYS_INLINE bool entry_is(const uint8_t *entry, const char *text, size_t length) {
+    return *(const ets_word *)entry == length && same_bytes((const char *)entry + 4, text, length);
+}
+
+static ets_name intern_by_scan(ets_recorder *recorder, const char *text, size_t length) {
+    const ets_state *state = ets_state_of(recorder);
+    const uint8_t *names = names_of(state);
+    for (uint32_t offset = 0; offset < state->header->names_used;
+         offset += ETS_NAME_ENTRY_SIZE(*(const ets_word *)(names + offset))) {
+        if (entry_is(names + offset, text, length)) {
+            return ETS_NAME_AT_OFFSET(offset);
+        }
+    }
+    return ets_name_add(recorder, text);
+}
+
+/* Clearing waits for the first use, so firmware that only adds names links none of this. */
+static void clear_index(ets_state *state) {
+    uint32_t slots = 1;
+    while (slots * 2 <= state->names_size / 16) {
+        slots *= 2;
+    }
+    ets_copy_words(names_of(state) + state->names_size, NULL, slots * sizeof(ets_word));
+    state->index_mask = slots - 1;
+}
+
+ETS_NEVER_INLINE static ets_name intern_slowly(ets_recorder *recorder, const char *text, size_t length) {
+    ets_state *state = ets_state_of(recorder);
+    if (state->header == NULL) {
+        return ETS_NO_NAME;
+    }
+    if (state->names_size < ETS_MIN_INDEXED_NAMES_SIZE) {
+        return intern_by_scan(recorder, text, length);
+    }
+    if (state->index_mask == 0) {
+        clear_index(state);
+    }
+    ets_word *index = (ets_word *)(names_of(state) + state->names_size);
+    uint32_t hash = hash_text(text, length);
+    for (uint32_t probe = 0; probe < MAX_PROBES; probe++) {
+        ets_word *slot = &index[(hash + probe) & state->index_mask];
+        if (*slot == ETS_NO_NAME) {
+            return *slot = ets_name_add(recorder, text);
+        }
+        if (entry_is(names_of(state) + ETS_NAME_OFFSET((size_t)*slot), text, length)) {
+            return *slot;
+        }
+    }
+    return intern_by_scan(recorder, text, length);
+}
+
+ets_name ets_name_intern(ets_recorder *recorder, const char *text) {
+    const ets_state *state = ets_state_of(recorder);
+    if (ETS_UNLIKELY(text == NULL)) {
+        return ETS_NO_NAME;
+    }
+    size_t length = ets_text_length(text);
+#if ETS_HAS_FAST_LIBRARY
+    if (!ETS_UNLIKELY(state->index_mask == 0)) {
+        const uint8_t *names = names_of(state);
+        const ets_word *index = (const ets_word *)(names + state->names_size);
+        ets_name name = index[hash_text(text, length) & state->index_mask];
+        if (name != ETS_NO_NAME && entry_is(names + ETS_NAME_OFFSET((size_t)name), text, length)) {
+            return name;
+        }
+    }
+#else
+    (void)state;
+#endif
+    return intern_slowly(recorder, text, length);
+}
