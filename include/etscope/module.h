@@ -50,6 +50,8 @@ ETS_API size_t ets_module_read_log(ets_log_entry *entries, size_t capacity);
 
 /* ---- Opening ---- */
 
+#define ETS_MODULE_MAX_THREADS 1024
+
 typedef struct ets_module_config {
     uint32_t size; /* sizeof(ets_module_config) */
     /* The .pte, which is mapped until the module closes. With `program`, only its name in messages. */

@@ -1,0 +1,63 @@
+# The wheel has the runtime as one target. A source build has it in parts, of which only the core is sure.
+if(TARGET executorch::runtime)
+  set(runtime executorch::runtime)
+  set(module_needs "")
+else()
+  set(runtime executorch_core)
+  set(module_needs extension_flat_tensor extension_named_data_map)
+endif()
+
+# etscope::executorch is the tracer, and the module API where the system and the runtime allow it.
+add_library(etscope_executorch STATIC tracer.cpp etdump_gen.cpp)
+add_library(etscope::executorch ALIAS etscope_executorch)
+target_link_libraries(etscope_executorch PUBLIC etscope_record ${runtime})
+target_compile_features(etscope_executorch PUBLIC cxx_std_17)
+
+set(has_module_api ${ETSCOPE_HOST})
+foreach(needed IN LISTS module_needs)
+  if(has_module_api AND NOT TARGET ${needed})
+    message(STATUS "etscope: no module API, since this ExecuTorch build has no ${needed}")
+    set(has_module_api OFF)
+  endif()
+endforeach()
+
+if(ETSCOPE_HOST)
+  target_compile_definitions(etscope_executorch PRIVATE ETSCOPE_HOST _GNU_SOURCE)
+endif()
+
+if(has_module_api)
+  find_package(Threads REQUIRED)
+  file(GLOB module_sources CONFIGURE_DEPENDS module/*.c module/*.cpp)
+  target_sources(etscope_executorch PRIVATE ${module_sources})
+  target_link_libraries(etscope_executorch PRIVATE ${module_needs} Threads::Threads
+                                                   $<TARGET_NAME_IF_EXISTS:extension_threadpool>)
+endif()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/delegate_hooks.cpp)
+  # etscope::delegate is the hooks alone: a backend that uses them needs no recorder.
+  add_library(etscope_delegate STATIC delegate_hooks.cpp)
+  add_library(etscope::delegate ALIAS etscope_delegate)
+  etscope_public_headers(etscope_delegate)
+  target_link_libraries(etscope_delegate PUBLIC ${runtime})
+  target_compile_features(etscope_delegate PRIVATE cxx_std_17)
+  target_link_libraries(etscope_executorch PUBLIC etscope_delegate)
+endif()
+
+if(NOT TARGET executorch::kernels_optimized)
+  return()
+endif()
+
+# etscope::kernels is what the wheel can run on a CPU: its kernels and XNNPACK.
+add_library(etscope_kernels INTERFACE)
+add_library(etscope::kernels ALIAS etscope_kernels)
+target_link_libraries(etscope_kernels INTERFACE executorch::kernels_optimized
+                                                $<TARGET_NAME_IF_EXISTS:executorch::kernels_quantized>
+                                                $<TARGET_NAME_IF_EXISTS:executorch::backend_xnnpack>)
+
+if(ETSCOPE_ANALYSER AND has_module_api)
+  file(GLOB runner_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/runner/*.c)
+  add_executable(etscope_runner ${runner_sources})
+  target_link_libraries(etscope_runner PRIVATE etscope_executorch etscope_kernels etscope_internal
+                                               ${CMAKE_DL_LIBS})
+  set_target_properties(etscope_runner PROPERTIES OUTPUT_NAME etscope-runner)
+endif()

@@ -1,0 +1,213 @@
+/* One public call: its run in the journal, its log lines, and its report if it fails. */
+#include "internal.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* The log lines that name an operator. It comes after `marker`, and then after `skip`. */
+static const struct {
+    const char *marker, *skip;
+} operator_lines[] = {
+    {"KernelCall failed at instruction ", " in operator "},
+    {"Missing operator: [", "] "},
+};
+
+void ets_copy_versioned(void *copy, size_t size, const void *given) {
+    uint32_t given_size = 0;
+    memset(copy, 0, size);
+    if (given) {
+        memcpy(&given_size, given, sizeof given_size);
+        memcpy(copy, given, given_size < size ? given_size : size);
+    }
+    given_size = (uint32_t)size;
+    memcpy(copy, &given_size, sizeof given_size);
+}
+
+void ets_call_begin(ets_module *module, const char *block, const char *method) {
+    ets_module_call_state *call = &module->call;
+    call->block = block;
+    call->method = method;
+    call->run_flags = 0;
+    call->bundled_input = -1;
+    call->run_begun = call->logged = call->delegate_failed = false;
+    call->method_pool_before = module->method_pool.used;
+    call->chain = ETS_NO_CHAIN;
+    call->instruction = -1;
+    ets_message_clear(&call->operators);
+    ets_message_clear(&call->cause);
+    ets_message_clear(&call->advice);
+    module->method_pool.refused = module->temporary_pool.refused = module->temporary_pool.call_peak = 0;
+    ets_process_enter(module);
+}
+
+/* The runtime's first hook begins the run, or else the first error does. A runtime with no hooks so leaves
+ * the journal empty, which lets the ETDump writer say why. */
+void ets_call_begin_run(void *module) {
+    ets_recorder *recorder = ((ets_module *)module)->recorder;
+    ets_module_call_state *call = &((ets_module *)module)->call;
+    if (call->run_begun || !call->block || !recorder) {
+        return;
+    }
+    call->run_begun = true;
+    ets_run_begin(recorder, ets_name_intern(recorder, call->block), ets_name_intern(recorder, call->method),
+                  call->run_flags);
+    if (call->bundled_input >= 0) {
+        ets_run_set_bundled_input(recorder, call->bundled_input);
+    }
+}
+
+static bool is_error(char level) {
+    return level == 'E' || level == 'F';
+}
+
+static void note_operator(ets_message *operators, const char *text) {
+    for (size_t i = 0; text && i < sizeof operator_lines / sizeof operator_lines[0]; i++) {
+        const char *at = strstr(text, operator_lines[i].marker);
+        if (at && (at = strstr(at, operator_lines[i].skip))) {
+            at += strlen(operator_lines[i].skip);
+            size_t length = strcspn(at, " ");
+            while (length > 0 && strchr(":.", at[length - 1])) {
+                length--;
+            }
+            ets_message_add_item(operators, at, length);
+        }
+    }
+}
+
+static void add_to_journal(ets_module *module, ets_log_message message) {
+    if (is_error(message.level)) {
+        ets_call_begin_run(module);
+    }
+    if (module->call.run_begun) {
+        message.ticks = module->on_executorch_clock && message.ticks ? message.ticks
+                                                                     : ets_recorder_now(module->recorder);
+        ets_record_log(module->recorder, &message);
+    }
+}
+
+void ets_call_take_log_line(ets_module *module, const ets_log_message *message) {
+    module->call.logged = true;
+    ets_log_buffer_add(&module->log, module->call.number, message);
+    note_operator(&module->call.operators, message->text);
+    module->call.delegate_failed |= message->text && strstr(message->text, "CALL_DELEGATE execute failed");
+    add_to_journal(module, *message);
+}
+
+ets_status ets_call_fail(ets_module *module, ets_status status, uint32_t code, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    ets_message_add_list(&module->call.cause, format, arguments);
+    va_end(arguments);
+    module->call.code = code;
+    return status;
+}
+
+static const ets_error_code *describe_code(uint32_t code) {
+    static const ets_error_code unknown = {0, "Unknown", "this version of etscope does not know the code",
+                                           "Look for it in ExecuTorch's runtime/core/error.h."};
+    const ets_error_code *known = ets_error_code_find(code);
+    return known ? known : &unknown;
+}
+
+const char *ets_call_first_error(ets_module *module, uint32_t code, ets_log_entry *storage) {
+    /* With room for one line, the buffer gives the pinned one: the call's first error. */
+    bool found = ets_log_buffer_read(&module->log, module->call.number, storage, 1) && is_error(storage->level);
+    return found ? storage->text : describe_code(code)->meaning;
+}
+
+static void start_report(ets_module_error *report, ets_status status, uint32_t code) {
+    const ets_error_code *described = describe_code(code);
+    *report = (ets_module_error){.status = status,
+                                 .code = code,
+                                 .name = described->name,
+                                 .meaning = described->meaning,
+                                 .chain = ETS_NO_CHAIN,
+                                 .instruction = -1};
+}
+
+static void deliver(ets_module_error *error, ets_module_error *report) {
+    if (error) {
+        report->size = error->size;
+        memcpy(error, report, error->size < sizeof *report ? error->size : sizeof *report);
+    }
+}
+
+ets_status ets_refuse(ets_module_error *error, ets_status status, uint32_t code, const char *message) {
+    ets_module_error report;
+    start_report(&report, status, code);
+    snprintf(report.message, sizeof report.message, "%s", message);
+    deliver(error, &report);
+    return status;
+}
+
+static void report_failure(ets_module *module, ets_status status, ets_module_error *error) {
+    const ets_module_call_state *call = &module->call;
+    ets_module_error report;
+    start_report(&report, status, call->code);
+    report.chain = call->chain;
+    report.instruction = call->instruction;
+    snprintf(report.method, sizeof report.method, "%s", call->method ? call->method : "");
+    snprintf(report.operator_name, sizeof report.operator_name, "%.*s", (int)strcspn(call->operators.text, ","),
+             call->operators.text);
+    bool has_stop = call->cause.length > 0 && call->cause.text[call->cause.length - 1] == '.';
+    snprintf(report.message, sizeof report.message, "%s%s %.380s", call->cause.text, has_stop ? "" : ".",
+             call->advice.length ? call->advice.text : describe_code(call->code)->advice);
+    report.log_count =
+        (uint32_t)ets_log_buffer_read(&module->log, call->number, report.logs, ETS_MODULE_ERROR_LOGS);
+    deliver(error, &report);
+}
+
+static void record_failure(ets_module *module) {
+    const ets_module_call_state *call = &module->call;
+    add_to_journal(module, (ets_log_message){.size = sizeof(ets_log_message),
+                                             .level = 'E',
+                                             .file = "etscope",
+                                             .text = call->cause.text});
+    if (call->run_begun) {
+        ets_record_error(module->recorder, call->code, ETS_NO_NAME, call->chain,
+                         call->chain == ETS_NO_CHAIN ? 0 : call->instruction);
+    }
+}
+
+static void record_pool(ets_recorder *recorder, const char *name, size_t bytes) {
+    if (bytes > 0) {
+        ets_record_pool_use(recorder, ets_name_intern(recorder, name), bytes);
+    }
+}
+
+ets_status ets_call_end(ets_module *module, ets_status status, ets_module_error *error) {
+    ets_module_call_state *call = &module->call;
+    if (status != ETS_OK) {
+        report_failure(module, status, error);
+        record_failure(module);
+    }
+    if (call->run_begun) {
+        record_pool(module->recorder, "method_pool", module->method_pool.used - call->method_pool_before);
+        record_pool(module->recorder, "temporary_pool", module->temporary_pool.call_peak);
+        ets_run_end(module->recorder);
+    }
+    if (call->logged) {
+        ets_log_buffer_end_call(&module->log, call->number);
+    }
+    ets_process_leave(module);
+    return status;
+}
+
+ETS_MESSAGE_FORMAT(4) static size_t append(char *text, size_t capacity, size_t length, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    bool has_room = length < capacity;
+    int added = vsnprintf(has_room ? text + length : NULL, has_room ? capacity - length : 0, format, arguments);
+    va_end(arguments);
+    return length + (added > 0 ? (size_t)added : 0);
+}
+
+size_t ets_module_error_format(const ets_module_error *error, char *text, size_t capacity) {
+    size_t length = append(text, capacity, 0, "%s (0x%02x): %s", error->name, error->code, error->message);
+    for (uint32_t i = 0; i < error->log_count; i++) {
+        const ets_log_entry *entry = &error->logs[i];
+        length =
+            append(text, capacity, length, "\n  %c %s:%u: %s", entry->level, entry->file, entry->line, entry->text);
+    }
+    return length;
+}

@@ -1,0 +1,116 @@
+/* A C face on ExecuTorch's Program, Method and platform layer. It decides nothing. A function that returns
+ * a uint32_t gives ExecuTorch's error code, or 0. */
+#ifndef ETS_MODULE_ENGINE_H
+#define ETS_MODULE_ENGINE_H
+
+#include <etscope/module.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "pool.h"
+
+/* The codes that the module looks for, or gives when it refuses something itself. */
+enum {
+    ETS_CODE_INVALID_STATE = 0x02,
+    ETS_CODE_NOT_SUPPORTED = 0x10,
+    ETS_CODE_INVALID_ARGUMENT = 0x12,
+    ETS_CODE_OPERATOR_MISSING = 0x14,
+    ETS_CODE_NOT_FOUND = 0x20,
+    ETS_CODE_NO_MEMORY = 0x21,
+    ETS_CODE_ACCESS_FAILED = 0x22,
+    ETS_CODE_INVALID_PROGRAM = 0x23,
+    ETS_CODE_INVALID_EXTERNAL_DATA = 0x24
+};
+
+/* ---- The process (platform.cpp) ---- */
+
+/* The platform layer's log function, whose true type only C++ can spell. */
+typedef void (*ets_log_handler)(void);
+
+/* Initialises the runtime, stores its log function in `*previous`, and puts one in its place that calls
+ * ets_take_log_line(). Call it once. */
+void ets_engine_start(ets_log_handler *previous);
+
+/* Defined in process.c. Returns the function to pass the line on to, or NULL. */
+ets_log_handler ets_take_log_line(const ets_log_message *message);
+
+ets_clock ets_engine_clock(void);
+
+/* 1 in a runtime with no thread pool. */
+uint32_t ets_engine_threads(void);
+bool ets_engine_set_threads(uint32_t threads);
+
+/* 0 for a type that ExecuTorch does not know. */
+size_t ets_engine_element_size(int32_t scalar_type);
+
+/* ---- A program (engine.cpp) ---- */
+
+typedef struct ets_engine ets_engine;
+typedef struct ets_engine_method ets_engine_method;
+
+/* What a tensor's view points to. */
+typedef struct ets_layout {
+    int64_t sizes[ETS_MAX_TENSOR_RANK];
+    int64_t strides[ETS_MAX_TENSOR_RANK];
+    uint8_t order[ETS_MAX_TENSOR_RANK]; /* Of an input: its dimensions, outermost first. */
+    bool planned;                       /* Of an input: the method has memory to copy it to. */
+} ets_layout;
+
+/* Everything in it must outlive the engine. */
+typedef struct ets_engine_config {
+    ets_recorder *recorder;
+    bool on_executorch_clock;
+    ets_pool *method_pool, *temporary_pool;
+    ets_pool *heap;                   /* For planned memory. */
+    void (*begin_run)(void *context); /* Stands in for the tracer's create_event_block(). */
+    void *context;
+} ets_engine_config;
+
+/* NULL if there is no memory. */
+ets_engine *ets_engine_open(const ets_engine_config *config);
+void ets_engine_close(ets_engine *engine);
+
+/* The bytes must outlive the engine. Add every .ptd before a method is loaded. */
+uint32_t ets_engine_load_program(ets_engine *engine, const void *data, size_t size);
+uint32_t ets_engine_add_weights(ets_engine *engine, const void *data, size_t size);
+
+void ets_engine_set_method_only(ets_engine *engine, bool method_only);
+void ets_engine_set_value_logging(ets_engine *engine, uint32_t level, const ets_value_options *options);
+
+size_t ets_engine_method_count(const ets_engine *engine);
+
+/* Sets the name and the counts. */
+uint32_t ets_engine_describe_method(const ets_engine *engine, size_t index, ets_module_method *method);
+
+/* Leaves the strides to the caller. */
+uint32_t ets_engine_describe_input(const ets_engine *engine, const char *method, size_t index,
+                                   ets_module_value *value, ets_layout *layout);
+
+/* The backend of the method's delegate `index`, or NULL past the end. */
+const char *ets_engine_backend_at(const ets_engine *engine, const char *method, size_t index);
+bool ets_engine_has_backend(const char *name);
+
+/* The engine owns `*method`. */
+uint32_t ets_engine_load_method(ets_engine *engine, const char *name, ets_engine_method **method);
+
+/* Sets `integer` or `real` to what a scalar input was exported with. */
+void ets_engine_get_exported_input(const ets_engine_method *method, size_t index, ets_module_value *value);
+
+/* A tensor must be valid, with strides that agree with `order`. */
+uint32_t ets_engine_set_input(ets_engine_method *method, size_t index, const ets_module_value *value,
+                              const uint8_t *order);
+
+/* On failure, gives the instruction that ran last; ETS_NO_CHAIN if none did. */
+uint32_t ets_engine_execute(ets_engine *engine, ets_engine_method *method, int32_t *chain,
+                            int32_t *instruction);
+
+void ets_engine_get_output(const ets_engine_method *method, size_t index, ets_module_value *value,
+                           ets_layout *layout);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

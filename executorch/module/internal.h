@@ -1,0 +1,107 @@
+/* A module's insides. */
+#ifndef ETS_MODULE_INTERNAL_H
+#define ETS_MODULE_INTERNAL_H
+
+#include "engine.h"
+#include "message.h"
+
+/* What ExecuTorch calls its runs, and the Inspector expects. */
+#define ETS_LOAD_BLOCK "Default"
+#define ETS_EXECUTE_BLOCK "Execute"
+
+typedef struct ets_module_entry {
+    ets_module_method method;
+    ets_module_value *inputs, *outputs;
+    ets_layout *input_layouts, *output_layouts;
+    void **copies;             /* For each input, room to convert it in; allocated when first needed. */
+    ets_engine_method *loaded; /* NULL until then. */
+} ets_module_entry;
+
+typedef struct ets_mapped_file {
+    void *data;
+    size_t size;
+} ets_mapped_file;
+
+/* The public call in progress, from ets_call_begin() to ets_call_end(). */
+typedef struct ets_module_call_state {
+    uint64_t number;
+    struct ets_module *outer; /* Whose call this thread was in before. */
+    const char *block;        /* What its run is called in the journal. NULL if it is to have none. */
+    const char *method;
+    uint32_t run_flags;
+    int32_t bundled_input; /* -1 if there is none. */
+    bool run_begun, logged, delegate_failed;
+    size_t method_pool_before;
+
+    uint32_t code;
+    int32_t chain, instruction;
+    ets_message operators; /* That the log named as failed or missing, with ", " between them. */
+    ets_message cause, advice;
+} ets_module_call_state;
+
+struct ets_module {
+    const char *path;
+    ets_recorder *recorder;
+    ets_engine *engine;
+    ets_pool heap; /* Holds everything that lives as long as the module. */
+    ets_pool method_pool, temporary_pool;
+    ets_mapped_file *files;
+    size_t file_count;
+    ets_module_entry *entries;
+    size_t entry_count;
+    const ets_module_entry *last_run; /* NULL if it failed. */
+    bool quiet, method_only, on_executorch_clock, holds_thread_pool;
+
+    ets_module_call_state call;
+    /* The call's own lines. In the process's buffer, other threads could push them out. */
+    ets_log_buffer log;
+    ets_log_entry log_entries[ETS_MODULE_ERROR_LOGS];
+};
+
+/* ---- process.c ---- */
+
+/* Starts the runtime and hooks its log, the first time. */
+void ets_process_start(void);
+
+/* Between these two, the lines that this thread logs belong to the module's call. */
+void ets_process_enter(ets_module *module);
+void ets_process_leave(ets_module *module);
+
+/* Counts a user of the thread pool, and resizes the pool unless `threads` is 0. */
+ets_status ets_process_hold_thread_pool(ets_module *module, uint32_t threads);
+void ets_process_release_thread_pool(void);
+
+/* ---- call.c ---- */
+
+void ets_call_begin(ets_module *module, const char *block, const char *method);
+
+/* Begins the call's run in the journal, if it has not begun. */
+void ets_call_begin_run(void *module);
+
+void ets_call_take_log_line(ets_module *module, const ets_log_message *message);
+
+/* Notes what went wrong and returns `status`. Without advice from the caller, the code's own is given. */
+ETS_MESSAGE_FORMAT(4)
+ets_status ets_call_fail(ets_module *module, ets_status status, uint32_t code, const char *format, ...);
+
+/* The text of the first error that the call logged, or else what `code` means. */
+const char *ets_call_first_error(ets_module *module, uint32_t code, ets_log_entry *storage);
+
+/* Ends the run, and on failure puts the report in the journal and in `error`. Returns `status`. */
+ets_status ets_call_end(ets_module *module, ets_status status, ets_module_error *error);
+
+/* Fills `error` for a failure with no module to hold it. */
+ets_status ets_refuse(ets_module_error *error, ets_status status, uint32_t code, const char *message);
+
+/* Copies a caller's struct that begins with its size. Fields that its version lacks are zero. */
+void ets_copy_versioned(void *copy, size_t size, const void *given);
+
+/* ---- inputs.c ---- */
+
+/* Sets strides for dimensions that lie in `order`. False if that is no permutation, or they overflow. */
+bool ets_set_strides(int64_t *strides, const int64_t *sizes, const uint8_t *order, uint32_t rank);
+
+ets_status ets_set_inputs(ets_module *module, ets_module_entry *entry, const ets_module_value *inputs,
+                          size_t count);
+
+#endif

@@ -1,0 +1,231 @@
+/* Opening and closing a module. */
+#include "internal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NEW(module, type, count) ((type *)ets_pool_allocate_array(&(module)->heap, count, sizeof(type)))
+
+static ets_status fail_for_memory(ets_module *module) {
+    ets_message_add(&module->call.advice, "Free some memory, or ask for smaller pools.");
+    return ets_call_fail(module, ETS_OUT_OF_MEMORY, ETS_CODE_NO_MEMORY, "out of memory while opening a module");
+}
+
+/* The mapping is private and writable, since training updates weights in place. Returns an errno. */
+static int map_descriptor(int descriptor, ets_mapped_file *file) {
+    struct stat facts;
+    if (fstat(descriptor, &facts) != 0) {
+        return errno;
+    }
+    if (!S_ISREG(facts.st_mode)) {
+        return S_ISDIR(facts.st_mode) ? EISDIR : ESPIPE;
+    }
+    if ((uint64_t)facts.st_size > SIZE_MAX / 2) {
+        return EFBIG;
+    }
+    size_t size = (size_t)facts.st_size;
+    void *data = size ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0) : NULL;
+    if (data == MAP_FAILED) {
+        return errno;
+    }
+    *file = (ets_mapped_file){data, size};
+    return 0;
+}
+
+static ets_status map_file(ets_module *module, const char *path, ets_mapped_file *file) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int failure = descriptor < 0 ? errno : map_descriptor(descriptor, file);
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+    if (failure) {
+        return ets_call_fail(module, ETS_IO_ERROR, ETS_CODE_ACCESS_FAILED, "%s: %s", path,
+                             failure == ESPIPE ? "not a regular file" : strerror(failure));
+    }
+    module->files[module->file_count++] = *file;
+    return ETS_OK;
+}
+
+static ets_status fail_to_read(ets_module *module, uint32_t code, const char *path, const char *what) {
+    ets_log_entry storage;
+    /* Whatever the code, the cure is the same. */
+    ets_message_add(&module->call.advice, "%s", ets_error_code_find(ETS_CODE_INVALID_PROGRAM)->advice);
+    return ets_call_fail(module, ETS_DAMAGED, code, "%s: ExecuTorch cannot read it as %s: %s", path, what,
+                         ets_call_first_error(module, code, &storage));
+}
+
+static ets_status describe_method(ets_module *module, size_t index, ets_module_entry *entry) {
+    ets_module_method *method = &entry->method;
+    uint32_t code = ets_engine_describe_method(module->engine, index, method);
+    if (code) {
+        return fail_to_read(module, code, module->path, "a program");
+    }
+    method->inputs = entry->inputs = NEW(module, ets_module_value, method->input_count);
+    entry->input_layouts = NEW(module, ets_layout, method->input_count);
+    entry->copies = NEW(module, void *, method->input_count);
+    entry->outputs = NEW(module, ets_module_value, method->output_count);
+    entry->output_layouts = NEW(module, ets_layout, method->output_count);
+    if (!entry->inputs || !entry->input_layouts || !entry->copies || !entry->outputs || !entry->output_layouts) {
+        return fail_for_memory(module);
+    }
+    for (size_t i = 0; i < method->input_count && !code; i++) {
+        ets_layout *layout = &entry->input_layouts[i];
+        code = ets_engine_describe_input(module->engine, method->name, i, &entry->inputs[i], layout);
+        if (!code && !ets_set_strides(layout->strides, layout->sizes, layout->order, entry->inputs[i].tensor.rank)) {
+            code = ETS_CODE_INVALID_PROGRAM;
+        }
+    }
+    return code ? fail_to_read(module, code, module->path, "a program") : ETS_OK;
+}
+
+static ets_status read_program(ets_module *module, const ets_module_config *config) {
+    ets_mapped_file file = {(void *)config->program, config->program_size};
+    ets_status status = config->program ? ETS_OK : map_file(module, module->path, &file);
+    if (status != ETS_OK) {
+        return status;
+    }
+    uint32_t code = file.size ? ets_engine_load_program(module->engine, file.data, file.size) : ETS_CODE_INVALID_PROGRAM;
+    if (code) {
+        return fail_to_read(module, code, module->path, "a program");
+    }
+    ets_recorder_set_fingerprint(module->recorder, ets_program_fingerprint(file.data, file.size));
+
+    size_t count = ets_engine_method_count(module->engine);
+    module->entries = NEW(module, ets_module_entry, count);
+    if (!module->entries) {
+        return fail_for_memory(module);
+    }
+    module->entry_count = count;
+    for (size_t i = 0; i < count && status == ETS_OK; i++) {
+        status = describe_method(module, i, &module->entries[i]);
+    }
+    return status;
+}
+
+static ets_status read_weights(ets_module *module, const char *path) {
+    ets_mapped_file file = {0};
+    ets_status status = map_file(module, path ? path : "", &file);
+    if (status != ETS_OK) {
+        return status;
+    }
+    uint32_t code =
+        file.size ? ets_engine_add_weights(module->engine, file.data, file.size) : ETS_CODE_INVALID_EXTERNAL_DATA;
+    if (code) {
+        fail_to_read(module, code, path, "weights");
+        ets_message_clear(&module->call.advice);
+        ets_message_add(&module->call.advice, "%s", ets_error_code_find(ETS_CODE_INVALID_EXTERNAL_DATA)->advice);
+        return ETS_DAMAGED;
+    }
+    return ETS_OK;
+}
+
+static ets_status open_recorder(ets_module *module, const ets_module_config *config) {
+    ets_recorder_config recorder;
+    ets_copy_versioned(&recorder, sizeof recorder, config->recorder);
+    if (!recorder.clock.read) {
+        recorder.clock = ets_engine_clock();
+    }
+    module->on_executorch_clock = recorder.clock.id == ETS_CLOCK_EXECUTORCH;
+    ets_error error;
+    ets_status status = ets_recorder_open(&module->recorder, &recorder, config->storage, &error);
+    if (status != ETS_OK) {
+        ets_message_add(&module->call.advice, "Check the journal's path, policy and size.");
+        uint32_t code = status == ETS_IO_ERROR        ? ETS_CODE_ACCESS_FAILED
+                        : status == ETS_OUT_OF_MEMORY ? ETS_CODE_NO_MEMORY
+                                                      : ETS_CODE_INVALID_ARGUMENT;
+        return ets_call_fail(module, status, code, "%s", error.message);
+    }
+    ets_recorder_measure_cost(module->recorder);
+    return ETS_OK;
+}
+
+static ets_status allocate(ets_module *module, const ets_module_config *config) {
+    const char *name = config->path ? config->path : "the program";
+    char *path = NEW(module, char, strlen(name) + 1);
+    module->files = NEW(module, ets_mapped_file, config->data_path_count + 1);
+    ets_engine_config engine = {.recorder = module->recorder,
+                                .on_executorch_clock = module->on_executorch_clock,
+                                .method_pool = &module->method_pool,
+                                .temporary_pool = &module->temporary_pool,
+                                .heap = &module->heap,
+                                .begin_run = ets_call_begin_run,
+                                .context = module};
+    module->engine = ets_engine_open(&engine);
+    if (!path || !module->files || !module->engine ||
+        !ets_pool_fix(&module->method_pool, config->method_pool_size) ||
+        !ets_pool_fix(&module->temporary_pool, config->temporary_pool_size)) {
+        return fail_for_memory(module);
+    }
+    module->path = memcpy(path, name, strlen(name) + 1);
+    return ETS_OK;
+}
+
+static ets_status set_up(ets_module *module, const ets_module_config *config) {
+    ets_status status = ets_process_hold_thread_pool(module, config->threads);
+    status = status == ETS_OK ? open_recorder(module, config) : status;
+    status = status == ETS_OK ? allocate(module, config) : status;
+    if (status != ETS_OK) {
+        return status;
+    }
+    ets_module_set_tracing(module, !config->tracing_off);
+    status = read_program(module, config);
+    for (size_t i = 0; i < config->data_path_count && status == ETS_OK; i++) {
+        status = read_weights(module, config->data_paths[i]);
+    }
+    return status;
+}
+
+ets_status ets_module_open(ets_module **module, const ets_module_config *config, ets_module_error *error) {
+    ets_module_config settings;
+    ets_copy_versioned(&settings, sizeof settings, config);
+    if (module) {
+        *module = NULL;
+    }
+    if (!module || (!settings.path && !settings.program) || (settings.data_path_count && !settings.data_paths)) {
+        return ets_refuse(error, ETS_INVALID_ARGUMENT, ETS_CODE_INVALID_ARGUMENT,
+                          "ets_module_open needs a config with its size and a path or a program.");
+    }
+    ets_module *opened = calloc(1, sizeof *opened);
+    if (!opened) {
+        return ets_refuse(error, ETS_OUT_OF_MEMORY, ETS_CODE_NO_MEMORY, "out of memory while opening a module.");
+    }
+    opened->heap.zeroes = true;
+    opened->quiet = settings.quiet;
+    ets_log_buffer_init(&opened->log, &(ets_log_buffer_config){.size = sizeof(ets_log_buffer_config),
+                                                               .entries = opened->log_entries,
+                                                               .capacity = ETS_MODULE_ERROR_LOGS});
+    ets_process_start();
+    ets_call_begin(opened, ETS_LOAD_BLOCK, NULL);
+    ets_status status = ets_call_end(opened, set_up(opened, &settings), error);
+    if (status != ETS_OK) {
+        ets_module_close(opened, NULL);
+        return status;
+    }
+    *module = opened;
+    return ETS_OK;
+}
+
+ets_status ets_module_close(ets_module *module, ets_module_error *error) {
+    if (!module) {
+        return ETS_OK;
+    }
+    ets_engine_close(module->engine);
+    if (module->holds_thread_pool) {
+        ets_process_release_thread_pool();
+    }
+    for (size_t i = 0; i < module->file_count; i++) {
+        munmap(module->files[i].data, module->files[i].size);
+    }
+    ets_error failure;
+    ets_status status = ets_recorder_close(module->recorder, &failure);
+    ets_pool_deinit(&module->method_pool);
+    ets_pool_deinit(&module->temporary_pool);
+    ets_pool_deinit(&module->heap);
+    free(module);
+    return status == ETS_OK ? ETS_OK : ets_refuse(error, status, ETS_CODE_ACCESS_FAILED, failure.message);
+}

@@ -1,0 +1,80 @@
+/* The parts of ExecuTorch that the whole process shares: its log, its clock and its thread pool. */
+#include "engine.h"
+
+#include <etscope/executorch.hpp>
+
+#include <executorch/runtime/core/exec_aten/util/scalar_type_util.h>
+#include <executorch/runtime/platform/runtime.h>
+
+#ifdef ET_USE_THREADPOOL
+#if __has_include(<executorch/extension/threadpool/threadpool.h>) && __has_include(<pthreadpool.h>)
+#include <executorch/extension/threadpool/threadpool.h>
+#else
+/* The wheel exports these, but leaves out their header. */
+namespace executorch::extension::threadpool {
+class ThreadPool {
+  public:
+    size_t get_thread_count() const;
+    bool _unsafe_reset_threadpool(uint32_t threads); // NOLINT(bugprone-reserved-identifier)
+};
+ThreadPool *get_threadpool();
+} // namespace executorch::extension::threadpool
+#endif
+#endif
+
+using namespace ::executorch::runtime;
+
+namespace {
+
+void on_log_line(et_timestamp_t ticks, et_pal_log_level_t level, const char *file, const char *function,
+                 size_t line, const char *text, size_t length) {
+    ets_log_message message = {sizeof message, static_cast<char>(level),    ticks, file,
+                               function,       static_cast<uint32_t>(line), text};
+    if (ets_log_handler next = ets_take_log_line(&message)) {
+        reinterpret_cast<pal_emit_log_message_method>(next)(ticks, level, file, function, line, text, length);
+    }
+}
+
+} // namespace
+
+void ets_engine_start(ets_log_handler *previous) {
+    runtime_init();
+    /* register_pal() logs an error whenever it is called a second time, by the application or by us. The
+     * live table can be changed without that. */
+    auto *table = const_cast<PalImpl *>(get_pal_impl());
+    *previous = reinterpret_cast<ets_log_handler>(table->emit_log_message);
+    table->emit_log_message = on_log_line;
+}
+
+ets_clock ets_engine_clock() {
+    return etscope::executorch_clock();
+}
+
+#ifdef ET_USE_THREADPOOL
+
+uint32_t ets_engine_threads() {
+    auto *pool = ::executorch::extension::threadpool::get_threadpool();
+    return pool ? static_cast<uint32_t>(pool->get_thread_count()) : 1;
+}
+
+bool ets_engine_set_threads(uint32_t threads) {
+    auto *pool = ::executorch::extension::threadpool::get_threadpool();
+    return pool && pool->_unsafe_reset_threadpool(threads);
+}
+
+#else
+
+uint32_t ets_engine_threads() {
+    return 1;
+}
+
+bool ets_engine_set_threads(uint32_t threads) {
+    return threads == 1;
+}
+
+#endif
+
+size_t ets_engine_element_size(int32_t scalar_type) {
+    auto type = static_cast<::executorch::aten::ScalarType>(scalar_type);
+    return scalar_type >= 0 && scalar_type <= INT8_MAX && isValid(type) ? elementSize(type) : 0;
+}

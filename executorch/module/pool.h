@@ -1,0 +1,36 @@
+/* A bump allocator that measures what a fixed pool would need, whether it has one or uses the heap. */
+#ifndef ETS_MODULE_POOL_H
+#define ETS_MODULE_POOL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    ETS_POOL_ALIGNMENT = 64
+};
+
+/* Zeroed, it is empty and uses the heap. */
+typedef struct ets_pool {
+    char *memory; /* Of a fixed pool. */
+    size_t capacity;
+    struct ets_pool_block *blocks; /* From the heap. */
+    size_t used;                   /* With padding, since the last reset. */
+    size_t peak;
+    size_t call_peak; /* Its user clears these two. */
+    size_t refused;   /* The capacity that the last request to fail would have needed. */
+    bool zeroes;      /* Blocks from the heap are zeroed. */
+} ets_pool;
+
+/* Gives the pool fixed memory, unless `capacity` is 0. False if there is none. */
+bool ets_pool_fix(ets_pool *pool, size_t capacity);
+
+/* NULL if there is no room, or if `alignment` is not a power of two. */
+void *ets_pool_allocate(ets_pool *pool, size_t size, size_t alignment);
+
+/* The same for `count` items, at ETS_POOL_ALIGNMENT. */
+void *ets_pool_allocate_array(ets_pool *pool, size_t count, size_t size);
+
+void ets_pool_reset(ets_pool *pool);
+void ets_pool_deinit(ets_pool *pool);
+
+#endif

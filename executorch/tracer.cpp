@@ -1,0 +1,246 @@
+/* Turns EventTracer's calls into the recorder's. */
+#include <etscope/executorch.hpp>
+
+#include <executorch/runtime/platform/platform.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace etscope {
+
+using namespace ::executorch::runtime;
+
+namespace {
+
+uint64_t read_executorch_clock(void * /*context*/) {
+    return pal_current_ticks();
+}
+
+int store_in_data_sink(void *sink, const void *data, size_t size, uint64_t *offset) {
+    Result<size_t> written = static_cast<DataSinkBase *>(sink)->write(data, size);
+    if (!written.ok()) {
+        return 1;
+    }
+    *offset = *written;
+    return 0;
+}
+
+ets_value_view value_of(uint32_t type, int64_t integer = 0, double real = 0) {
+    ets_value_view value{};
+    value.size = sizeof value;
+    value.type = type;
+    value.delegate_id = kUnsetDelegateDebugIntId;
+    value.integer = integer;
+    value.real = real;
+    return value;
+}
+
+/* The recorder's views of some tensors. Sizes are narrower in ExecuTorch, so they have to be copied. A short
+ * list, or one tensor of any rank, fits on the stack. */
+class TensorViews {
+  public:
+    explicit TensorViews(ArrayRef<Tracer::Tensor> tensors) {
+        size_t needed = tensors.size() * sizeof(ets_tensor_view);
+        for (const auto &tensor : tensors) {
+            needed += 2 * tensor.dim() * sizeof(int64_t);
+        }
+        void *memory = needed <= sizeof local_ ? local_ : (heap_ = pal_allocate(needed));
+        if (memory) {
+            fill(tensors, static_cast<int64_t *>(memory), needed);
+        }
+    }
+    ~TensorViews() {
+        if (heap_) {
+            pal_free(heap_);
+        }
+    }
+    TensorViews(const TensorViews &) = delete;
+    TensorViews &operator=(const TensorViews &) = delete;
+
+    ets_tensor_view *views = nullptr; /* Null if there was no memory. */
+
+  private:
+    void fill(ArrayRef<Tracer::Tensor> tensors, int64_t *numbers, size_t size) {
+        views = reinterpret_cast<ets_tensor_view *>(reinterpret_cast<char *>(numbers) + size) - tensors.size();
+        ets_tensor_view *view = views;
+        for (const auto &tensor : tensors) {
+            int64_t *strides = std::copy(tensor.sizes().begin(), tensor.sizes().end(), numbers);
+            *view++ = {static_cast<int32_t>(tensor.scalar_type()), static_cast<uint32_t>(tensor.dim()), numbers,
+                       strides, tensor.const_data_ptr()};
+            numbers = std::copy(tensor.strides().begin(), tensor.strides().end(), strides);
+        }
+    }
+
+    alignas(int64_t) char local_[512];
+    void *heap_ = nullptr;
+};
+
+} // namespace
+
+ets_clock executorch_clock() {
+    et_tick_ratio_t ratio = pal_ticks_to_ns_multiplier();
+    ets_clock clock{};
+    clock.read = read_executorch_clock;
+    clock.id = ETS_CLOCK_EXECUTORCH;
+    if (ratio.numerator != 0 && ratio.denominator <= UINT64_MAX / 1000000000) {
+        clock.ticks_per_second = ratio.denominator * 1000000000 / ratio.numerator;
+    }
+    return clock;
+}
+
+Tracer::Tracer(ets_recorder *recorder, bool on_executorch_clock)
+    : recorder_(recorder),
+      logged_span_flags_(ETS_SPAN_DELEGATED | (on_executorch_clock ? 0 : ETS_SPAN_OTHER_CLOCK)) {
+    value_options_.size = sizeof value_options_;
+}
+
+void Tracer::set_method_name(const char *name) {
+    method_name_ = name;
+}
+
+void Tracer::set_value_options(const ets_value_options &options) {
+    value_options_ = {};
+    memcpy(&value_options_, &options, std::min<size_t>(options.size, sizeof value_options_));
+    value_options_.size = sizeof value_options_;
+    data_sink_ = nullptr;
+}
+
+void Tracer::set_data_sink(DataSinkBase *sink) {
+    data_sink_ = sink;
+    value_options_.sink = {sink ? store_in_data_sink : nullptr, sink};
+}
+
+DataSinkBase *Tracer::get_data_sink() {
+    return data_sink_;
+}
+
+void Tracer::create_event_block(const char *name) {
+    ets_run_begin(recorder_, ets_name_intern(recorder_, name), ets_name_intern(recorder_, method_name_),
+                  ETS_RUN_OPEN_ENDED);
+    if (bundled_input_index_ != kUnsetBundledInputIndex) {
+        ets_run_set_bundled_input(recorder_, bundled_input_index_);
+    }
+}
+
+EventTracerEntry Tracer::start_profiling(const char *name, ChainID chain_id, DebugHandle debug_handle) {
+    if (chain_id == kUnsetChainId) {
+        chain_id = chain_id_;
+        debug_handle = debug_handle_;
+    }
+    ets_span span = ets_span_begin(recorder_, ets_name_intern(recorder_, name), chain_id,
+                                   static_cast<int32_t>(debug_handle));
+    return {span, chain_id, debug_handle, 0, DelegateDebugIdType::kNone};
+}
+
+void Tracer::end_profiling(Entry entry) {
+    ets_span_end(recorder_, static_cast<ets_span>(entry.event_id));
+}
+
+EventTracerEntry Tracer::start_profiling_delegate(const char *name, DelegateId id) {
+    ets_span span = ets_delegate_begin(recorder_, name, id, chain_id_, static_cast<int32_t>(debug_handle_));
+    return {span, chain_id_, debug_handle_, 0, name ? DelegateDebugIdType::kStr : DelegateDebugIdType::kInt};
+}
+
+void Tracer::end_profiling_delegate(Entry entry, const void *metadata, size_t metadata_size) {
+    ets_delegate_end(recorder_, static_cast<ets_span>(entry.event_id), metadata, metadata_size);
+}
+
+void Tracer::log_profiling_delegate(const char *name, DelegateId id, et_timestamp_t start, et_timestamp_t end,
+                                    const void *metadata, size_t metadata_size) {
+    ets_timed_span span = {
+        sizeof span, logged_span_flags_, name, id, chain_id_, static_cast<int32_t>(debug_handle_), start, end,
+        metadata,    metadata_size};
+    ets_span_log(recorder_, &span);
+}
+
+AllocatorID Tracer::track_allocator(const char *name) {
+    return static_cast<AllocatorID>(ets_record_allocator(recorder_, ets_name_intern(recorder_, name)));
+}
+
+void Tracer::track_allocation(AllocatorID id, size_t size) {
+    ets_record_allocation(recorder_, static_cast<int32_t>(id), size);
+}
+
+Result<bool> Tracer::log_value(ets_value_view value, ArrayRef<Tensor> tensors) {
+    TensorViews list(tensors);
+    if (!list.views) {
+        return Error::MemoryAllocationFailed;
+    }
+    value.chain = chain_id_;
+    value.instruction = static_cast<int32_t>(debug_handle_);
+    value.tensors = list.views;
+    value.tensor_count = tensors.size();
+    ets_status status = ets_record_value(recorder_, &value_options_, &value);
+    if (status == ETS_INVALID_ARGUMENT) {
+        return Error::InvalidArgument;
+    }
+    return status == ETS_OK;
+}
+
+Result<bool> Tracer::log_evalue(const EValue &value, LoggedEValueType type) {
+    ets_value_view view{};
+    ArrayRef<Tensor> tensors;
+    if (value.isTensor()) {
+        view = value_of(ETS_RECORD_TENSOR);
+        tensors = {&value.toTensor(), 1};
+    } else if (value.isTensorList()) {
+        view = value_of(ETS_RECORD_TENSOR_LIST);
+        tensors = value.toTensorList();
+    } else if (value.isInt()) {
+        view = value_of(ETS_RECORD_INT, value.toInt());
+    } else if (value.isBool()) {
+        view = value_of(ETS_RECORD_BOOL, value.toBool());
+    } else if (value.isDouble()) {
+        view = value_of(ETS_RECORD_DOUBLE, 0, value.toDouble());
+    } else {
+        return Error::NotSupported;
+    }
+    view.flags = type == LoggedEValueType::kProgramOutput ? ETS_RECORD_OUTPUT : 0;
+    return log_value(view, tensors);
+}
+
+Result<bool> Tracer::log_delegated(const char *name, DelegateId id, ets_value_view value,
+                                   ArrayRef<Tensor> tensors) {
+    if ((name == nullptr) == (id == kUnsetDelegateDebugIntId)) {
+        return Error::InvalidArgument;
+    }
+    if (filter_) {
+        Result<bool> left_out = filter_->filter(name, id);
+        if (!left_out.ok()) {
+            return left_out.error();
+        }
+        if (*left_out) {
+            return false;
+        }
+    }
+    value.flags = ETS_RECORD_DELEGATED;
+    value.delegate_name = name;
+    value.delegate_id = id;
+    return log_value(value, tensors);
+}
+
+Result<bool> Tracer::log_intermediate_output_delegate(const char *name, DelegateId id, const Tensor &output) {
+    return log_delegated(name, id, value_of(ETS_RECORD_TENSOR), {&output, 1});
+}
+
+Result<bool> Tracer::log_intermediate_output_delegate(const char *name, DelegateId id, ArrayRef<Tensor> output) {
+    return log_delegated(name, id, value_of(ETS_RECORD_TENSOR_LIST), output);
+}
+
+Result<bool> Tracer::log_intermediate_output_delegate(const char *name, DelegateId id, const int &output) {
+    return log_delegated(name, id, value_of(ETS_RECORD_INT, output));
+}
+
+Result<bool> Tracer::log_intermediate_output_delegate(const char *name, DelegateId id, const bool &output) {
+    return log_delegated(name, id, value_of(ETS_RECORD_BOOL, output));
+}
+
+Result<bool> Tracer::log_intermediate_output_delegate(const char *name, DelegateId id, const double &output) {
+    return log_delegated(name, id, value_of(ETS_RECORD_DOUBLE, 0, output));
+}
+
+void Tracer::set_delegation_intermediate_output_filter(EventTracerFilterBase *filter) {
+    filter_ = filter;
+}
+
+} // namespace etscope

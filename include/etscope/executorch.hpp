@@ -1,0 +1,144 @@
+/* The recorder as an ExecuTorch EventTracer. Link etscope::executorch. It needs neither exceptions nor RTTI.
+ *
+ * A tracer belongs to one thread at a time. Nothing here aborts: what does not fit is counted in the
+ * journal, and ets_recorder_get_stats() gives the counts. */
+#ifndef ETSCOPE_EXECUTORCH_HPP
+#define ETSCOPE_EXECUTORCH_HPP
+
+#include <etscope/record_etdump.h>
+#include <etscope/record_values.h>
+
+#include <executorch/devtools/etdump/etdump_flatcc.h>
+#include <executorch/runtime/core/event_tracer.h>
+
+namespace etscope {
+
+using ::executorch::etdump::DataSinkBase;
+using ::executorch::etdump::ETDumpResult;
+
+/* pal_current_ticks(), at the rate that the platform layer states now. Call runtime_init() first. */
+ETS_API ets_clock executorch_clock();
+
+/* Records into a recorder of the caller's, which may have any policy, storage and clock. */
+class ETS_API Tracer : public ::executorch::runtime::EventTracer {
+  public:
+    using AllocatorID = ::executorch::runtime::AllocatorID;
+    using DelegateId = ::executorch::runtime::DelegateDebugIntId;
+    using Entry = ::executorch::runtime::EventTracerEntry;
+    using Logged = ::executorch::runtime::Result<bool>;
+    using Tensor = ::executorch::aten::Tensor;
+
+    /* `recorder` must outlive the tracer. Delegates log times on ExecuTorch's clock, so say if the
+     * recorder has another: their spans are then marked as not comparable with the rest. */
+    explicit Tracer(ets_recorder *recorder, bool on_executorch_clock = true);
+    Tracer(const Tracer &) = delete;
+    Tracer &operator=(const Tracer &) = delete;
+
+    /* Names the runs that follow, since ExecuTorch never tells a tracer. `name` is not copied. */
+    void set_method_name(const char *name);
+
+    /* Where tensors go, and which. They go into the journal until this or set_data_sink() is called. */
+    void set_value_options(const ets_value_options &options);
+
+    /* `sink` must outlive its use, and may be null. A tensor that it refuses is recorded as missing. */
+    void set_data_sink(DataSinkBase *sink);
+    DataSinkBase *get_data_sink();
+
+    void create_event_block(const char *name) override;
+    Entry start_profiling(const char *name, ::executorch::runtime::ChainID chain_id = -1,
+                          ::executorch::runtime::DebugHandle debug_handle = 0) override;
+    void end_profiling(Entry entry) override;
+    Entry start_profiling_delegate(const char *name, DelegateId id) override;
+    void end_profiling_delegate(Entry entry, const void *metadata = nullptr,
+                                size_t metadata_size = 0) override;
+    void log_profiling_delegate(const char *name, DelegateId id, et_timestamp_t start, et_timestamp_t end,
+                                const void *metadata = nullptr, size_t metadata_size = 0) override;
+    AllocatorID track_allocator(const char *name) override;
+    void track_allocation(AllocatorID id, size_t size) override;
+
+    /* These give whether the value was recorded whole, or an error if it was not a valid one. */
+    Logged log_evalue(const ::executorch::runtime::EValue &value,
+                      ::executorch::runtime::LoggedEValueType type =
+                          ::executorch::runtime::LoggedEValueType::kIntermediateOutput) override;
+    Logged log_intermediate_output_delegate(const char *name, DelegateId id, const Tensor &output) override;
+    Logged log_intermediate_output_delegate(const char *name, DelegateId id,
+                                            ::executorch::runtime::ArrayRef<Tensor> output) override;
+    Logged log_intermediate_output_delegate(const char *name, DelegateId id, const int &output) override;
+    Logged log_intermediate_output_delegate(const char *name, DelegateId id, const bool &output) override;
+    Logged log_intermediate_output_delegate(const char *name, DelegateId id, const double &output) override;
+    void
+    set_delegation_intermediate_output_filter(::executorch::runtime::EventTracerFilterBase *filter) override;
+
+  protected:
+    ets_recorder *recorder_;
+
+  private:
+    Logged log_value(ets_value_view value, ::executorch::runtime::ArrayRef<Tensor> tensors = {});
+    Logged log_delegated(const char *name, DelegateId id, ets_value_view value,
+                         ::executorch::runtime::ArrayRef<Tensor> tensors = {});
+
+    uint32_t logged_span_flags_;
+    const char *method_name_ = nullptr;
+    ets_value_options value_options_{};
+    DataSinkBase *data_sink_ = nullptr;
+    ::executorch::runtime::EventTracerFilterBase *filter_ = nullptr;
+};
+
+/* Takes the place of executorch::etdump::ETDumpGen, with the same constructor, methods and ownership. */
+class ETS_API ETDumpGen : public Tracer {
+  public:
+    /* With a buffer, of any size, it keeps the first events whose ETDump fits, and no heap is used. With
+     * none, the journal grows on the heap; on a system without POSIX it is one block of
+     * ETSCOPE_FIXED_HEAP_SIZE bytes. The platform layer is not called until the first run. */
+    ETDumpGen(::executorch::runtime::Span<uint8_t> buffer = {nullptr, size_t{0}});
+    ~ETDumpGen() override;
+
+    void create_event_block(const char *name) override;
+
+    /* Null if nothing was recorded; status() then says why. In heap mode the caller frees `buf`, with
+     * free(). In static mode it lies in the buffer, until the next event. It may be called again. The next
+     * run starts a new trace, and keeps the data sink. */
+    ETDumpResult get_etdump_data();
+
+    /* Of the last get_etdump_data(): ETS_OK, ETS_OUT_OF_MEMORY, or one of those in record_etdump.h. */
+    ets_status status() const;
+
+    /* Makes `buffer` the data sink. Tensors that do not fit are recorded as missing. */
+    Logged set_debug_buffer(::executorch::runtime::Span<uint8_t> buffer);
+
+    size_t get_num_blocks();
+    bool is_static_etdump();
+
+    /* These drop the trace, and forget the data sink. */
+    void reset();
+    void clear_builder();
+
+    /* For the calls of record.h: to switch recording, read what was lost, or save the journal, which holds
+     * more than an ETDump can. Never null. Call runtime_init() first. */
+    ets_recorder *recorder();
+
+  private:
+    class BufferSink final : public DataSinkBase {
+      public:
+        ::executorch::runtime::Result<size_t> write(const void *data, size_t size) override;
+        size_t get_used_bytes() const override;
+
+        ets_buffer_sink state{};
+    };
+
+    ets_status start();
+    void drop_trace();
+
+    ::executorch::runtime::Span<uint8_t> buffer_;
+    ets_recorder own_recorder_;
+    void *heap_block_ = nullptr;
+    BufferSink buffer_sink_;
+    size_t block_count_ = 0;
+    ets_status start_status_ = ETS_NEVER_ATTACHED;
+    ets_status dump_status_ = ETS_OK;
+    bool dumped_ = false;
+};
+
+} // namespace etscope
+
+#endif
