@@ -61,12 +61,13 @@ class TensorViews {
 
   private:
     void fill(ArrayRef<Tracer::Tensor> tensors, int64_t *numbers, size_t size) {
-        views = reinterpret_cast<ets_tensor_view *>(reinterpret_cast<char *>(numbers) + size) - tensors.size();
+        views =
+            reinterpret_cast<ets_tensor_view *>(reinterpret_cast<char *>(numbers) + size) - tensors.size();
         ets_tensor_view *view = views;
         for (const auto &tensor : tensors) {
             int64_t *strides = std::copy(tensor.sizes().begin(), tensor.sizes().end(), numbers);
-            *view++ = {static_cast<int32_t>(tensor.scalar_type()), static_cast<uint32_t>(tensor.dim()), numbers,
-                       strides, tensor.const_data_ptr()};
+            *view++ = {static_cast<int32_t>(tensor.scalar_type()), static_cast<uint32_t>(tensor.dim()),
+                       numbers, strides, tensor.const_data_ptr()};
             numbers = std::copy(tensor.strides().begin(), tensor.strides().end(), strides);
         }
     }
@@ -223,7 +224,8 @@ Result<bool> Tracer::log_intermediate_output_delegate(const char *name, Delegate
     return log_delegated(name, id, value_of(ETS_RECORD_TENSOR), {&output, 1});
 }
 
-Result<bool> Tracer::log_intermediate_output_delegate(const char *name, DelegateId id, ArrayRef<Tensor> output) {
+Result<bool> Tracer::log_intermediate_output_delegate(const char *name, DelegateId id,
+                                                      ArrayRef<Tensor> output) {
     return log_delegated(name, id, value_of(ETS_RECORD_TENSOR_LIST), output);
 }
 

@@ -79,8 +79,8 @@ static void add_to_journal(ets_module *module, ets_log_message message) {
         ets_call_begin_run(module);
     }
     if (module->call.run_begun) {
-        message.ticks = module->on_executorch_clock && message.ticks ? message.ticks
-                                                                     : ets_recorder_now(module->recorder);
+        message.ticks =
+            module->on_executorch_clock && message.ticks ? message.ticks : ets_recorder_now(module->recorder);
         ets_record_log(module->recorder, &message);
     }
 }
@@ -111,7 +111,8 @@ static const ets_error_code *describe_code(uint32_t code) {
 
 const char *ets_call_first_error(ets_module *module, uint32_t code, ets_log_entry *storage) {
     /* With room for one line, the buffer gives the pinned one: the call's first error. */
-    bool found = ets_log_buffer_read(&module->log, module->call.number, storage, 1) && is_error(storage->level);
+    bool found =
+        ets_log_buffer_read(&module->log, module->call.number, storage, 1) && is_error(storage->level);
     return found ? storage->text : describe_code(code)->meaning;
 }
 
@@ -147,8 +148,8 @@ static void report_failure(ets_module *module, ets_status status, ets_module_err
     report.chain = call->chain;
     report.instruction = call->instruction;
     snprintf(report.method, sizeof report.method, "%s", call->method ? call->method : "");
-    snprintf(report.operator_name, sizeof report.operator_name, "%.*s", (int)strcspn(call->operators.text, ","),
-             call->operators.text);
+    snprintf(report.operator_name, sizeof report.operator_name, "%.*s",
+             (int)strcspn(call->operators.text, ","), call->operators.text);
     bool has_stop = call->cause.length > 0 && call->cause.text[call->cause.length - 1] == '.';
     snprintf(report.message, sizeof report.message, "%s%s %.380s", call->cause.text, has_stop ? "" : ".",
              call->advice.length ? call->advice.text : describe_code(call->code)->advice);
@@ -193,11 +194,13 @@ ets_status ets_call_end(ets_module *module, ets_status status, ets_module_error 
     return status;
 }
 
-ETS_MESSAGE_FORMAT(4) static size_t append(char *text, size_t capacity, size_t length, const char *format, ...) {
+ETS_MESSAGE_FORMAT(4)
+static size_t append(char *text, size_t capacity, size_t length, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     bool has_room = length < capacity;
-    int added = vsnprintf(has_room ? text + length : NULL, has_room ? capacity - length : 0, format, arguments);
+    int added =
+        vsnprintf(has_room ? text + length : NULL, has_room ? capacity - length : 0, format, arguments);
     va_end(arguments);
     return length + (added > 0 ? (size_t)added : 0);
 }
@@ -206,8 +209,8 @@ size_t ets_module_error_format(const ets_module_error *error, char *text, size_t
     size_t length = append(text, capacity, 0, "%s (0x%02x): %s", error->name, error->code, error->message);
     for (uint32_t i = 0; i < error->log_count; i++) {
         const ets_log_entry *entry = &error->logs[i];
-        length =
-            append(text, capacity, length, "\n  %c %s:%u: %s", entry->level, entry->file, entry->line, entry->text);
+        length = append(text, capacity, length, "\n  %c %s:%u: %s", entry->level, entry->file, entry->line,
+                        entry->text);
     }
     return length;
 }

@@ -63,7 +63,8 @@ class PoolAllocator final : public MemoryAllocator {
 
     /* Never 0: loading would then take from the method pool what firmware takes from the temporary one. */
     uint32_t size() const override {
-        return pool_->memory ? static_cast<uint32_t>(std::min<size_t>(pool_->capacity, UINT32_MAX)) : UINT32_MAX;
+        return pool_->memory ? static_cast<uint32_t>(std::min<size_t>(pool_->capacity, UINT32_MAX))
+                             : UINT32_MAX;
     }
 
     size_t used_size() const override {
@@ -140,7 +141,7 @@ struct ets_engine {
     std::list<FlatTensorDataMap> weight_files;
     std::vector<const NamedDataMap *> weight_maps;
     std::optional<MergedDataMap> weights;
-    std::unique_ptr<Program> program;
+    std::optional<Program> program;
     std::list<ets_engine_method> methods;
 };
 
@@ -156,7 +157,7 @@ uint32_t ets_engine_load_program(ets_engine *engine, const void *data, size_t si
     auto program =
         Program::load(&engine->loaders.emplace_back(data, size), Program::Verification::InternalConsistency);
     RETURN_IF_FAILED(program);
-    engine->program = std::make_unique<Program>(std::move(*program));
+    engine->program.emplace(std::move(*program));
     return 0;
 }
 
@@ -171,8 +172,9 @@ uint32_t ets_engine_add_weights(ets_engine *engine, const void *data, size_t siz
 }
 
 void ets_engine_set_method_only(ets_engine *engine, bool method_only) {
-    engine->tracer.set_event_tracer_profiling_level(method_only ? EventTracerProfilingLevel::kProfileMethodOnly
-                                                                : EventTracerProfilingLevel::kProfileAllEvents);
+    engine->tracer.set_event_tracer_profiling_level(method_only
+                                                        ? EventTracerProfilingLevel::kProfileMethodOnly
+                                                        : EventTracerProfilingLevel::kProfileAllEvents);
 }
 
 void ets_engine_set_value_logging(ets_engine *engine, uint32_t level, const ets_value_options *options) {
@@ -236,8 +238,9 @@ bool ets_engine_has_backend(const char *name) {
 namespace {
 
 uint8_t *allocate_tensors(ets_pool *heap, uint64_t size) {
-    return size > SIZE_MAX - overread ? nullptr
-                                      : static_cast<uint8_t *>(ets_pool_allocate_array(heap, size + overread, 1));
+    return size > SIZE_MAX - overread
+               ? nullptr
+               : static_cast<uint8_t *>(ets_pool_allocate_array(heap, size + overread, 1));
 }
 
 uint32_t plan_memory(ets_engine *engine, const MethodMeta &meta, ets_engine_method *loaded) {
@@ -320,7 +323,8 @@ uint32_t ets_engine_set_input(ets_engine_method *method, size_t index, const ets
     std::copy_n(view.sizes, view.rank, sizes);
     std::copy_n(view.strides, view.rank, strides);
     ::executorch::aten::TensorImpl tensor(static_cast<ScalarType>(view.scalar_type), view.rank, sizes,
-                                          const_cast<void *>(view.data), const_cast<uint8_t *>(order), strides);
+                                          const_cast<void *>(view.data), const_cast<uint8_t *>(order),
+                                          strides);
     return code_of(target.set_input(EValue(::executorch::aten::Tensor(&tensor)), index));
 }
 

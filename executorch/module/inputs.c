@@ -9,8 +9,8 @@ enum {
 };
 
 static const char *const scalar_names[] = {
-    [0] = "uint8",   [1] = "int8",    [2] = "int16",   [3] = "int32",     [4] = "int64",
-    [5] = "float16", [6] = "float32", [7] = "float64", [11] = "bool",     [15] = "bfloat16",
+    [0] = "uint8",   [1] = "int8",    [2] = "int16",   [3] = "int32", [4] = "int64",
+    [5] = "float16", [6] = "float32", [7] = "float64", [11] = "bool", [15] = "bfloat16",
     [27] = "uint16", [28] = "uint32", [29] = "uint64",
 };
 
@@ -21,8 +21,8 @@ bool ets_set_strides(int64_t *strides, const int64_t *sizes, const uint8_t *orde
     int64_t stride = 1;
     for (uint32_t i = rank; i-- > 0;) {
         uint8_t dimension = order[i];
-        if (dimension >= rank || (seen >> dimension & 1) || sizes[dimension] < 0 || sizes[dimension] > INT32_MAX ||
-            stride > INT32_MAX) {
+        if (dimension >= rank || (seen >> dimension & 1) || sizes[dimension] < 0 ||
+            sizes[dimension] > INT32_MAX || stride > INT32_MAX) {
             return false;
         }
         seen |= 1U << dimension;
@@ -84,7 +84,8 @@ static ets_status fail_for_mismatch(ets_module *module, size_t index, const ets_
 
 static ets_status fail_for_malformed(ets_module *module, size_t index, const char *fault) {
     ets_message_add(&module->call.advice, "Correct the ets_module_value that describes it.");
-    return ets_call_fail(module, ETS_INVALID_ARGUMENT, ETS_CODE_INVALID_ARGUMENT, "input %zu %s", index, fault);
+    return ets_call_fail(module, ETS_INVALID_ARGUMENT, ETS_CODE_INVALID_ARGUMENT, "input %zu %s", index,
+                         fault);
 }
 
 /* Gives NULL if every element lies within the data, or else what is wrong. Sets the true strides. */
@@ -102,7 +103,8 @@ static const char *check_tensor(const ets_module_value *value, int64_t *strides)
     for (uint32_t i = 0; i < tensor->rank; i++) {
         count *= (uint64_t)tensor->sizes[i];
     }
-    if (value->data_size % element_size || value->data_size / element_size != count || (count && !tensor->data)) {
+    if (value->data_size % element_size || value->data_size / element_size != count ||
+        (count && !tensor->data)) {
         return "does not have as much data as its type and sizes need";
     }
     uint64_t room = count - 1;
@@ -134,7 +136,8 @@ static bool has_strides(const ets_tensor_view *tensor, const int64_t *strides) {
 }
 
 /* Copies elements that lie at `strides` to `copy`, in `order`. */
-static void rearrange(const ets_module_value *value, const int64_t *strides, const uint8_t *order, char *copy) {
+static void rearrange(const ets_module_value *value, const int64_t *strides, const uint8_t *order,
+                      char *copy) {
     const ets_tensor_view *tensor = &value->tensor;
     size_t element_size = ets_engine_element_size(tensor->scalar_type);
     int64_t position[ETS_MAX_TENSOR_RANK] = {0};
@@ -163,7 +166,8 @@ static bool copy_if_needed(ets_module *module, ets_module_entry *entry, size_t i
         return true;
     }
     void **copy = &entry->copies[index];
-    *copy = *copy ? *copy : ets_pool_allocate_array(&module->heap, entry->inputs[index].data_size + OVERREAD, 1);
+    *copy =
+        *copy ? *copy : ets_pool_allocate_array(&module->heap, entry->inputs[index].data_size + OVERREAD, 1);
     if (!*copy) {
         return false;
     }
@@ -184,14 +188,16 @@ static ets_status set_tensor(ets_module *module, ets_module_entry *entry, size_t
     if (fault) {
         return fail_for_malformed(module, index, fault);
     }
-    bool suits = wanted->type == ETS_MODULE_TENSOR && given->tensor.scalar_type == wanted->tensor.scalar_type &&
+    bool suits = wanted->type == ETS_MODULE_TENSOR &&
+                 given->tensor.scalar_type == wanted->tensor.scalar_type &&
                  fits(&given->tensor, &wanted->tensor);
     const uint8_t *order = suits ? entry->input_layouts[index].order : row_major;
     ets_module_value value = *given;
     value.tensor.strides = strides;
     ets_set_strides(strides, value.tensor.sizes, order, value.tensor.rank);
     if (suits && !copy_if_needed(module, entry, index, &value, given_strides)) {
-        return ets_call_fail(module, ETS_OUT_OF_MEMORY, ETS_CODE_NO_MEMORY, "no memory to copy input %zu", index);
+        return ets_call_fail(module, ETS_OUT_OF_MEMORY, ETS_CODE_NO_MEMORY, "no memory to copy input %zu",
+                             index);
     }
     uint32_t code = ets_engine_set_input(entry->loaded, index, &value, order);
     /* For a dynamic input, ExecuTorch bounds only the number of elements, not each size. */
@@ -205,8 +211,9 @@ static ets_status set_input(ets_module *module, ets_module_entry *entry, size_t 
     if (given->type == ETS_MODULE_TENSOR) {
         return set_tensor(module, entry, index, given);
     }
-    uint32_t code = wanted->type == ETS_MODULE_TENSOR ? ETS_CODE_INVALID_ARGUMENT
-                                                      : ets_engine_set_input(entry->loaded, index, given, NULL);
+    uint32_t code = wanted->type == ETS_MODULE_TENSOR
+                        ? ETS_CODE_INVALID_ARGUMENT
+                        : ets_engine_set_input(entry->loaded, index, given, NULL);
     return code ? fail_for_mismatch(module, index, given, wanted, code) : ETS_OK;
 }
 

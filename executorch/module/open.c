@@ -13,7 +13,8 @@
 
 static ets_status fail_for_memory(ets_module *module) {
     ets_message_add(&module->call.advice, "Free some memory, or ask for smaller pools.");
-    return ets_call_fail(module, ETS_OUT_OF_MEMORY, ETS_CODE_NO_MEMORY, "out of memory while opening a module");
+    return ets_call_fail(module, ETS_OUT_OF_MEMORY, ETS_CODE_NO_MEMORY,
+                         "out of memory while opening a module");
 }
 
 /* The mapping is private and writable, since training updates weights in place. Returns an errno. */
@@ -70,13 +71,15 @@ static ets_status describe_method(ets_module *module, size_t index, ets_module_e
     entry->copies = NEW(module, void *, method->input_count);
     entry->outputs = NEW(module, ets_module_value, method->output_count);
     entry->output_layouts = NEW(module, ets_layout, method->output_count);
-    if (!entry->inputs || !entry->input_layouts || !entry->copies || !entry->outputs || !entry->output_layouts) {
+    if (!entry->inputs || !entry->input_layouts || !entry->copies || !entry->outputs ||
+        !entry->output_layouts) {
         return fail_for_memory(module);
     }
     for (size_t i = 0; i < method->input_count && !code; i++) {
         ets_layout *layout = &entry->input_layouts[i];
         code = ets_engine_describe_input(module->engine, method->name, i, &entry->inputs[i], layout);
-        if (!code && !ets_set_strides(layout->strides, layout->sizes, layout->order, entry->inputs[i].tensor.rank)) {
+        if (!code &&
+            !ets_set_strides(layout->strides, layout->sizes, layout->order, entry->inputs[i].tensor.rank)) {
             code = ETS_CODE_INVALID_PROGRAM;
         }
     }
@@ -89,7 +92,8 @@ static ets_status read_program(ets_module *module, const ets_module_config *conf
     if (status != ETS_OK) {
         return status;
     }
-    uint32_t code = file.size ? ets_engine_load_program(module->engine, file.data, file.size) : ETS_CODE_INVALID_PROGRAM;
+    uint32_t code =
+        file.size ? ets_engine_load_program(module->engine, file.data, file.size) : ETS_CODE_INVALID_PROGRAM;
     if (code) {
         return fail_to_read(module, code, module->path, "a program");
     }
@@ -113,12 +117,13 @@ static ets_status read_weights(ets_module *module, const char *path) {
     if (status != ETS_OK) {
         return status;
     }
-    uint32_t code =
-        file.size ? ets_engine_add_weights(module->engine, file.data, file.size) : ETS_CODE_INVALID_EXTERNAL_DATA;
+    uint32_t code = file.size ? ets_engine_add_weights(module->engine, file.data, file.size)
+                              : ETS_CODE_INVALID_EXTERNAL_DATA;
     if (code) {
         fail_to_read(module, code, path, "weights");
         ets_message_clear(&module->call.advice);
-        ets_message_add(&module->call.advice, "%s", ets_error_code_find(ETS_CODE_INVALID_EXTERNAL_DATA)->advice);
+        ets_message_add(&module->call.advice, "%s",
+                        ets_error_code_find(ETS_CODE_INVALID_EXTERNAL_DATA)->advice);
         return ETS_DAMAGED;
     }
     return ETS_OK;
@@ -186,13 +191,15 @@ ets_status ets_module_open(ets_module **module, const ets_module_config *config,
     if (module) {
         *module = NULL;
     }
-    if (!module || (!settings.path && !settings.program) || (settings.data_path_count && !settings.data_paths)) {
+    if (!module || (!settings.path && !settings.program) ||
+        (settings.data_path_count && !settings.data_paths)) {
         return ets_refuse(error, ETS_INVALID_ARGUMENT, ETS_CODE_INVALID_ARGUMENT,
                           "ets_module_open needs a config with its size and a path or a program.");
     }
     ets_module *opened = calloc(1, sizeof *opened);
     if (!opened) {
-        return ets_refuse(error, ETS_OUT_OF_MEMORY, ETS_CODE_NO_MEMORY, "out of memory while opening a module.");
+        return ets_refuse(error, ETS_OUT_OF_MEMORY, ETS_CODE_NO_MEMORY,
+                          "out of memory while opening a module.");
     }
     opened->heap.zeroes = true;
     opened->quiet = settings.quiet;

@@ -80,7 +80,8 @@ static ets_status resize_thread_pool(ets_module *module, uint32_t threads) {
     if (process.thread_pool_users > 0) {
         ets_message_add(&module->call.advice, "Close the other modules first, or ask for %u threads.", now);
         return ets_call_fail(module, ETS_INVALID_ARGUMENT, ETS_CODE_INVALID_STATE,
-                             "cannot change to %u threads while another module uses the thread pool", threads);
+                             "cannot change to %u threads while another module uses the thread pool",
+                             threads);
     }
     if (threads > ETS_MODULE_MAX_THREADS || !ets_engine_set_threads(threads)) {
         ets_message_add(&module->call.advice,

@@ -30,10 +30,11 @@ static ets_status fail_for_method(ets_module *module) {
     ets_message *advice = &module->call.advice;
     ets_message_add(advice, "Its methods are:");
     for (size_t i = 0; i < module->entry_count; i++) {
-        ets_message_add(advice, " %s%c", module->entries[i].method.name, i + 1 < module->entry_count ? ',' : '.');
+        ets_message_add(advice, " %s%c", module->entries[i].method.name,
+                        i + 1 < module->entry_count ? ',' : '.');
     }
-    return ets_call_fail(module, ETS_NOT_FOUND, ETS_CODE_INVALID_ARGUMENT, "%s has no method \"%s\"", module->path,
-                         module->call.method);
+    return ets_call_fail(module, ETS_NOT_FOUND, ETS_CODE_INVALID_ARGUMENT, "%s has no method \"%s\"",
+                         module->path, module->call.method);
 }
 
 /* Lists the method's backends in `names`, or only those that are not registered. */
@@ -53,11 +54,13 @@ static ets_status add_reason(ets_module *module, uint32_t code) {
     if (pool->refused > 0 && pool->memory) {
         ets_message_clear(&module->call.advice);
         ets_message_add(&module->call.advice, "%s", ets_error_code_find(ETS_CODE_NO_MEMORY)->advice);
-        return ets_call_fail(module, ETS_MODEL_FAILED, code, ": the %s pool has %zu bytes, and needs at least %zu",
+        return ets_call_fail(module, ETS_MODEL_FAILED, code,
+                             ": the %s pool has %zu bytes, and needs at least %zu",
                              is_method_pool ? "method" : "temporary", pool->capacity, pool->refused);
     }
     ets_log_entry storage;
-    return ets_call_fail(module, ETS_MODEL_FAILED, code, ": %s", ets_call_first_error(module, code, &storage));
+    return ets_call_fail(module, ETS_MODEL_FAILED, code, ": %s",
+                         ets_call_first_error(module, code, &storage));
 }
 
 static ets_status fail_to_load(ets_module *module, uint32_t code) {
@@ -71,8 +74,9 @@ static ets_status fail_to_load(ets_module *module, uint32_t code) {
     if (code == ETS_CODE_NOT_FOUND && call->operators.length > 0) {
         ets_message_add(&call->advice, "Link that backend's library, whole (--whole-archive), or export the "
                                        "model for a backend that this build has.");
-        return ets_call_fail(module, ETS_MODEL_FAILED, code, "%s needs the backend %s, which is not registered",
-                             call->method, call->operators.text);
+        return ets_call_fail(module, ETS_MODEL_FAILED, code,
+                             "%s needs the backend %s, which is not registered", call->method,
+                             call->operators.text);
     }
     ets_message_clear(&call->operators);
     ets_message_add(&call->cause, "%s did not load", call->method);
@@ -129,7 +133,8 @@ static ets_status execute(ets_module *module, ets_module_entry *entry, const ets
     if (status != ETS_OK) {
         return status;
     }
-    uint32_t code = ets_engine_execute(module->engine, entry->loaded, &module->call.chain, &module->call.instruction);
+    uint32_t code =
+        ets_engine_execute(module->engine, entry->loaded, &module->call.chain, &module->call.instruction);
     if (code) {
         return fail_to_execute(module, code);
     }

@@ -3,7 +3,8 @@
 
 /* While tracing is off, the runtime need not even call the tracer for each instruction. */
 static void apply_profiling_level(ets_module *module) {
-    ets_engine_set_method_only(module->engine, module->method_only || !ets_recorder_is_enabled(module->recorder));
+    ets_engine_set_method_only(module->engine,
+                               module->method_only || !ets_recorder_is_enabled(module->recorder));
 }
 
 void ets_module_set_tracing(ets_module *module, bool on) {
@@ -17,7 +18,8 @@ void ets_module_set_profiling_level(ets_module *module, uint32_t level) {
 }
 
 void ets_module_set_value_logging(ets_module *module, uint32_t level, const ets_value_options *options) {
-    ets_engine_set_value_logging(module->engine, level < ETS_LOG_ALL_VALUES ? level : ETS_LOG_ALL_VALUES, options);
+    ets_engine_set_value_logging(module->engine, level < ETS_LOG_ALL_VALUES ? level : ETS_LOG_ALL_VALUES,
+                                 options);
 }
 
 static ets_status save(ets_module *module, const char *path, ets_module_error *error,

@@ -1,0 +1,19 @@
+/* Starting etscope-runner, and watching it to its end. */
+#ifndef ETS_CLI_CHILD_H
+#define ETS_CLI_CHILD_H
+
+#include "cli/command.h"
+#include "runner/protocol.h"
+
+typedef struct cli_child {
+    runner_message verdict; /* Means nothing if it died. */
+    const char *death;      /* As in "killed by SIGSEGV", or NULL. */
+    bool recorded;          /* It got as far as the journal. */
+    int interruption;       /* The signal that asked this process to stop, or 0. */
+} cli_child;
+
+/* `words` are the pairs of protocol.h. It prints warnings and progress as they come. If the runner cannot
+ * start, it says what to install and returns CLI_BAD_INPUT. */
+int cli_run_child(ets_arena *arena, ets_texts words, cli_child *child);
+
+#endif

@@ -1,0 +1,204 @@
+#include "runner/feed.h"
+
+#include <string.h>
+
+#include "analysis/elements.h"
+#include "base/file.h"
+#include "formats/npy.h"
+
+/* ExecuTorch's numbers for the types whose made-up elements are not zero. */
+enum {
+    UINT8 = 0,
+    INT8 = 1,
+    FLOAT16 = 5,
+    FLOAT32 = 6,
+    FLOAT64 = 7,
+    BOOL = 11,
+    BFLOAT16 = 15
+};
+
+static const uint32_t scalar_input_types[] = {
+    [ETS_PLAN_INT] = ETS_MODULE_INT,
+    [ETS_PLAN_BOOL] = ETS_MODULE_BOOL,
+    [ETS_PLAN_DOUBLE] = ETS_MODULE_DOUBLE,
+    [ETS_PLAN_TENSOR_LIST] = ETS_MODULE_OTHER,
+};
+
+static ets_module_value tensor_value(const ets_shape *shape, const int64_t *strides, const void *data) {
+    return (ets_module_value){.type = ETS_MODULE_TENSOR,
+                              .tensor = {shape->type, shape->rank, shape->sizes, strides, data},
+                              .data_size = (size_t)ETS_MAX(ets_shape_bytes(shape), 0)};
+}
+
+/* Real numbers lie in [0.25, 1), where logarithms, roots and division are all safe. 8-bit integers are
+ * taken for quantised data, and masks are true. Wider integers are taken for indices, and 0 is the only
+ * index that is valid in every table. */
+static void make_up_element(void *element, int type, uint32_t random) {
+    uint32_t single = 0x3e800000 + (random >> 8); /* Two binades of a float, from 0.25. */
+    uint16_t narrow = (uint16_t)(type == FLOAT16 ? 0x3400 + (random >> 21) : single >> 16);
+    uint8_t byte = type == BOOL ? 1 : (uint8_t)(random >> 24);
+    float real = 0;
+    memcpy(&real, &single, sizeof real);
+    double wide = real;
+    const void *sources[] = {[UINT8] = &byte,   [INT8] = &byte, [FLOAT16] = &narrow, [FLOAT32] = &real,
+                             [FLOAT64] = &wide, [BOOL] = &byte, [BFLOAT16] = &narrow};
+    if ((size_t)type < ETS_COUNT(sources) && sources[type]) {
+        memcpy(element, sources[type], ets_scalar_size(type));
+    }
+}
+
+static ets_module_value make_up(ets_arena *arena, const ets_plan_value *input, uint64_t seed) {
+    if (input->kind != ETS_PLAN_TENSOR) {
+        return (ets_module_value){.type = ETS_MODULE_OTHER};
+    }
+    ets_module_value value = tensor_value(&input->shape, NULL, NULL);
+    char *data = ets_allocate(arena, value.data_size, 1);
+    for (size_t at = 0; at < value.data_size; at += ets_scalar_size(input->shape.type)) {
+        seed = seed * 6364136223846793005U + 1442695040888963407U;
+        make_up_element(data + at, input->shape.type, (uint32_t)(seed >> 32));
+    }
+    value.tensor.data = data;
+    return value;
+}
+
+static ets_status read_array(runner_job *job, const char *path, ets_trace_tensor *array) {
+    ets_source source = {
+        .name = path, .arena = job->arena, .warnings = &job->inputs.warnings, .error = &job->error};
+    ETS_TRY(ets_map_file(job->arena, path, &source.bytes, &job->error));
+    ETS_TRY(ets_read_npy(&source, array));
+    ets_elements elements;
+    ets_presence presence = ets_resolve_tensor(array, (ets_bytes){0}, &elements);
+    if (presence != ETS_PRESENT) {
+        return ets_fail(&job->error, ETS_UNSUPPORTED, "%s: %s", path, ets_presence_text(presence));
+    }
+    if (array->strides) {
+        void *rows = ets_allocate(job->arena, elements.count, ets_scalar_size(array->shape.type));
+        ets_copy_elements(&elements, 0, elements.count, rows);
+        array->data.data = rows;
+        array->strides = NULL;
+    }
+    return ETS_OK;
+}
+
+static ets_status read_series(runner_job *job, const char *path, const ets_plan_value *input,
+                              runner_series *series) {
+    ets_trace_tensor array;
+    ETS_TRY(read_array(job, path, &array));
+    ets_shape shape = array.shape;
+    bool is_tensor = input->kind == ETS_PLAN_TENSOR;
+    if (shape.rank == (is_tensor ? input->shape.rank : 0) + 1) {
+        series->length = (size_t)*shape.sizes++;
+        shape.rank--;
+    }
+    if (series->length == 0) {
+        return ets_fail(&job->error, ETS_INVALID_ARGUMENT,
+                        "%s: its leading axis is empty, so no run has an input", path);
+    }
+    series->first = tensor_value(&shape, NULL, array.data.data);
+    if (!is_tensor && shape.rank == 0) {
+        series->first.type = scalar_input_types[input->kind];
+        series->scalars = array;
+    }
+    return ETS_OK;
+}
+
+const ets_test_suite *runner_find_suite(const runner_job *job, const char *method) {
+    const ets_bundle *bundle = job->inputs.bundle;
+    for (size_t i = 0; bundle && i < bundle->suites.count; i++) {
+        if (ets_same_text(bundle->suites.items[i].method, method) &&
+            bundle->suites.items[i].cases.count > 0) {
+            return &bundle->suites.items[i];
+        }
+    }
+    return NULL;
+}
+
+static void open_suite(runner_job *job, runner_feed *feed) {
+    size_t most = 0;
+    feed->length = feed->suite->cases.count;
+    for (size_t i = 0; i < feed->length; i++) {
+        most = ETS_MAX(most, feed->suite->cases.items[i].inputs.count);
+    }
+    feed->values = ETS_NEW(job->arena, ets_module_value, most);
+}
+
+ets_status runner_open_feed(runner_job *job, const ets_plan *plan, runner_feed *feed) {
+    size_t count = plan->inputs.count, given = job->input_files.count;
+    *feed =
+        (runner_feed){.plan = plan, .suite = given ? NULL : runner_find_suite(job, plan->name), .length = 1};
+    if (feed->suite) {
+        open_suite(job, feed);
+        return ETS_OK;
+    }
+    if (given && given != count) {
+        return ets_fail(&job->error, ETS_INVALID_ARGUMENT,
+                        "%s takes %zu input%s, but --input was given %zu time%s; give it once for each",
+                        plan->name, count, ets_plural(count), given, ets_plural(given));
+    }
+    feed->series = ETS_NEW(job->arena, runner_series, count);
+    feed->values = ETS_NEW(job->arena, ets_module_value, count);
+    for (size_t i = 0; i < count; i++) {
+        const ets_plan_value *input = &plan->values.items[plan->inputs.items[i]];
+        runner_series *series = &feed->series[i];
+        series->length = 1;
+        if (!given) {
+            series->first = make_up(job->arena, input, i);
+            continue;
+        }
+        ETS_TRY(read_series(job, job->input_files.items[i], input, series));
+        if (series->length > 1 && feed->length > 1 && series->length != feed->length) {
+            return ets_fail(&job->error, ETS_INVALID_ARGUMENT,
+                            "%s: it has inputs for %zu runs, and an earlier file for %zu",
+                            job->input_files.items[i], series->length, feed->length);
+        }
+        feed->length = ETS_MAX(feed->length, series->length);
+    }
+    return ETS_OK;
+}
+
+static ets_module_value series_value(const runner_series *series, size_t run) {
+    ets_module_value value = series->first;
+    size_t row = run % series->length;
+    if (value.type == ETS_MODULE_TENSOR) {
+        value.tensor.data = (const char *)value.tensor.data + row * value.data_size;
+    } else if (value.type != ETS_MODULE_OTHER) {
+        ets_elements scalars;
+        ets_resolve_tensor(&series->scalars, (ets_bytes){0}, &scalars);
+        ets_read_elements(&scalars, row, 1, &value.real);
+        bool is_whole =
+            value.real >= -0x1p63 && value.real < 0x1p63 && value.real == (double)(int64_t)value.real;
+        value.type = is_whole ? value.type : ETS_MODULE_DOUBLE;
+        value.integer = is_whole ? (int64_t)value.real : 0;
+    }
+    return value;
+}
+
+static ets_module_value bundled_value(const ets_trace_value *value) {
+    static const uint32_t types[] = {[ETS_VALUE_INT] = ETS_MODULE_INT,
+                                     [ETS_VALUE_BOOL] = ETS_MODULE_BOOL,
+                                     [ETS_VALUE_DOUBLE] = ETS_MODULE_DOUBLE,
+                                     [ETS_VALUE_TENSOR_LIST] = ETS_MODULE_OTHER};
+    if (value->kind != ETS_VALUE_TENSOR) {
+        return (ets_module_value){.type = types[value->kind], .integer = value->integer, .real = value->real};
+    }
+    ets_module_value tensor =
+        tensor_value(&value->tensors->shape, value->tensors->strides, value->tensors->data.data);
+    tensor.data_size = ETS_MIN(tensor.data_size, value->tensors->data.size);
+    return tensor;
+}
+
+ets_module_call runner_feed_call(runner_feed *feed, size_t run) {
+    ets_module_call call = {.size = sizeof call,
+                            .method = feed->plan->name,
+                            .inputs = feed->values,
+                            .input_count = feed->plan->inputs.count,
+                            .has_bundled_input = feed->suite != NULL,
+                            .bundled_input = (int32_t)(run % feed->length)};
+    const ets_test_case *test_case = feed->suite ? &feed->suite->cases.items[call.bundled_input] : NULL;
+    call.input_count = test_case ? test_case->inputs.count : call.input_count;
+    for (size_t i = 0; i < call.input_count; i++) {
+        feed->values[i] =
+            test_case ? bundled_value(&test_case->inputs.items[i]) : series_value(&feed->series[i], run);
+    }
+    return call;
+}
