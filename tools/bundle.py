@@ -18,7 +18,7 @@ def expand(path: Path, seen: set[Path]) -> str:
     text = f"\n/* ======== {path.relative_to(ROOT).as_posix()} ======== */\n\n"
     for line in path.read_text(encoding="utf-8").splitlines(keepends=True):
         if match := OWN_INCLUDE.match(line):
-            text += expand(ROOT / "include" / match[1] if match[1] else path.with_name(match[2]), seen)
+            text += expand(ROOT / "include" / match[1] if match[1] else ROOT / "src" / match[2], seen)
         else:
             text += line
     return text

@@ -12,6 +12,7 @@ SOURCES = sorted((ROOT / "src" / "record").glob("*.c"))
 
 FLAGS = ["-std=c11", "-Os", "-ffreestanding", "-ffunction-sections", "-fdata-sections"]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wno-missing-field-initializers", "-Werror"]
+INCLUDES = [f"-I{ROOT / folder}" for folder in ("include", "src")]
 COMPILERS = {
     "Cortex-M0+": ["arm-none-eabi-gcc", "-mthumb", "-mcpu=cortex-m0plus"],
     "Cortex-M4": ["arm-none-eabi-gcc", "-mthumb", "-mcpu=cortex-m4"],
@@ -32,7 +33,7 @@ def run(*command: str | Path, folder: Path | None = None) -> str:
 def compile_recorder(folder: Path, target: str = "Cortex-M4", extra: Sequence[str] = ()) -> list[Path]:
     """Returns one object for each source file. The bundle is put beside them, for the board's sake."""
     write_bundle(folder)
-    run(*COMPILERS[target], *FLAGS, *WARNINGS, *extra, "-I", ROOT / "include", "-c", *SOURCES, folder=folder)
+    run(*COMPILERS[target], *FLAGS, *WARNINGS, *extra, *INCLUDES, "-c", *SOURCES, folder=folder)
     return [folder / f"{source.stem}.o" for source in SOURCES]
 
 

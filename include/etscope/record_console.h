@@ -1,6 +1,6 @@
 /* Gets a trace off a board as lines of text, on a console that other output shares. Freestanding.
  *
- * Each line is numbered, has a checksum, and is at most 78 characters with its newline. Every etscope
+ * Each line is numbered, has a checksum, and is at most 79 characters with its newline. Every etscope
  * command takes the console's log as a trace. The rule for threads and interrupts in record.h holds for
  * a console too. */
 #ifndef ETSCOPE_RECORD_CONSOLE_H

@@ -1,6 +1,6 @@
 #include <etscope/record_console.h>
 
-#include "console_line.h"
+#include "record/console_line.h"
 
 typedef struct console_state {
     ets_write_fn print;

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cortex_m import WARNINGS, run
+from cortex_m import INCLUDES, WARNINGS, run
 from support.paths import ROOT
 
 TARGETS = {
@@ -13,7 +13,7 @@ TARGETS = {
     "arm": ("arm-linux-gnueabihf-gcc", ["qemu-arm"]),
     "host": ("cc", []),
 }
-FLAGS = ["-std=c11", "-O2", "-D_GNU_SOURCE", *WARNINGS, "-I", ROOT / "include", "-I", ROOT / "src"]
+FLAGS = ["-std=c11", "-O2", "-D_GNU_SOURCE", *WARNINGS, *INCLUDES]
 FILES = ["memory.ets", "stream.ets", "saved.ets", "saved.etdp"]
 
 each_arm = pytest.mark.parametrize("target", ["aarch64", "arm"])
