@@ -6,6 +6,14 @@
 #include "analysis/site.h"
 #include "formats/inputs.h"
 
+/* An instruction that a group's runs executed. For a load there is one, with the chain -1. */
+typedef struct ets_executed {
+    int32_t chain, instruction;
+    uint32_t call;     /* The site of its OPERATOR_CALL, DELEGATE_CALL or the like; or ETS_NONE. */
+    ets_indices inner; /* The sites within that call. */
+    bool is_delegate;
+} ets_executed;
+
 /* The runs of one method in one phase, measured in one unit. */
 typedef struct ets_group {
     ets_phase phase;
@@ -13,7 +21,8 @@ typedef struct ets_group {
     ets_unit unit;     /* Of host time: ns, cycles or ticks. */
     bool unit_assumed; /* Nothing stated the clock's rate. */
     ets_indices runs;
-    ets_indices sites; /* In order of first appearance. */
+    ets_indices sites;                   /* In order of first appearance. */
+    ETS_LIST(ets_executed) instructions; /* Likewise. */
 } ets_group;
 
 typedef enum ets_run_state {
@@ -34,12 +43,12 @@ typedef struct ets_run {
 } ets_run;
 
 /* One for each event of the trace. Only `site` means anything for an event that is not a span. */
-typedef struct ets_span {
+typedef struct ets_span_time {
     uint32_t site;   /* ETS_NONE if it is not a span. */
     uint32_t parent; /* An event's index, or ETS_NONE. */
     double duration; /* In its site's unit. */
     double self;     /* The duration less those of its counted children. */
-} ets_span;
+} ets_span_time;
 
 typedef struct ets_analysis {
     const ets_trace *trace;
@@ -48,7 +57,7 @@ typedef struct ets_analysis {
     ETS_LIST(ets_group) groups;
     ETS_LIST(ets_run) runs; /* In stored order. */
     ETS_LIST(ets_site) sites;
-    ets_span *spans;
+    ets_span_time *spans;
     double *tick_lengths; /* By track: one tick of its clock, in its groups' unit. */
     ets_dropped dropped;
     ets_texts warnings; /* The inputs', then its own. */

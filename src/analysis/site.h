@@ -41,12 +41,14 @@ typedef struct ets_reading {
 typedef struct ets_site {
     const ets_event *event; /* Its first span. */
     uint32_t group;
+    uint32_t executed; /* An index into its group's instructions, or ETS_NONE. */
     ets_role role;
     ets_reading reading;
     const char *name;   /* For one row a site: as stored, or made readable by a convention. */
     const char *op;     /* For one row an operator: the name without what tells its instances apart. */
     const char *detail; /* Decoded metadata, or NULL. */
     ets_label label;
+    bool wraps; /* A call whose work has spans of its own, so that its self time is overhead. */
 
     /* Settled once all spans are nested. */
     ets_unit unit; /* Of its spans' durations. */

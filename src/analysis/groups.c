@@ -1,0 +1,155 @@
+/* Which runs are of one method. An ETDump does not say, so runs are compared by what they executed. */
+#include "analysis/backends/backends.h"
+#include "analysis/operator_name.h"
+#include "analysis/stages.h"
+
+/* A run is compared with no more groups than this, the latest, so that the work stays linear. */
+enum {
+    MOST_COMPARISONS = 64
+};
+
+typedef struct call_outline {
+    int32_t place[2]; /* Chain and instruction. */
+    ets_name_id call, kernel;
+    uint64_t delegated; /* A digest of the delegate's events, if they are the same in every call; or 0. */
+} call_outline;
+
+typedef struct outline {
+    ETS_LIST(call_outline) calls;
+    ets_keys places; /* Numbered as `calls`. Only a group has them. */
+    bool jumps;
+} outline;
+
+typedef struct grouping {
+    ets_stage *stage;
+    ets_arena *scratch;
+    bool *is_kernel, *always_repeats; /* By name. */
+    ets_name_id jump;
+    outline run;
+    ETS_LIST(outline) groups;
+} grouping;
+
+static bool ran_to_the_end(const ets_run *run) {
+    return run->state == ETS_STATE_COMPLETE || run->state == ETS_STATE_WARMUP;
+}
+
+static void outline_run(grouping *work, const ets_run *run) {
+    const ets_event *events = work->stage->analysis->trace->events.items;
+    call_outline next = {.kernel = ETS_NONE};
+    work->run.calls.count = 0;
+    work->run.jumps = false;
+    for (size_t i = run->first_event; i < run->first_event + run->event_count; i++) {
+        const ets_event *span = &events[i];
+        if (span->type != ETS_EVENT_SPAN || span->chain == -1) {
+            continue;
+        }
+        if (span->delegate_name != ETS_NONE && work->always_repeats[span->delegate_name] &&
+            ran_to_the_end(run)) {
+            next.delegated = next.delegated * 1000003 + span->delegate_name + 1;
+        } else if (span->name != ETS_NONE && work->is_kernel[span->name]) {
+            next.kernel = span->name;
+        } else if (ets_role_is_call(ets_own_role(work->stage, span))) {
+            ETS_PUSH(
+                work->scratch, work->run.calls,
+                (call_outline){{span->chain, span->instruction}, span->name, next.kernel, next.delegated});
+            work->run.jumps = work->run.jumps || span->name == work->jump;
+            next = (call_outline){.kernel = ETS_NONE};
+        }
+    }
+}
+
+/* Runs of one method agree on every instruction that both executed, and with no jumps those are all. */
+static bool outlines_agree(const outline *group, const outline *run, bool is_whole) {
+    bool must_be_equal = is_whole && !(group->jumps && run->jumps);
+    if (must_be_equal && group->calls.count != run->calls.count) {
+        return false;
+    }
+    for (size_t i = 0; i < run->calls.count; i++) {
+        const call_outline *ours = &run->calls.items[i];
+        uint32_t found = ets_keys_find(&group->places, ours->place, sizeof ours->place);
+        if (found == ETS_NONE) {
+            if (must_be_equal) {
+                return false;
+            }
+            continue;
+        }
+        const call_outline *theirs = &group->calls.items[found];
+        if (ours->call != theirs->call ||
+            (ours->kernel != theirs->kernel && (is_whole || ours->kernel != ETS_NONE)) ||
+            (ours->delegated && theirs->delegated && ours->delegated != theirs->delegated)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const char *recorded_method(const ets_analysis *analysis, const ets_run *run) {
+    return ets_trace_name(analysis->trace, analysis->trace->blocks.items[run->block].method);
+}
+
+static uint32_t find_group(grouping *work, const ets_run *run, const ets_run_kind *kind) {
+    ets_analysis *analysis = work->stage->analysis;
+    const char *name = recorded_method(analysis, run);
+    size_t count = analysis->groups.count;
+    for (size_t i = count; i-- > count - ETS_MIN(count, MOST_COMPARISONS);) {
+        const ets_group *group = &analysis->groups.items[i];
+        if (group->phase == kind->phase && group->unit == kind->unit &&
+            (!name || name == group->method.name) &&
+            outlines_agree(&work->groups.items[i], &work->run, ran_to_the_end(run))) {
+            return (uint32_t)i;
+        }
+    }
+    ETS_PUSH(work->stage->arena, analysis->groups,
+             (ets_group){.phase = kind->phase, .method.name = name, .unit = kind->unit});
+    ETS_PUSH(work->scratch, work->groups, (outline){0});
+    return (uint32_t)count;
+}
+
+static void place_run(grouping *work, size_t index) {
+    ets_analysis *analysis = work->stage->analysis;
+    ets_run *run = &analysis->runs.items[index];
+    const ets_run_kind *kind = &work->stage->kinds.items[index];
+    if (kind->repeats_previous) {
+        run->group = run[-1].group;
+        return;
+    }
+    outline_run(work, run);
+    run->group = find_group(work, run, kind);
+    analysis->groups.items[run->group].unit_assumed |= kind->unit_assumed;
+    outline *group = &work->groups.items[run->group];
+    group->jumps = group->jumps || work->run.jumps;
+    for (size_t i = 0; i < work->run.calls.count; i++) {
+        const call_outline *call = &work->run.calls.items[i];
+        if (ets_keys_add(work->scratch, &group->places, call->place, sizeof call->place) ==
+            group->calls.count) {
+            ETS_PUSH(work->scratch, group->calls, *call);
+        }
+    }
+}
+
+/* The runs that tell most found the groups, and the others then join them. */
+static int turn_of(const ets_analysis *analysis, const ets_run *run) {
+    return (ran_to_the_end(run) ? 0 : 2) + (recorded_method(analysis, run) ? 0 : 1);
+}
+
+void ets_group_runs(ets_stage *stage) {
+    const ets_analysis *analysis = stage->analysis;
+    const ets_keys *names = &analysis->trace->names;
+    grouping work = {.stage = stage,
+                     .scratch = ets_arena_open_child(stage->arena),
+                     .jump = ets_keys_find_text(names, "JF_CALL")};
+    work.is_kernel = ETS_NEW(work.scratch, bool, names->list.count);
+    work.always_repeats = ETS_NEW(work.scratch, bool, names->list.count);
+    for (size_t i = 0; i < names->list.count; i++) {
+        work.is_kernel[i] = ets_starts_with(names->list.items[i].text, ETS_KERNEL_PREFIX);
+        work.always_repeats[i] = ets_event_always_repeats(names->list.items[i].text);
+    }
+    for (int turn = 0; turn < 4; turn++) {
+        for (size_t i = 0; i < analysis->runs.count; i++) {
+            if (turn_of(analysis, &analysis->runs.items[i]) == turn) {
+                place_run(&work, i);
+            }
+        }
+    }
+    ets_arena_close(work.scratch);
+}

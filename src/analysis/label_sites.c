@@ -1,0 +1,108 @@
+#include "analysis/label_sites.h"
+
+#include <string.h>
+
+#include "analysis/backends/backends.h"
+#include "analysis/operator_name.h"
+
+typedef struct labeller {
+    ets_arena *arena;
+    ets_analysis *analysis;
+    const ets_group *group;
+    ets_site_list load_sites;
+    ets_labelling result;
+} labeller;
+
+const char *ets_stored_name(ets_arena *arena, const ets_trace *trace, const ets_event *span) {
+    if (span->delegate_id != -1) {
+        return ets_format(arena, "%d", span->delegate_id);
+    }
+    const char *name =
+        ets_trace_name(trace, span->delegate_name != ETS_NONE ? span->delegate_name : span->name);
+    return name ? name : "(no name)";
+}
+
+static ets_site *site_at(const labeller *work, uint32_t index) {
+    return index == ETS_NONE ? NULL : &work->analysis->sites.items[index];
+}
+
+static void name_site(ets_site *site, const char *name, ets_label label) {
+    site->name = site->op = name;
+    site->label = label;
+}
+
+static void label_delegate_call(labeller *work, const ets_executed *executed) {
+    ets_delegate_call call = {
+        .arena = work->arena,
+        .trace = work->analysis->trace,
+        .warnings = &work->result.warnings,
+        .method = &work->group->method,
+        .chain = executed->chain,
+        .instruction = executed->instruction,
+        .label =
+            ets_label_instruction(work->arena, &work->group->method, executed->chain, executed->instruction),
+        .load_sites = work->load_sites.items,
+        .load_site_count = work->load_sites.count,
+    };
+    for (size_t i = 0; i < executed->inner.count; i++) {
+        ets_site *site = site_at(work, executed->inner.items[i]);
+        site->role = ETS_ROLE_DELEGATED;
+        site->label = call.label;
+        ETS_PUSH(work->arena, call.sites, site);
+    }
+    ets_read_delegate_call(&call);
+    ets_labelling *result = &work->result;
+    result->host_counts_cycles |= call.host_counts_cycles;
+    result->program_mismatch = result->program_mismatch ? result->program_mismatch : call.program_mismatch;
+    result->etrecord_mismatch =
+        result->etrecord_mismatch ? result->etrecord_mismatch : call.etrecord_mismatch;
+
+    ets_site *whole = site_at(work, executed->call);
+    if (whole) {
+        whole->label = call.label;
+    }
+}
+
+static void label_operator_call(labeller *work, const ets_executed *executed) {
+    ets_site *call = site_at(work, executed->call);
+    /* The kernel's own span ends last. Any before it are spans that the kernel's author added. */
+    ets_site *kernel = executed->inner.count ? site_at(work, ETS_LAST(executed->inner)) : NULL;
+    ets_label label = ets_label_kernel(work->arena, &work->group->method, executed->chain,
+                                       executed->instruction, kernel ? kernel->name : NULL);
+    if (kernel) {
+        bool is_generated = ets_starts_with(kernel->name, ETS_KERNEL_PREFIX);
+        const char *name = is_generated ? kernel->name + strlen(ETS_KERNEL_PREFIX) : kernel->name;
+        name_site(kernel, label.operator_name ? label.operator_name : name, label);
+        label.flops = 0;
+    }
+    for (size_t i = 0; i + 1 < executed->inner.count; i++) {
+        site_at(work, executed->inner.items[i])->label = label;
+    }
+    if (!call || call->role != ETS_ROLE_OPERATOR_CALL) {
+        return;
+    }
+    call->wraps = kernel != NULL;
+    if (kernel) {
+        name_site(call, "(operator dispatch)", label);
+    } else {
+        /* A prim op has no span but this. */
+        const char *name = label.ops.count ? label.ops.items[0] : "(prim op)";
+        name_site(call, label.operator_name ? label.operator_name : name, label);
+    }
+}
+
+ets_labelling ets_label_sites(ets_arena *arena, ets_analysis *analysis, const ets_group *group,
+                              ets_site_list load_sites) {
+    labeller work = {arena, analysis, group, load_sites};
+    for (size_t i = 0; i < group->sites.count; i++) {
+        ets_site *site = site_at(&work, group->sites.items[i]);
+        name_site(site, ets_stored_name(arena, analysis->trace, site->event), (ets_label){0});
+        site->reading = (ets_reading){0};
+        site->detail = NULL;
+    }
+    for (size_t i = 0; i < group->instructions.count; i++) {
+        const ets_executed *executed = &group->instructions.items[i];
+        (executed->is_delegate ? label_delegate_call : label_operator_call)(&work, executed);
+    }
+    return work.result;
+}
