@@ -10,10 +10,13 @@ typedef struct ets_row {
     ets_unit unit;
     bool counted; /* Part of the run's total. */
     bool estimated;
-    double calls; /* Mean per run. */
+    bool is_remainder; /* It stands for time that has no place under the grouping, such as the framework's. */
+    size_t order;      /* Of first appearance. */
+    double calls;      /* Mean per run. */
     /* Its self time in each of the table's runs, in order. By run, a row is one run and has one sample. */
     const double *samples;
     ets_summary self;
+    double spread;              /* The standard deviation of `self` over its mean; NaN if that is 0. */
     double share;               /* Of the mean total; NaN if it is not counted. */
     int32_t chain, instruction; /* -1 unless all its sites agree. */
     ets_label label;            /* Its sites' labels together. `flops` is the mean per run. */
@@ -39,13 +42,17 @@ typedef struct ets_report_table {
     ets_indices runs;     /* Those in the statistics. */
     const double *totals; /* One for each of `runs`. */
     ets_summary total;
-    size_t warmup_runs, skipped_runs, cut_runs, failed_runs, unfinished_runs; /* Those left out. */
+    size_t left_out[ETS_STATE_COUNT]; /* Runs that are not complete, by their state. */
+    size_t skipped_runs;
+    double kind_shares[ETS_ROW_COUNTER + 1];
+    double inserted_share;
     double delegated_share; /* Of time inside delegate calls; NaN if the trace does not tell. */
     size_t delegate_calls;  /* Distinct ones. */
     ETS_LIST(ets_row) rows; /* Largest first; by instruction or run, in execution order. */
     size_t hidden_rows;     /* Left out by `top`. */
     double hidden_self, hidden_share;
     ETS_LIST(ets_branch) tree; /* By module only: parents first, siblings largest first. */
+    size_t hidden_branches;
     ets_texts findings;
 } ets_report_table;
 

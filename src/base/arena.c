@@ -5,6 +5,8 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/error.h"
 
@@ -20,7 +22,8 @@ enum {
 };
 #endif
 enum {
-    SHARED_PAGE_SIZE = 128 << 10
+    SHARED_PAGE_SIZE = 64 << 10,
+    HUGE_BLOCK_SIZE = 4 << 20
 };
 
 typedef struct page {
@@ -58,11 +61,25 @@ static void *relink(page *moved) {
     return moved + 1;
 }
 
+/* Faulting in a trace's arrays 4 KiB at a time would take a third of a report's time. */
+static void ask_for_huge_pages(page *block, size_t size) {
+#ifdef MADV_HUGEPAGE
+    if (size >= HUGE_BLOCK_SIZE) {
+        /* The advice must cover the allocator's whole mapping, or splitting that would make realloc copy. */
+        size_t offset = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+        (void)madvise((char *)block - offset, offset + sizeof(page) + size + sizeof(size_t), MADV_HUGEPAGE);
+    }
+#else
+    (void)block, (void)size;
+#endif
+}
+
 static void *add_page(ets_arena *arena, size_t size) {
     page *added = calloc(1, sizeof(page) + size);
     if (!added) {
         run_out(arena);
     }
+    ask_for_huge_pages(added, size);
     *added = (page){.next = arena->pages, .link = &arena->pages};
     return relink(added);
 }
@@ -100,6 +117,7 @@ void *ets_reallocate(ets_arena *arena, void *block, size_t old_count, size_t cou
         if (!moved) {
             run_out(arena);
         }
+        ask_for_huge_pages(moved, count * size);
         return relink(moved);
     }
     void *grown = ets_allocate(arena, count, size);

@@ -61,9 +61,11 @@ const ets_profile *cli_open(const cli_arguments *arguments, ets_texts files, boo
 }
 
 ets_report_options cli_report_options(const cli_arguments *arguments) {
+    bool is_about_modules = cli_has(arguments, &cli_fold_option) || cli_has(arguments, &cli_depth_option);
     return (ets_report_options){
         .size = sizeof(ets_report_options),
-        .by = (ets_grouping)cli_count(arguments, &cli_by_option, ETS_BY_OP),
+        .by =
+            (ets_grouping)cli_count(arguments, &cli_by_option, is_about_modules ? ETS_BY_MODULE : ETS_BY_OP),
         .method = cli_text(arguments, &cli_method_option),
         .skip = cli_count(arguments, &cli_skip_option, 0),
         .top = cli_count(arguments, &cli_top_option, 0),

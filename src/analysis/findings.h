@@ -1,0 +1,11 @@
+/* A few sentences on what stands out in a table. */
+#ifndef ETS_ANALYSIS_FINDINGS_H
+#define ETS_ANALYSIS_FINDINGS_H
+
+#include "analysis/report.h"
+
+/* `times` is each site's self time, summed over the table's runs, whose mean total must not be 0. */
+ets_texts ets_find_findings(ets_arena *arena, const ets_analysis *analysis, const ets_report_table *table,
+                            const double *times);
+
+#endif
