@@ -1,0 +1,92 @@
+"""Loads libetscope, and turns its statuses into exceptions."""
+
+import ctypes
+import functools
+import sys
+import warnings
+from collections.abc import Iterable
+from ctypes import POINTER, c_char_p, c_int, c_size_t, c_void_p
+from pathlib import Path
+from typing import Any
+
+from etscope import _structs as c
+from etscope._structs import Error as Error
+
+_HANDLE_OUT, _ERROR = POINTER(c_void_p), POINTER(Error)
+
+# Each function's result type, then its arguments'.
+_PROTOTYPES: dict[str, tuple[Any, ...]] = {
+    "ets_profile_open": (c_int, _HANDLE_OUT, POINTER(c.ProfileConfig), _ERROR),
+    "ets_profile_close": (None, c_void_p),
+    "ets_report_open": (c_int, _HANDLE_OUT, c_void_p, POINTER(c.ReportOptions), _ERROR),
+    "ets_report_write": (c_int, c_void_p, POINTER(c.Output), _ERROR),
+    "ets_report_close": (None, c_void_p),
+    "ets_events_open": (c_int, POINTER(POINTER(c.Events)), c_void_p, _ERROR),
+    "ets_events_close": (None, POINTER(c.Events)),
+    "ets_inspection_open": (c_int, _HANDLE_OUT, c_void_p, POINTER(c.InspectOptions), _ERROR),
+    "ets_inspection_close": (None, c_void_p),
+    "ets_inspection_block_at": (POINTER(c.InspectedBlock), c_void_p, c_size_t),
+    "ets_inspection_warning_at": (c_char_p, c_void_p, c_size_t),
+    "ets_inspected_value_copy": (None, c_void_p, c_void_p),
+}
+
+
+class EtscopeError(RuntimeError):
+    """A file is damaged, foreign or over a limit, or does not have what was asked for."""
+
+    def __init__(self, message: str, status: int | None = None, position: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        """An ets_status."""
+        self.position = position
+        """Of the fault, in bytes from the start of the file, if it has one."""
+
+
+class EtscopeWarning(UserWarning):
+    """The answer is incomplete: events were lost, say, or a companion belongs to another model."""
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    """The library beside this file, as installed; or a checkout's, in build/."""
+    name = "libetscope.dylib" if sys.platform == "darwin" else "libetscope.so"
+    package = Path(__file__).resolve().parent
+    for path in (package / name, package.parent.parent.parent / "build" / name):
+        if path.exists():
+            loaded = ctypes.CDLL(str(path))
+            for function, (result, *arguments) in _PROTOTYPES.items():
+                getattr(loaded, function).restype = result
+                getattr(loaded, function).argtypes = arguments
+            return loaded
+    raise ImportError(f"{name} is not in {package}; install etscope with pip, or run make in its checkout")
+
+
+def text(stored: bytes) -> str:
+    return stored.decode(errors="backslashreplace")
+
+
+def optional_text(stored: bytes | None) -> str | None:
+    return None if stored is None else text(stored)
+
+
+def _printable(message: str) -> str:
+    """A message may quote a file, and ends up in a terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)
+
+
+def check(status: int, error: Error) -> None:
+    if status:
+        position = None if error.position < 0 else error.position
+        raise EtscopeError(_printable(text(error.message)), status, position)
+
+
+def call(function: str, *arguments: object) -> None:
+    """Calls a function whose last parameter is an ets_error."""
+    error = Error()
+    check(getattr(library(), function)(*arguments, error), error)
+
+
+def warn(messages: Iterable[str]) -> None:
+    """Blames the caller of the caller."""
+    for message in messages:
+        warnings.warn(_printable(message), EtscopeWarning, stacklevel=3)

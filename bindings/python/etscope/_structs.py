@@ -1,0 +1,170 @@
+"""The structs of the public C headers. Each class is named for its struct: Error is ets_error."""
+
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    Structure,
+    c_bool,
+    c_char,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint8,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
+from enum import IntEnum
+
+WriteFunction = CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t)
+WarnFunction = CFUNCTYPE(None, c_void_p, c_char_p)
+
+FORMAT_JSON = 1
+GROUPINGS = ("op", "instruction", "module", "class", "source", "backend", "run")
+TIME_SCALES = (None, "ns", "us", "ms", "s", "cycles")
+
+
+class InspectedKind(IntEnum):
+    NONE = 0
+    INT = 1
+    BOOL = 2
+    DOUBLE = 3
+    TENSOR = 4
+    LIST = 5
+
+
+class Error(Structure):
+    _fields_ = (("status", c_int), ("position", c_int64), ("message", c_char * 1008))
+
+
+class Input(Structure):
+    _fields_ = (("path", c_char_p), ("data", c_char_p), ("data_size", c_size_t))
+
+
+class ProfileConfig(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("inputs", POINTER(Input)),
+        ("input_count", c_size_t),
+        ("debug_buffer", POINTER(Input)),
+        ("tick_rate", c_double),
+    )
+
+
+class Output(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("format", c_int),
+        ("width", c_uint32),
+        ("path", c_char_p),
+        ("write", WriteFunction),
+        ("warn", WarnFunction),
+        ("context", c_void_p),
+    )
+
+
+class ReportOptions(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("by", c_int),
+        ("method", c_char_p),
+        ("skip", c_uint32),
+        ("top", c_uint32),
+        ("depth", c_uint32),
+        ("fold", c_bool),
+    )
+
+
+TEXT_COLUMNS = ("type", "block", "method", "clock", "name", "delegate_name")
+INDEX_COLUMNS = ("run", "track", "chain", "instruction", "delegate_id")
+AMOUNT_COLUMNS = ("start", "end", "bytes")
+
+
+class Events(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("count", c_size_t),
+        ("string_count", c_size_t),
+        ("strings", POINTER(c_char_p)),
+        *((name, POINTER(c_int32)) for name in TEXT_COLUMNS + INDEX_COLUMNS),
+        *((name, POINTER(c_uint64)) for name in AMOUNT_COLUMNS),
+        ("open", POINTER(c_uint8)),
+        ("metadata_offsets", POINTER(c_int64)),
+        ("metadata", c_void_p),
+    )
+
+
+class InspectOptions(Structure):
+    _fields_ = (("size", c_size_t), ("source", c_int), ("target", c_int), ("delegate_metadata", c_bool))
+
+
+class InspectedModule(Structure):
+    _fields_ = (("size", c_size_t), ("key", c_char_p), ("path", c_char_p), ("class_name", c_char_p))
+
+
+class InspectedNode(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("op_type", c_char_p),
+        ("stack_trace", c_char_p),
+        ("modules", POINTER(POINTER(InspectedModule))),
+        ("module_count", c_size_t),
+    )
+
+
+class InspectedValue(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("kind", c_int),
+        ("integer", c_int64),
+        ("real", c_double),
+        ("type", c_char_p),
+        ("sizes", POINTER(c_int64)),
+        ("rank", c_size_t),
+        ("byte_count", c_size_t),
+        ("items", POINTER(c_void_p)),
+        ("item_count", c_size_t),
+    )
+
+
+class InspectedEvent(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("instruction", c_int32),
+        ("delegate_id", c_int32),
+        ("delegate_name", c_char_p),
+        ("sample_count", c_size_t),
+        ("samples", POINTER(c_double)),
+        ("starts", POINTER(c_uint64)),
+        ("ends", POINTER(c_uint64)),
+        *((name, c_double) for name in ("p10", "p50", "p90", "mean", "min", "max")),
+        ("metadata", POINTER(c_void_p)),
+        ("metadata_sizes", POINTER(c_size_t)),
+        ("backend", c_char_p),
+        ("handles", POINTER(c_uint32)),
+        ("handle_count", c_size_t),
+        ("has_handle_list", c_bool),
+        ("output_count", c_uint32),
+        ("nodes", POINTER(c_void_p)),
+        ("node_count", c_size_t),
+        ("values", c_void_p),
+    )
+
+
+class InspectedBlock(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("method", c_char_p),
+        ("bundled_input", c_int32),
+        ("events", POINTER(POINTER(InspectedEvent))),
+        ("event_count", c_size_t),
+        ("outputs", c_void_p),
+        ("reference_outputs", c_void_p),
+        ("test_case", c_size_t),
+    )
