@@ -75,6 +75,20 @@ class Transformer(nn.Module):
         return (torch.randn(1, 6, 16),)
 
 
+class Orphans(nn.Module):
+    """The exporter gives no debug handle to the tail of a long concatenation, or to a batch norm on its own."""
+
+    def __init__(self):
+        super().__init__()
+        self.conv = nn.Conv2d(2, 3, 3)
+        self.folded_norm = nn.BatchNorm2d(3)
+        self.join = Join()
+        self.lone_norm = nn.BatchNorm2d(21)
+
+    def forward(self, x):
+        return self.lone_norm(self.join([self.folded_norm(self.conv(x))] * 7))
+
+
 def quantize(model, inputs, dynamic):
     from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as xnnpack
     from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e

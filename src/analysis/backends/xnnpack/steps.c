@@ -106,7 +106,8 @@ ets_xnn_kernel ets_xnn_kernel_named(const char *name) {
     kernel.is_product = kernel.types & (BIT(ETS_XNN_FULLY_CONNECTED) | BIT(ETS_XNN_CONVOLUTION) |
                                         BIT(ETS_XNN_DECONVOLUTION) | BIT(ETS_XNN_MATRIX_MULTIPLY));
     kernel.quantized = kernel.is_product && strstr(details, ", Q");
-    kernel.optional = kernel.types == BIT(PACKING);
+    /* XNNPACK packs operands for some CPUs, and converts half precision for those that lack it. */
+    kernel.optional = kernel.types == BIT(PACKING) || kernel.types == BIT(ETS_XNN_CONVERT);
     kernel.types = kernel.types ? kernel.types : BIT(ETS_XNN_UNKNOWN);
     return kernel;
 }

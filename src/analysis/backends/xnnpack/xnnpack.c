@@ -156,10 +156,11 @@ static void trace_kernels(ets_arena *scratch, ets_delegate_call *call, const ets
         warn_once(call, "XNNPACK ran kernels that differ from the program's nodes; those in doubt are "
                         "attributed only to their partition");
     }
-    for (size_t i = 0; i < ran.sites.count; i++) {
-        if (pairings[i].first && !pairings[i].disputed) {
-            label_kernel(call, ran.sites.items[i], &pairings[i], dynamic);
-        } else if (ran.kernels.items[i].optional) {
+    for (size_t i = 0; i < ran.sites.count && fit <= ETS_XNN_FITS_LOOSELY; i++) {
+        const ets_xnn_pairing *pairing = &pairings[i];
+        if (pairing->first && !pairing->disputed) {
+            label_kernel(call, ran.sites.items[i], pairing, dynamic);
+        } else if (ran.kernels.items[i].optional && (!pairing->first || (pairing->first->inserted && pairing->last->inserted))) {
             ran.sites.items[i]->label = ets_bare_label(call, ETS_ATTRIBUTION_INSERTED);
         }
     }

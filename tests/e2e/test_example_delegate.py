@@ -1,0 +1,129 @@
+"""The example delegate from export to report, and the hooks that it is built on, under both tracers."""
+
+import csv
+import ctypes
+import runpy
+import subprocess
+
+import numpy
+import pytest
+from support.export import run_with_etdumpgen
+from support.paths import BUILD, ROOT
+
+LIBRARY = BUILD / "libetscope_example_delegate.so"
+TRACERS = ["ours", "upstream"]
+
+LINEAR, ADD, RELU = "aten.linear.default", "aten.add.Tensor", "aten.relu.default"
+BLOCK = [("Neutron kernel 2", [LINEAR, RELU]), ("Neutron kernel 1", [LINEAR]), ("Neutron kernel 4", [ADD, RELU])]
+DUMP = ("Profiling dump", [])
+EVENTS = [*BLOCK * 4, DUMP, ("Neutron kernel 1", [LINEAR]), DUMP]
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("example")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(ROOT / "examples" / "delegate")
+        model, x = runpy.run_path(str(ROOT / "examples" / "delegate" / "export.py"))["export"](folder)
+    numpy.save(folder / "input.npy", x.numpy())
+    return folder, model, x
+
+
+@pytest.fixture(scope="module", params=TRACERS)
+def files(request, example, etscope):
+    """An ETDump of three runs, with its program and record."""
+    folder, model, x = example
+    etdump, pte = folder / f"{request.param}.etdp", folder / "model.pte"
+    if request.param == "ours":
+        etscope("run", pte, "--library", LIBRARY, "--runs", 3, "--warmup", 0, "-o", folder / "trace.ets")
+        etscope("export", folder / "trace.ets", "--to", "etdump", "-o", etdump)
+    else:
+        import executorch.runtime  # noqa: F401 (The backend registers itself with this runtime.)
+
+        ctypes.CDLL(str(LIBRARY))
+        (output,) = run_with_etdumpgen(pte, (x,), etdump)
+        numpy.testing.assert_allclose(output, model(x).detach(), atol=1e-5)
+    return etdump, pte, folder / "model.etrecord"
+
+
+def test_executorchs_inspector_names_the_kernels(files):
+    from executorch.devtools import Inspector
+    from executorch.examples.nxp.analyzing_with_inspector import parse_delegate_metadata
+
+    inspector = Inspector(str(files[0]), str(files[2]), delegate_metadata_parser=parse_delegate_metadata)
+    (block,) = (block for block in inspector.event_blocks if block.name == "Execute")
+    events = [event for event in block.events if event.is_delegated_op]
+    assert [(e.delegate_debug_metadatas, e.op_types) for e in events] == [([name] * 3, ops) for name, ops in EVENTS]
+
+
+def test_inspect_names_the_kernels(etscope, files, tmp_path):
+    table = tmp_path / "table.tsv"
+    options = ["--etdump_path", files[0], "--etrecord_path", files[2], "--include_delegate_debug_data"]
+    assert "Profiling dump" in etscope("inspect", *options, "--tsv_path", table).stdout
+    with table.open() as stream:
+        rows = [row for row in csv.DictReader(stream, delimiter="\t") if row["event_block_name"] == "Execute"]
+    shown = [(row["delegate_debug_metadata"], row["op_types"]) for row in rows if row["is_delegated_op"] == "True"]
+    assert shown == [(str([name] * 3), str(ops)) for name, ops in EVENTS]
+
+
+def test_the_report_converts_the_declared_clock(etscope, files):
+    rows = [row for row in etscope.execution(*files, "--by", "instruction")["rows"] if row["kind"] == "delegated"]
+    assert [(row["name"], row["ops"]) for row in rows] == EVENTS
+    # The id "10" must not match the entry for "0" or "1".
+    assert (rows[10]["modules"], rows[10]["attribution"]) == (["blocks.3.down"], "exact")
+    spans = [e for e in etscope.events(files[0]) if e["instruction"] == 0 and e["delegate_id"] == 10]
+    cycles = numpy.mean([(int(span["end"]) - int(span["start"])) % 2**32 for span in spans])
+    assert (rows[10]["self"], rows[10]["unit"]) == (pytest.approx(cycles / 0.324), "ns")
+    assert [row["share"] is None for row in rows] == [event == DUMP for event in EVENTS]
+
+
+def test_a_kernels_logged_result_is_pytorchs(etscope, example, tmp_path):
+    folder, model, x = example
+    options = ["--library", LIBRARY, "--input", folder / "input.npy", "--runs", 1, "--warmup", 0]
+    etscope("run", folder / "model.pte", *options, "--tensors", "all", "-o", tmp_path / "trace.ets")
+    etscope("tensors", tmp_path / "trace.ets", "--save", tmp_path / "values")
+    hidden = model.blocks[0].up(x).relu().detach().numpy()
+    saved = [numpy.load(path) for path in (tmp_path / "values").glob("*.npy")]
+    assert sum(v.shape == hidden.shape and numpy.allclose(v, hidden, atol=1e-5) for v in saved) == 1
+
+
+@pytest.fixture(params=TRACERS)
+def hooked(request, tmp_path):
+    """What tests/delegate_hooks/hooks.c logs: an ETDump and its debug buffer."""
+    paths = tmp_path / "hooks.etdp", tmp_path / "hooks.bin"
+    subprocess.run([BUILD / "delegate_hooks_driver", request.param, *paths], check=True)
+    return paths
+
+
+def test_the_timing_hooks(etscope, hooked):
+    rows = {row["name"]: row for row in etscope.execution(hooked[0], "--by", "instruction")["rows"]}
+    assert {name: (rows[name]["self"], rows[name]["unit"]) for name in ("wrapped", "7", "moved", "stalled")} == {
+        "wrapped": (10, "ns"),
+        "7": (25, "ns"),
+        "moved": (5 << 32, "bytes"),
+        "stalled": (900, "cycles"),
+    }
+    assert (rows["0"]["detail"], rows["wrapped"]["detail"]) == ("0x010203", "fast")
+    events = [event for event in etscope.events(hooked[0]) if event["type"] == "span"]
+    assert len(events) == 9
+    inner, outer = (int(event["end"]) - int(event["start"]) for event in events[1:3])
+    assert (rows["submit"]["self"], rows["submit"]["backend"]) == (outer - inner, "TestBackend")
+
+
+def test_the_inspector_reads_logged_values(hooked):
+    from executorch.devtools import Inspector
+
+    (block,) = Inspector(str(hooked[0]), debug_buffer_path=str(hooked[1])).event_blocks
+    values = {event.name: event.debug_data for event in block.events if event.debug_data}
+    assert values.keys() == {"int", "bool", "double", "tensor", "list"}
+    assert (values["int"], values["bool"], values["double"]) == ([-5], [True], [2.5])
+    assert values["tensor"][0].tolist() == [[1, 2, 3], [4, 5, 6]]
+
+
+def test_the_hooks_compile_to_nothing_without_tracing():
+    source = ROOT / "tests" / "delegate_hooks" / "hooks.c"
+    command = ["cc", "-O2", "-Wall", "-Wextra", "-Werror", "-S", "-o", "-", f"-I{ROOT / 'include'}", source]
+    assert "ets_tracer_" in subprocess.check_output([*command, "-DET_EVENT_TRACER_ENABLED"], text=True)
+    untraced = subprocess.check_output(command, text=True)
+    assert "ets_tracer_" not in untraced
+    assert "TestBackend" not in untraced
