@@ -13,7 +13,13 @@ enum {
 };
 
 /* A kernel's function code, which is also its event's metadata. */
-enum { LINEAR = 1, LINEAR_RELU, ADD, ADD_RELU, RELU };
+enum {
+    LINEAR = 1,
+    LINEAR_RELU,
+    ADD,
+    ADD_RELU,
+    RELU
+};
 
 /* A payload is a header, its arguments, its kernels and its constants, all in 32-bit words. A tensor is a
  * region of the accelerator's memory, which begins with the constants. */
@@ -56,8 +62,8 @@ static bool fits(const accelerator *device, region tensor) {
 }
 
 static bool is_sound(const accelerator *device, const kernel *k) {
-    if (!fits(device, k->input) || !fits(device, k->operand) || !fits(device, k->bias) || !fits(device, k->output) ||
-        k->columns == 0 || k->output.size % k->columns != 0) {
+    if (!fits(device, k->input) || !fits(device, k->operand) || !fits(device, k->bias) ||
+        !fits(device, k->output) || k->columns == 0 || k->output.size % k->columns != 0) {
         return false;
     }
     if (k->function == LINEAR || k->function == LINEAR_RELU) {
@@ -65,7 +71,8 @@ static bool is_sound(const accelerator *device, const kernel *k) {
                k->input.size == (uint64_t)(k->output.size / k->columns) * (k->operand.size / k->columns);
     }
     return k->input.size == k->output.size &&
-           (k->function == RELU || ((k->function == ADD || k->function == ADD_RELU) && k->operand.size == k->output.size));
+           (k->function == RELU ||
+            ((k->function == ADD || k->function == ADD_RELU) && k->operand.size == k->output.size));
 }
 
 static bool load(accelerator *device, const uint8_t *payload, size_t size) {
@@ -109,7 +116,8 @@ accelerator *accelerator_open(const void *payload, size_t size, ets_tracer *trac
         return NULL;
     }
     ets_tracer_declare_clock(tracer, EXAMPLE_BACKEND, CLOCK_RATE, CLOCK_WIDTH);
-    ets_tracer_count(tracer, "accelerator memory", device->header.memory_size * sizeof(float), ETS_COUNTER_BYTES);
+    ets_tracer_count(tracer, "accelerator memory", device->header.memory_size * sizeof(float),
+                     ETS_COUNTER_BYTES);
     return device;
 }
 
@@ -158,8 +166,8 @@ static void log_profile(const accelerator *device, ets_tracer *tracer) {
     int32_t count = (int32_t)device->header.kernel_count;
     for (int32_t i = 0; i < count; i++) {
         uint8_t function = (uint8_t)device->kernels[i].function;
-        ets_tracer_log(tracer, ets_delegate_number(i), device->profile[i].start, device->profile[i].stop, &function,
-                       sizeof function);
+        ets_tracer_log(tracer, ets_delegate_number(i), device->profile[i].start, device->profile[i].stop,
+                       &function, sizeof function);
     }
     const uint8_t version[] = {DRIVER_VERSION & 0xff, DRIVER_VERSION >> 8};
     ets_tracer_log(tracer, ets_delegate_number(count), dump_start, read_clock(), version, sizeof version);
@@ -169,8 +177,10 @@ static void log_results(const accelerator *device, ets_tracer *tracer) {
     for (uint32_t i = 0; i < device->header.kernel_count; i++) {
         const kernel *k = &device->kernels[i];
         int64_t sizes[] = {k->output.size / k->columns, k->columns};
-        ets_tensor_view tensor = {.scalar_type = FLOAT32, .rank = 2, .sizes = sizes, .data = device->memory + k->output.offset};
-        ets_value_view value = {.size = sizeof value, .type = ETS_RECORD_TENSOR, .tensors = &tensor, .tensor_count = 1};
+        ets_tensor_view tensor = {
+            .scalar_type = FLOAT32, .rank = 2, .sizes = sizes, .data = device->memory + k->output.offset};
+        ets_value_view value = {
+            .size = sizeof value, .type = ETS_RECORD_TENSOR, .tensors = &tensor, .tensor_count = 1};
         ets_tracer_log_value(tracer, ets_delegate_number((int32_t)i), &value);
     }
 }

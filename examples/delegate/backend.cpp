@@ -18,11 +18,13 @@ class ExampleBackend final : public BackendInterface {
         auto *tracer = reinterpret_cast<ets_tracer *>(context.event_tracer());
         accelerator *device = accelerator_open(payload->data(), payload->size(), tracer);
         payload->Free();
-        ET_CHECK_OR_RETURN_ERROR(device, DelegateInvalidCompatibility, "Could not load the example's payload");
+        ET_CHECK_OR_RETURN_ERROR(device, DelegateInvalidCompatibility,
+                                 "Could not load the example's payload");
         return device;
     }
 
-    Error execute(BackendExecutionContext &context, DelegateHandle *handle, Span<EValue *> arguments) const override {
+    Error execute(BackendExecutionContext &context, DelegateHandle *handle,
+                  Span<EValue *> arguments) const override {
         auto *device = static_cast<accelerator *>(handle);
         ET_CHECK_OR_RETURN_ERROR(arguments.size() == accelerator_argument_count(device), InvalidArgument,
                                  "The payload does not take %zu arguments", arguments.size());
@@ -41,11 +43,13 @@ class ExampleBackend final : public BackendInterface {
   private:
     static bool bind(accelerator *device, size_t index, const EValue &value) {
         return value.isTensor() && value.toTensor().scalar_type() == executorch::aten::ScalarType::Float &&
-               accelerator_bind(device, index, value.toTensor().mutable_data_ptr<float>(), value.toTensor().numel());
+               accelerator_bind(device, index, value.toTensor().mutable_data_ptr<float>(),
+                                value.toTensor().numel());
     }
 };
 
 ExampleBackend backend;
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): this is how every backend registers.
 [[maybe_unused]] const Error registered = register_backend({EXAMPLE_BACKEND, &backend});
 
 } // namespace

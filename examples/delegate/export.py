@@ -1,4 +1,4 @@
-"""Exports a small model for the example delegate: export.py FOLDER writes model.pte and model.etrecord there."""
+"""export.py FOLDER: exports a small model for the example delegate, as model.pte and model.etrecord."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The example delegate's export side: what it takes, what it fuses, and which nodes each kernel stands for."""
+"""The example delegate's export side: what it takes, what it fuses, and each kernel's nodes."""
 
 import struct
 from dataclasses import dataclass, field

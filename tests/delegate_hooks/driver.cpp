@@ -14,7 +14,8 @@
 namespace {
 
 void save(const char *path, const void *data, size_t size) {
-    std::ofstream(path, std::ios::binary).write(static_cast<const char *>(data), static_cast<std::streamsize>(size));
+    std::ofstream(path, std::ios::binary)
+        .write(static_cast<const char *>(data), static_cast<std::streamsize>(size));
 }
 
 template <typename Generator> int drive(const char *etdump, const char *debug_buffer) {

@@ -23,8 +23,10 @@ void use_timing_hooks(ets_tracer *tracer) {
 int use_value_hooks(ets_tracer *tracer, ets_status wanted) {
     static const float data[] = {1, 2, 3, 4, 5, 6};
     static const int64_t sizes[] = {2, 3}, transposed[] = {1, 2}, negative[] = {2, -3};
-    const ets_tensor_view tensors[] = {{6, 2, sizes, NULL, data}, {6, 2, sizes, transposed, data},
-                                       {6, 2, negative, NULL, data}, {999, 2, sizes, NULL, data}};
+    const ets_tensor_view tensors[] = {{6, 2, sizes, NULL, data},
+                                       {6, 2, sizes, transposed, data},
+                                       {6, 2, negative, NULL, data},
+                                       {999, 2, sizes, NULL, data}};
     const struct {
         const char *name;
         ets_value_view value;

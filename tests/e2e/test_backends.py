@@ -164,8 +164,14 @@ def test_vulkan_shaders_are_within_the_step_that_waits(report):
         delegated("ETVK_COPY_INPUTS", 300, 800),
         delegated("ETVK_COMPUTE_GRAPH_EXECUTE", 1000, 8000),
         delegated("ETVK_COPY_OUTPUTS", 8000, 8500),
-        delegated(json.dumps({"kernel_name": "nchw_to_image", "operator_id": 0, "dispatch_id": 0}), gpu, gpu + 1000),
-        delegated(json.dumps({"operator": operator, "kernel_name": "matmul", "dispatch_id": 1}), gpu + 1000, gpu + 4000),
+        delegated(
+            json.dumps({"kernel_name": "nchw_to_image", "operator_id": 0, "dispatch_id": 0}), gpu, gpu + 1000
+        ),
+        delegated(
+            json.dumps({"operator": operator, "kernel_name": "matmul", "dispatch_id": 1}),
+            gpu + 1000,
+            gpu + 4000,
+        ),
         delegated('{Blit_Float_to_Half, "dispatch_id": 2}', gpu + 4000, gpu + 4500),
         delegated("ETVK_EXECUTE", 200, 9200),
     )
@@ -187,7 +193,9 @@ def test_older_vulkan_has_workgroups_as_metadata(report):
     events = [delegated(f"conv2d_float_{i}", 10**12, 10**12 + 1500, workgroups) for i in (0, 11)]
     group = report(*events)
     check_total(group, "VulkanBackend", unexplained=7000)
-    assert {row["detail"] for row in group["rows"] if row["kind"] == "delegated"} == {"global 300x2x1, local 64x1x1"}
+    assert {row["detail"] for row in group["rows"] if row["kind"] == "delegated"} == {
+        "global 300x2x1, local 64x1x1"
+    }
     assert operators(report(*events, options=["--by", "op"])) == {"conv2d_float": (2, 3000)}
 
 
@@ -206,9 +214,15 @@ def test_core_ml_times_are_estimates(report):
 
 
 def test_an_unknown_backend_nests_what_is_on_the_hosts_clock(report):
-    group = report(delegated(4, 1000, 3000), delegated("all", 500, 9500), delegated("device", 10**9, 10**9 + 40))
+    group = report(
+        delegated(4, 1000, 3000), delegated("all", 500, 9500), delegated("device", 10**9, 10**9 + 40)
+    )
     check_total(group, None, unexplained=1000)
-    assert inside(group) == {"4": (2000, "ns", True), "all": (7000, "ns", True), "device": (40, "ticks", False)}
+    assert inside(group) == {
+        "4": (2000, "ns", True),
+        "all": (7000, "ns", True),
+        "device": (40, "ticks", False),
+    }
 
 
 def test_a_silent_delegate_is_all_overhead(report):
@@ -216,7 +230,9 @@ def test_a_silent_delegate_is_all_overhead(report):
 
 
 def test_counters_are_never_time(report):
-    group = report(*(delegated(f"etscope:{unit}:my {unit}", 0, 500) for unit in ("count", "bytes", "cycles", "ns")))
+    group = report(
+        *(delegated(f"etscope:{unit}:my {unit}", 0, 500) for unit in ("count", "bytes", "cycles", "ns"))
+    )
     check_total(group, None, unexplained=10_000)
     assert inside(group) == {f"my {unit}": (500, unit, False) for unit in ("count", "bytes", "cycles", "ns")}
 
@@ -227,4 +243,6 @@ def test_a_clock_is_not_lent_to_another_backend(report):
     assert inside(report(work, loaded=two_clocks)) == {"work": (40, "ticks", False)}
     in_the_call = report(clock("B", 10_000_000, 32), work, loaded=two_clocks)
     check_total(in_the_call, "B", unexplained=6000)
-    check_total(report(delegated("Add (ND) #1", 200, 700), loaded=two_clocks[:1]), "XnnpackBackend", unexplained=9500)
+    check_total(
+        report(delegated("Add (ND) #1", 200, 700), loaded=two_clocks[:1]), "XnnpackBackend", unexplained=9500
+    )

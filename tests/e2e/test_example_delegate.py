@@ -14,7 +14,11 @@ LIBRARY = BUILD / "libetscope_example_delegate.so"
 TRACERS = ["ours", "upstream"]
 
 LINEAR, ADD, RELU = "aten.linear.default", "aten.add.Tensor", "aten.relu.default"
-BLOCK = [("Neutron kernel 2", [LINEAR, RELU]), ("Neutron kernel 1", [LINEAR]), ("Neutron kernel 4", [ADD, RELU])]
+BLOCK = [
+    ("Neutron kernel 2", [LINEAR, RELU]),
+    ("Neutron kernel 1", [LINEAR]),
+    ("Neutron kernel 4", [ADD, RELU]),
+]
 DUMP = ("Profiling dump", [])
 EVENTS = [*BLOCK * 4, DUMP, ("Neutron kernel 1", [LINEAR]), DUMP]
 
@@ -53,7 +57,9 @@ def test_executorchs_inspector_names_the_kernels(files):
     inspector = Inspector(str(files[0]), str(files[2]), delegate_metadata_parser=parse_delegate_metadata)
     (block,) = (block for block in inspector.event_blocks if block.name == "Execute")
     events = [event for event in block.events if event.is_delegated_op]
-    assert [(e.delegate_debug_metadatas, e.op_types) for e in events] == [([name] * 3, ops) for name, ops in EVENTS]
+    assert [(e.delegate_debug_metadatas, e.op_types) for e in events] == [
+        ([name] * 3, ops) for name, ops in EVENTS
+    ]
 
 
 def test_inspect_names_the_kernels(etscope, files, tmp_path):
@@ -62,12 +68,16 @@ def test_inspect_names_the_kernels(etscope, files, tmp_path):
     assert "Profiling dump" in etscope("inspect", *options, "--tsv_path", table).stdout
     with table.open() as stream:
         rows = [row for row in csv.DictReader(stream, delimiter="\t") if row["event_block_name"] == "Execute"]
-    shown = [(row["delegate_debug_metadata"], row["op_types"]) for row in rows if row["is_delegated_op"] == "True"]
+    shown = [
+        (row["delegate_debug_metadata"], row["op_types"]) for row in rows if row["is_delegated_op"] == "True"
+    ]
     assert shown == [(str([name] * 3), str(ops)) for name, ops in EVENTS]
 
 
 def test_the_report_converts_the_declared_clock(etscope, files):
-    rows = [row for row in etscope.execution(*files, "--by", "instruction")["rows"] if row["kind"] == "delegated"]
+    rows = [
+        row for row in etscope.execution(*files, "--by", "instruction")["rows"] if row["kind"] == "delegated"
+    ]
     assert [(row["name"], row["ops"]) for row in rows] == EVENTS
     # The id "10" must not match the entry for "0" or "1".
     assert (rows[10]["modules"], rows[10]["attribution"]) == (["blocks.3.down"], "exact")
@@ -97,7 +107,9 @@ def hooked(request, tmp_path):
 
 def test_the_timing_hooks(etscope, hooked):
     rows = {row["name"]: row for row in etscope.execution(hooked[0], "--by", "instruction")["rows"]}
-    assert {name: (rows[name]["self"], rows[name]["unit"]) for name in ("wrapped", "7", "moved", "stalled")} == {
+    assert {
+        name: (rows[name]["self"], rows[name]["unit"]) for name in ("wrapped", "7", "moved", "stalled")
+    } == {
         "wrapped": (10, "ns"),
         "7": (25, "ns"),
         "moved": (5 << 32, "bytes"),

@@ -47,7 +47,9 @@ def cnn(models, tmp_path_factory):
 
 
 def kernels(etscope, *files):
-    return [row for row in etscope.execution(*files, "--by", "instruction")["rows"] if row["kind"] == "delegated"]
+    return [
+        row for row in etscope.execution(*files, "--by", "instruction")["rows"] if row["kind"] == "delegated"
+    ]
 
 
 def kernel_name(row):
@@ -128,7 +130,9 @@ def test_dynamic_sizes_give_no_flops(etscope, models, tmp_path):
 
 def test_a_program_alone_gives_shapes_and_flops(etscope, cnn):
     alone, whole = kernels(etscope, *cnn[:2]), kernels(etscope, *cnn)
-    assert [(row["shapes"], row["flops"]) for row in alone] == [(row["shapes"], row["flops"]) for row in whole]
+    assert [(row["shapes"], row["flops"]) for row in alone] == [
+        (row["shapes"], row["flops"]) for row in whole
+    ]
     assert not any(row["modules"] for row in alone)
 
 
@@ -151,7 +155,10 @@ def edited(etscope, cnn, tmp_path):
         names = [row["name"] for row in kernels(etscope, cnn[0])]
         edit(names)
         events = [delegated(name, 10 + i, 11 + i) for i, name in enumerate(names)]
-        files = [write(tmp_path / "edited.etdp", [execution(0, 999, *delegate_call(0, 1, 998, *events))]), *cnn[1:]]
+        files = [
+            write(tmp_path / "edited.etdp", [execution(0, 999, *delegate_call(0, 1, 998, *events))]),
+            *cnn[1:],
+        ]
         return {row["name"]: row for row in kernels(etscope, *files)}, etscope("report", *files).stderr
 
     return report
@@ -159,7 +166,10 @@ def edited(etscope, cnn, tmp_path):
 
 def test_what_is_ambiguous_goes_to_the_partition(edited):
     rows, warnings = edited(lambda names: names.insert(names.index("Add (ND) #1") + 1, "Add (ND) #2"))
-    assert [name for name, row in rows.items() if row["attribution"] == "partition"] == ["Add (ND) #1", "Add (ND) #2"]
+    assert [name for name, row in rows.items() if row["attribution"] == "partition"] == [
+        "Add (ND) #1",
+        "Add (ND) #2",
+    ]
     assert rows["Clamp (NC) #1"]["modules"] == ["residual_relu"]
     assert "differ from the program's nodes" in warnings
 
@@ -185,7 +195,16 @@ def test_a_damaged_payload_costs_only_the_labels(etscope, cnn, tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["cnn_xnnpack", "cnn_int8", "cnn_lowered", "gpt_xnnpack", "gpt_dynamic_int8", "gpt_two_step", "mobilenet_v2", "llama"],
+    [
+        "cnn_xnnpack",
+        "cnn_int8",
+        "cnn_lowered",
+        "gpt_xnnpack",
+        "gpt_dynamic_int8",
+        "gpt_two_step",
+        "mobilenet_v2",
+        "llama",
+    ],
 )
 def test_the_corpus_is_attributed(etscope, corpus, name):
     assert attributed_share(kernels(etscope, *file_set(corpus, name))) >= 0.98
@@ -194,7 +213,12 @@ def test_the_corpus_is_attributed(etscope, corpus, name):
 
 @pytest.mark.parametrize(
     ("name", "other"),
-    [("cnn_xnnpack", "cnn_int8"), ("cnn_int8", "cnn_xnnpack"), ("gpt_xnnpack", "gpt_dynamic_int8"), ("llama", "gpt_xnnpack")],
+    [
+        ("cnn_xnnpack", "cnn_int8"),
+        ("cnn_int8", "cnn_xnnpack"),
+        ("gpt_xnnpack", "gpt_dynamic_int8"),
+        ("llama", "gpt_xnnpack"),
+    ],
 )
 def test_the_corpus_refuses_swapped_records(etscope, corpus, name, other):
     rows = kernels(etscope, *file_set(corpus, name)[:2], corpus / f"{other}.etrecord")

@@ -76,7 +76,7 @@ class Transformer(nn.Module):
 
 
 class Orphans(nn.Module):
-    """The exporter gives no debug handle to the tail of a long concatenation, or to a batch norm on its own."""
+    """The exporter gives no debug handle to the tail of a long concatenation, or to a lone batch norm."""
 
     def __init__(self):
         super().__init__()
@@ -117,7 +117,9 @@ def lower(model, inputs, stem, precision="fp32", two_step=False, **options):
         program = edge.to_backend(XnnpackPartitioner()).to_executorch()
         generate_etrecord(str(files.etrecord), unlowered, program)
     else:
-        edge = to_edge_transform_and_lower(exported, partitioner=[XnnpackPartitioner()], generate_etrecord=True)
+        edge = to_edge_transform_and_lower(
+            exported, partitioner=[XnnpackPartitioner()], generate_etrecord=True
+        )
         program = edge.to_executorch()
         program.get_etrecord().save(str(files.etrecord))
     files.pte.write_bytes(program.buffer)

@@ -21,7 +21,8 @@ typedef struct problem {
     ets_xnn_kernel events[MAX_LENGTH];
     size_t step_count, event_count;
     unsigned least;
-    unsigned options[MAX_LENGTH]; /* A bit for each step that a cheapest alignment gives the event, or none. */
+    unsigned
+        options[MAX_LENGTH]; /* A bit for each step that a cheapest alignment gives the event, or none. */
 } problem;
 
 static const unsigned unpaired = 1U << MAX_LENGTH;
@@ -40,7 +41,8 @@ static void try_all(problem *p, size_t event, size_t step, unsigned cost, unsign
         chosen[event] = unpaired;
         try_all(p, event + 1, step, cost + !p->events[event].optional, chosen);
     }
-    if (event < p->event_count && step < p->step_count && p->events[event].types == p->steps[step].kernel.types) {
+    if (event < p->event_count && step < p->step_count &&
+        p->events[event].types == p->steps[step].kernel.types) {
         chosen[event] = 1U << step;
         try_all(p, event + 1, step + 1, cost, chosen);
     }
@@ -68,8 +70,11 @@ static ets_status align_random_problems(void *arena) {
         try_all(&p, 0, 0, 0, (unsigned[MAX_LENGTH]){0});
 
         ets_xnn_pairing pairings[MAX_LENGTH] = {0};
-        ets_xnn_fit fit = ets_xnn_align(arena, (ets_xnn_steps){p.steps, p.step_count}, p.events, p.event_count, pairings);
-        assert_int_equal(fit, p.least == 0 ? ETS_XNN_FITS : p.least <= 4 ? ETS_XNN_FITS_LOOSELY : ETS_XNN_NO_FIT);
+        ets_xnn_fit fit =
+            ets_xnn_align(arena, (ets_xnn_steps){p.steps, p.step_count}, p.events, p.event_count, pairings);
+        assert_int_equal(fit, p.least == 0   ? ETS_XNN_FITS
+                              : p.least <= 4 ? ETS_XNN_FITS_LOOSELY
+                                             : ETS_XNN_NO_FIT);
         for (size_t i = 0; i < p.event_count && fit != ETS_XNN_NO_FIT; i++) {
             if (p.options[i] != unpaired && __builtin_popcount(p.options[i]) == 1) {
                 assert_false(pairings[i].disputed);
@@ -104,7 +109,8 @@ static ets_status digest(ets_arena *parent, ets_bytes payload, size_t position, 
     if (position < payload.size) {
         copy[position] ^= change;
     }
-    ets_source source = {.name = "payload", .bytes = {copy, payload.size}, .arena = ets_arena_open_child(parent)};
+    ets_source source = {
+        .name = "payload", .bytes = {copy, payload.size}, .arena = ets_arena_open_child(parent)};
     ets_xnn_graph graph;
     ets_status status = ets_read_xnnpack(&source, 1000, &graph);
     ets_xnn_steps steps = status == ETS_OK ? ets_xnn_list_steps(source.arena, &graph) : (ets_xnn_steps){0};
@@ -118,7 +124,8 @@ static ets_status digest(ets_arena *parent, ets_bytes payload, size_t position, 
 
 static ets_status damage_the_demos_payload(void *arena) {
     ets_texts warnings = {0};
-    ets_source source = {.name = ETS_SOURCE_DIR "/examples/demo/model.pte", .arena = arena, .warnings = &warnings};
+    ets_source source = {
+        .name = ETS_SOURCE_DIR "/examples/demo/model.pte", .arena = arena, .warnings = &warnings};
     ets_program program = {0};
     ETS_TRY(ets_map_file(arena, source.name, &source.bytes, NULL));
     ETS_TRY(ets_read_program(&source, &program));

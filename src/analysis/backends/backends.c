@@ -5,7 +5,6 @@
 #include "analysis/backends/reserved.h"
 
 enum {
-    NS_PER_SECOND = 1000000000,
     MAX_SHOWN_METADATA = 256,
 };
 
@@ -139,7 +138,7 @@ static void apply_clock(ets_reading *reading, ets_declared_clock clock) {
     if (clock.backend && reading->timing == ETS_TIMING_DEVICE && !reading->aside) {
         reading->width = clock.width;
         reading->unit = clock.rate ? ETS_UNIT_NS : ETS_UNIT_CYCLES;
-        reading->scale = clock.rate ? NS_PER_SECOND / (double)clock.rate : 0;
+        reading->scale = clock.rate ? 1e9 / (double)clock.rate : 0;
     }
 }
 

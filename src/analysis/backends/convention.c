@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-#pragma weak ets_etrecord_instruction_at
-#pragma weak ets_label_add_handles
-
 bool ets_label_by_delegate_id(const ets_delegate_call *call, ets_site *site, const char *id) {
     const ets_etrecord_method *record = call->chain == 0 ? call->method->record : NULL;
     const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(record, call->instruction);

@@ -160,7 +160,8 @@ static void trace_kernels(ets_arena *scratch, ets_delegate_call *call, const ets
         const ets_xnn_pairing *pairing = &pairings[i];
         if (pairing->first && !pairing->disputed) {
             label_kernel(call, ran.sites.items[i], pairing, dynamic);
-        } else if (ran.kernels.items[i].optional && (!pairing->first || (pairing->first->inserted && pairing->last->inserted))) {
+        } else if (ran.kernels.items[i].optional &&
+                   (!pairing->first || (pairing->first->inserted && pairing->last->inserted))) {
             ran.sites.items[i]->label = ets_bare_label(call, ETS_ATTRIBUTION_INSERTED);
         }
     }
