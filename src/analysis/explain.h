@@ -3,6 +3,7 @@
 #define ETS_ANALYSIS_EXPLAIN_H
 
 #include <etscope/analysis/explain.h>
+#include <etscope/runtime.h>
 
 #include "analysis/analysis.h"
 
@@ -43,6 +44,7 @@ typedef struct ets_incident {
     const ets_trace_log *cause;           /* The run's first error line, or NULL. */
     ETS_LIST(const ets_trace_log *) logs; /* Oldest first, with `cause` among them. */
     size_t logs_left_out;
+    const char *advice; /* What to do about it, or NULL. */
 } ets_incident;
 
 typedef struct ets_explanation {
@@ -57,6 +59,10 @@ typedef struct ets_explanation {
 
 /* `death` is as in ets_explain_options, and may be NULL. */
 ets_explanation ets_explain(ets_arena *arena, const ets_analysis *analysis, const char *death);
+
+/* Takes a number in decimal or hexadecimal, or a name in any case and with any separators, with or without
+ * "Error::" before it. NULL if it is none of ExecuTorch's codes. */
+const ets_error_code *ets_parse_error_code(const char *text);
 
 /* "ok", "error" or "unfinished". */
 const char *ets_outcome_name(ets_outcome outcome);

@@ -1,0 +1,49 @@
+#include <etscope/analysis/explain.h>
+
+#include "api/call.h"
+#include "views/explain.h"
+
+typedef struct question {
+    ets_explain_options options;
+    ets_outcome outcome;
+} question;
+
+static ets_status explain_trace(ets_call *call, void *context) {
+    question *asked = context;
+    ETS_TRY(ets_require_trace(call->profile, call->error));
+    const ets_analysis *analysis = ets_analyse(call->arena, call->inputs, NULL);
+    ets_explanation explanation = ets_explain(call->arena, analysis, asked->options.death);
+    ets_call_warn(call, explanation.warnings);
+    ets_write_explanation(call->out, &explanation);
+    asked->outcome = explanation.outcome;
+    return ETS_OK;
+}
+
+ets_status ets_explain_write(const ets_profile *profile, const ets_explain_options *options,
+                             const ets_output *output, ets_outcome *outcome, ets_error *error) {
+    question asked = {.outcome = ETS_OUTCOME_OK};
+    ets_copy_sized(&asked.options, sizeof asked.options, options);
+    ets_status status = ets_answer(profile, output, error, explain_trace, &asked);
+    if (outcome) {
+        *outcome = asked.outcome;
+    }
+    return status;
+}
+
+static ets_status explain_code(ets_call *call, void *context) {
+    const char *text = *(const char **)context;
+    if (!text) {
+        return ets_fail(call->error, ETS_INVALID_ARGUMENT, "no error code was given");
+    }
+    const ets_error_code *code = ets_parse_error_code(text);
+    if (!code) {
+        return ets_fail(call->error, ETS_NOT_FOUND, "%s: is not one of ExecuTorch's error codes", text);
+    }
+    ets_write_error_code(call->out, code);
+    return ETS_OK;
+}
+
+ets_status ets_explain_code_write(const char *code, const ets_output *output, ets_error *error) {
+    static const ets_profile no_files;
+    return ets_answer(&no_files, output, error, explain_code, (void *)&code);
+}

@@ -1,0 +1,55 @@
+#include <etscope/analysis/explain.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+
+/* A file of that name comes first. A word with a dot or a slash was meant as a file, even if it is missing.
+ */
+static bool is_code(const char *operand) {
+    return strcmp(operand, "-") != 0 && !strpbrk(operand, "./") && access(operand, F_OK) != 0;
+}
+
+static int explain_code(const cli_arguments *arguments, const char *code) {
+    ets_output output = cli_output(arguments);
+    ets_error error;
+    ets_status status = ets_explain_code_write(code, &output, &error);
+    if (status == ETS_NOT_FOUND) {
+        return cli_error("%s: is neither a file nor one of ExecuTorch's error codes, such as 18, 0x12 or "
+                         "InvalidArgument",
+                         code);
+    }
+    return cli_finish(status, &error);
+}
+
+static int explain(const cli_arguments *arguments) {
+    if (arguments->files.count == 0) {
+        return cli_usage_error(arguments, "give a trace or an error code");
+    }
+    if (arguments->files.count == 1 && is_code(arguments->files.items[0])) {
+        return explain_code(arguments, arguments->files.items[0]);
+    }
+    const ets_profile *profile = cli_open(arguments, arguments->files, false);
+    if (!profile) {
+        return CLI_BAD_INPUT;
+    }
+    ets_output output = cli_output(arguments);
+    ets_outcome outcome;
+    ets_error error;
+    ets_status status = ets_explain_write(profile, NULL, &output, &outcome, &error);
+    return status == ETS_OK && outcome != ETS_OUTCOME_OK ? CLI_CHECK_FAILED : cli_finish(status, &error);
+}
+
+const cli_command cli_explain_command = {
+    .name = "explain",
+    .operands = "FILE... | CODE",
+    .summary = "Say why a model failed or died, or what an error code means",
+    .description = "Given a trace, it shows the latest run that failed or never finished: the error or the "
+                   "spans that were open, the instruction, and the last log lines. A .pte adds the operator "
+                   "and its shapes, and an ETRecord the module and source line. It exits 1 if there is such "
+                   "a run. Given one of ExecuTorch's error codes, as a number or a name, it says what that "
+                   "means and what to do.",
+    .example = "etscope explain 0x12\netscope explain trace.ets model.pte model.etrecord",
+    .options = (const cli_option *const[]){&cli_format_option, NULL},
+    .run = explain,
+};
