@@ -18,6 +18,7 @@ typedef struct ets_executed {
 typedef struct ets_group {
     ets_phase phase;
     ets_method method;
+    ets_texts alike;   /* If its runs fit several methods alike, their names; `method` is then empty. */
     ets_unit unit;     /* Of host time: ns, cycles or ticks. */
     bool unit_assumed; /* Nothing stated the clock's rate. */
     ets_indices runs;

@@ -119,29 +119,6 @@ static void try_candidates(matching *work, ets_group *group, candidates *found) 
     found->count = kept ? kept : found->count;
 }
 
-static ets_method choose(matching *work, ets_group *group, candidates found) {
-    if (found.count > 1) {
-        try_candidates(work, group, &found);
-    }
-    for (size_t i = 0; i < found.count; i++) {
-        if (found.count == 1) {
-            return found.items[i];
-        }
-        if (ets_same_text(found.items[i].name, work->preferred)) {
-            warn(work,
-                 ets_format(work->arena, "some runs fit several methods alike, and are all taken to be %s",
-                            work->preferred));
-            return found.items[i];
-        }
-    }
-    warn(work,
-         ets_format(work->arena,
-                    "some runs fit both %s and %s, and an ETDump does not say which ran; give --method to "
-                    "label them as one, or record a journal",
-                    found.items[0].name, found.items[1].name));
-    return (ets_method){0};
-}
-
 static const ets_etrecord_method *record_for_plan(matching *work, const ets_plan *plan) {
     const ets_etrecord_method *record = record_named(work->analysis->etrecord, plan->name);
     const char *reason = record ? ets_record_misfit_to_plan(work->arena, record, plan)
@@ -150,46 +127,84 @@ static const ets_etrecord_method *record_for_plan(matching *work, const ets_plan
     return reason ? NULL : record;
 }
 
-static ets_method find_method(matching *work, ets_group *group, const char *name, bool with_program) {
+/* Gives one method, with no companions if none fits, or several that fit alike. */
+static candidates find_methods(matching *work, ets_group *group, const char *name, bool with_program) {
     candidates found = with_program ? find_candidates(work, group, name, true) : (candidates){0};
-    if (!found.count && work->analysis->etrecord) {
+    if (!found.count && work->analysis->etrecord && group->phase == ETS_PHASE_EXECUTE) {
         found = find_candidates(work, group, name, false);
     }
+    if (found.count > 1) {
+        try_candidates(work, group, &found);
+    }
+    for (size_t i = 0; found.count > 1 && i < found.count; i++) {
+        if (ets_same_text(found.items[i].name, work->preferred)) {
+            warn(work,
+                 ets_format(work->arena, "some runs fit several methods alike, and are all taken to be %s",
+                            work->preferred));
+            found = (candidates){found.items + i, 1, 1};
+        }
+    }
+    for (size_t i = 0; work->analysis->etrecord && i < found.count && i < MOST_TRIALS; i++) {
+        found.items[i].record =
+            found.items[i].plan ? record_for_plan(work, found.items[i].plan) : found.items[i].record;
+    }
     if (!found.count) {
-        return (ets_method){.name = name};
+        ETS_PUSH(work->arena, found, (ets_method){.name = name});
     }
-    work->program.fitted |= found.count > 1 && found.items[0].plan;
-    ets_method method = choose(work, group, found);
-    if (method.plan && work->analysis->etrecord) {
-        method.record = record_for_plan(work, method.plan);
+    return found;
+}
+
+static void settle_for_several(matching *work, ets_group *group, candidates found) {
+    for (size_t i = 0; i < found.count && i < MOST_TRIALS; i++) {
+        ETS_PUSH(work->arena, group->alike, found.items[i].name);
     }
-    return method;
+    ets_method none = {0};
+    bool are_few = found.count <= MOST_TRIALS;
+    ets_label_sites_alike(work->arena, work->analysis, group, are_few ? found.items : &none,
+                          are_few ? found.count : 1, work->load_sites);
+    warn(work,
+         ets_format(
+             work->arena,
+             "the methods %s leave the same events, and an ETDump does not say which ran, so their runs are "
+             "mixed and have no shapes; a journal tells them apart",
+             ets_join(work->arena, group->alike.items, group->alike.count, " and ")));
+}
+
+static ets_labelling label_as(matching *work, ets_group *group, ets_method method) {
+    group->method = method;
+    return ets_label_sites(work->arena, work->analysis, group, work->load_sites);
 }
 
 static void match_group(matching *work, ets_group *group) {
     const char *name = group->method.name;
     const char *misfit = work->analysis->program ? fingerprint_misfit(work, group) : NULL;
     object(&work->program, misfit);
-    if (group->phase == ETS_PHASE_EXECUTE) {
-        group->method = find_method(work, group, name, work->analysis->program && !misfit);
+    candidates found = find_methods(work, group, name,
+                                    work->analysis->program && !misfit && group->phase == ETS_PHASE_EXECUTE);
+    ets_labelling labelling = label_as(work, group, found.items[0]);
+    if (labelling.program_mismatch) {
+        object(&work->program, labelling.program_mismatch);
+        found = find_methods(work, group, name, false);
+        labelling = label_as(work, group, found.items[0]);
     }
-    ets_labelling found = ets_label_sites(work->arena, work->analysis, group, work->load_sites);
-    if (found.program_mismatch) {
-        object(&work->program, found.program_mismatch);
-        group->method = find_method(work, group, name, false);
-        found = ets_label_sites(work->arena, work->analysis, group, work->load_sites);
+    if (labelling.etrecord_mismatch) {
+        object(&work->etrecord, labelling.etrecord_mismatch);
+        found.count = group->method.plan ? found.count : 1;
+        for (size_t i = 0; i < found.count; i++) {
+            found.items[i] =
+                (ets_method){found.items[i].plan ? found.items[i].name : name, found.items[i].plan};
+        }
+        labelling = label_as(work, group, found.items[0]);
     }
-    if (found.etrecord_mismatch) {
-        object(&work->etrecord, found.etrecord_mismatch);
-        group->method = (ets_method){group->method.plan ? group->method.name : name, group->method.plan};
-        found = ets_label_sites(work->arena, work->analysis, group, work->load_sites);
-    }
-    for (size_t i = 0; i < found.warnings.count; i++) {
-        warn(work, found.warnings.items[i]);
+    for (size_t i = 0; i < labelling.warnings.count; i++) {
+        warn(work, labelling.warnings.items[i]);
     }
     work->program.fitted |= group->method.plan != NULL;
     work->etrecord.fitted |= group->method.record != NULL;
-    work->host_counts_cycles |= found.host_counts_cycles;
+    work->host_counts_cycles |= labelling.host_counts_cycles;
+    if (found.count > 1) {
+        settle_for_several(work, group, found);
+    }
 }
 
 /* With no execution to go by, the record can still be checked against the program. */

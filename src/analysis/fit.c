@@ -133,21 +133,24 @@ static const char *operators_misfit(ets_arena *arena, const testimony *known,
     for (size_t i = 0; i < known->instructions.count; i++) {
         const evidence *seen = &known->instructions.items[i];
         const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(record, seen->instruction);
-        if (!entry || seen->kind != ETS_INSTRUCTION_KERNEL || !seen->name || is_made_by_a_pass(seen->name)) {
+        ets_nodes nodes = entry ? ets_instruction_nodes(arena, record, entry) : (ets_nodes){0};
+        /* A record has no entries for the instructions in a branch, and no nodes for some that passes add. */
+        if (seen->kind != ETS_INSTRUCTION_KERNEL || !seen->name || is_made_by_a_pass(seen->name) ||
+            (entry ? !nodes.count : known->jumps)) {
             continue;
         }
-        ets_nodes nodes = ets_instruction_nodes(arena, record, entry);
-        compared += nodes.count > 0;
-        if (!nodes.count || ets_matching_nodes(arena, nodes, seen->name, seen->result).count) {
+        compared++;
+        if (ets_matching_nodes(arena, nodes, seen->name, seen->result).count) {
             continue;
         }
-        if (ets_matching_nodes(arena, nodes, seen->name, NULL).count == nodes.count) {
-            return ets_format(arena, "its %s at instruction %d has another shape", nodes.items[0]->op_type,
+        const char *recorded = nodes.count ? nodes.items[0]->op_type : "nothing";
+        if (nodes.count && ets_matching_nodes(arena, nodes, seen->name, NULL).count == nodes.count) {
+            return ets_format(arena, "its %s at instruction %d has another shape", recorded,
                               seen->instruction);
         }
         if (!different++) {
-            reason = ets_format(arena, "it has %s at instruction %d, not %s", nodes.items[0]->op_type,
-                                seen->instruction, ets_bare_operator(seen->name));
+            reason = ets_format(arena, "it has %s at instruction %d, not %s", recorded, seen->instruction,
+                                ets_bare_operator(seen->name));
         }
     }
     return different * KERNELS_FOR_EACH_DIFFERENCE > compared ? reason : NULL;
@@ -163,14 +166,11 @@ static const char *record_misfit(ets_arena *arena, const testimony *known,
         return ets_format(arena, "it goes on to instruction %d, but the method has only %zu",
                           ETS_LAST(record->instructions).id, known->instructions.count);
     }
-    size_t missing = 0;
     for (size_t i = 0; i < known->instructions.count; i++) {
         const evidence *seen = &known->instructions.items[i];
         const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(record, seen->instruction);
         ets_instruction_kind kind =
             entry && entry->backend ? ETS_INSTRUCTION_DELEGATE : ETS_INSTRUCTION_KERNEL;
-        /* A record has no entries for the instructions in a branch. */
-        missing += !entry && !known->jumps;
         if (entry ? kind != seen->kind : seen->kind == ETS_INSTRUCTION_DELEGATE && !known->jumps) {
             return ets_format(arena, "it does not have %s at instruction %d", kind_name(seen->kind),
                               seen->instruction);
@@ -179,9 +179,6 @@ static const char *record_misfit(ets_arena *arena, const testimony *known,
             return ets_format(arena, "it calls %s at instruction %d, not %s", entry->backend,
                               seen->instruction, seen->name);
         }
-    }
-    if (missing * 2 > known->instructions.count) {
-        return ets_format(arena, "it lacks %zu of the %zu instructions", missing, known->instructions.count);
     }
     return operators_misfit(arena, known, record);
 }

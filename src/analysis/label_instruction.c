@@ -43,7 +43,8 @@ static size_t input_count(const ets_plan *plan, const ets_instruction *kernel) {
     }
     const uint32_t *arguments = kernel->arguments.items;
     const ets_plan_value *result = &plan->values.items[arguments[count]];
-    if (arguments[count - 1] == arguments[count]) {
+    const ets_plan_value *last = &plan->values.items[arguments[count - 1]];
+    if (last == result || (last->kind == ETS_PLAN_TENSOR_LIST && result->kind == ETS_PLAN_TENSOR_LIST)) {
         return count - 1;
     }
     for (size_t i = result->items.count;

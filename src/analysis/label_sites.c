@@ -106,3 +106,35 @@ ets_labelling ets_label_sites(ets_arena *arena, ets_analysis *analysis, const et
     }
     return work.result;
 }
+
+static bool have_same_origin(const ets_label *a, const ets_label *b) {
+    bool same = a->modules.count == b->modules.count && a->sources.count == b->sources.count;
+    for (size_t i = 0; same && i < a->modules.count; i++) {
+        same = ets_same_text(ets_module_path(a->modules.items[i]), ets_module_path(b->modules.items[i]));
+    }
+    for (size_t i = 0; same && i < a->sources.count; i++) {
+        const ets_frame *ours = a->sources.items[i].frame;
+        const ets_frame *theirs = b->sources.items[i].frame;
+        same = ours->line == theirs->line && ets_same_text(ours->file, theirs->file);
+    }
+    return same;
+}
+
+void ets_label_sites_alike(ets_arena *arena, ets_analysis *analysis, ets_group *group,
+                           const ets_method *methods, size_t count, ets_site_list load_sites) {
+    ets_label *common = ETS_NEW(arena, ets_label, group->sites.count);
+    for (size_t i = 0; i < count; i++) {
+        group->method = methods[i];
+        ets_label_sites(arena, analysis, group, load_sites);
+        for (size_t j = 0; j < group->sites.count; j++) {
+            ets_label *label = &analysis->sites.items[group->sites.items[j]].label;
+            if (i && !have_same_origin(label, &common[j])) {
+                *label = (ets_label){.operator_name = label->operator_name, .backend = label->backend};
+            }
+            label->flops = 0;
+            label->shapes.count = 0;
+            common[j] = *label;
+        }
+    }
+    group->method = (ets_method){0};
+}

@@ -17,6 +17,10 @@ typedef struct ets_labelling {
 ets_labelling ets_label_sites(ets_arena *arena, ets_analysis *analysis, const ets_group *group,
                               ets_site_list load_sites);
 
+/* For runs that fit several methods alike: gives each site only what all of them say of it. */
+void ets_label_sites_alike(ets_arena *arena, ets_analysis *analysis, ets_group *group,
+                           const ets_method *methods, size_t count, ets_site_list load_sites);
+
 /* A span's name, or else its delegate's name or id for it. */
 const char *ets_stored_name(ets_arena *arena, const ets_trace *trace, const ets_event *span);
 

@@ -61,6 +61,7 @@ void ets_json_report_table(ets_json *json, const ets_report_table *table) {
     ets_json_begin_object(json, NULL);
     ets_json_string(json, "phase", ets_phase_name(table->group->phase));
     ets_json_string(json, "method", table->group->method.name);
+    ets_json_strings(json, "possible_methods", table->group->alike);
     ets_json_integer(json, "runs", (int64_t)table->runs.count);
     put_left_out(json, table);
     ets_json_string(json, "unit", ets_unit_name(table->group->unit));

@@ -243,6 +243,9 @@ static const char *title_of(ets_arena *arena, const ets_report_table *table, siz
     if (name) {
         return name;
     }
+    if (table->group->alike.count) {
+        return ets_join(arena, table->group->alike.items, table->group->alike.count, " or ");
+    }
     return unnamed > 1 ? ets_format(arena, "method %zu", ++*number) : "execution";
 }
 
