@@ -1,0 +1,231 @@
+#include "analysis/memory.h"
+
+#include "analysis/lifetimes.h"
+
+const char *ets_buffer_role_name(ets_buffer_role role) {
+    static const char *const names[] = {"intermediate", "input", "output", "state", "scratch"};
+    return names[role];
+}
+
+/* Sizes come from a file, so their sum could wrap to a small and believable number. */
+static void accumulate(uint64_t *total, uint64_t size) {
+    *total = size > INT64_MAX - *total ? INT64_MAX : *total + size;
+}
+
+/* ---- The plan ---- */
+
+static const char *step_name(const ets_instruction *instruction) {
+    static const char *const names[] = {[ETS_INSTRUCTION_UNKNOWN] = "unknown",
+                                        [ETS_INSTRUCTION_MOVE] = "move",
+                                        [ETS_INSTRUCTION_JUMP] = "jump",
+                                        [ETS_INSTRUCTION_FREE] = "free"};
+    if (instruction->delegate) {
+        return instruction->delegate->backend;
+    }
+    return instruction->operator_name ? instruction->operator_name : names[instruction->kind];
+}
+
+static void measure_arena(ets_arena *arena, ets_memory_arena *measured, size_t step_count) {
+    /* First what changes at each step, then the running sum of that. */
+    uint64_t *live = ETS_NEW(arena, uint64_t, step_count + 2);
+    uint64_t scratch = 0;
+    uint32_t scratch_step = ETS_NONE;
+    for (size_t i = 0; i < measured->buffers.count; i++) {
+        const ets_buffer *buffer = &measured->buffers.items[i];
+        live[buffer->first] += buffer->size;
+        live[buffer->last + 1] -= buffer->size;
+        if (buffer->role == ETS_BUFFER_STATE) {
+            accumulate(&measured->state, buffer->size);
+        } else if (buffer->role == ETS_BUFFER_SCRATCH) {
+            scratch = buffer->first == scratch_step ? scratch : 0;
+            scratch_step = buffer->first;
+            accumulate(&scratch, buffer->size);
+            measured->scratch = ETS_MAX(measured->scratch, scratch);
+        }
+    }
+    measured->live = live;
+    measured->peak = live[0];
+    measured->peak_step = step_count ? 0 : ETS_NONE;
+    for (uint32_t step = 1; step < step_count; step++) {
+        live[step] += live[step - 1];
+        if (live[step] > measured->peak) {
+            measured->peak = live[step];
+            measured->peak_step = step;
+        }
+    }
+    measured->waste = measured->size - ETS_MIN(measured->peak, measured->size);
+}
+
+typedef struct ranked {
+    uint64_t size;
+    uint32_t index;
+} ranked;
+
+static int compare_ranked(const void *left, const void *right) {
+    const ranked *a = left;
+    const ranked *b = right;
+    return a->size != b->size ? ETS_COMPARE(b->size, a->size) : ETS_COMPARE(a->index, b->index);
+}
+
+/* `labels` has a place for each step, filled when first needed. */
+static void list_peak(ets_arena *arena, const ets_memory_plan *plan, ets_memory_arena *measured,
+                      ets_label **labels) {
+    static const ets_label no_label;
+    uint32_t peak = measured->peak_step == ETS_NONE ? 0 : measured->peak_step;
+    ETS_LIST(ranked) alive = {0};
+    for (uint32_t i = 0; i < measured->buffers.count; i++) {
+        ets_buffer *buffer = &measured->buffers.items[i];
+        buffer->label = &no_label;
+        if (buffer->first > peak || buffer->last < peak) {
+            continue;
+        }
+        ETS_PUSH(arena, alive, (ranked){buffer->size, i});
+        if (buffer->writer == ETS_NONE) {
+            continue;
+        }
+        if (!labels[buffer->writer]) {
+            const ets_memory_step *step = &plan->steps.items[buffer->writer];
+            labels[buffer->writer] = ETS_NEW(arena, ets_label, 1);
+            *labels[buffer->writer] =
+                ets_label_instruction(arena, &plan->method, step->chain, step->instruction);
+        }
+        buffer->label = labels[buffer->writer];
+    }
+    ETS_SORT(alive, compare_ranked);
+    for (size_t i = 0; i < alive.count; i++) {
+        ETS_PUSH(arena, measured->at_peak, alive.items[i].index);
+    }
+}
+
+static void count_unplanned(ets_arena *arena, ets_memory_plan *plan) {
+    const ets_plan *stored = plan->method.plan;
+    bool *is_boundary = ETS_NEW(arena, bool, stored->values.count);
+    for (size_t i = 0; i < stored->inputs.count; i++) {
+        is_boundary[stored->inputs.items[i]] = true;
+    }
+    for (size_t i = 0; i < stored->outputs.count; i++) {
+        is_boundary[stored->outputs.items[i]] = true;
+    }
+    ets_keys external = {0};
+    for (size_t i = 0; i < stored->values.count; i++) {
+        const ets_plan_value *value = &stored->values.items[i];
+        uint64_t size = (uint64_t)ets_shape_bytes(&value->shape);
+        if (value->is_constant && value->is_external) {
+            size_t known = external.list.count; /* A weight and its views have one name. */
+            bool is_first = !value->name || ets_keys_add_text(arena, &external, value->name) == known;
+            accumulate(&plan->external_weights, is_first ? size : 0);
+        } else if (is_boundary[i] && !value->is_constant && !value->memory_id) {
+            accumulate(&plan->unplanned, size);
+        }
+    }
+}
+
+static void add_plan(ets_arena *arena, ets_memory *memory, ets_method method) {
+    ets_memory_plan plan = {.method = method};
+    for (size_t chain = 0; chain < method.plan->chains.count; chain++) {
+        const ets_chain *instructions = &method.plan->chains.items[chain];
+        for (size_t i = 0; i < instructions->count; i++) {
+            ETS_PUSH(arena, plan.steps,
+                     (ets_memory_step){(int32_t)chain, (int32_t)i, step_name(&instructions->items[i])});
+        }
+    }
+    for (uint32_t id = 1; id < method.plan->arena_sizes.count; id++) {
+        ETS_PUSH(arena, plan.arenas, (ets_memory_arena){.id = id, .size = method.plan->arena_sizes.items[id]});
+    }
+    size_t misfits = ets_find_lifetimes(arena, &plan);
+    if (misfits) {
+        ETS_PUSH(arena, memory->warnings,
+                 ets_format(arena, "%s: %s has %zu tensor%s outside its arenas, which the runtime will refuse",
+                            memory->program->file, method.name, misfits, ets_plural(misfits)));
+    }
+    ets_label **labels = ETS_NEW(arena, ets_label *, plan.steps.count);
+    for (size_t i = 0; i < plan.arenas.count; i++) {
+        ets_memory_arena *measured = &plan.arenas.items[i];
+        measure_arena(arena, measured, plan.steps.count);
+        list_peak(arena, &plan, measured, labels);
+        if (measured->peak > measured->size) {
+            ETS_PUSH(arena, memory->warnings,
+                     ets_format(arena, "%s: tensors overlap in arena %u of %s, so its live bytes are too high",
+                                memory->program->file, measured->id, method.name));
+        }
+    }
+    count_unplanned(arena, &plan);
+    ETS_PUSH(arena, memory->plans, plan);
+}
+
+/* ---- The allocators ---- */
+
+/* An allocator's sums in the latest block and track that used it. */
+typedef struct running {
+    uint32_t block, track;
+    uint64_t in_block, in_track;
+} running;
+
+typedef struct tally {
+    ets_keys names;
+    ETS_LIST(running) sums;
+} tally;
+
+static void add_allocation(ets_arena *arena, ets_memory *memory, tally *counts, const ets_trace *trace,
+                           uint32_t block, const ets_trace_allocation *allocation) {
+    const char *name = ets_trace_name(trace, allocation->allocator_name);
+    uint32_t key[] = {allocation->allocator_name, name ? 0 : (uint32_t)allocation->allocator};
+    uint32_t index = ets_keys_add(arena, &counts->names, key, sizeof key);
+    if (index == memory->allocators.count) {
+        ETS_PUSH(arena, memory->allocators,
+                 (ets_allocator_use){
+                     .name = name ? name : ets_format(arena, "allocator %d", allocation->allocator),
+                     .is_temporary = ets_same_text(name, "temporary_pool"),
+                 });
+        ETS_PUSH(arena, counts->sums, (running){0});
+    }
+    ets_allocator_use *use = &memory->allocators.items[index];
+    running *sums = &counts->sums.items[index];
+    uint32_t track = trace->blocks.items[block].track;
+    *sums = (running){block, track, sums->block == block ? sums->in_block : 0,
+                      sums->track == track ? sums->in_track : 0};
+    accumulate(&sums->in_block, allocation->size);
+    accumulate(&sums->in_track, allocation->size);
+    accumulate(&use->total, allocation->size);
+    use->allocations++;
+    use->largest_run = ETS_MAX(use->largest_run, sums->in_block);
+    use->needed = use->is_temporary ? use->largest_run : ETS_MAX(use->needed, sums->in_track);
+}
+
+static void add_allocators(ets_arena *arena, ets_memory *memory, const ets_trace *trace, const char *method) {
+    tally counts = {0};
+    bool is_cut = false;
+    for (uint32_t i = 0; i < trace->blocks.count; i++) {
+        const ets_block *block = &trace->blocks.items[i];
+        const char *ran = ets_trace_name(trace, block->method);
+        if (method && ran && !ets_same_text(method, ran)) {
+            continue;
+        }
+        is_cut = is_cut || block->flags & ETS_BLOCK_CUT || trace->tracks.items[block->track].dropped.spans;
+        for (size_t j = 0; j < block->event_count; j++) {
+            const ets_event *event = &trace->events.items[block->first_event + j];
+            if (event->type == ETS_EVENT_ALLOCATION) {
+                add_allocation(arena, memory, &counts, trace, i, &trace->allocations.items[event->detail]);
+            }
+        }
+    }
+    if (is_cut && memory->allocators.count) {
+        ETS_PUSH(arena, memory->warnings, "the trace has lost events, so its pools may need more than is shown");
+    }
+}
+
+ets_memory ets_analyse_memory(ets_arena *arena, const ets_analysis *analysis, const char *method) {
+    ets_memory memory = {.program = analysis->program};
+    for (size_t i = 0; memory.program && i < memory.program->plans.count; i++) {
+        const ets_plan *plan = &memory.program->plans.items[i];
+        if (!method || ets_same_text(method, plan->name)) {
+            const ets_etrecord_method *record =
+                analysis->etrecord ? ets_analysis_method(analysis, plan->name).record : NULL;
+            add_plan(arena, &memory, (ets_method){.name = plan->name, .plan = plan, .record = record});
+        }
+    }
+    if (analysis->trace->allocations.count) {
+        add_allocators(arena, &memory, analysis->trace, method);
+    }
+    return memory;
+}

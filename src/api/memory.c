@@ -1,0 +1,69 @@
+#include <etscope/analysis/memory.h>
+
+#include "api/call.h"
+#include "views/memory.h"
+
+static ets_status refuse_method(const ets_call *call, const ets_program *program, const char *method) {
+    ets_texts names = {0};
+    for (size_t i = 0; i < program->plans.count; i++) {
+        ETS_PUSH(call->arena, names, program->plans.items[i].name);
+    }
+    return ets_fail(call->error, ETS_NOT_FOUND, "%s: has no method %s; it has %s", program->file, method,
+                    names.count ? ets_join(call->arena, names.items, names.count, ", ") : "none");
+}
+
+static ets_status refuse_inputs(const ets_call *call, const char *method) {
+    const ets_inputs *inputs = call->inputs;
+    if (inputs->program) {
+        return ets_fail(call->error, ETS_NOT_FOUND,
+                        "%s: is not the program of this trace; give it alone to see its plan",
+                        inputs->program->file);
+    }
+    if (!inputs->trace.tracks.count) {
+        return ets_fail(call->error, ETS_NOT_FOUND, "%s: has no memory plan in it; add the .pte",
+                        inputs->etrecord ? inputs->etrecord->file : "the input");
+    }
+    return ets_fail(call->error, ETS_NOT_FOUND,
+                    "%s: has no allocations%s%s in it; add the .pte for its plan, or record them with "
+                    "`etscope run`",
+                    inputs->trace.tracks.items[0].file, method ? " of " : "", method ? method : "");
+}
+
+static ets_status write_memory(ets_call *call, void *context) {
+    const ets_memory_options *options = context;
+    const ets_analysis *analysis = ets_analyse(call->arena, call->inputs, NULL);
+    ets_memory memory = ets_analyse_memory(call->arena, analysis, options->method);
+
+    ets_texts warnings = {0};
+    for (size_t i = 0; i < analysis->warnings.count; i++) {
+        ETS_PUSH(call->arena, warnings, analysis->warnings.items[i]);
+    }
+    for (size_t i = 0; i < memory.warnings.count; i++) {
+        ETS_PUSH(call->arena, warnings, memory.warnings.items[i]);
+    }
+    memory.warnings = warnings;
+    ets_call_warn(call, warnings);
+
+    if (memory.program && options->method && !memory.plans.count) {
+        return refuse_method(call, memory.program, options->method);
+    }
+    if (!memory.program && !memory.allocators.count) {
+        return refuse_inputs(call, options->method);
+    }
+    size_t top = options->top ? options->top : SIZE_MAX;
+    if (call->out->format == ETS_FORMAT_JSON) {
+        ets_view_memory_json(call->out, &memory, top);
+    } else if (call->out->format == ETS_FORMAT_CSV) {
+        ets_view_memory_csv(call->out, &memory, top);
+    } else {
+        ets_view_memory_text(call->out, &memory, top);
+    }
+    return ETS_OK;
+}
+
+ets_status ets_write_memory(const ets_profile *profile, const ets_memory_options *options,
+                            const ets_output *output, ets_error *error) {
+    ets_memory_options copy;
+    ets_copy_sized(&copy, sizeof copy, options);
+    return ets_answer(profile, output, error, write_memory, &copy);
+}
