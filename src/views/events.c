@@ -223,7 +223,7 @@ static void put_event_text(ets_writer *out, const ets_event_line *line, int widt
                                             : ets_format(line->arena, "%d:%d", event->chain, event->instruction);
     ets_print(out, "  %-10s  %11s  %*s  %*s", ets_event_type_name(event->type), place, width,
               line->start ? line->start : "", width, line->end ? line->end : "");
-    put_part(out, "  ", line->name);
+    put_part(out, "  ", line->name && *line->name ? line->name : NULL);
     put_part(out, "  delegate ", ets_trace_name(line->trace, event->delegate_name));
     put_part(out, "  delegate #", event->delegate_id == -1 ? NULL : signed_decimal(line->arena, event->delegate_id));
     put_part(out, "  metadata ", line->metadata);

@@ -1,0 +1,2 @@
+add_executable(print_tensors print_tensors.c)
+target_link_libraries(print_tensors PRIVATE etscope_internal)
