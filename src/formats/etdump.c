@@ -19,6 +19,11 @@ enum { TENSOR_TYPE, TENSOR_SIZES, TENSOR_STRIDES, TENSOR_OFFSET };
 enum { TYPE_NULL, TYPE_INT, TYPE_BOOL, TYPE_FLOAT, TYPE_DOUBLE, TYPE_TENSOR, TYPE_TENSOR_LIST };
 /* clang-format on */
 
+/* In events. A dump is written back to front, which the processor's own prefetcher follows poorly. */
+enum {
+    PREFETCH_DISTANCE = 24
+};
+
 typedef struct reader {
     ets_arena *arena;
     ets_trace *trace;
@@ -35,16 +40,30 @@ bool ets_is_etdump(ets_bytes bytes) {
     return has_size_prefix(bytes) || ets_flat_has_identifier(bytes, 4, "ED00");
 }
 
-ETS_FLAT_INLINE ets_name_id read_name(const reader *in, ets_flat_table table, uint32_t slot) {
+/* Checking a guess, which may be ETS_NONE, costs a third of a lookup. */
+ETS_FLAT_INLINE ets_name_id read_likely_name(const reader *in, ets_flat_table table, uint32_t slot,
+                                             ets_name_id guess) {
     ets_bytes name = ets_flat_bytes(table, slot);
-    return name.data ? ets_keys_add(in->arena, &in->trace->names, name.data, name.size) : ETS_NONE;
+    if (!name.data) {
+        return ETS_NONE;
+    }
+    const ets_key *key = guess == ETS_NONE ? NULL : &in->trace->names.list.items[guess];
+    if (key && key->size == name.size && memcmp(key->text, name.data, name.size) == 0) {
+        return guess;
+    }
+    return ets_keys_add(in->arena, &in->trace->names, name.data, name.size);
 }
 
-ETS_FLAT_INLINE void read_span(const reader *in, ets_flat_table span, ets_event *event) {
+static ets_name_id read_name(const reader *in, ets_flat_table table, uint32_t slot) {
+    return read_likely_name(in, table, slot, ETS_NONE);
+}
+
+ETS_FLAT_INLINE void read_span(const reader *in, ets_flat_table span, const ets_event *likely,
+                               ets_event *event) {
     event->start = ets_flat_u64(span, SPAN_START);
     event->end = ets_flat_u64(span, SPAN_END);
-    event->name = read_name(in, span, SPAN_NAME);
-    event->delegate_name = read_name(in, span, SPAN_DELEGATE_NAME);
+    event->name = read_likely_name(in, span, SPAN_NAME, likely->name);
+    event->delegate_name = read_likely_name(in, span, SPAN_DELEGATE_NAME, likely->delegate_name);
     event->chain = ets_flat_i32(span, SPAN_CHAIN, 0);
     event->instruction = ets_flat_i32(span, SPAN_INSTRUCTION, -1);
     event->delegate_id = ets_flat_i32(span, SPAN_DELEGATE_ID, -1);
@@ -178,18 +197,25 @@ static ets_event read_other_event(const reader *in, const ets_block *block, ets_
     return read_debug_event(in, ets_flat_child(stored, EVENT_DEBUG));
 }
 
-/* The analyser's hot loop. The trace has room for the events. */
+/* The analyser's hot loop. The trace has room for the events. Runs repeat, so each span is likely to have
+ * the names of the one at its place in the block before. */
 static void read_events(const reader *in, const ets_block *block, ets_flat_vector stored_events) {
-    ets_event *events = in->trace->events.items;
-    for (uint32_t i = 0; i < stored_events.count && stored_events.buffer->status == ETS_OK; i++) {
+    ets_trace *trace = in->trace;
+    ets_block before = trace->blocks.count ? ETS_LAST(trace->blocks) : (ets_block){0};
+    ets_event *events = trace->events.items;
+    uint32_t i = 0;
+    for (; i < stored_events.count && stored_events.buffer->status == ETS_OK; i++) {
+        ets_flat_prefetch(stored_events, i + PREFETCH_DISTANCE);
         ets_flat_table stored = ets_flat_table_at(stored_events, i);
-        ets_event *event = &events[in->trace->events.count++];
+        ets_event *event = &events[block->first_event + i];
         if (ets_flat_has(stored, EVENT_SPAN)) {
-            read_span(in, ets_flat_child(stored, EVENT_SPAN), event);
+            const ets_event *likely = i < before.event_count ? &events[before.first_event + i] : &blank_event;
+            read_span(in, ets_flat_child(stored, EVENT_SPAN), likely, event);
         } else {
             *event = read_other_event(in, block, stored);
         }
     }
+    trace->events.count += i;
 }
 
 /* Whether a vector that should hold blocks or allocators holds events. All three are tables with an offset

@@ -226,6 +226,16 @@ ETS_FLAT_INLINE ets_flat_table ets_flat_table_at(ets_flat_vector tables, size_t 
     return item ? ets_flat_follow(tables.buffer, item) : (ets_flat_table){.buffer = tables.buffer};
 }
 
+/* A hint that the table at `index`, if there is one, is about to be read. */
+ETS_FLAT_INLINE void ets_flat_prefetch(ets_flat_vector tables, size_t index) {
+    if (index < tables.count) {
+        ets_bytes bytes = tables.buffer->bytes;
+        size_t item = tables.position + index * 4;
+        uint64_t position = item + ets_load_little(bytes.data + item, 4);
+        __builtin_prefetch(bytes.data + ETS_MIN(position, bytes.size));
+    }
+}
+
 ETS_FLAT_INLINE uint64_t ets_flat_unsigned_at(ets_flat_vector scalars, size_t index) {
     size_t item = ets_flat_item(scalars, index);
     return item ? ets_load_little(scalars.buffer->bytes.data + item, scalars.item_size) : 0;
