@@ -259,6 +259,17 @@ static void read_block(const reader *in, ets_flat_table stored) {
     ETS_PUSH(in->arena, trace->blocks, block);
 }
 
+/* So that the events are allocated once. 0 if there is a fault, which reading will find again. */
+static size_t count_events(ets_flat_vector blocks) {
+    ets_flatbuffer trial = *blocks.buffer;
+    blocks.buffer = &trial;
+    size_t count = 0;
+    for (uint32_t i = 0; i < blocks.count; i++) {
+        count += ets_flat_tables(ets_flat_table_at(blocks, i), BLOCK_EVENTS).count;
+    }
+    return trial.status == ETS_OK ? count : 0;
+}
+
 ets_status ets_read_etdump(const ets_source *source, ets_trace *trace) {
     ets_bytes bytes = source->bytes;
     if (!ets_is_etdump(bytes)) {
@@ -289,6 +300,8 @@ ets_status ets_read_etdump(const ets_source *source, ets_trace *trace) {
                       "it has events where its runs should be, as ETDumpGen leaves it after failing to log a "
                       "half or bfloat16 tensor");
     }
+    size_t event_count = count_events(blocks);
+    ETS_RESERVE(source->arena, trace->events, event_count);
     for (uint32_t i = 0; i < blocks.count && buffer.status == ETS_OK; i++) {
         read_block(&in, ets_flat_table_at(blocks, i));
     }
