@@ -1,0 +1,105 @@
+#include "analysis/dataflow.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "analysis/label.h"
+
+static uint32_t number_of(ets_arena *arena, ets_dataflow *flow, const ets_graph_tensor *tensor) {
+    uint32_t number = ets_keys_add(arena, &flow->numbers, (const void *)&tensor, sizeof tensor);
+    if (number == flow->tensors.count) {
+        ETS_PUSH(arena, flow->tensors, (ets_flow_tensor){.tensor = tensor, .origin = number});
+    }
+    return number;
+}
+
+static ets_flow_tensor *origin_of(ets_arena *arena, ets_dataflow *flow, const ets_graph_tensor *tensor) {
+    uint32_t number = number_of(arena, flow, tensor);
+    return &flow->tensors.items[flow->tensors.items[number].origin];
+}
+
+static double number_argument(const ets_node *node, const char *name) {
+    for (size_t i = 0; i < node->arguments.count; i++) {
+        const ets_node_argument *argument = &node->arguments.items[i];
+        if (argument->numbers.count == 1 && ets_same_text(argument->name, name)) {
+            return argument->numbers.items[0];
+        }
+    }
+    return NAN;
+}
+
+/* A node that only chooses the parameters has two outputs, and is passed over. */
+static void add_conversion(ets_arena *arena, ets_dataflow *flow, const ets_node *node) {
+    if (node->outputs.count != 1 || node->arguments.count == 0 || node->arguments.items[0].tensors.count != 1) {
+        return;
+    }
+    uint32_t from = number_of(arena, flow, node->arguments.items[0].tensors.items[0]);
+    uint32_t to = number_of(arena, flow, node->outputs.items[0]);
+    flow->tensors.items[to].origin = flow->tensors.items[from].origin;
+    ets_quantization quantization = {number_argument(node, "scale"), number_argument(node, "zero_point")};
+    if (isfinite(quantization.scale) && isfinite(quantization.zero_point)) {
+        flow->tensors.items[strstr(node->op_type, "dequantize") ? from : to].quantization = quantization;
+    }
+}
+
+static void add_computation(ets_arena *arena, ets_dataflow *flow, const ets_node *node) {
+    for (size_t i = 0; i < node->arguments.count; i++) {
+        const ets_node_argument *argument = &node->arguments.items[i];
+        for (size_t j = 0; j < argument->tensors.count; j++) {
+            ets_flow_tensor *read = origin_of(arena, flow, argument->tensors.items[j]);
+            if (read->readers.count == 0 || ETS_LAST(read->readers) != node) {
+                ETS_PUSH(arena, read->readers, node);
+            }
+        }
+    }
+    for (size_t i = 0; i < node->outputs.count; i++) {
+        number_of(arena, flow, node->outputs.items[i]);
+    }
+    ETS_PUSH(arena, flow->nodes, node);
+}
+
+/* The reader limits how deep subgraphs go. */
+static void add_graph(ets_arena *arena, ets_dataflow *flow, const ets_graph *graph) {
+    for (size_t i = 0; i < graph->nodes.count; i++) {
+        const ets_node *node = graph->nodes.items[i];
+        for (size_t j = 0; j < node->subgraphs.count; j++) {
+            add_graph(arena, flow, node->subgraphs.items[j]);
+        }
+        (ets_node_is_quantization(node) ? add_conversion : add_computation)(arena, flow, node);
+    }
+    for (size_t i = 0; i < graph->outputs.count; i++) {
+        origin_of(arena, flow, graph->outputs.items[i])->is_output = true;
+    }
+}
+
+ets_dataflow *ets_trace_dataflow(ets_arena *arena, const ets_graph *graph) {
+    ets_dataflow *flow = ETS_NEW(arena, ets_dataflow, 1);
+    for (size_t i = 0; i < graph->inputs.count; i++) {
+        if (!graph->inputs.items[i]->is_constant) {
+            uint32_t input = number_of(arena, flow, graph->inputs.items[i]);
+            ETS_PUSH(arena, flow->inputs, input);
+        }
+    }
+    add_graph(arena, flow, graph);
+    return flow;
+}
+
+const ets_flow_tensor *ets_flow_find(const ets_dataflow *flow, const ets_graph_tensor *tensor) {
+    uint32_t number = ets_keys_find(&flow->numbers, (const void *)&tensor, sizeof tensor);
+    return number == ETS_NONE ? NULL : &flow->tensors.items[number];
+}
+
+uint32_t ets_flow_origin(const ets_dataflow *flow, const ets_graph_tensor *tensor) {
+    const ets_flow_tensor *found = ets_flow_find(flow, tensor);
+    return found ? found->origin : ETS_NONE;
+}
+
+const char *ets_bare_operator(ets_arena *arena, const char *name) {
+    static const char kernel_prefix[] = "native_call_";
+    if (!name) {
+        return "";
+    }
+    name = ets_after_last(name + (ets_starts_with(name, kernel_prefix) ? strlen(kernel_prefix) : 0), ':');
+    const char *overload = strrchr(name, '.');
+    return overload ? ets_after_last(ets_copy_text(arena, name, (size_t)(overload - name)), '.') : name;
+}

@@ -1,0 +1,268 @@
+#include "analysis/tensor_findings.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "analysis/describe.h"
+
+/* A delegate call with no more operators than this is taken for one fused operator. */
+enum {
+    MOST_FUSED = 3
+};
+
+const char *ets_value_role_name(ets_value_role role) {
+    static const char *const names[] = {"output", "input", "argument", "internal", "result"};
+    return names[role];
+}
+
+const char *ets_describe_logger(ets_arena *arena, const ets_logger *logger) {
+    if (!logger->is_delegate_call) {
+        return logger->name || logger->label.ops.count != 1 ? logger->name : logger->label.ops.items[0];
+    }
+    const char *backend = logger->label.backend ? logger->label.backend : "delegate call";
+    if (logger->operator_count > MOST_FUSED) {
+        return ets_format(arena, "%s, %zu operators", backend, logger->operator_count);
+    }
+    ets_texts names = {0};
+    for (size_t i = 0; i < logger->label.ops.count && logger->label.ops.count <= MOST_FUSED; i++) {
+        ets_add_distinct(arena, &names, ets_bare_operator(arena, logger->label.ops.items[i]));
+    }
+    return names.count > 0 ? ets_join(arena, names.items, names.count, " + ") : backend;
+}
+
+static const char *around(ets_arena *arena, const char *before, const char *text, const char *after) {
+    return text ? ets_format(arena, "%s%s%s", before, text, after) : "";
+}
+
+static const char *say_place(ets_arena *arena, const ets_tensors *tensors, const ets_logged_value *value) {
+    const ets_slot *slot = ets_slot_of(tensors->values, value);
+    const ets_logger *logger = slot->logger;
+    const char *run = tensors->run_count > 1 ? ets_format(arena, ", in run %" PRIu32, value->run) : "";
+    if (slot->is_model_input) {
+        return ets_format(arena, "an input of the model%s", run);
+    }
+    if (slot->role == ETS_VALUE_RESULT) {
+        return ets_format(arena, "output %" PRIu32 " of the program%s", slot->position, run);
+    }
+    const char *part = "";
+    if (slot->role == ETS_VALUE_INPUT || slot->role == ETS_VALUE_ARGUMENT) {
+        part = ets_format(arena, "%s %" PRIu32 " of ", ets_value_role_name(slot->role), slot->position);
+    }
+    return ets_format(arena, "%sinstruction %" PRId32 "%s%s%s%s", part, logger->instruction,
+                      around(arena, " (", ets_describe_logger(arena, logger), ")"),
+                      around(arena, " in ", ets_describe_modules(arena, &logger->label), ""),
+                      around(arena, ", at ", ets_describe_sources(arena, &logger->label), ""), run);
+}
+
+const char *ets_say_not_finite(ets_arena *arena, const ets_tensors *tensors, const ets_logged_value *value) {
+    bool is_nan = value == tensors->first_nan;
+    return ets_format(arena, "First %s: %s: %" PRIu64 " of %" PRId64 " elements.", is_nan ? "NaN" : "infinity",
+                      say_place(arena, tensors, value),
+                      is_nan ? value->statistics.nan_count : value->statistics.infinity_count,
+                      ets_shape_elements(&value->tensor->shape));
+}
+
+static const char *say_difference(ets_arena *arena, const ets_logged_value *value,
+                                  const ets_comparison *comparison) {
+    const ets_difference *difference = &comparison->difference;
+    if (comparison->verdict == ETS_SHAPES_DIFFER) {
+        return ets_format(arena, "its shape is %s, and the baseline's is %s",
+                          ets_describe_shape(arena, &value->tensor->shape),
+                          ets_describe_shape(arena, &comparison->baseline->tensor->shape));
+    }
+    if (difference->mismatches > 0) {
+        return ets_format(arena, "%" PRIu64 " element%s NaN or infinite on one side only", difference->mismatches,
+                          difference->mismatches == 1 ? " is" : "s are");
+    }
+    if (isinf(comparison->min_snr)) {
+        return ets_format(arena, "integers must be equal, and these differ by up to %g", difference->largest);
+    }
+    return ets_format(arena, "its SNR is %.1f dB, under the tolerance of %g dB, and it is off by up to %.3g",
+                      difference->snr, comparison->min_snr, difference->largest);
+}
+
+static const char *say_agreement(ets_arena *arena, const ets_tensors *tensors) {
+    const ets_divergence *divergence = tensors->divergence;
+    double lowest = INFINITY, highest = -INFINITY;
+    for (size_t i = 0; i < tensors->values->values.count; i++) {
+        const ets_comparison *comparison = &divergence->comparisons[i];
+        if (ets_has_metrics(comparison) && isfinite(comparison->min_snr)) {
+            lowest = fmin(lowest, comparison->min_snr);
+            highest = fmax(highest, comparison->min_snr);
+        }
+    }
+    const char *tolerance = "equality";
+    if (isfinite(lowest)) {
+        tolerance = ets_format(arena, "an SNR of %g%s dB, or no difference over %g", lowest,
+                               highest > lowest ? ets_format(arena, " to %g", highest) : "",
+                               divergence->tolerance.atol);
+    }
+    return ets_format(arena, "No divergence in the %zu value%s compared, of %zu. The tolerance is %s.",
+                      divergence->compared, ets_plural(divergence->compared), tensors->value_count, tolerance);
+}
+
+static void add_divergence(ets_arena *arena, const ets_tensors *tensors, ets_texts *findings) {
+    const ets_logged_value *first = tensors->first_divergence, *worst = tensors->largest_drop;
+    if (!first) {
+        ETS_PUSH(arena, *findings, say_agreement(arena, tensors));
+        return;
+    }
+    ETS_PUSH(arena, *findings,
+             ets_format(arena, "First divergence: %s: %s.", say_place(arena, tensors, first),
+                        say_difference(arena, first, ets_comparison_of(tensors, first))));
+    if (tensors->different_input) {
+        ETS_PUSH(arena, *findings, "The two sides were given different inputs. Record both with the same ones.");
+    } else if (tensors->divergence->is_approximate) {
+        ETS_PUSH(arena, *findings,
+                 "One side is quantised or of lower precision, so every layer diverges, and the error is "
+                 "cumulative: a layer's SNR includes all that came before. Its drop from its inputs says more "
+                 "about the layer itself. Set the lowest SNR that you accept with --min-snr.");
+    }
+    if (worst) {
+        const ets_comparison *comparison = ets_comparison_of(tensors, worst);
+        ETS_PUSH(arena, *findings,
+                 ets_format(arena, "Largest drop: %s: %.1f dB, to an SNR of %.1f dB.",
+                            say_place(arena, tensors, worst), comparison->drop, comparison->difference.snr));
+    }
+}
+
+static const char *say_no_nan(ets_arena *arena, const ets_tensors *tensors) {
+    size_t known = tensors->counts[ETS_PRESENT] + tensors->counts[ETS_ONLY_SUMMARY];
+    const char *what = tensors->first_infinity ? "NaN" : "NaN or infinity";
+    if (known == 0) {
+        return "No value could be read, so nothing is known about NaNs.";
+    }
+    if (known < tensors->value_count) {
+        return ets_format(arena, "No %s in the %zu value%s that could be read, of %zu.", what, known,
+                          ets_plural(known), tensors->value_count);
+    }
+    return ets_format(arena, "No %s in %zu value%s.", what, known, ets_plural(known));
+}
+
+/* ---- Where to look next ---- */
+
+static bool may_hide_operators(const ets_logger *logger) {
+    return logger->is_delegate_call && (logger->operator_count > MOST_FUSED || logger->label.nodes.count == 0);
+}
+
+static const char *say_how_to_split(ets_arena *arena, const char *subject) {
+    return ets_format(arena,
+                      "%s is one delegate call, which logs only its inputs and outputs. To see inside it, export "
+                      "with a partition for each operator, as XnnpackPartitioner(per_op_mode=True) does, or with "
+                      "no partitioner.",
+                      subject);
+}
+
+/* The group's only instruction that logged values, or NULL. */
+static const ets_logger *only_instruction(const ets_value_group *group, size_t *count) {
+    const ets_logger *found = NULL;
+    *count = 0;
+    for (size_t i = 0; i < group->loggers.count; i++) {
+        if (group->loggers.items[i]->chain != -1) {
+            found = group->loggers.items[i];
+            ++*count;
+        }
+    }
+    return *count == 1 ? found : NULL;
+}
+
+static const char *advise(ets_arena *arena, const ets_tensors *tensors) {
+    const ets_values *values = tensors->values;
+    const ets_logged_value *found = tensors->first_divergence ? tensors->first_divergence : tensors->first_nan;
+    const ets_slot *slot = found ? ets_slot_of(values, found) : NULL;
+    size_t count = 0;
+    const ets_logger *only =
+        only_instruction(&values->groups[values->analysis->runs.items[tensors->telling_run].group], &count);
+    if (slot && slot->role == ETS_VALUE_OUTPUT && may_hide_operators(slot->logger)) {
+        return say_how_to_split(arena, ets_format(arena, "Instruction %" PRId32, slot->logger->instruction));
+    }
+    if (only && may_hide_operators(only)) {
+        return say_how_to_split(arena, "The whole method");
+    }
+    if (slot && count == 0) {
+        return "Only the program's outputs were logged. To find the operator, log every tensor, as `etscope run "
+               "--tensors all` does.";
+    }
+    if (!tensors->first_divergence) {
+        return NULL;
+    }
+    const ets_values *baseline = tensors->divergence->baseline;
+    const ets_logger *other = ets_slot_of(baseline, ets_comparison_of(tensors, found)->baseline)->logger;
+    if (slot->role == ETS_VALUE_OUTPUT && other->operator_count > MOST_FUSED) {
+        return say_how_to_split(arena, ets_format(arena, "The fault may be earlier: the baseline's instruction %" PRId32,
+                                                  other->instruction));
+    }
+    return NULL;
+}
+
+ets_texts ets_tensor_findings(ets_arena *arena, const ets_tensors *tensors) {
+    ets_texts findings = {0};
+    const ets_logged_value *nan = tensors->first_nan, *infinity = tensors->first_infinity;
+    if (infinity && (!nan || infinity < nan)) {
+        ETS_PUSH(arena, findings, ets_say_not_finite(arena, tensors, infinity));
+    }
+    ETS_PUSH(arena, findings, nan ? ets_say_not_finite(arena, tensors, nan) : say_no_nan(arena, tensors));
+    if (tensors->divergence) {
+        add_divergence(arena, tensors, &findings);
+    }
+    const char *advice = advise(arena, tensors);
+    if (advice) {
+        ETS_PUSH(arena, findings, advice);
+    }
+    return findings;
+}
+
+/* ---- Warnings ---- */
+
+static void warn_of_missing(ets_arena *arena, const char *whose, const size_t *counts, ets_texts *warnings) {
+    static const char *const causes[ETS_UNREADABLE + 1] = {
+        [ETS_NOT_KEPT] = "the recorder had no room; give it more, or record summaries",
+        [ETS_NO_DEBUG_BUFFER] = "the data is in a debug buffer; name it with --debug-buffer",
+        [ETS_OUT_OF_BOUNDS] = "the debug buffer is too small, so it is cut short or is another trace's",
+        [ETS_UNREADABLE] = "the type is unknown or packed, or the layout is impossible",
+    };
+    for (size_t i = 0; i < ETS_COUNT(causes); i++) {
+        if (causes[i] && counts[i] > 0) {
+            ETS_PUSH(arena, *warnings,
+                     ets_format(arena, "%zu tensor%s missing%s: %s", counts[i], counts[i] == 1 ? " is" : "s are",
+                                whose, causes[i]));
+        }
+    }
+}
+
+static void warn_of_comparison(ets_arena *arena, const ets_tensors *tensors, ets_texts *warnings) {
+    const ets_divergence *divergence = tensors->divergence;
+    size_t counts[ETS_UNREADABLE + 1] = {0}, not_compared = 0;
+    for (size_t i = 0; i < divergence->baseline->values.count; i++) {
+        counts[divergence->baseline->values.items[i].presence]++;
+    }
+    warn_of_missing(arena, " from the baseline", counts, warnings);
+    for (size_t i = 0; i < tensors->values->values.count; i++) {
+        not_compared += divergence->comparisons[i].verdict == ETS_NOT_COMPARED;
+    }
+    if (not_compared > 0) {
+        ETS_PUSH(arena, *warnings,
+                 ets_format(arena, "%zu pair%s not compared: one side is missing, is only a summary, or is "
+                            "quantised with no one scale in its ETRecord",
+                            not_compared, not_compared == 1 ? " was" : "s were"));
+    }
+    if (divergence->pairing == ETS_PAIRED_BY_RESULT) {
+        ETS_PUSH(arena, *warnings,
+                 "the two sides ran different instructions, so only the program's outputs are compared; give "
+                 "each side its ETRecord to compare the layers");
+    }
+    if (divergence->runs_left_over > 0) {
+        ETS_PUSH(arena, *warnings,
+                 ets_format(arena, "the baseline has no run to go with %zu of the %zu runs", divergence->runs_left_over,
+                            tensors->run_count));
+    }
+}
+
+ets_texts ets_tensor_warnings(ets_arena *arena, const ets_tensors *tensors) {
+    ets_texts warnings = {0};
+    warn_of_missing(arena, "", tensors->counts, &warnings);
+    if (tensors->divergence) {
+        warn_of_comparison(arena, tensors, &warnings);
+    }
+    return warnings;
+}

@@ -1,0 +1,141 @@
+#include <etscope/analysis/tensors.h>
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "analysis/tensor_findings.h"
+#include "api/tensors_save.h"
+#include "views/tensors.h"
+
+#define DEFAULT_ATOL 1e-6
+
+typedef struct request {
+    ets_tensors_options options;
+    ets_tensors_verdict verdict;
+    ets_texts warnings;
+} request;
+
+static const char *trace_file(const ets_profile *profile) {
+    return profile->inputs.trace.tracks.items[0].file;
+}
+
+/* A trace that carries its own record needs no companion, and takes none. */
+static ets_status inputs_of(const ets_call *call, const ets_profile *profile, const ets_inputs **inputs) {
+    ets_bytes record = ets_carried_record(&profile->inputs.trace);
+    *inputs = &profile->inputs;
+    if (record.size == 0) {
+        return ETS_OK;
+    }
+    ets_inputs *own = ETS_NEW(call->arena, ets_inputs, 1);
+    ets_etrecord *etrecord = ETS_NEW(call->arena, ets_etrecord, 1);
+    *own = (ets_inputs){.trace = profile->inputs.trace, .etrecord = etrecord};
+    for (size_t i = 0; i < profile->inputs.warnings.count; i++) {
+        ETS_PUSH(call->arena, own->warnings, profile->inputs.warnings.items[i]);
+    }
+    *inputs = own;
+    return ets_read_etrecord(&(ets_source){trace_file(profile), record, call->arena, &own->warnings, call->error},
+                             etrecord);
+}
+
+/* `other` may be NULL. */
+static ets_status collect(const ets_call *call, request *asked, const ets_profile *profile,
+                          const ets_profile *other, ets_values **values) {
+    const ets_inputs *inputs = NULL;
+    ETS_TRY(ets_require_trace(profile, call->error));
+    ETS_TRY(inputs_of(call, profile, &inputs));
+    const ets_analysis *analysis = ets_analyse(call->arena, inputs, other ? &other->inputs : NULL);
+    for (size_t i = 0; i < analysis->warnings.count; i++) {
+        ETS_PUSH(call->arena, asked->warnings, analysis->warnings.items[i]);
+    }
+    *values = ets_collect_values(call->arena, analysis, profile->inputs.debug_buffer);
+    if ((*values)->values.count > 0) {
+        return ETS_OK;
+    }
+    ets_call_warn(call, asked->warnings);
+    return ets_fail(call->error, ETS_NOT_FOUND,
+                    "%s: has no values in it; record them with `etscope run --tensors all`, or set the "
+                    "tracer's debug level",
+                    trace_file(profile));
+}
+
+static ets_status select_runs(const ets_call *call, const ets_tensors_options *options,
+                              const ets_values *values, bool *selected) {
+    const ets_analysis *analysis = values->analysis;
+    bool any = false;
+    for (size_t i = 0; i < analysis->runs.count; i++) {
+        const char *method = analysis->groups.items[analysis->runs.items[i].group].method.name;
+        selected[i] = values->run_starts[i + 1] > values->run_starts[i] && (!options->run || *options->run == i) &&
+                      (!options->method || ets_same_text(options->method, method));
+        any |= selected[i];
+    }
+    if (any) {
+        return ETS_OK;
+    }
+    return ets_fail(call->error, ETS_NOT_FOUND,
+                    "%s: has no values%s%s%s; they begin in run %" PRIu32 " and end in run %" PRIu32,
+                    trace_file(call->profile), options->run ? ets_format(call->arena, " in run %" PRIu32, *options->run) : "",
+                    options->method ? " of a method called " : "", options->method ? options->method : "",
+                    values->values.items[0].run, ETS_LAST(values->values).run);
+}
+
+static ets_status examine(const ets_call *call, request *asked, ets_tensors *tensors) {
+    const ets_tensors_options *options = &asked->options;
+    ets_values *values = NULL, *baseline = NULL;
+    ETS_TRY(collect(call, asked, call->profile, options->baseline, &values));
+    if (options->baseline) {
+        ETS_TRY(collect(call, asked, options->baseline, call->profile, &baseline));
+    }
+    bool *selected = ETS_NEW(call->arena, bool, values->analysis->runs.count);
+    ETS_TRY(select_runs(call, options, values, selected));
+    ets_tolerance tolerance = {options->min_snr ? *options->min_snr : NAN, options->atol ? *options->atol : DEFAULT_ATOL};
+    *tensors = ets_examine_tensors(call->arena, values, selected, baseline, tolerance);
+
+    ets_texts more = ets_tensor_warnings(call->arena, tensors);
+    for (size_t i = 0; i < more.count; i++) {
+        ETS_PUSH(call->arena, asked->warnings, more.items[i]);
+    }
+    ets_call_warn(call, asked->warnings);
+    if (baseline && tensors->divergence->compared == 0) {
+        return ets_fail(call->error, ETS_NOT_FOUND, "%s: none of its values could be compared with those of %s",
+                        trace_file(call->profile), trace_file(options->baseline));
+    }
+    return ETS_OK;
+}
+
+static ets_status answer(ets_call *call, void *context) {
+    request *asked = context;
+    ets_tensors tensors;
+    ETS_TRY(examine(call, asked, &tensors));
+    asked->verdict.has_nan = tensors.first_nan != NULL;
+    asked->verdict.has_infinity = tensors.first_infinity != NULL;
+    asked->verdict.diverges = tensors.first_divergence != NULL;
+
+    ets_tensors_view view = {&tensors, ets_tensor_findings(call->arena, &tensors), asked->warnings};
+    const char *directory = asked->options.save_directory;
+    if (directory) {
+        size_t saved = tensors.counts[ETS_PRESENT];
+        ETS_TRY(ets_save_tensors(call, &tensors, directory, &view.files));
+        ETS_PUSH(call->arena, view.findings,
+                 ets_format(call->arena, "Saved %zu value%s in %s.", saved, ets_plural(saved), directory));
+    }
+    if (call->out->format == ETS_FORMAT_JSON) {
+        ets_write_tensors_json(call->out, &view);
+    } else if (call->out->format == ETS_FORMAT_CSV) {
+        ets_write_tensors_csv(call->out, &view);
+    } else {
+        ets_write_tensors_table(call->out, &view);
+    }
+    return ETS_OK;
+}
+
+ets_status ets_write_tensors(const ets_profile *profile, const ets_tensors_options *options,
+                             const ets_output *output, ets_tensors_verdict *verdict, ets_error *error) {
+    request asked = {.verdict.size = verdict ? verdict->size : 0};
+    ets_copy_sized(&asked.options, sizeof asked.options, options);
+    ets_status status = ets_answer(profile, output, error, answer, &asked);
+    if (verdict) {
+        memcpy(verdict, &asked.verdict, ETS_MIN(verdict->size, sizeof *verdict));
+    }
+    return status;
+}
