@@ -39,7 +39,7 @@ typedef struct side {
 typedef ETS_LIST(call *) calls;
 
 static const char *plain_operator(ets_arena *arena, const ets_node *node) {
-    const char *name = ets_bare_operator(arena, node->op_type);
+    const char *name = ets_operator_stem(arena, node->op_type);
     name += strspn(name, "_");
     name += ets_starts_with(name, "native_") ? strlen("native_") : 0;
     for (size_t i = 0; i < ETS_COUNT(aliases); i++) {

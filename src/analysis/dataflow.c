@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/label.h"
+#include "analysis/operator_name.h"
 
 static uint32_t number_of(ets_arena *arena, ets_dataflow *flow, const ets_graph_tensor *tensor) {
     uint32_t number = ets_keys_add(arena, &flow->numbers, (const void *)&tensor, sizeof tensor);
@@ -94,12 +95,8 @@ uint32_t ets_flow_origin(const ets_dataflow *flow, const ets_graph_tensor *tenso
     return found ? found->origin : ETS_NONE;
 }
 
-const char *ets_bare_operator(ets_arena *arena, const char *name) {
-    static const char kernel_prefix[] = "native_call_";
-    if (!name) {
-        return "";
-    }
-    name = ets_after_last(name + (ets_starts_with(name, kernel_prefix) ? strlen(kernel_prefix) : 0), ':');
+const char *ets_operator_stem(ets_arena *arena, const char *name) {
+    name = name ? ets_bare_operator(name) : "";
     const char *overload = strrchr(name, '.');
     return overload ? ets_after_last(ets_copy_text(arena, name, (size_t)(overload - name)), '.') : name;
 }

@@ -34,6 +34,6 @@ const ets_flow_tensor *ets_flow_find(const ets_dataflow *flow, const ets_graph_t
 uint32_t ets_flow_origin(const ets_dataflow *flow, const ets_graph_tensor *tensor);
 
 /* "addmm" for "aten.addmm.default", "aten::addmm.out" and "native_call_addmm.out". "" for NULL. */
-const char *ets_bare_operator(ets_arena *arena, const char *name);
+const char *ets_operator_stem(ets_arena *arena, const char *name);
 
 #endif

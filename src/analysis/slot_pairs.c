@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/counterparts.h"
+#include "analysis/operator_name.h"
 
 typedef struct pairer {
     ets_arena *arena;
@@ -82,8 +83,7 @@ static bool conflict(const pairer *p, const ets_slot *ours, const ets_slot *thei
     if (a->is_delegate_call != b->is_delegate_call || a->slots.count != b->slots.count) {
         return true;
     }
-    if (!a->is_delegate_call && a->name && b->name &&
-        !ets_same_text(ets_bare_operator(p->arena, a->name), ets_bare_operator(p->arena, b->name))) {
+    if (!a->is_delegate_call && a->name && b->name && !ets_same_operator(a->name, b->name)) {
         return true;
     }
     if (p->counterparts && ours->origin != ETS_NONE && theirs->origin != ETS_NONE) {

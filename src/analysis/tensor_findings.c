@@ -25,7 +25,7 @@ const char *ets_describe_logger(ets_arena *arena, const ets_logger *logger) {
     }
     ets_texts names = {0};
     for (size_t i = 0; i < logger->label.ops.count && logger->label.ops.count <= MOST_FUSED; i++) {
-        ets_add_distinct(arena, &names, ets_bare_operator(arena, logger->label.ops.items[i]));
+        ets_add_distinct(arena, &names, ets_operator_stem(arena, logger->label.ops.items[i]));
     }
     return names.count > 0 ? ets_join(arena, names.items, names.count, " + ") : backend;
 }

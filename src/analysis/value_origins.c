@@ -50,13 +50,8 @@ static void relabel(const finder *f, ets_logger *logger, ets_nodes nodes) {
 
 /* A pass may have renamed the operator since the record was made, which is safe to assume of one node. */
 static ets_nodes kernel_candidates(const finder *f, const ets_logger *logger) {
-    ets_nodes named = {0}, nodes = logger->label.nodes;
-    const char *name = ets_bare_operator(f->arena, logger->name);
-    for (size_t i = 0; i < nodes.count; i++) {
-        if (ets_same_text(name, ets_bare_operator(f->arena, nodes.items[i]->op_type))) {
-            ETS_PUSH(f->arena, named, nodes.items[i]);
-        }
-    }
+    ets_nodes nodes = logger->label.nodes;
+    ets_nodes named = logger->name ? ets_matching_nodes(f->arena, nodes, logger->name, NULL) : (ets_nodes){0};
     return named.count == 0 && nodes.count == 1 ? nodes : named;
 }
 

@@ -1,0 +1,108 @@
+"""Saves what PyTorch computes for each operator, as a baseline for `etscope tensors --against`.
+
+from etscope.reference import save_reference
+save_reference(torch.export.export(model, inputs), inputs, "pytorch.ets")
+"""
+
+from __future__ import annotations
+
+import operator
+import os
+import tempfile
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.export.graph_signature import InputKind, OutputKind
+from torch.fx._pytree import tree_flatten_spec
+
+from etscope._reference_files import Graph, Journal, is_recordable, operator_name
+
+__all__ = ["save_reference"]
+
+
+def save_reference(
+    program: torch.export.ExportedProgram | torch.nn.Module,
+    inputs: Sequence[Any],
+    path: str | os.PathLike[str],
+    *,
+    keyword_inputs: Mapping[str, Any] | None = None,
+    method: str = "forward",
+) -> None:
+    """Runs `program` once on `inputs`, and writes each operator's output to the trace `path`.
+
+    The program may be in the ATen or the edge dialect, but not yet lowered to a backend. A module is exported
+    first. Neither it nor the inputs are changed. The trace carries the modules and source lines that match it
+    with any export of the same model, so it needs no companion. It appears whole or not at all.
+    """
+    arguments = ((inputs,) if isinstance(inputs, torch.Tensor) else tuple(inputs), dict(keyword_inputs or {}))
+    if isinstance(program, torch.nn.Module):
+        program = torch.export.export(program, *arguments)
+    given = tree_flatten_spec(arguments, program.call_spec.in_spec, exact_structural_match=True)
+    with tempfile.TemporaryDirectory(prefix=".etscope-", dir=Path(path).parent) as folder:
+        unfinished = Path(folder, "reference.ets")
+        with Journal(unfinished, method) as journal, torch.no_grad():
+            _record(program, given, journal, method)
+        unfinished.replace(path)
+    if journal.dropped:
+        warnings.warn(f"{path}: {journal.dropped} values were too large to keep, or had no room", stacklevel=2)
+
+
+def _placeholder_values(program: torch.export.ExportedProgram, given: Sequence[Any]) -> list[Any]:
+    """Buffers and inputs are copied, since the graph may write to them."""
+    stored = {**program.constants, **program.state_dict}
+    remaining = iter(given)
+    values = []
+    for spec in program.graph_signature.input_specs:
+        value = next(remaining) if spec.kind == InputKind.USER_INPUT else stored[spec.target]
+        is_copied = isinstance(value, torch.Tensor) and spec.kind != InputKind.PARAMETER
+        values.append(value.clone() if is_copied else value)
+    return values
+
+
+def _record(program: torch.export.ExportedProgram, given: Sequence[Any], journal: Journal, method: str) -> None:
+    signature = program.graph_signature
+    values = _placeholder_values(program, given)
+    graph = Graph()
+    for spec, value in zip(signature.input_specs, values, strict=True):
+        if is_recordable(value):
+            graph.add_input(spec.arg.name, value, is_constant=spec.kind != InputKind.USER_INPUT)
+    for value in filter(is_recordable, given):
+        journal.log_input(value)
+
+    with journal.span("Method::execute"):
+        outputs = _Interpreter(program.graph_module, graph, journal).run(*values, enable_io_processing=False)
+
+    for spec, value in zip(signature.output_specs, outputs, strict=True):
+        if spec.kind == OutputKind.USER_OUTPUT:
+            journal.log_output(value)
+    journal.carry(graph.as_etrecord(method))
+
+
+class _Interpreter(torch.fx.Interpreter):  # type: ignore[misc]
+    def __init__(self, module: torch.fx.GraphModule, graph: Graph, journal: Journal) -> None:
+        super().__init__(module)
+        self._described = graph
+        self._journal = journal
+
+    def run_node(self, node: torch.fx.Node) -> Any:
+        if node.op == "output":
+            self._described.set_outputs(node)
+        if node.op != "call_function":
+            return super().run_node(node)
+        if node.target is operator.getitem:
+            self._described.add_item(node)
+            return super().run_node(node)
+
+        instruction = self._described.node_count
+        with self._journal.span("OPERATOR_CALL", instruction):
+            with self._journal.span("native_call_" + operator_name(node).partition(".")[2], instruction):
+                result = super().run_node(node)
+            results = list(result) if isinstance(result, list | tuple) else [result]
+            tensors = results if all(map(is_recordable, results)) else []
+            for tensor in tensors:
+                self._journal.log(tensor, instruction)
+        self._described.add_node(node, tensors)
+        return result
