@@ -1,0 +1,218 @@
+"""`etscope tensors` on models that are exported and run here, with PyTorch as the judge."""
+
+import copy
+
+import numpy as np
+import pytest
+from support.export import export, run_with_etdumpgen
+
+torch = pytest.importorskip("torch")
+nn = torch.nn
+
+
+class Stack(nn.Module):
+    def __init__(self, count):
+        super().__init__()
+        self.layers = nn.ModuleList(nn.Linear(8, 8) for _ in range(count))
+
+    def forward(self, x):
+        for layer in self.layers:
+            x = x + layer(x).tanh()
+        return x
+
+
+class Logarithm(nn.Module):
+    def __init__(self, shift):
+        super().__init__()
+        self.shift = shift
+
+    def forward(self, x):
+        return torch.log(x + self.shift)
+
+
+class Residual(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.stem = nn.Conv2d(3, 8, 3, padding=1)
+        self.norm = nn.BatchNorm2d(8)
+        self.body = nn.Conv2d(8, 8, 3, padding=1)
+        self.body_norm = nn.BatchNorm2d(8)
+        for norm in (self.norm, self.body_norm):
+            norm.running_mean.normal_()
+            norm.running_var.uniform_(0.2, 3)
+
+    def forward(self, x):
+        x = self.norm(self.stem(x)).relu_()
+        return x + self.body_norm(self.body(x))
+
+
+class Attention(nn.Module):
+    """Many tensors here have one shape, one source line or one handle, so a loose match would show."""
+
+    def __init__(self):
+        super().__init__()
+        self.q, self.k, self.v, self.out = (nn.Linear(16, 16) for _ in range(4))
+        self.norm = nn.LayerNorm(16)
+
+    def forward(self, x):
+        x = self.norm(x)
+        v, q, k = self.v(x), self.q(x), self.k(x)
+        q, k, v = (t.cumsum(1).view(1, 8, 2, 8).transpose(1, 2) for t in (q, k, v))
+        y = nn.functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+        return x + nn.functional.dropout(self.out(y.transpose(1, 2).reshape(1, 8, 16)), training=False)
+
+
+def xnnpack(**options):
+    from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
+
+    return XnnpackPartitioner(**options)
+
+
+def traced(model, inputs, stem, partitioner=None):
+    """The arguments that name a run under upstream's ETDumpGen, with both companions."""
+    exported = export(model, inputs, stem, partitioner)
+    run_with_etdumpgen(exported.pte, inputs, f"{stem}.etdp", runs=1, debug_buffer=f"{stem}.bin")
+    return [f"{stem}.etdp", "--debug-buffer", f"{stem}.bin", *exported.companions]
+
+
+def reference(program, inputs, path, **options):
+    from etscope.reference import save_reference
+
+    save_reference(program, inputs, path, **options)
+    return path
+
+
+def snr(actual, expected):
+    actual, expected = (torch.as_tensor(tensor).detach().double() for tensor in (actual, expected))
+    return float(10 * torch.log10(expected.square().sum() / (actual - expected).square().sum()))
+
+
+@pytest.fixture(autouse=True)
+def seed():
+    torch.manual_seed(0)
+
+
+def test_a_nan_in_the_third_of_five_layers_is_found_from_tensors_alone(etscope, tmp_path):
+    model = nn.Sequential(*(Logarithm(-100 if index == 2 else 100) for index in range(5)))
+    files = traced(model, (torch.randn(2, 4),), tmp_path / "model")
+    first = etscope.json("tensors", *files, status=1)["first_nan"]
+    assert (first["ops"], first["modules"], first["nan_count"]) == (["aten.log.default"], ["2"], 8)
+    assert first["source"][0]["line"] == Logarithm.forward.__code__.co_firstlineno + 1
+
+
+def test_a_weight_changed_in_one_layer_of_twelve_is_traced_to_it(etscope, tmp_path):
+    model, inputs = Stack(12).eval(), (torch.randn(2, 8),)
+    changed = copy.deepcopy(model)
+    changed.layers[7].weight.data[3, 5] += 0.01
+    good, bad = traced(model, inputs, tmp_path / "good"), traced(changed, inputs, tmp_path / "bad")
+    pytorch = reference(model, inputs, tmp_path / "pytorch.ets")
+
+    for sides in (
+        [*bad, "--against", *good],
+        [*bad[:3], "--against", *good],
+        [*bad, "--against", pytorch],
+    ):
+        assert etscope.json("tensors", *sides, status=1)["first_divergence"]["modules"] == ["layers.7"]
+    agreed = etscope.json("tensors", *good, "--against", pytorch)
+    assert agreed["comparison"]["values"] == 12 * 3 + 1
+
+
+@pytest.fixture(scope="module")
+def attention(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("attention")
+    torch.manual_seed(0)
+    model, inputs = Attention().eval(), (torch.randn(1, 8, 16),)
+    return {
+        "pytorch": [reference(torch.export.export(model, inputs), inputs, folder / "pytorch.ets")],
+        "portable": traced(model, inputs, folder / "portable"),
+        "xnnpack": traced(model, inputs, folder / "xnnpack", xnnpack()),
+        "per_op": traced(model, inputs, folder / "per_op", xnnpack(per_op_mode=True)),
+    }
+
+
+@pytest.mark.parametrize("ours", ["pytorch", "portable", "xnnpack", "per_op"])
+@pytest.mark.parametrize("theirs", ["pytorch", "portable", "xnnpack", "per_op"])
+def test_exports_of_one_model_never_seem_to_diverge(etscope, attention, ours, theirs):
+    rows = etscope.json("tensors", *attention[ours], "--against", *attention[theirs])["values"]
+    agreed = {module for row in rows if row["verdict"] == "agrees" for module in row["modules"]}
+    assert agreed >= {"q", "k", "v", "norm", "out"}
+
+
+def test_int8_has_a_row_for_each_convolution_with_pytorchs_snr(etscope, tmp_path):
+    from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as backend
+    from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
+
+    model, inputs = Residual().eval(), (torch.randn(1, 3, 8, 8),)
+    stem = model.norm(model.stem(*inputs)).relu()
+    expected = {"stem": stem, "body": model.body_norm(model.body(stem))}
+    quantizer = backend.XNNPACKQuantizer().set_global(backend.get_symmetric_quantization_config())
+    prepared = prepare_pt2e(torch.export.export(copy.deepcopy(model), inputs).module(), quantizer)
+    prepared(*inputs)
+    int8 = traced(convert_pt2e(prepared), inputs, tmp_path / "int8", xnnpack(per_op_mode=True))
+
+    for baseline in (traced(model, inputs, tmp_path / "float"), [reference(model, inputs, tmp_path / "t.ets")]):
+        result = etscope.json("tensors", *int8, "--save", tmp_path, "--against", *baseline, status=1)
+        rows = [row for row in result["values"] if row["role"] == "output"]
+        convolutions = {row["modules"][0]: row for row in rows if "aten.convolution.default" in row["ops"]}
+        assert list(convolutions) == ["stem", "body"]
+        for name, row in convolutions.items():
+            dequantised = (np.load(tmp_path / row["file"]).astype(float) - row["zero_point"]) * row["scale"]
+            assert row["dtype"] == "int8"
+            assert 25 < row["snr"] == pytest.approx(snr(dequantised, expected[name]), abs=1e-3)
+        assert convolutions["body"]["snr_drop"] == convolutions["stem"]["snr"] - convolutions["body"]["snr"]
+        last = result["values"][-1]
+        assert last["snr"] == pytest.approx(snr(np.load(tmp_path / last["file"]), model(*inputs)), abs=1e-3)
+        assert "cumulative" in " ".join(result["findings"])
+    assert etscope.json("tensors", *int8, "--against", *baseline, "--min-snr", 20)["first_divergence"] is None
+
+
+def test_one_delegate_call_for_everything_and_different_inputs_are_both_said(etscope, tmp_path):
+    model, inputs = Residual().eval(), (torch.randn(1, 3, 8, 8),)
+    files = traced(model, inputs, tmp_path / "model", xnnpack())
+    assert "per_op_mode=True" in etscope.json("tensors", *files)["findings"][-1]
+    other = reference(model, (inputs[0] + 1,), tmp_path / "other.ets")
+    findings = etscope.json("tensors", *files, "--against", other, status=1)["findings"]
+    assert "The two sides were given different inputs. Record both with the same ones." in findings
+
+
+class Stateful(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("total", torch.zeros(2, 3, dtype=torch.bfloat16))
+
+    def forward(self, x, *, scale, shift):
+        self.total.add_(x.mul_(scale))
+        largest, index = (self.total + shift).max(dim=1)
+        return largest, index
+
+
+def test_the_reference_holds_pytorchs_values_and_changes_nothing(etscope, tmp_path):
+    model, x = Stateful(), torch.randn(3, 2).bfloat16().t()
+    keywords = {"scale": torch.tensor(2.0), "shift": torch.tensor(1.0)}
+    program, before = torch.export.export(model, (x.clone(),), keywords), x.clone()
+
+    path = reference(program, (x,), tmp_path / "pytorch.ets", keyword_inputs=dict(reversed(keywords.items())))
+
+    assert torch.equal(x, before)
+    assert not model.total.any()
+    assert list(tmp_path.iterdir()) == [path]
+    rows = etscope.json("tensors", path, "--save", tmp_path)["values"]
+    assert [row["role"] for row in rows[:3] + rows[-2:]] == 3 * ["input"] + 2 * ["result"]
+    for row, output in zip(rows[-2:], model(x, **keywords), strict=True):
+        np.testing.assert_array_equal(np.load(tmp_path / row["file"]), output.float())
+
+
+def test_the_reference_takes_an_edge_program(etscope, tmp_path):
+    from executorch.exir import to_edge
+
+    model, inputs = Stack(2).eval(), (torch.randn(1, 2, 8),)
+    edge = to_edge(torch.export.export(model, inputs)).exported_program()
+    ours, theirs = reference(edge, inputs, tmp_path / "edge.ets"), reference(model, inputs, tmp_path / "aten.ets")
+    assert etscope.json("tensors", ours, "--against", theirs)["comparison"]["values"] == 1 + 2 * 3 + 1
+
+
+def test_a_reference_that_fails_leaves_no_file(tmp_path):
+    program = torch.export.export(nn.Embedding(4, 2), (torch.tensor([1]),))
+    with pytest.raises(IndexError):
+        reference(program, (torch.tensor([9]),), tmp_path / "pytorch.ets")
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,2 @@
+add_executable(print_outputs print_outputs.c)
+target_link_libraries(print_outputs PRIVATE etscope_internal)
