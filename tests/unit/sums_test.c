@@ -48,7 +48,7 @@ static void a_value_that_is_not_finite_shows_in_any_position(void **state) {
         for (size_t position = 0; position < LONGEST; position++) {
             float values[LONGEST] = {0};
             values[position] = variant % 2 ? NAN : INFINITY;
-            assert_false(isfinite(paths[variant / 2](values, values, LONGEST, false).error_power));
+            assert_true(!isfinite(paths[variant / 2](values, values, LONGEST, false).error_power));
         }
     }
 }
