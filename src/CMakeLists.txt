@@ -9,12 +9,8 @@ file(GLOB record_sources CONFIGURE_DEPENDS record/*.c)
 if(ETSCOPE_HOST)
   file(GLOB host_sources CONFIGURE_DEPENDS host/*.c)
 endif()
-if(NOT record_sources)
-  set(record_sources ${PROJECT_SOURCE_DIR}/include/etscope/status.h)
-endif()
 add_library(etscope_record STATIC ${record_sources} ${host_sources})
 add_library(etscope::record ALIAS etscope_record)
-set_target_properties(etscope_record PROPERTIES LINKER_LANGUAGE C)
 etscope_public_headers(etscope_record)
 set_source_files_properties(${host_sources} PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE)
 
@@ -33,18 +29,17 @@ target_compile_definitions(etscope_objects PRIVATE _GNU_SOURCE)
 target_compile_options(etscope_objects PRIVATE -ffp-contract=off)
 include(views/html/embed.cmake OPTIONAL)
 
-# etscope::analysis is the analyser as a static library.
-add_library(etscope_analysis STATIC $<TARGET_OBJECTS:etscope_objects>)
-add_library(etscope::analysis ALIAS etscope_analysis)
-etscope_public_headers(etscope_analysis)
-target_link_libraries(etscope_analysis PUBLIC etscope_record PRIVATE ZLIB::ZLIB m)
-
-# etscope::shared is the recorder and the analyser as libetscope.so.
-add_library(etscope_shared SHARED $<TARGET_OBJECTS:etscope_objects> $<TARGET_OBJECTS:etscope_record>)
-add_library(etscope::shared ALIAS etscope_shared)
-etscope_public_headers(etscope_shared)
-target_link_libraries(etscope_shared PRIVATE ZLIB::ZLIB m)
-set_target_properties(etscope_shared PROPERTIES OUTPUT_NAME etscope VERSION ${PROJECT_VERSION} SOVERSION 0
+# etscope::analysis and etscope::shared are the analyser with the recorder, as libetscope.a and libetscope.so.
+set(objects $<TARGET_OBJECTS:etscope_objects> $<TARGET_OBJECTS:etscope_record>)
+add_library(etscope_analysis STATIC ${objects})
+add_library(etscope_shared SHARED ${objects})
+foreach(name analysis shared)
+  add_library(etscope::${name} ALIAS etscope_${name})
+  etscope_public_headers(etscope_${name})
+  target_link_libraries(etscope_${name} PRIVATE ZLIB::ZLIB m)
+  set_target_properties(etscope_${name} PROPERTIES OUTPUT_NAME etscope)
+endforeach()
+set_target_properties(etscope_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
                                                 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # For this project's own programs, which may include the headers under src/.

@@ -1,0 +1,82 @@
+# Each target installs what it needs: Debian packages, and Python packages in .venv.
+
+PYTHON ?= python3
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+BIN := $(CURDIR)/.venv/bin
+DEMO := examples/demo/model.pte examples/demo/model.etrecord
+SOURCES = git ls-files --cached --others --exclude-standard
+
+.PHONY: all analyser demo test check lint format footprint coverage bench fuzz clean everything
+
+all: .venv/build.done
+	@test -e build/build.ninja || $(BIN)/cmake --preset release --log-level=WARNING
+	@$(BIN)/cmake --build build --parallel $(JOBS) --target etscope_cli etscope_runner etscope_shared
+
+analyser:
+	@tools/system-packages.sh analyser
+	cmake --preset analyser
+	cmake --build build/analyser --parallel $(JOBS)
+	cp build/analyser/etscope build/etscope
+
+demo: all
+	@echo
+	build/etscope run $(DEMO) --runs 100 -o build/demo.ets
+	@echo
+	build/etscope report build/demo.ets $(DEMO) --by source --top 8
+
+test: lint footprint check
+
+# Unit tests, and then the commands as a user runs them, all under ASan and UBSan.
+check: everything
+	$(BIN)/cmake --preset sanitize --log-level=WARNING
+	$(BIN)/cmake --build build/sanitize --parallel $(JOBS)
+	$(BIN)/ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure --no-tests=error
+	ETSCOPE_COMMAND=$(CURDIR)/build/sanitize/etscope $(BIN)/pytest --numprocesses $(JOBS) --dist loadfile
+
+lint: everything
+	$(SOURCES) '*.[ch]' '*.[ch]pp' | xargs $(BIN)/clang-format --dry-run --Werror
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/python tools/lint.py --jobs $(JOBS)
+
+format: .venv/test.done
+	$(SOURCES) '*.[ch]' '*.[ch]pp' | xargs $(BIN)/clang-format -i
+	$(BIN)/ruff format
+
+footprint: all .venv/test.done
+	$(BIN)/python tools/footprint.py
+
+coverage: everything
+	$(BIN)/cmake --preset coverage --log-level=WARNING
+	$(BIN)/cmake --build build/coverage --parallel $(JOBS)
+	find build/coverage -name '*.gcda' -delete
+	$(BIN)/ctest --test-dir build/coverage --parallel $(JOBS) --output-on-failure
+	ETSCOPE_COMMAND=$(CURDIR)/build/coverage/etscope $(BIN)/pytest --numprocesses $(JOBS) --dist loadfile
+	$(BIN)/gcovr build/coverage --filter src/ --fail-under-line 90 --txt build/coverage.txt --print-summary
+
+# Runs them all, and fails at the end if any missed its target.
+bench: everything
+	@missed=; for script in bench/*.py; do echo; echo "== $$script"; $(BIN)/python $$script || missed="$$missed $$script"; done; \
+	test -z "$$missed" || { echo "Missed a target:$$missed"; false; }
+
+fuzz: all
+	@tools/system-packages.sh fuzz
+	$(BIN)/python tests/fuzz/run.py
+
+clean:
+	rm -rf build
+
+everything: all .venv/test.done
+	$(BIN)/cmake --preset release --log-level=WARNING
+	$(BIN)/cmake --build build --parallel $(JOBS)
+
+.venv/build.done: requirements/build.txt tools/system-packages.sh
+	@tools/system-packages.sh build
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps -r requirements/build.txt
+	@touch $@
+
+.venv/test.done: .venv/build.done requirements/test.txt
+	@tools/system-packages.sh test
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements/test.txt
+	@touch $@

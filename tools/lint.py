@@ -1,0 +1,67 @@
+"""Runs clang-tidy on every C and C++ file, and mypy on every Python file that is not a test."""
+
+import argparse
+import json
+import subprocess
+import sys
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BIN = Path(sys.executable).parent
+
+# For the files that CMake does not compile, such as firmware and fuzzers.
+HOST_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-Iinclude", "-Isrc"]
+FIRMWARE_FLAGS = [
+    *("-std=c11", "--target=arm-none-eabi", "-mcpu=cortex-m4", "-ffreestanding"),
+    *("-Iinclude", "-Iexamples/cortex-m", "-isystem/usr/include/newlib"),
+]
+FIRMWARE = ("examples/cortex-m/", "tests/firmware/")
+
+
+def tracked(*patterns: str) -> list[str]:
+    command = ["git", "ls-files", "--cached", "--others", "--exclude-standard", *patterns]
+    return subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout.splitlines()
+
+
+def tidy_commands() -> list[list[str]]:
+    compiled = {entry["file"] for entry in json.loads((ROOT / "build/compile_commands.json").read_text())}
+    commands = []
+    # C++ takes the longest, so it starts first.
+    for file in tracked("*.cpp") + tracked("*.c"):
+        if str(ROOT / file) in compiled or file.endswith(".cpp"):
+            flags = ["-p", "build"]
+        else:
+            flags = ["--", *(FIRMWARE_FLAGS if file.startswith(FIRMWARE) else HOST_FLAGS)]
+        commands.append([str(BIN / "clang-tidy"), "--quiet", file, *flags])
+    return commands
+
+
+def mypy_commands() -> list[list[str]]:
+    """One for each folder, since scripts in different folders may share a name."""
+    folders = defaultdict(list)
+    for file in tracked("*.py", ":!tests"):
+        folders[Path(file).parent].append(file)
+    return [[str(BIN / "mypy"), "--no-error-summary", *files] for files in folders.values()]
+
+
+def passes(commands: list[list[str]]) -> bool:
+    results = [subprocess.run(command, cwd=ROOT, capture_output=True, text=True) for command in commands]
+    for result in results:
+        if result.returncode:
+            print(result.stdout or result.stderr, flush=True)
+    return not any(result.returncode for result in results)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", type=int, default=1)
+    # The mypy runs share a cache, so they go one after another.
+    batches = [mypy_commands(), *([command] for command in tidy_commands())]
+    with ThreadPoolExecutor(parser.parse_args().jobs) as pool:
+        return 0 if all(list(pool.map(passes, batches))) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
