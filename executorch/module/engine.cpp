@@ -8,11 +8,13 @@
 #include <executorch/extension/flat_tensor/flat_tensor_data_map.h>
 #include <executorch/extension/named_data_map/merged_data_map.h>
 #include <executorch/runtime/backend/interface.h>
+#include <executorch/runtime/core/exec_aten/util/tensor_dimension_limit.h>
 #include <executorch/runtime/executor/program.h>
 
 #include <algorithm>
 #include <list>
 #include <optional>
+#include <utility>
 #include <vector>
 
 using namespace ::executorch::runtime;
@@ -58,11 +60,17 @@ class PoolAllocator final : public MemoryAllocator {
     }
 
     void *allocate(size_t size, size_t alignment) override {
+        /* To find a kernel, loading asks for a TensorMeta for each argument. It uses the temporary pool only
+         * if, by its size, that could also hold the longest dimension order for each. */
+        if (std::exchange(size_was_asked_, false) && size % sizeof(TensorMeta) == 0) {
+            ets_pool_note_need(pool_, size + size / sizeof(TensorMeta) * kTensorDimensionLimit);
+        }
         return ets_pool_allocate(pool_, size, alignment);
     }
 
     /* Never 0: loading would then take from the method pool what firmware takes from the temporary one. */
     uint32_t size() const override {
+        size_was_asked_ = true;
         return pool_->memory ? static_cast<uint32_t>(std::min<size_t>(pool_->capacity, UINT32_MAX))
                              : UINT32_MAX;
     }
@@ -80,6 +88,7 @@ class PoolAllocator final : public MemoryAllocator {
     void reset() override {
         last_chain = tracer_.current_chain_id();
         last_instruction = tracer_.current_debug_handle();
+        size_was_asked_ = false;
         ets_pool_reset(pool_);
     }
 
@@ -89,6 +98,7 @@ class PoolAllocator final : public MemoryAllocator {
   private:
     ets_pool *pool_;
     EventTracer &tracer_;
+    mutable bool size_was_asked_ = false;
 };
 
 uint32_t type_of(Tag tag) {

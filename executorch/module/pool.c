@@ -39,6 +39,11 @@ static void *take_from_heap(ets_pool *pool, size_t size, size_t alignment) {
     return align((char *)(block + 1), alignment);
 }
 
+void ets_pool_note_need(ets_pool *pool, size_t size) {
+    pool->peak = size > pool->peak ? size : pool->peak;
+    pool->call_peak = size > pool->call_peak ? size : pool->call_peak;
+}
+
 void *ets_pool_allocate(ets_pool *pool, size_t size, size_t alignment) {
     if (size > MAX_SIZE || alignment == 0 || alignment > MAX_SIZE || (alignment & (alignment - 1))) {
         return NULL;
@@ -58,8 +63,7 @@ void *ets_pool_allocate(ets_pool *pool, size_t size, size_t alignment) {
         return NULL;
     }
     pool->used = used;
-    pool->peak = used > pool->peak ? used : pool->peak;
-    pool->call_peak = used > pool->call_peak ? used : pool->call_peak;
+    ets_pool_note_need(pool, used);
     return memory;
 }
 

@@ -30,6 +30,9 @@ void *ets_pool_allocate(ets_pool *pool, size_t size, size_t alignment);
 /* The same for `count` items, at ETS_POOL_ALIGNMENT. */
 void *ets_pool_allocate_array(ets_pool *pool, size_t count, size_t size);
 
+/* Raises the peaks to `size`, for room that must be there though it is not taken. */
+void ets_pool_note_need(ets_pool *pool, size_t size);
+
 void ets_pool_reset(ets_pool *pool);
 void ets_pool_deinit(ets_pool *pool);
 

@@ -80,6 +80,12 @@ static ets_status fail_to_load(ets_module *module, uint32_t code) {
     }
     ets_message_clear(&call->operators);
     ets_message_add(&call->cause, "%s did not load", call->method);
+    ets_log_entry storage;
+    const char *first_error = ets_call_first_error(module, code, &storage);
+    if (strstr(first_error, "external_data_map") || strstr(first_error, "named data")) {
+        ets_message_add(&call->advice, "%s", ets_error_code_find(ETS_CODE_INVALID_EXTERNAL_DATA)->advice);
+        ets_message_add(&call->cause, ", for want of weights that are kept in a .ptd file");
+    }
     return add_reason(module, code);
 }
 

@@ -48,7 +48,7 @@ ets_recorder *ets_module_recorder(ets_module *module) {
 
 void ets_module_get_pool_use(const ets_module *module, size_t *method_pool, size_t *temporary_pool) {
     if (method_pool) {
-        *method_pool = module->method_pool.peak;
+        *method_pool = module->method_pool.used;
     }
     if (temporary_pool) {
         *temporary_pool = module->temporary_pool.peak;

@@ -12,8 +12,7 @@ enum {
     DEFAULT_WARMUP = 3,
     PROGRESS_INTERVAL_NS = 100000000,
     CODE_OPERATOR_MISSING = 0x14,
-    CODE_NOT_FOUND = 0x20,
-    CODE_INVALID_EXTERNAL_DATA = 0x24
+    CODE_NOT_FOUND = 0x20
 };
 
 typedef struct session {
@@ -118,8 +117,7 @@ static const char *option_that_helps(const session *state) {
     if (code == CODE_OPERATOR_MISSING || (code == CODE_NOT_FOUND && state->error.operator_name[0])) {
         return " Here, --library loads a shared library that registers it.";
     }
-    bool lacks_weights = code == CODE_INVALID_EXTERNAL_DATA || code == CODE_NOT_FOUND;
-    return lacks_weights ? " Here, --data names a .ptd file." : "";
+    return strstr(state->error.message, ".ptd") ? " Here, --data names a .ptd file." : "";
 }
 
 ets_status runner_do_job(runner_job *job) {

@@ -1,0 +1,5 @@
+if(TARGET executorch::etdump AND TARGET etscope_kernels)
+  add_executable(tracer_bench tracer_bench.cpp)
+  target_link_libraries(tracer_bench PRIVATE etscope::executorch etscope::kernels executorch::etdump)
+  set_target_properties(tracer_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()
