@@ -1,8 +1,9 @@
 /* Walks the instructions in order, keeping track of the buffer that each value stands for.
  *
  * A static view has no instruction: it is a second value at its source's place. So a value that is read
- * before anything has written it belongs to the buffer that was last made at that place, and if there is
- * none, it is state from an earlier run. */
+ * before anything has written it belongs to the buffer that was last made at that place, if that is of its
+ * size. Otherwise it is scratch for that instruction. State from an earlier run is known by its number: the
+ * exporter puts it before the inputs. */
 #include "analysis/lifetimes.h"
 
 #include <string.h>
@@ -21,6 +22,7 @@ typedef struct walk {
     uint32_t *buffer_of; /* By value; ETS_NONE until it is seen. */
     ets_keys places;
     ets_indices latest; /* By place: the buffer last made there. */
+    uint32_t last_input; /* The highest index of an input. */
     uint32_t step;
 } walk;
 
@@ -53,7 +55,7 @@ static void make_buffer(walk *w, uint32_t index, ets_buffer_role role) {
         .size = size_of(value),
         .first = w->step,
         .last = w->step,
-        .writer = role == ETS_BUFFER_INTERMEDIATE ? w->step : ETS_NONE,
+        .writer = role == ETS_BUFFER_INPUT || role == ETS_BUFFER_STATE ? ETS_NONE : w->step,
         .shape = &value->shape,
         .name = value->name,
     };
@@ -72,9 +74,13 @@ static tracked *keep_alive(walk *w, uint32_t index) {
 static void read_value(walk *w, uint32_t index) {
     const ets_plan_value *value = &w->plan->values.items[index];
     if (is_new(w, index) && size_of(value)) {
-        w->buffer_of[index] = *latest_at(w, value);
-        if (w->buffer_of[index] == ETS_NONE) {
-            make_buffer(w, index, ETS_BUFFER_STATE);
+        uint32_t latest = *latest_at(w, value);
+        if (latest != ETS_NONE && w->buffers.items[latest].buffer.size == size_of(value)) {
+            w->buffer_of[index] = latest;
+        } else {
+            bool is_state = index < w->last_input || value->is_initialized ||
+                            (latest == ETS_NONE && w->plan->inputs.count == 0);
+            make_buffer(w, index, is_state ? ETS_BUFFER_STATE : ETS_BUFFER_SCRATCH);
         }
     }
     tracked *held = keep_alive(w, index);
@@ -195,6 +201,7 @@ static void walk_instruction(walk *w, const ets_instruction *instruction, int32_
 }
 
 static void add_input(walk *w, uint32_t index) {
+    w->last_input = ETS_MAX(w->last_input, index);
     if (is_new(w, index)) {
         make_buffer(w, index, ETS_BUFFER_INPUT);
     }
@@ -258,7 +265,7 @@ size_t ets_find_lifetimes(ets_arena *arena, ets_memory_plan *plan) {
 
     apply(&w, stored->inputs.items, stored->inputs.count, add_input);
     for (uint32_t i = 0; i < stored->values.count; i++) {
-        if (stored->values.items[i].is_initialized) {
+        if (is_new(&w, i) && (i < w.last_input || stored->values.items[i].is_initialized)) {
             read_value(&w, i);
         }
     }

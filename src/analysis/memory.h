@@ -9,7 +9,7 @@ typedef enum ets_buffer_role {
     ETS_BUFFER_INPUT,
     ETS_BUFFER_OUTPUT,
     ETS_BUFFER_STATE,   /* Lasts from run to run, as a KV cache does. */
-    ETS_BUFFER_SCRATCH, /* A delegate's, for one call. */
+    ETS_BUFFER_SCRATCH, /* A delegate's or a kernel's, for one call. */
 } ets_buffer_role;
 
 /* A method's instructions are numbered as steps, chain after chain. */
@@ -24,7 +24,7 @@ typedef struct ets_buffer {
     uint64_t offset, size;
     uint32_t first, last;   /* The steps that it is alive for, both included. */
     uint32_t writer;        /* The step that makes it; ETS_NONE for an input or state. */
-    const ets_shape *shape; /* NULL for scratch. */
+    const ets_shape *shape; /* NULL for a delegate's scratch. */
     const char *name;       /* A state's qualified name, if the program has it; or NULL. */
     const ets_label *label; /* The writer's, if it is alive at the peak; otherwise empty. Never NULL. */
 } ets_buffer;
@@ -39,7 +39,7 @@ typedef struct ets_memory_arena {
     ets_indices at_peak; /* Into `buffers`, largest first. */
     uint64_t waste;      /* The size less the peak: alignment, and gaps that the planner left. */
     uint64_t state;
-    uint64_t scratch; /* The most that one delegate call has. */
+    uint64_t scratch; /* The most that one call has. */
 } ets_memory_arena;
 
 typedef struct ets_memory_plan {

@@ -129,7 +129,7 @@ static void put_arena(ets_writer *out, const ets_memory_plan *plan, const ets_me
     put_amount(out, arena->waste,
                ets_format(out->arena, "(%s) wasted on gaps and alignment", share(out, arena->waste, arena->size)));
     put_amount(out, arena->state, "of state that lasts from run to run");
-    put_amount(out, arena->scratch, "of scratch for a delegate call, at most");
+    put_amount(out, arena->scratch, "of scratch for one call, at most");
     if (plan->steps.count > 1 && arena->peak) {
         put_chart(out, arena, plan->steps.count);
     }

@@ -6,6 +6,7 @@ import operator
 
 import pytest
 from support import etdump, paths
+from support.command import Command
 from support.schemas import instruction, kernel, method, place, tensor, write_program
 
 DEMO = [paths.DEMO / "model.pte", paths.DEMO / "model.etrecord"]
@@ -19,15 +20,9 @@ def only_arena(etscope, *files):
 
 @pytest.mark.parametrize("path", [DEMO[0], *paths.reference_files("corpus", "*.pte")], ids=lambda p: p.name)
 def test_arena_sizes_equal_method_meta(etscope, path):
-    from executorch.runtime import Runtime
-
-    program = Runtime.get().load_program(path)
-    plans = etscope.json("memory", path)["methods"]
-    assert {plan["method"] for plan in plans} == program.method_names
-    for plan in plans:
-        meta = program.metadata(plan["method"])
-        sizes = [meta.memory_planned_buffer_size(i) for i in range(meta.num_memory_planned_buffers())]
-        assert [arena["size"] for arena in plan["arenas"]] == sizes
+    expected = Command(paths.COMMAND.with_name("print_method_meta"))(path).stdout.splitlines()
+    for plan, line in zip(etscope.json("memory", path)["methods"], expected, strict=True):
+        assert [plan["method"], *(str(arena["size"]) for arena in plan["arenas"])] == line.split()
         for arena in plan["arenas"]:
             assert max(arena["live"]) == arena["peak"] == sum(tensor["size"] for tensor in arena["tensors"])
             assert arena["peak"] + arena["waste"] == arena["size"]
@@ -72,7 +67,7 @@ def test_live_bytes_equal_the_planners(etscope, tmp_path, delegated):
             return x + self.out(mixed), scores
 
     program = to_edge_transform_and_lower(
-        torch.export.export(Attention().eval(), (torch.ones(1, 8, 16),)),
+        torch.export.export(Attention().eval().requires_grad_(False), (torch.ones(1, 8, 16),)),
         partitioner=[XnnpackPartitioner()] if delegated else None,
     ).to_executorch()
     (tmp_path / "model.pte").write_bytes(program.buffer)
@@ -107,7 +102,7 @@ forward, arena 1: 1.00 KiB (1024 bytes)
   816 B alive at the peak, in instruction 1 (Npu)
   208 B (20.3%) wasted on gaps and alignment
   32 B of state that lasts from run to run
-  512 B of scratch for a delegate call, at most
+  512 B of scratch for one call, at most
   Live bytes over 2 instructions:
   ▃▇
 
@@ -157,6 +152,14 @@ def test_moves_and_dynamic_views_keep_their_source_alive(etscope, tmp_path):
     operators = [{"name": "aten::add"}, {"name": "executorch_prim::et_view", "overload": "default"}]
     plan = method(values, steps, [512], inputs=[0], outputs=[4], operators=operators)
     assert only_arena(etscope, write_program(tmp_path / "move.pte", plan))["live"] == [44, 40, 40, 440]
+
+
+def test_a_tensor_that_nothing_writes_is_a_kernels_scratch(etscope, tmp_path):
+    """Cortex-M kernels take their scratch as an argument, here in the place of a tensor that is dead."""
+    values = [tensor([100], 0), tensor([10], 400), tensor([5], 0), tensor([1], 32)]
+    plan = method(values, [kernel(0, 1), kernel(1, 2, 3)], [440], inputs=[0], outputs=[3])
+    arena = only_arena(etscope, write_program(tmp_path / "scratch.pte", plan))
+    assert (arena["live"], arena["scratch"]) == ([440, 64], 20)
 
 
 def test_an_arena_may_pass_4_gib(etscope, tmp_path):
