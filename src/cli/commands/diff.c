@@ -1,0 +1,63 @@
+#include <etscope/analysis/diff.h>
+
+#include "cli/command.h"
+
+enum {
+    ROWS_ON_A_SCREEN = 20
+};
+
+static const cli_option fail_over_option = {
+    "--fail-over", "PERCENT", "Exit with 1 if a method is slower by more than this, and that is not noise.",
+    CLI_NUMBER};
+
+/* The choices are in the order of ets_grouping. */
+static const cli_option by_option = {"--by", "op|instruction|module|class|source|backend",
+                                     "What one row stands for. The default is op.", CLI_CHOICE};
+
+static int run(const cli_arguments *arguments) {
+    ets_texts files = arguments->files, baseline_files = arguments->baseline_files;
+    if (!cli_has(arguments, &cli_against_option) && files.count == 2) {
+        baseline_files = (ets_texts){files.items, 1};
+        files = (ets_texts){files.items + 1, 1};
+    }
+    if (files.count == 0 || baseline_files.count == 0) {
+        return cli_usage_error(arguments,
+                               "diff takes two traces, BASE NEW, or any files as NEW... --against BASE...");
+    }
+    const ets_profile *baseline = cli_open(arguments, baseline_files, true);
+    const ets_profile *profile = baseline ? cli_open(arguments, files, false) : NULL;
+    if (!profile) {
+        return CLI_BAD_INPUT;
+    }
+    ets_output output = cli_output(arguments);
+    bool is_for_people = output.format == ETS_FORMAT_TEXT || output.format == ETS_FORMAT_MARKDOWN;
+    ets_report_options shared = cli_report_options(arguments);
+    ets_diff_options options = {
+        .size = sizeof options,
+        .by = (ets_grouping)cli_count(arguments, &by_option, ETS_BY_OP),
+        .method = shared.method,
+        .skip = shared.skip,
+        .top = cli_count(arguments, &cli_top_option, is_for_people ? ROWS_ON_A_SCREEN : 0),
+        .gate = cli_has(arguments, &fail_over_option),
+        .fail_over = cli_number(arguments, &fail_over_option, 0),
+    };
+    ets_gate gate;
+    ets_error error;
+    int status = cli_finish(ets_diff_write(profile, baseline, &options, &output, &gate, &error), &error);
+    return status == CLI_DONE && gate == ETS_GATE_FAILED ? CLI_CHECK_FAILED : status;
+}
+
+const cli_command cli_diff_command = {
+    .name = "diff",
+    .operands = "BASE NEW | FILE... --against FILE...",
+    .summary = "Show what changed between two traces, and gate on it",
+    .description = "Compares the total and each row with a baseline, largest change first, and says which "
+                   "changes are more than noise. Several traces on a side are repeats from separate "
+                   "processes; with three or more, the drift between processes is measured and not assumed.",
+    .example = "etscope diff before.ets after.ets\n"
+               "etscope diff new*.ets model.pte model.etrecord --against old*.ets --by module --fail-over 5",
+    .options = (const cli_option *const[]){&cli_against_option, &fail_over_option, &by_option,
+                                           &cli_method_option, &cli_skip_option, &cli_top_option,
+                                           &cli_tick_rate_option, &cli_format_option, NULL},
+    .run = run,
+};
