@@ -160,9 +160,9 @@ static void note_doubts(differ *work, ets_diff_table *table) {
     if (isnan(total->margin)) {
         return;
     }
-    if (total->verdict == ETS_VERDICT_NOISE && isnan(total->relative_high)) {
+    if (total->verdict == ETS_CHANGE_NOISE && isnan(total->relative_high)) {
         ETS_PUSH(work->arena, table->notes, "The noise is so large that it could hide any slowdown.");
-    } else if (total->verdict == ETS_VERDICT_NOISE && options->gate &&
+    } else if (total->verdict == ETS_CHANGE_NOISE && options->gate &&
                100 * total->relative_high > options->fail_over) {
         ETS_PUSH(work->arena, table->notes,
                  ets_format(work->arena, "The noise could hide a slowdown of up to %s.",
@@ -170,7 +170,7 @@ static void note_doubts(differ *work, ets_diff_table *table) {
     }
     double tail =
         table->sides[ETS_SIDE_NEW].table->total.mean / table->sides[ETS_SIDE_BASE].table->total.mean - 1;
-    if (total->verdict != ETS_VERDICT_SLOWER && isfinite(tail) && tail > NOTABLE_TAIL) {
+    if (total->verdict != ETS_CHANGE_SLOWER && isfinite(tail) && tail > NOTABLE_TAIL) {
         ETS_PUSH(
             work->arena, table->notes,
             ets_format(work->arena,
@@ -193,13 +193,13 @@ static void apply_gate(differ *work, ets_diff_table *table) {
     if (!diff->options.gate) {
         return;
     }
-    if (table->total.verdict == ETS_VERDICT_TOO_FEW_RUNS) {
+    if (table->total.verdict == ETS_CHANGE_TOO_FEW_RUNS) {
         diff->gate = diff->gate == ETS_GATE_FAILED ? ETS_GATE_FAILED : ETS_GATE_UNDECIDED;
         ETS_PUSH(work->arena, diff->warnings,
                  ets_format(work->arena, "too few runs to tell whether %s is slower: each side needs %d",
                             method, ETS_LEAST_RUNS));
     }
-    if (table->total.verdict == ETS_VERDICT_SLOWER &&
+    if (table->total.verdict == ETS_CHANGE_SLOWER &&
         100 * table->total.amount > diff->options.fail_over * table->total.levels[ETS_SIDE_BASE]) {
         table->regressed = true;
         diff->gate = ETS_GATE_FAILED;

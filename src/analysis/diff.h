@@ -16,14 +16,14 @@ typedef enum ets_side {
     ETS_SIDE_COUNT,
 } ets_side;
 
-typedef enum ets_verdict {
-    ETS_VERDICT_NOISE,
-    ETS_VERDICT_SLOWER,
-    ETS_VERDICT_FASTER,
-    ETS_VERDICT_ADDED,
-    ETS_VERDICT_REMOVED,
-    ETS_VERDICT_TOO_FEW_RUNS,
-} ets_verdict;
+typedef enum ets_change_verdict {
+    ETS_CHANGE_NOISE,
+    ETS_CHANGE_SLOWER,
+    ETS_CHANGE_FASTER,
+    ETS_CHANGE_ADDED,
+    ETS_CHANGE_REMOVED,
+    ETS_CHANGE_TOO_FEW_RUNS,
+} ets_change_verdict;
 
 /* What cannot be known is NaN. A side that lacks the row counts as 0 in `amount`. */
 typedef struct ets_change {
@@ -31,7 +31,7 @@ typedef struct ets_change {
     double amount, low, high;                     /* New less base, and its confidence interval. */
     double margin;                                /* Half that interval. */
     double relative, relative_low, relative_high; /* The same as fractions of the base. */
-    ets_verdict verdict;
+    ets_change_verdict verdict;
 } ets_change;
 
 typedef struct ets_diff_row {

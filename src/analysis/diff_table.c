@@ -122,17 +122,17 @@ static double gauge_drift(const comparison *work, const ets_report_table *const 
     return fmin(fmax(median, LEAST_DRIFT), MOST_DRIFT);
 }
 
-static ets_verdict judge(const ets_change *change) {
+static ets_change_verdict judge(const ets_change *change) {
     if (isnan(change->levels[ETS_SIDE_BASE])) {
-        return ETS_VERDICT_ADDED;
+        return ETS_CHANGE_ADDED;
     }
     if (isnan(change->levels[ETS_SIDE_NEW])) {
-        return ETS_VERDICT_REMOVED;
+        return ETS_CHANGE_REMOVED;
     }
     if (isnan(change->low)) {
-        return ETS_VERDICT_TOO_FEW_RUNS;
+        return ETS_CHANGE_TOO_FEW_RUNS;
     }
-    return change->low > 0 ? ETS_VERDICT_SLOWER : change->high < 0 ? ETS_VERDICT_FASTER : ETS_VERDICT_NOISE;
+    return change->low > 0 ? ETS_CHANGE_SLOWER : change->high < 0 ? ETS_CHANGE_FASTER : ETS_CHANGE_NOISE;
 }
 
 /* A process is taken to stray by `drift` of the level and, apart from that, by the amount `floor`. */
@@ -220,6 +220,6 @@ void ets_compare_sides(ets_arena *arena, ets_diff_table *table, ets_grouping by,
     /* A method that has no run to count on one side has not become free there. */
     table->total.amount = table->total.relative = NAN;
     if (table->sides[ETS_SIDE_BASE].table && table->sides[ETS_SIDE_NEW].table) {
-        table->total.verdict = ETS_VERDICT_TOO_FEW_RUNS;
+        table->total.verdict = ETS_CHANGE_TOO_FEW_RUNS;
     }
 }

@@ -42,12 +42,12 @@ static const char *method_name(const ets_diff_table *table) {
 
 static const char *describe_total(ets_arena *arena, const ets_diff_table *table) {
     static const char *const verdicts[] = {
-        [ETS_VERDICT_NOISE] = "no change beyond noise",
-        [ETS_VERDICT_SLOWER] = "slower",
-        [ETS_VERDICT_FASTER] = "faster",
-        [ETS_VERDICT_ADDED] = "only on the new side",
-        [ETS_VERDICT_REMOVED] = "only in the baseline",
-        [ETS_VERDICT_TOO_FEW_RUNS] = "too few runs to tell",
+        [ETS_CHANGE_NOISE] = "no change beyond noise",
+        [ETS_CHANGE_SLOWER] = "slower",
+        [ETS_CHANGE_FASTER] = "faster",
+        [ETS_CHANGE_ADDED] = "only on the new side",
+        [ETS_CHANGE_REMOVED] = "only in the baseline",
+        [ETS_CHANGE_TOO_FEW_RUNS] = "too few runs to tell",
     };
     const ets_change *total = &table->total;
     const char *text = ets_format(arena, "%s: %s", method_name(table), verdicts[total->verdict]);
@@ -96,9 +96,10 @@ static void put_rows(ets_writer *out, const ets_diff_table *table, ets_grouping 
         ets_table_add(&cells, signed_amount(arena, change->amount, row->unit));
         ets_table_add(&cells, ets_format_amount(arena, change->margin, row->unit));
         ets_table_add(&cells,
-                      change->verdict == ETS_VERDICT_REMOVED ? NULL : signed_share(arena, change->relative));
-        ets_table_add(&cells,
-                      change->verdict == ETS_VERDICT_TOO_FEW_RUNS ? NULL : ets_verdict_name(change->verdict));
+                      change->verdict == ETS_CHANGE_REMOVED ? NULL : signed_share(arena, change->relative));
+        ets_table_add(&cells, change->verdict == ETS_CHANGE_TOO_FEW_RUNS
+                                  ? NULL
+                                  : ets_change_verdict_name(change->verdict));
         ets_table_add(
             &cells, (by == ETS_BY_MODULE ? ets_describe_sources : ets_describe_modules)(arena, &row->label));
     }

@@ -12,6 +12,6 @@ void ets_write_diff_json(ets_writer *out, const ets_diff *diff);
 void ets_write_diff_csv(ets_writer *out, const ets_diff *diff);
 
 /* "noise", "slower", "faster", "added", "removed" or "too_few_runs". */
-const char *ets_verdict_name(ets_verdict verdict);
+const char *ets_change_verdict_name(ets_change_verdict verdict);
 
 #endif

@@ -6,11 +6,11 @@
 
 #include <math.h>
 
-const char *ets_verdict_name(ets_verdict verdict) {
+const char *ets_change_verdict_name(ets_change_verdict verdict) {
     static const char *const names[] = {
-        [ETS_VERDICT_NOISE] = "noise",     [ETS_VERDICT_SLOWER] = "slower",
-        [ETS_VERDICT_FASTER] = "faster",   [ETS_VERDICT_ADDED] = "added",
-        [ETS_VERDICT_REMOVED] = "removed", [ETS_VERDICT_TOO_FEW_RUNS] = "too_few_runs",
+        [ETS_CHANGE_NOISE] = "noise",     [ETS_CHANGE_SLOWER] = "slower",
+        [ETS_CHANGE_FASTER] = "faster",   [ETS_CHANGE_ADDED] = "added",
+        [ETS_CHANGE_REMOVED] = "removed", [ETS_CHANGE_TOO_FEW_RUNS] = "too_few_runs",
     };
     return names[verdict];
 }
@@ -33,7 +33,7 @@ static void put_change(ets_json *json, const ets_change *change) {
     put_interval(json, "interval", change->low, change->high);
     ets_json_number(json, "relative", change->relative);
     put_interval(json, "relative_interval", change->relative_low, change->relative_high);
-    ets_json_string(json, "verdict", ets_verdict_name(change->verdict));
+    ets_json_string(json, "verdict", ets_change_verdict_name(change->verdict));
 }
 
 static void put_side(ets_json *json, const char *key, const ets_diff_side *side) {
@@ -129,7 +129,7 @@ static void put_csv_line(ets_writer *out, const ets_diff_table *table, const ets
         ets_format_number(out->arena, change->low),
         ets_format_number(out->arena, change->high),
         ets_format_number(out->arena, change->relative),
-        ets_verdict_name(change->verdict),
+        ets_change_verdict_name(change->verdict),
     };
     ets_put_csv_row(out, csv_columns, cells, ETS_COUNT(csv_columns));
 }
