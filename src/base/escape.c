@@ -57,8 +57,8 @@ ets_glyph ets_next_glyph(const char *text) {
 }
 
 size_t ets_text_columns(const char *text) {
-    size_t columns = 0;
-    while (*text) {
+    size_t columns = ets_plain_length(text);
+    for (text += columns; *text;) {
         ets_glyph glyph = ets_next_glyph(text);
         columns += glyph.columns;
         text += glyph.consumed;

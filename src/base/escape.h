@@ -15,6 +15,15 @@ typedef struct ets_glyph {
 /* `text` must not be at its terminating zero. */
 ets_glyph ets_next_glyph(const char *text);
 
+/* How many bytes at the start are printable ASCII, which is shown as it is. */
+static inline size_t ets_plain_length(const char *text) {
+    size_t length = 0;
+    while ((uint8_t)(text[length] - ' ') <= '~' - ' ') {
+        length++;
+    }
+    return length;
+}
+
 /* The columns that the text takes in a terminal. */
 size_t ets_text_columns(const char *text);
 

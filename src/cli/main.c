@@ -4,15 +4,6 @@
 
 #include "cli/frame.h"
 
-#pragma weak cli_run_command
-#pragma weak cli_report_command
-#pragma weak cli_events_command
-#pragma weak cli_inspect_command
-#pragma weak cli_explain_command
-#pragma weak cli_tensors_command
-#pragma weak cli_memory_command
-#pragma weak cli_diff_command
-
 const cli_command *const cli_commands[] = {
     &cli_run_command,     &cli_report_command,
     &cli_events_command,  &cli_inspect_command,
@@ -34,10 +25,7 @@ static bool asks_for_help(const char *word) {
 
 static const cli_command *find_command(ets_arena *arena, const char *name) {
     ets_texts names = {0};
-    for (size_t i = 0; i + 1 < ETS_COUNT(cli_commands); i++) {
-        if (!cli_commands[i]) {
-            continue;
-        }
+    for (size_t i = 0; cli_commands[i]; i++) {
         if (strcmp(cli_commands[i]->name, name) == 0) {
             return cli_commands[i];
         }

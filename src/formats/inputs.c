@@ -6,19 +6,6 @@
 #include "formats/etdump.h"
 #include "formats/journal.h"
 
-#pragma weak ets_is_console
-#pragma weak ets_read_console
-#pragma weak ets_is_journal
-#pragma weak ets_read_journal
-#pragma weak ets_is_etdump
-#pragma weak ets_read_etdump
-#pragma weak ets_is_program
-#pragma weak ets_read_program
-#pragma weak ets_is_bundle
-#pragma weak ets_read_bundle
-#pragma weak ets_is_etrecord
-#pragma weak ets_read_etrecord
-
 static ets_status refuse_second(const ets_source *source, const char *kind, const char *first) {
     return ets_fail(source->error, ETS_INVALID_ARGUMENT, "%s: only one %s can be given, and %s is one too",
                     source->name, kind, first);
@@ -101,7 +88,7 @@ ets_status ets_inputs_add(ets_arena *arena, ets_inputs *inputs, const char *name
                           ets_error *error) {
     ets_source source = {name, bytes, arena, &inputs->warnings, error};
     for (size_t i = 0; bytes.size && i < ETS_COUNT(readers); i++) {
-        if (readers[i].recognises && readers[i].recognises(bytes)) {
+        if (readers[i].recognises(bytes)) {
             return readers[i].add(&source, inputs);
         }
     }

@@ -49,9 +49,12 @@ void ets_print(ets_writer *out, const char *format, ...) {
 }
 
 void ets_put_repeated(ets_writer *out, char character, size_t count) {
-    while (count--) {
-        ets_put_bytes(out, &character, 1);
+    char piece[128];
+    memset(piece, character, sizeof piece);
+    for (; count > sizeof piece; count -= sizeof piece) {
+        ets_put_bytes(out, piece, sizeof piece);
     }
+    ets_put_bytes(out, piece, count);
 }
 
 /* Returns what follows the character that it wrote. */
@@ -65,7 +68,9 @@ static const char *put_glyph(ets_writer *out, const char *text) {
 }
 
 void ets_put_text(ets_writer *out, const char *text) {
-    while (*text) {
+    size_t plain = out->format == ETS_FORMAT_MARKDOWN ? 0 : ets_plain_length(text);
+    ets_put_bytes(out, text, plain);
+    for (text += plain; *text;) {
         text = put_glyph(out, text);
     }
 }

@@ -1,0 +1,196 @@
+"""Usage, help, and the world's faults."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+
+import pytest
+from support import paths
+from support.etdump import execution, kernel_call, write
+
+COMMANDS = ["run", "report", "events", "inspect", "explain", "tensors", "memory", "diff", "export"]
+TRACE = paths.DATA / "lookup.failed.etdp"
+KINDS = ["etdump", "chrome", "html"]
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    calls = [event for i in range(200) for event in kernel_call(i, "add.out", 10 * i, 10 * i + 5)]
+    return write(tmp_path_factory.mktemp("large") / "large.etdp", [execution(0, 2000, *calls)] * 100)
+
+
+def limited(kind, limit):
+    return lambda: resource.setrlimit(kind, (limit, limit))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example_and_the_overview_and_manual_have_the_command(etscope, command):
+    assert f"\nExample:\n  etscope {command} " in etscope(command, "--help").stdout
+    assert etscope("help", command).stdout == etscope(command, "-h").stdout
+    assert f"\n  {command} " in etscope("--help").stdout
+    assert f".SS etscope {command} " in etscope("--man").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "no command was given"),
+        (["reprot"], "there is no command reprot; did you mean report?"),
+        (["xyzzy"], "there is no command xyzzy; see etscope --help"),
+        (["report"], "no file was given"),
+        (["report", TRACE, "--fromat", "json"], "report has no option --fromat; did you mean --format?"),
+        (["report", TRACE, "--tick_rate=5"], "did you mean --tick-rate?"),
+        (["report", TRACE, "--by", "modules"], 'not "modules"; did you mean module?'),
+        (["report", TRACE, "--top"], "--top needs a value"),
+        (["report", TRACE, "--top", "--fold"], "--top needs a value"),
+        (["report", TRACE, "--top", "-1"], "--top takes a whole number from 0"),
+        (["report", TRACE, "--skip", "1.5"], "--skip takes a whole number"),
+        (["report", TRACE, "--depth", "0"], "--depth takes a whole number from 1"),
+        (["report", TRACE, "--fold=yes"], "--fold takes no value"),
+        (["report", TRACE, "--tick-rate", "0"], "--tick-rate takes a rate"),
+        (["report", TRACE, "--tick-rate", "4,5GHz"], "--tick-rate takes a rate"),
+        (["report", TRACE, "--tick-rate", "1e300"], "no clock ticks 1e+300 times a second"),
+        (["diff", TRACE, TRACE, "--fail-over", "nan"], "--fail-over takes a number"),
+        (["export", TRACE, "--to", "html"], "export needs --to"),
+        (["export", TRACE, "--to", "html", "-o", "-", "--debug-buffer-out", "x"], "goes with --to etdump"),
+        (["report", "missing.ets"], "missing.ets: No such file or directory"),
+        (["report", paths.DATA], f"{paths.DATA}: Is a directory"),
+        (["report", "/dev/zero"], "/dev/zero: is a device"),
+        (["report", paths.ROOT / "LICENSE"], "LICENSE: is not a journal, an ETDump"),
+        (["report", paths.DEMO / "model.pte"], "model.pte: has no events in it; add a trace"),
+        (["report", TRACE, paths.DEMO / "model.pte", paths.DATA / "lookup.pte"], "only one program"),
+        (
+            ["report", TRACE, paths.DEMO / "model.etrecord", paths.DATA / "lookup.etrecord"],
+            "only one ETRecord",
+        ),
+    ],
+)
+def test_bad_usage_is_explained(etscope, arguments, message):
+    result = etscope(*arguments, status=2)
+    assert message in result.stderr
+    assert result.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (b"\x93NUMPY\x01\x00", "is a NumPy array"),
+        (b"version https://git-lfs.github", "Git LFS"),
+    ],
+)
+def test_a_file_given_by_mistake_is_named(etscope, tmp_path, content, cause):
+    (tmp_path / "trace.ets").write_bytes(content)
+    assert cause in etscope("report", tmp_path / "trace.ets", status=2).stderr
+
+
+def test_a_trace_may_come_from_a_pipe_or_standard_input(etscope, large):
+    expected = etscope("report", large).stdout
+    with open(large, "rb") as file:
+        assert etscope("report", "-", stdin=file).stdout == expected
+    for name in ("-", "/dev/stdin"):
+        with subprocess.Popen(["cat", large], stdout=subprocess.PIPE) as cat:
+            assert etscope("report", name, stdin=cat.stdout).stdout == expected
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["-dash", "a b'\"$(x)%s%n.pte", "line\nbreak\x1b[31m", "模型", os.fsdecode(b"\xff\xfe"), "n" * 255],
+)
+def test_odd_file_names(etscope, tmp_path, name):
+    etscope("export", TRACE, "--to", "etdump", f"--output={name}", cwd=tmp_path)
+    assert os.listdir(tmp_path) == [name]
+    assert "2 runs" in etscope("report", "--", name, cwd=tmp_path).stdout
+    (tmp_path / name).write_text("not a trace")
+    message = etscope("report", "--", name, cwd=tmp_path, status=2).stderr
+    assert message.count("\n") == 1
+    assert "\x1b" not in message
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_output_that_does_not_fit_leaves_the_old_file(etscope, large, tmp_path, kind):
+    output = tmp_path / "out"
+    output.write_text("old")
+    result = etscope(
+        "export", large, "--to", kind, "-o", output, status=2, preexec_fn=limited(resource.RLIMIT_FSIZE, 4096)
+    )
+    assert f"{output}: cannot be written: File too large" in result.stderr
+    assert (os.listdir(tmp_path), output.read_text()) == (["out"], "old")
+    assert "No space left" in etscope("export", large, "--to", kind, "-o", "/dev/full", status=2).stderr
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_input_is_never_overwritten(etscope, tmp_path, kind):
+    trace = shutil.copy(TRACE, tmp_path / "trace")
+    (tmp_path / "link").symlink_to(trace)
+    assert "is an input" in etscope("export", trace, "--to", kind, "-o", tmp_path / "link", status=2).stderr
+    assert trace.read_bytes() == TRACE.read_bytes()
+
+
+@pytest.mark.parametrize("output", ["/proc/out", "/missing/out", "/tmp", ""])
+def test_a_place_that_cannot_be_written(etscope, output):
+    assert (
+        f"{output}: cannot be written"
+        in etscope("export", TRACE, "--to", "chrome", "-o", output, status=2).stderr
+    )
+
+
+def test_replacing_a_file_keeps_its_links_and_mode(etscope, tmp_path):
+    (tmp_path / "real").touch(0o600)
+    (tmp_path / "link").symlink_to("real")
+    etscope("export", TRACE, "--to", "chrome", "-o", tmp_path / "link")
+    assert (tmp_path / "link").is_symlink()
+    assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
+    assert "traceEvents" in (tmp_path / "real").read_text()
+
+
+def test_an_interrupt_leaves_no_partial_file(etscope, large, tmp_path):
+    def is_writing(process):
+        folder = f"/proc/{process.pid}/fd"
+        try:
+            return any(str(tmp_path) in os.readlink(f"{folder}/{name}") for name in os.listdir(folder))
+        except FileNotFoundError:
+            return False
+
+    with subprocess.Popen(
+        [etscope.path, "export", *[large] * 40, "--to", "chrome", "-o", tmp_path / "out"]
+    ) as process:
+        while process.poll() is None and not is_writing(process):
+            pass
+        process.send_signal(signal.SIGINT)
+    assert (process.returncode, os.listdir(tmp_path)) == (-signal.SIGINT, [])
+
+
+@pytest.mark.parametrize("arguments", [["report", TRACE], ["events", TRACE], ["--help"], ["--version"]])
+def test_a_full_standard_output_is_an_error(etscope, arguments):
+    with open("/dev/full", "w") as full:
+        result = subprocess.run([etscope.path, *arguments], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 2
+    assert result.stderr.count("standard output: No space left on device") == 1
+
+
+@pytest.mark.parametrize("restore_signals", [True, False])
+def test_a_closed_pipe_ends_it_quietly(etscope, large, restore_signals):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(
+        [etscope.path, "events", large], restore_signals=restore_signals, **pipes
+    ) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == (-signal.SIGPIPE if restore_signals else 2)
+
+
+@pytest.mark.parametrize("arguments", [["report"], ["events"], ["export", "--to", "html", "-o", "out"]])
+def test_running_out_of_memory_is_an_error_like_any_other(large, tmp_path, arguments):
+    statuses = []
+    for kilobytes in range(1000, 16000, 500):
+        command = [paths.BUILD / "etscope", *arguments, large]  # Sanitizers cannot start under such limits.
+        limit = limited(resource.RLIMIT_DATA, kilobytes << 10)
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, preexec_fn=limit)
+        statuses.append(result.returncode)
+        if result.returncode == 0:
+            break
+        assert (result.returncode, result.stderr, os.listdir(tmp_path)) == (2, "etscope: out of memory\n", [])
+    assert (statuses[0], statuses[-1]) == (2, 0)
