@@ -1,0 +1,3 @@
+# The native library finds these by name.
+-keep class etscope.Native { *; }
+-keep class etscope.Native$Slot { *; }
