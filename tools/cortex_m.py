@@ -45,8 +45,9 @@ def run_firmware(source: Path, objects: Sequence[Path], log: Path, defines: Sequ
         *FLAGS,
         *WARNINGS,
         *(f"-D{define}" for define in defines),
-        *("-I", BOARD, "-I", objects[0].parent),
-        *("-nostartfiles", "-specs=nano.specs", "-T", BOARD / "board.ld", "-Wl,--gc-sections"),
-        *(source, BOARD / "board.c", *objects, "-o", image),
+        *(f"-I{BOARD}", f"-I{objects[0].parent}"),
+        *("-nostartfiles", "-specs=nano.specs", f"-T{BOARD}/board.ld", "-Wl,--gc-sections"),
+        *(source, BOARD / "board.c", *objects),
+        f"-o{image}",
     )
     run(*QEMU, "-serial", f"file:{log}", "-kernel", image)

@@ -40,7 +40,8 @@ static bool has_mark(ets_bytes bytes, const char *mark) {
     const uint8_t *end = bytes.data + bytes.size;
     for (const uint8_t *at = bytes.data; (at = memchr(at, mark[0], (size_t)(end - at))); at++) {
         const char *wanted = mark;
-        for (const uint8_t *next = at; next < end && *wanted && (*next == 0 || *next == *wanted); next++) {
+        for (const uint8_t *next = at; next < end && *wanted && (*next == 0 || *next == (uint8_t)*wanted);
+             next++) {
             wanted += *next != 0;
         }
         if (!*wanted) {

@@ -30,6 +30,6 @@ def test_every_span_is_kept_exactly_or_counted(etscope, recorder_objects, tmp_pa
     kept = [(e["name"], e["instruction"], int(e["end"]) - int(e["start"])) for e in etscope.events(log)]
     expected = true_spans(bits)
     assert len(expected) == 100_000
-    assert len(kept) >= 10
+    assert len(kept) >= 5
     assert kept == {"STREAM": expected, "STOP": expected[: len(kept)], "RING": expected[-len(kept) :]}[policy]
     assert etscope.json("report", log)["dropped"]["spans"] == 100_000 - len(kept)

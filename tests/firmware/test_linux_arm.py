@@ -54,8 +54,12 @@ def test_files_are_the_same_as_the_hosts(etscope, build, target, tmp_path):
         run(*build(each, Path(__file__).with_name("portable.c")), folder=tmp_path / each)
 
     for name in FILES:
-        assert (tmp_path / target / name).read_bytes() == (tmp_path / "host" / name).read_bytes(), name
-        spans = [event for event in etscope.events(tmp_path / target / name) if event["type"] == "span"]
+        theirs, ours = tmp_path / target / name, tmp_path / "host" / name
+        # The memory also holds the writer's index of names, whose hash depends on the size of a word.
+        assert name == "memory.ets" or theirs.read_bytes() == ours.read_bytes()
+        events = etscope.events(theirs)
+        assert events == etscope.events(ours)
+        spans = [event for event in events if event["type"] == "span"]
         assert [int(span["end"]) - int(span["start"]) for span in spans] == [1000, 9, 3000, 5000] * 3
         assert [span["instruction"] for span in spans] == [70000, 70000, 70000, 0] * 3
         assert (spans[0]["delegate_id"], spans[0]["metadata"]) == (7, "01ff")
