@@ -62,8 +62,8 @@ static void collect_logs(ets_arena *arena, const ets_analysis *analysis, ets_inc
     }
     incident->cause = cause < end ? log_of(trace, cause) : NULL;
     if (incident->outcome == ETS_OUTCOME_UNFINISHED) {
-        for (size_t i = incident->run; i-- > 0 && block_of(analysis, i)->track == incident->track;) {
-            first = analysis->runs.items[i].first_event;
+        for (size_t i = incident->run; i > 0 && block_of(analysis, i - 1)->track == incident->track; i--) {
+            first = analysis->runs.items[i - 1].first_event;
         }
     }
 
@@ -112,9 +112,12 @@ static void find_place(ets_arena *arena, const ets_analysis *analysis, ets_incid
         }
         bool is_open = event->flags & ETS_EVENT_OPEN;
         if (is_open) {
-            const ets_site *site = &analysis->sites.items[analysis->spans[i].site];
+            /* A site's name for a call is that of its self time, as in "XnnpackBackend overhead". */
+            const char *name = ets_event_is_delegated(event)
+                                   ? analysis->sites.items[analysis->spans[i].site].name
+                                   : ets_trace_name(analysis->trace, event->name);
             ETS_PUSH(arena, incident->open_spans,
-                     (ets_open_span){site->name, event->chain < 0 ? -1 : event->instruction});
+                     (ets_unended_span){name, event->chain < 0 ? -1 : event->instruction});
         }
         if (event->chain >= 0 && (is_open || incident->evidence == ETS_EVIDENCE_NONE)) {
             set_place(incident, is_open ? ETS_EVIDENCE_OPEN_SPAN : ETS_EVIDENCE_LAST_EVENT, event->chain,
@@ -187,6 +190,17 @@ static const char *find_missing(ets_arena *arena, const ets_incident *incident) 
     return NULL;
 }
 
+/* A kernel's first error says it best. Of a wrong input or a missing part, the module API knows more. */
+static void adopt_diagnosis(ets_incident *incident) {
+    if (incident->logs.count == 0 || !ets_same_text(ETS_LAST(incident->logs)->file, OWN_LOG_FILE)) {
+        return;
+    }
+    const ets_trace_log *diagnosis = incident->logs.items[--incident->logs.count];
+    if (incident->evidence != ETS_EVIDENCE_ERROR) {
+        incident->cause = diagnosis;
+    }
+}
+
 static const char *find_advice(const ets_incident *incident) {
     if (incident->outcome != ETS_OUTCOME_ERROR) {
         return incident->in_etdump
@@ -194,9 +208,6 @@ static const char *find_advice(const ets_incident *incident) {
                      "fails, and an ETDump stores no error code or log. A journal keeps both: "
                      "repeat the run with `etscope run`."
                    : NULL;
-    }
-    if (incident->logs.count > 0 && ets_same_text(ETS_LAST(incident->logs)->file, OWN_LOG_FILE)) {
-        return ETS_LAST(incident->logs)->message;
     }
     const ets_error_code *code = ets_error_code_find(incident->code);
     return code ? code->advice : NULL;
@@ -228,12 +239,16 @@ static ets_incident explain_run(ets_arena *arena, const ets_analysis *analysis, 
     } else if (incident.outcome == ETS_OUTCOME_ERROR && incident.phase == ETS_PHASE_LOAD) {
         incident.operator_name = find_missing(arena, &incident);
     }
+    if (incident.outcome == ETS_OUTCOME_ERROR) {
+        adopt_diagnosis(&incident);
+    }
     incident.advice = find_advice(&incident);
     return incident;
 }
 
 ets_explanation ets_explain(ets_arena *arena, const ets_analysis *analysis, const char *death) {
-    ets_explanation explanation = {.death = death, .warnings = analysis->warnings};
+    ets_explanation explanation = {
+        .death = death, .dropped_spans = analysis->dropped.spans, .warnings = analysis->warnings};
     for (size_t run = analysis->runs.count; run-- > 0;) {
         ets_outcome outcome = outcome_of(analysis, run);
         if (outcome == ETS_OUTCOME_OK) {

@@ -20,10 +20,10 @@ typedef enum ets_evidence {
     ETS_EVIDENCE_LAST_EVENT, /* It is the last that was recorded. */
 } ets_evidence;
 
-typedef struct ets_open_span {
+typedef struct ets_unended_span {
     const char *name;
     int32_t instruction; /* -1 outside any. */
-} ets_open_span;
+} ets_unended_span;
 
 /* One run that went wrong. */
 typedef struct ets_incident {
@@ -40,9 +40,9 @@ typedef struct ets_incident {
     int32_t chain, instruction; /* Both -1 if unknown. */
     const char *operator_name;  /* An operator, a backend or a firmware's name for a layer; or NULL. */
     ets_label label;
-    ETS_LIST(ets_open_span) open_spans;   /* Outermost first. */
-    const ets_trace_log *cause;           /* The run's first error line, or NULL. */
-    ETS_LIST(const ets_trace_log *) logs; /* Oldest first, with `cause` among them. */
+    ETS_LIST(ets_unended_span) open_spans; /* Outermost first. */
+    const ets_trace_log *cause;            /* The line that says best what went wrong, or NULL. */
+    ETS_LIST(const ets_trace_log *) logs;  /* Oldest first, with the run's first error. */
     size_t logs_left_out;
     const char *advice; /* What to do about it, or NULL. */
 } ets_incident;
@@ -51,8 +51,9 @@ typedef struct ets_explanation {
     ets_outcome outcome; /* The first incident's, if there is one. */
     const char *death;   /* As given. */
     size_t complete_runs;
-    size_t cut_runs;       /* Whose events were partly lost, so that their outcome may not be known. */
-    size_t incident_count; /* With those that are not in the list. */
+    size_t cut_runs; /* Whose events were partly lost, so that their outcome may not be known. */
+    uint64_t dropped_spans;
+    size_t incident_count;            /* With those that are not in the list. */
     ETS_LIST(ets_incident) incidents; /* The one that matters most, then the others, latest first. */
     ets_texts warnings;
 } ets_explanation;

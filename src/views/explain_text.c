@@ -66,6 +66,9 @@ static const char *describe_open_spans(ets_arena *arena, const ets_incident *inc
 }
 
 static const char *describe_run(ets_arena *arena, const ets_incident *incident) {
+    if (incident->runs_before + incident->runs_after + incident->track == 0) {
+        return NULL;
+    }
     const char *track = incident->track > 0 ? ets_format(arena, " on track %u", incident->track) : "";
     const char *after =
         incident->runs_after > 0 ? ets_format(arena, " and %zu after", incident->runs_after) : "";
@@ -94,11 +97,11 @@ static void put_incident(ets_writer *out, const ets_incident *incident, const ch
     ets_put(out, "\n");
     put_fact(out, "process", death);
     put_fact(out, "meaning", code ? code->meaning : NULL);
-    if (incident->cause && incident->cause->message != incident->advice) {
-        put_fact(out, "cause", incident->cause->message);
-    }
+    put_fact(out, "cause", incident->cause ? incident->cause->message : NULL);
     put_label(out, &incident->label);
-    put_fact(out, "open spans", describe_open_spans(arena, incident));
+    if (incident->outcome == ETS_OUTCOME_UNFINISHED) {
+        put_fact(out, "open spans", describe_open_spans(arena, incident));
+    }
     put_fact(out, "runs", describe_run(arena, incident));
     put_logs(out, incident);
     if (incident->advice) {
@@ -112,12 +115,11 @@ static void put_no_incident(ets_writer *out, const ets_explanation *explanation)
                                                           explanation->death)
                                              : "No run failed or was left unfinished.";
     size_t complete = explanation->complete_runs;
-    size_t cut = explanation->cut_runs;
+    bool has_gaps = explanation->cut_runs > 0 || explanation->dropped_spans > 0;
     const char *losses =
-        cut == 0 ? ""
-                 : ets_format(out->arena, ", and %zu run%s of which part was lost", cut, ets_plural(cut));
+        has_gaps ? " The recorder dropped some events, so this may not be true of every run." : "";
     ets_put_paragraph(out, "",
-                      ets_format(out->arena, "%s The trace holds %zu complete execution%s%s.", verdict,
+                      ets_format(out->arena, "%s The trace holds %zu complete execution%s.%s", verdict,
                                  complete, ets_plural(complete), losses));
 }
 
