@@ -22,7 +22,7 @@ CNN_KERNELS = [
 TRANSFORMER_KERNELS = [
     ("Fully Connected", "key"),
     ("Fully Connected", "query"),
-    ("Fully Connected", "value"),  # The partitioner moves it after the transposition of the keys.
+    ("Fully Connected", "value"),
     ("Batch Matrix Multiply", "scores"),
     ("Softmax", "softmax"),
     ("Batch Matrix Multiply", "mix"),
@@ -74,6 +74,9 @@ def check_labels(rows, model, expected):
     assert {row["attribution"] for row in rows} <= {"inferred", "inserted"}
     assert all(kernel_name(row) in PLUMBING for row in rows if row["attribution"] == "inserted")
     work = [row for row in rows if kernel_name(row) not in PLUMBING]
+    if expected is TRANSFORMER_KERNELS:
+        # The partitioner is free to order the projections, so their FLOPs tell them apart.
+        work[:3] = sorted(work[:3], key=lambda row: row["modules"])
     assert [row["modules"] for row in work] == [[module] for _, module in expected]
     flops = flops_by_module(model)
     for row, (kernel, module) in zip(work, expected, strict=True):
@@ -112,7 +115,7 @@ def test_nodes_that_lost_their_handles_are_found(etscope, models, tmp_path):
     files = models.lower(models.Orphans(), (torch.randn(1, 2, 4, 4),), tmp_path / "model")
     rows = [row for row in kernels(etscope, *files) if row["attribution"] != "inserted"]
     assert [(kernel_name(row), row["modules"]) for row in rows] == [
-        ("Convolution", ["conv"]),
+        ("Fully Connected", ["conv"]),
         ("Copy", ["join"]),
         ("Copy", ["join"]),
         ("Convolution", ["lone_norm"]),
@@ -208,7 +211,9 @@ def test_a_damaged_payload_costs_only_the_labels(etscope, cnn, tmp_path):
 )
 def test_the_corpus_is_attributed(etscope, corpus, name):
     assert attributed_share(kernels(etscope, *file_set(corpus, name))) >= 0.98
-    assert "XNNPACK" not in etscope("report", *file_set(corpus, name)).stderr
+    trace, program, record = file_set(corpus, name)
+    for companions in ([program, record], [record]):
+        assert "XNNPACK" not in etscope("report", trace, *companions).stderr
 
 
 @pytest.mark.parametrize(
@@ -217,10 +222,12 @@ def test_the_corpus_is_attributed(etscope, corpus, name):
         ("cnn_xnnpack", "cnn_int8"),
         ("cnn_int8", "cnn_xnnpack"),
         ("gpt_xnnpack", "gpt_dynamic_int8"),
+        ("gpt_dynamic_int8", "gpt_xnnpack"),
         ("llama", "gpt_xnnpack"),
     ],
 )
-def test_the_corpus_refuses_swapped_records(etscope, corpus, name, other):
-    rows = kernels(etscope, *file_set(corpus, name)[:2], corpus / f"{other}.etrecord")
+@pytest.mark.parametrize("files", [1, 2], ids=["alone", "with the program"])
+def test_the_corpus_refuses_swapped_records(etscope, corpus, name, other, files):
+    rows = kernels(etscope, *file_set(corpus, name)[:files], corpus / f"{other}.etrecord")
     assert rows
     assert not any(row["modules"] for row in rows)

@@ -53,26 +53,26 @@ class Cnn(nn.Module):
 
 
 class Transformer(nn.Module):
-    """The three projections have one shape, and do not run in the order that they are declared."""
+    """Each projection does a different amount of work. The last two layers differ only in their order."""
 
-    def __init__(self, width=16):
+    def __init__(self):
         super().__init__()
-        self.query, self.key, self.value = (nn.Linear(width, width) for _ in range(3))
+        self.query, self.key, self.value = nn.Linear(16, 8), nn.Linear(10, 8), nn.Linear(10, 16)
         self.scores, self.mix = Product(), Product()
         self.softmax = nn.Softmax(dim=-1)
         self.residual = Sum()
-        self.up = nn.Linear(width, 3 * width, bias=False)
+        self.down = nn.Linear(16, 16)
         self.gelu = nn.GELU()
-        self.down = nn.Linear(3 * width, 5)
+        self.up = nn.Linear(16, 16)
 
-    def forward(self, x):
-        key, value, query = self.key(x), self.value(x), self.query(x)
+    def forward(self, x, memory):
+        key, value, query = self.key(memory), self.value(memory), self.query(x)
         weights = self.softmax(self.scores(query, key.transpose(1, 2)))
         return self.down(self.gelu(self.up(self.residual(x, self.mix(weights, value)))))
 
     @staticmethod
     def inputs():
-        return (torch.randn(1, 6, 16),)
+        return torch.randn(1, 6, 16), torch.randn(1, 4, 10)
 
 
 class Orphans(nn.Module):
@@ -80,13 +80,13 @@ class Orphans(nn.Module):
 
     def __init__(self):
         super().__init__()
-        self.conv = nn.Conv2d(2, 3, 3)
+        self.conv = nn.Conv2d(2, 3, 1)
         self.folded_norm = nn.BatchNorm2d(3)
         self.join = Join()
-        self.lone_norm = nn.BatchNorm2d(21)
+        self.lone_norm = nn.BatchNorm2d(15)
 
     def forward(self, x):
-        return self.lone_norm(self.join([self.folded_norm(self.conv(x))] * 7))
+        return self.lone_norm(self.join([self.folded_norm(self.conv(x)), *[x] * 6]))
 
 
 def quantize(model, inputs, dynamic):

@@ -12,7 +12,7 @@ typedef struct finder {
     ets_arena *arena;
     const ets_etrecord_method *record;
     bool dynamic;
-    ets_keys handles; /* The call's, from the last to end to the first. */
+    ets_keys handles; /* The call's, without repeats, last first. */
     bool *claimed;    /* For each of those: a node of the payload computes it. */
 } finder;
 
@@ -96,11 +96,15 @@ static bool follow_handle(const finder *f, ets_xnn_step *step) {
     return !step->kernel.is_product || step->origin.count > 0 || !complete;
 }
 
+static const ets_graph_tensor *first_input(const ets_node *node) {
+    bool has_input = node->arguments.count > 0 && node->arguments.items[0].tensors.count > 0;
+    return has_input ? node->arguments.items[0].tensors.items[0] : NULL;
+}
+
 /* What computed a node's first input, quantization aside. */
 static const ets_node *source_of(const ets_node *node) {
     for (int depth = 0; node && depth < MAX_QUANTIZATION_CHAIN; depth++) {
-        bool has_input = node->arguments.count > 0 && node->arguments.items[0].tensors.count > 0;
-        const ets_graph_tensor *input = has_input ? node->arguments.items[0].tensors.items[0] : NULL;
+        const ets_graph_tensor *input = first_input(node);
         node = input ? input->producer : NULL;
         if (node && !ets_node_is_quantization(node)) {
             return node;
@@ -195,14 +199,20 @@ static void continue_concatenations(ets_xnn_steps steps) {
     }
 }
 
-const ets_xnn_node *ets_xnn_find_origins(ets_arena *arena, const ets_etrecord_method *record,
-                                         ets_indices handles, bool dynamic, ets_xnn_steps steps) {
+static finder open_finder(ets_arena *arena, const ets_etrecord_method *record, ets_indices handles,
+                          bool dynamic) {
     finder f = {
         .arena = arena, .record = record, .dynamic = dynamic, .claimed = ETS_NEW(arena, bool, handles.count)};
     /* A node that replaces several takes the place of the last. */
     for (size_t i = handles.count; i-- > 0;) {
         ets_keys_add(arena, &f.handles, &handles.items[i], sizeof handles.items[i]);
     }
+    return f;
+}
+
+const ets_xnn_node *ets_xnn_find_origins(ets_arena *arena, const ets_etrecord_method *record,
+                                         ets_indices handles, bool dynamic, ets_xnn_steps steps) {
+    finder f = open_finder(arena, record, handles, dynamic);
     bool has_activation = false, has_orphans[ETS_XNN_TYPE_COUNT] = {false};
     for (size_t i = 0; i < steps.count; i++) {
         ets_xnn_step *step = &steps.items[i];
@@ -223,4 +233,29 @@ const ets_xnn_node *ets_xnn_find_origins(ets_arena *arena, const ets_etrecord_me
         find_activations(&f, steps);
     }
     return NULL;
+}
+
+static bool dequantizes_weights(const ets_node *node) {
+    const ets_graph_tensor *input = first_input(node);
+    return input && input->is_constant && strstr(node->op_type, "dequantize_per_channel");
+}
+
+ets_xnn_census ets_xnn_take_census(ets_arena *arena, const ets_etrecord_method *record, ets_indices handles) {
+    finder f = open_finder(arena, record, handles, false);
+    ets_xnn_census census = {.complete = handles.count > 0};
+    for (size_t index = 0; index < f.handles.list.count; index++) {
+        ets_nodes nodes = nodes_of(&f, handle_at(&f, index));
+        census.complete = census.complete && nodes.count > 0 && nodes.count < ETS_XNN_MAX_HANDLE_NODES;
+        for (size_t i = 0; i < nodes.count; i++) {
+            const ets_node *node = nodes.items[i];
+            census.products += is_of_type(node, ETS_XNN_FULLY_CONNECTED) ||
+                               is_of_type(node, ETS_XNN_DEPTHWISE) ||
+                               is_of_type(node, ETS_XNN_MATRIX_MULTIPLY);
+            census.has_quantization = census.has_quantization || ets_node_is_quantization(node);
+        }
+        /* Alone under its handle, it is certain to be part of this call. */
+        census.has_quantized_weights =
+            census.has_quantized_weights || (nodes.count == 1 && dequantizes_weights(nodes.items[0]));
+    }
+    return census;
 }

@@ -70,6 +70,15 @@ double ets_xnn_flops(const ets_xnn_node *node);
 const ets_xnn_node *ets_xnn_find_origins(ets_arena *arena, const ets_etrecord_method *record,
                                          ets_indices handles, bool dynamic, ets_xnn_steps steps);
 
+/* What the record alone says of a call's nodes. */
+typedef struct ets_xnn_census {
+    bool complete;   /* The record has every handle's nodes. */
+    size_t products; /* At most this many: a handle's nodes may lie in several calls. */
+    bool has_quantization, has_quantized_weights;
+} ets_xnn_census;
+
+ets_xnn_census ets_xnn_take_census(ets_arena *arena, const ets_etrecord_method *record, ets_indices handles);
+
 /* ---- Alignment ---- */
 
 /* What the cheapest alignments make of one event. */

@@ -107,18 +107,24 @@ static void label_kernel(ets_delegate_call *call, ets_site *site, const ets_xnn_
     }
 }
 
-static void find_origins(ets_arena *scratch, ets_delegate_call *call, ets_xnn_steps steps, bool dynamic) {
+static void label_kernels(ets_delegate_call *call, const sequence *ran, const ets_xnn_pairing *pairings,
+                          bool dynamic) {
+    for (size_t i = 0; i < ran->sites.count; i++) {
+        const ets_xnn_pairing *pairing = &pairings[i];
+        if (pairing->first && !pairing->disputed) {
+            label_kernel(call, ran->sites.items[i], pairing, dynamic);
+        } else if (ran->kernels.items[i].optional &&
+                   (!pairing->first || (pairing->first->inserted && pairing->last->inserted))) {
+            ran->sites.items[i]->label = ets_bare_label(call, ETS_ATTRIBUTION_INSERTED);
+        }
+    }
+}
+
+/* The call's entry in the record, if its handles are the edge graph's. */
+static const ets_etrecord_instruction *entry_of(const ets_delegate_call *call) {
     const ets_etrecord_method *record = call->method->record;
-    const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(record, call->instruction);
-    if (!entry || call->chain != 0 || record->handles_are_instructions) {
-        return;
-    }
-    const ets_xnn_node *stranger = ets_xnn_find_origins(scratch, record, entry->handles, dynamic, steps);
-    if (stranger) {
-        call->etrecord_mismatch = ets_format(
-            call->arena, "it has another operator under debug handle %u than XNNPACK ran in instruction %d",
-            stranger->handle, call->instruction);
-    }
+    bool usable = record && call->chain == 0 && !record->handles_are_instructions;
+    return usable ? ets_etrecord_instruction_at(record, call->instruction) : NULL;
 }
 
 /* One warning of each kind is enough for a whole trace. */
@@ -126,44 +132,70 @@ static void warn_once(const ets_delegate_call *call, const char *warning) {
     ets_add_distinct(call->arena, call->warnings, warning);
 }
 
-static void trace_kernels(ets_arena *scratch, ets_delegate_call *call, const ets_instruction *instruction) {
-    sequence ran = find_sequence(scratch, call);
+static const char *other_products(const ets_delegate_call *call) {
+    return ets_format(call->arena,
+                      "its instruction %d has other convolutions or matrix products than XNNPACK ran",
+                      call->instruction);
+}
+
+static void report_misfit(ets_delegate_call *call, ets_xnn_fit fit) {
+    if (fit == ETS_XNN_FOREIGN) {
+        call->program_mismatch = other_products(call);
+    } else if (fit != ETS_XNN_FITS) {
+        warn_once(call, "XNNPACK ran kernels that differ from the program's nodes; those in doubt are "
+                        "attributed only to their partition");
+    }
+}
+
+static void trace_kernels(ets_arena *scratch, ets_delegate_call *call, const sequence *ran,
+                          const ets_instruction *instruction) {
     ets_source source = {.name = "payload", .bytes = instruction->delegate->payload, .arena = scratch};
     ets_xnn_graph graph;
-    size_t max_nodes = ETS_XNN_NODE_ALLOWANCE + ETS_XNN_MAX_NODES_PER_EVENT * ran.sites.count;
+    size_t max_nodes = ETS_XNN_NODE_ALLOWANCE + ETS_XNN_MAX_NODES_PER_EVENT * ran->sites.count;
     ets_status status = ets_read_xnnpack(&source, max_nodes, &graph);
     if (status != ETS_OK && status != ETS_OVER_LIMIT) {
         warn_once(call, "an XNNPACK payload in the program is damaged or of an unknown version, so its "
                         "kernels are attributed only to their partition");
         return;
     }
-    ets_xnn_pairing *pairings = ETS_NEW(scratch, ets_xnn_pairing, ran.sites.count);
+    ets_xnn_pairing *pairings = ETS_NEW(scratch, ets_xnn_pairing, ran->sites.count);
     bool dynamic = has_dynamic_argument(call->method->plan, instruction);
+    const ets_etrecord_instruction *entry = entry_of(call);
+    const ets_xnn_node *stranger = NULL;
     ets_xnn_fit fit = ETS_XNN_NO_FIT;
     if (status == ETS_OK) {
         ets_xnn_steps steps = ets_xnn_list_steps(scratch, &graph);
-        find_origins(scratch, call, steps, dynamic);
-        fit = ets_xnn_align(scratch, steps, ran.kernels.items, ran.kernels.count, pairings);
+        stranger = entry ? ets_xnn_find_origins(scratch, call->method->record, entry->handles, dynamic, steps)
+                         : NULL;
+        fit = ets_xnn_align(scratch, steps, ran->kernels.items, ran->kernels.count, pairings);
     }
-    if (call->etrecord_mismatch || (fit != ETS_XNN_FITS && ran.may_be_cut)) {
+    if (!ran->may_be_cut) {
+        report_misfit(call, fit);
+    }
+    if (stranger && !call->program_mismatch) {
+        call->etrecord_mismatch = ets_format(
+            call->arena, "it has another operator under debug handle %u than XNNPACK ran in instruction %d",
+            stranger->handle, call->instruction);
+    } else if (fit == ETS_XNN_FITS || (fit == ETS_XNN_FITS_LOOSELY && !ran->may_be_cut)) {
+        label_kernels(call, ran, pairings, dynamic);
+    }
+}
+
+/* With no payload to align with, the events can still show that the record is from another export. */
+static void check_record(ets_arena *scratch, ets_delegate_call *call, const sequence *ran) {
+    const ets_etrecord_instruction *entry = entry_of(call);
+    if (!entry || ran->may_be_cut) {
         return;
     }
-    if (fit == ETS_XNN_FOREIGN) {
-        call->program_mismatch = ets_format(
-            call->arena, "its instruction %d has other convolutions or matrix products than XNNPACK ran",
-            call->instruction);
-    } else if (fit != ETS_XNN_FITS) {
-        warn_once(call, "XNNPACK ran kernels that differ from the program's nodes; those in doubt are "
-                        "attributed only to their partition");
+    ets_xnn_census census = ets_xnn_take_census(scratch, call->method->record, entry->handles);
+    size_t products = 0, quantized = 0;
+    for (size_t i = 0; i < ran->kernels.count; i++) {
+        products += ran->kernels.items[i].is_product;
+        quantized += ran->kernels.items[i].quantized;
     }
-    for (size_t i = 0; i < ran.sites.count && fit <= ETS_XNN_FITS_LOOSELY; i++) {
-        const ets_xnn_pairing *pairing = &pairings[i];
-        if (pairing->first && !pairing->disputed) {
-            label_kernel(call, ran.sites.items[i], pairing, dynamic);
-        } else if (ran.kernels.items[i].optional &&
-                   (!pairing->first || (pairing->first->inserted && pairing->last->inserted))) {
-            ran.sites.items[i]->label = ets_bare_label(call, ETS_ATTRIBUTION_INSERTED);
-        }
+    if (census.complete && (products > census.products || (quantized > 0 && !census.has_quantization) ||
+                            (products > 0 && quantized == 0 && census.has_quantized_weights))) {
+        call->etrecord_mismatch = other_products(call);
     }
 }
 
@@ -175,12 +207,17 @@ static void read_sites(ets_delegate_call *call) {
     }
     const ets_instruction *instruction =
         ets_plan_instruction(call->method->plan, call->chain, call->instruction);
-    if (call->sites.count > 0 && instruction && instruction->delegate &&
-        instruction->delegate->payload.size > 0) {
-        ets_arena *scratch = ets_arena_open_child(call->arena);
-        trace_kernels(scratch, call, instruction);
-        ets_arena_close(scratch);
+    if (call->sites.count == 0 || (!instruction && !entry_of(call))) {
+        return;
     }
+    ets_arena *scratch = ets_arena_open_child(call->arena);
+    sequence ran = find_sequence(scratch, call);
+    if (instruction && instruction->delegate && instruction->delegate->payload.size > 0) {
+        trace_kernels(scratch, call, &ran, instruction);
+    } else {
+        check_record(scratch, call, &ran);
+    }
+    ets_arena_close(scratch);
 }
 
 const ets_convention ets_xnnpack_convention = {
