@@ -10,6 +10,9 @@ import pytest
 from support.export import run_with_etdumpgen
 from support.paths import BUILD, ROOT
 
+# What the Inspector says about inputs that it does not need.
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
 LIBRARY = BUILD / "libetscope_example_delegate.so"
 TRACERS = ["ours", "upstream"]
 

@@ -189,6 +189,12 @@ def test_a_missing_product_shows_another_program(edited):
     assert not any(row["flops"] or row["attribution"] == "inferred" for row in rows.values())
 
 
+def test_a_call_that_repeats_with_nothing_between_is_aligned_once(edited):
+    rows, warnings = edited(lambda names: names.extend(names))
+    assert (rows["Add (ND) #1"]["modules"], rows["Add (ND) #1"]["calls"]) == (["residual"], 2)
+    assert "XNNPACK" not in warnings
+
+
 def test_a_damaged_payload_costs_only_the_labels(etscope, cnn, tmp_path):
     damaged = tmp_path / "damaged.pte"
     damaged.write_bytes(cnn[1].read_bytes().replace(b"XN01", b"XN77"))

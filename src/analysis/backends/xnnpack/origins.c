@@ -14,6 +14,7 @@ typedef struct finder {
     bool dynamic;
     ets_keys handles; /* The call's, without repeats, last first. */
     bool *claimed;    /* For each of those: a node of the payload computes it. */
+    size_t budget;    /* How many more nodes may be looked at in search of unclaimed ones. */
 } finder;
 
 /* Whether `operators` has the name in an op type such as "aten.addmm.default". */
@@ -114,10 +115,14 @@ static const ets_node *source_of(const ets_node *node) {
 }
 
 /* The call's nodes of one type that no node of the payload has the handle of, in the payload's order. */
-static ets_nodes unclaimed_nodes(const finder *f, ets_xnn_type type) {
+static ets_nodes unclaimed_nodes(finder *f, ets_xnn_type type) {
     ets_nodes found = {0};
     for (size_t index = f->handles.list.count; index-- > 0;) {
         ets_nodes nodes = f->claimed[index] ? (ets_nodes){0} : nodes_of(f, handle_at(f, index));
+        if (nodes.count >= f->budget) {
+            return (ets_nodes){0};
+        }
+        f->budget -= nodes.count + 1;
         for (size_t i = 0; i < nodes.count; i++) {
             if (is_of_type(nodes.items[i], type)) {
                 ETS_PUSH(f->arena, found, nodes.items[i]);
@@ -142,7 +147,7 @@ static bool is_orphan(const ets_xnn_step *step, ets_xnn_type type) {
 
 /* The exporter's passes make nodes with no handle: linear layers after to_edge and to_backend, and a batch
  * norm on its own. They pair in order with the unclaimed nodes, if the counts and every size agree. */
-static void adopt_orphans(const finder *f, ets_xnn_steps steps, ets_xnn_type type) {
+static void adopt_orphans(finder *f, ets_xnn_steps steps, ets_xnn_type type) {
     ets_nodes unclaimed = unclaimed_nodes(f, type), parents = {0};
     for (size_t i = 0; i < unclaimed.count; i++) {
         if (!was_folded(f, unclaimed.items[i])) {
@@ -164,7 +169,7 @@ static void adopt_orphans(const finder *f, ets_xnn_steps steps, ets_xnn_type typ
 }
 
 /* The activation that was fused into a node and is run after it has no node in the payload. */
-static void find_activations(const finder *f, ets_xnn_steps steps) {
+static void find_activations(finder *f, ets_xnn_steps steps) {
     ets_nodes activations = unclaimed_nodes(f, ETS_XNN_CLAMP), by_source = {0};
     ets_keys sources = {0};
     for (size_t i = 0; i < activations.count; i++) {
@@ -213,6 +218,7 @@ static finder open_finder(ets_arena *arena, const ets_etrecord_method *record, e
 const ets_xnn_node *ets_xnn_find_origins(ets_arena *arena, const ets_etrecord_method *record,
                                          ets_indices handles, bool dynamic, ets_xnn_steps steps) {
     finder f = open_finder(arena, record, handles, dynamic);
+    f.budget = ETS_XNN_MAX_HANDLE_NODES + ETS_XNN_SEARCH_PER_STEP * steps.count;
     bool has_activation = false, has_orphans[ETS_XNN_TYPE_COUNT] = {false};
     for (size_t i = 0; i < steps.count; i++) {
         ets_xnn_step *step = &steps.items[i];

@@ -15,6 +15,7 @@ enum {
     ETS_XNN_NODE_ALLOWANCE = 32,
     ETS_XNN_MAX_DRIFT = 1024,       /* How far a call's events and steps may be out of step. */
     ETS_XNN_MAX_HANDLE_NODES = 256, /* How many of a handle's nodes are looked at. */
+    ETS_XNN_SEARCH_PER_STEP = 64,   /* And how many others, for the steps that have no handle. */
 };
 
 /* ---- Kinds of node ---- */

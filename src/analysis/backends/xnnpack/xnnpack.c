@@ -55,9 +55,12 @@ static sequence find_sequence(ets_arena *arena, const ets_delegate_call *call) {
         }
     }
     sequence found = {.may_be_cut = block->flags & (ETS_BLOCK_CUT | ETS_BLOCK_UNFINISHED)};
+    bool *taken = ETS_NEW(arena, bool, by_name.count);
     for (; event < end && continues(event, last); event++) {
         uint32_t index = ets_keys_find(&names, &event->delegate_name, sizeof event->delegate_name);
-        if (event->type == ETS_EVENT_SPAN && index < by_name.count) {
+        /* A loop repeats a call, and at the method-only level nothing stands between the repeats. */
+        if (event->type == ETS_EVENT_SPAN && index < by_name.count && !taken[index]) {
+            taken[index] = true;
             ETS_PUSH(arena, found.sites, by_name.items[index]);
             ETS_PUSH(arena, found.kernels, ets_xnn_kernel_named(by_name.items[index]->name));
         }
