@@ -225,6 +225,13 @@ def test_an_unknown_backend_nests_what_is_on_the_hosts_clock(report):
     }
 
 
+def test_a_huge_name_is_kept_but_not_read(report):
+    name = "x" * 9000 + " #1"
+    group = report(delegated(name, 1000, 3000))
+    check_total(group, None, unexplained=10_000)
+    assert inside(group) == {name: (2000, "ticks", False)}
+
+
 def test_a_silent_delegate_is_all_overhead(report):
     check_total(report(), None, unexplained=10_000)
 

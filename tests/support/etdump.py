@@ -9,10 +9,10 @@ Events are plain dictionaries in flatc's JSON form, listed as the runtime stores
 import json
 import subprocess
 import tempfile
-from importlib.util import find_spec
+from importlib.metadata import distribution
 from pathlib import Path
 
-WHEEL = Path(next(iter(find_spec("executorch").submodule_search_locations)))
+WHEEL = Path(distribution("executorch").locate_file("executorch"))
 
 
 def span(name, start, end, instruction=None):

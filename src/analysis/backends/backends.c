@@ -6,6 +6,8 @@
 
 enum {
     MAX_SHOWN_METADATA = 256,
+    /* A journal stores a name once for any number of sites, so a longer one is not searched or copied. */
+    MAX_READ_NAME = 8192,
 };
 
 /* Where no companion names the backend, the first to recognise an event has the call. */
@@ -28,7 +30,15 @@ static const ets_convention *convention_named(const char *backend) {
     return NULL;
 }
 
+static bool is_readable(const ets_trace *trace, const ets_event *span) {
+    const char *name = ets_logged_name(trace, span);
+    return !name || strnlen(name, MAX_READ_NAME + 1) <= MAX_READ_NAME;
+}
+
 static const ets_convention *convention_of_span(const ets_trace *trace, const ets_event *span) {
+    if (!is_readable(trace, span)) {
+        return NULL;
+    }
     for (size_t i = 0; i < ETS_COUNT(conventions); i++) {
         if (conventions[i]->recognises(trace, span)) {
             return conventions[i];
@@ -200,7 +210,9 @@ static void read_call(ets_delegate_call *call) {
         site->label.attribution = ETS_MIN(call->label.attribution, ETS_ATTRIBUTION_PARTITION);
         site->label.flops = 0;
         memset(&site->label.shapes, 0, sizeof site->label.shapes);
-        if (!ets_read_reserved_site(call, site)) {
+        if (!is_readable(call->trace, site->event)) {
+            site->reading = (ets_reading){.timing = ETS_TIMING_AMOUNT, .unit = ETS_UNIT_TICKS, .aside = true};
+        } else if (!ets_read_reserved_site(call, site)) {
             ETS_PUSH(call->arena, work.sites, site);
         }
     }
