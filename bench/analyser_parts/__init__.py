@@ -1,0 +1,1 @@
+"""The inputs and child processes of analyser.py."""
