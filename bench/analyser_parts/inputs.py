@@ -57,7 +57,9 @@ def find_or_make(root: Path) -> FileSet:
         if archive.exists():
             _unpack(archive, partial)
         else:
-            subprocess.run([sys.executable, Path(__file__).with_name("make_dump.py"), partial / name], check=True)
+            subprocess.run(
+                [sys.executable, Path(__file__).with_name("make_dump.py"), partial / name], check=True
+            )
         partial.rename(folder)
     return FileSet.named(folder, name)
 

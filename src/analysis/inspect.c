@@ -16,7 +16,7 @@ static const struct {
 typedef struct measuring {
     ets_inspect *inspect;
     const ets_trace *trace;
-    double *factors;         /* By track: ticks in one unit of the target scale. */
+    double *factors;          /* By track: ticks in one unit of the target scale. */
     uint32_t *track_of_event; /* NULL if there is only one track. */
     ETS_LIST(double) sorted;
     size_t backward_spans;

@@ -198,8 +198,9 @@ static ets_method *methods_by_block(const grouping *in) {
     ets_method *methods = ETS_NEW(in->scratch, ets_method, in->trace->blocks.count);
     for (size_t i = 0; i < analysis->runs.count; i++) {
         const ets_run *run = &analysis->runs.items[i];
-        if (analysis->groups.items[run->group].method.name) {
-            methods[run->block] = analysis->groups.items[run->group].method;
+        const ets_method *method = &analysis->groups.items[run->group].method;
+        if (method->name || method->record) {
+            methods[run->block] = *method;
         }
     }
     return methods;

@@ -108,14 +108,16 @@ static void join_row(joining *in, ets_inspect_row *row, const ets_etrecord_metho
         const ets_delegate_entry *inner = find_delegate_entry(entry, shown);
         if (inner) {
             set_handles(shown, inner->handles, true);
-            add_nodes(in, shown, record, record->handles_are_instructions ? (ets_indices){0} : inner->handles);
+            add_nodes(in, shown, record,
+                      record->handles_are_instructions ? (ets_indices){0} : inner->handles);
         }
         return;
     }
     shown->backend = strcmp(shown->name, "DELEGATE_CALL") == 0 ? entry->backend : NULL;
     set_handles(shown, entry->handles, entry->has_handle_list);
     uint32_t id = (uint32_t)entry->id;
-    add_nodes(in, shown, record, record->handles_are_instructions ? (ets_indices){&id, 1, 1} : entry->handles);
+    add_nodes(in, shown, record,
+              record->handles_are_instructions ? (ets_indices){&id, 1, 1} : entry->handles);
 }
 
 ets_status ets_inspect_join(ets_inspect *inspect, ets_error *error) {
@@ -127,7 +129,8 @@ ets_status ets_inspect_join(ets_inspect *inspect, ets_error *error) {
         }
     }
     if (in.references > ETS_INSPECT_MAX_NODE_REFERENCES) {
-        return ets_fail(error, ETS_OVER_LIMIT, "%s: gives the trace's events over %d handles and nodes in all",
+        return ets_fail(error, ETS_OVER_LIMIT,
+                        "%s: gives the trace's events over %d handles and nodes in all",
                         inspect->inputs->etrecord->file, ETS_INSPECT_MAX_NODE_REFERENCES);
     }
     return ETS_OK;

@@ -48,8 +48,8 @@ static printed_rows rows_to_print(ets_arena *arena, const ets_inspect *inspect) 
 }
 
 static double statistic(const ets_inspected_event *event, size_t which) {
-    return (double[STATISTIC_COUNT]){event->p10,  event->p50, event->p90,
-                                     event->mean, event->min, event->max}[which];
+    return (double[STATISTIC_COUNT]){
+        event->p10, event->p50, event->p90, event->mean, event->min, event->max}[which];
 }
 
 static ets_texts op_types(ets_arena *arena, const ets_inspected_event *event) {
@@ -74,7 +74,8 @@ static const char *op_types_cell(ets_arena *arena, const ets_inspected_event *ev
 static ets_texts decoded_metadata(ets_arena *arena, const ets_inspect *inspect, const ets_inspect_row *row) {
     const ets_trace *trace = &inspect->inputs->trace;
     ets_texts texts = {0};
-    for (size_t i = 0; inspect->options.delegate_metadata && row->shown.metadata && i < row->spans.count; i++) {
+    for (size_t i = 0; inspect->options.delegate_metadata && row->shown.metadata && i < row->spans.count;
+         i++) {
         const ets_event *span = &trace->events.items[row->spans.items[i]];
         const char *text = ets_describe_delegate_metadata(arena, trace, row->shown.backend, span);
         ETS_PUSH(arena, texts, text ? text : "");
@@ -83,9 +84,11 @@ static ets_texts decoded_metadata(ets_arena *arena, const ets_inspect *inspect, 
 }
 
 static ets_table begin_table(ets_writer *out, const ets_inspect *inspect, printed_rows rows) {
-    ets_column *columns = memcpy(ETS_NEW(out->arena, ets_column, ETS_COUNT(COLUMNS)), COLUMNS, sizeof COLUMNS);
+    ets_column *columns =
+        memcpy(ETS_NEW(out->arena, ets_column, ETS_COUNT(COLUMNS)), COLUMNS, sizeof COLUMNS);
     for (size_t i = 0; i < STATISTIC_COUNT; i++) {
-        const char *title = ets_format(out->arena, "%s (%s)", STATISTICS[i], ets_inspect_target_name(inspect));
+        const char *title =
+            ets_format(out->arena, "%s (%s)", STATISTICS[i], ets_inspect_target_name(inspect));
         columns[FIRST_STATISTIC_COLUMN + i] = (ets_column){title, ETS_COLUMN_NUMBER};
     }
     bool has_metadata = false;
@@ -229,7 +232,8 @@ static const char *obstacle(const ets_inspect *inspect, const ets_inspected_bloc
     if (!block->outputs) {
         return "the run's outputs were not logged";
     }
-    bool lacks_buffer = !inspect->inputs->debug_buffer_file && block->outputs->items[0]->kind == ETS_INSPECTED_NONE;
+    bool lacks_buffer =
+        !inspect->inputs->debug_buffer_file && block->outputs->items[0]->kind == ETS_INSPECTED_NONE;
     return lacks_buffer ? "the run's outputs are in a debug buffer, and none was given" : NULL;
 }
 

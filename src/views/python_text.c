@@ -40,7 +40,7 @@ const char *ets_python_integers(ets_arena *arena, const uint64_t *values, size_t
     }
     char longest[MOST_DIGITS];
     size_t width = (size_t)(put_integer(longest, largest) - longest);
-    char *text = ETS_NEW(arena, char, count * (width + 2) + 3);
+    char *text = ETS_NEW(arena, char, count *(width + 2) + 3);
     char *out = text;
     *out++ = '[';
     for (size_t i = 0; i < count; i++) {

@@ -108,7 +108,9 @@ def test_reads_what_python_reads(file):
             )
             for key, value in handles[name].items()
         ]
-        check_program(method["nodes"], json.loads(entries.get(f"{EDGE}/{name}") or entries[f"{EDGE}/forward"]))
+        check_program(
+            method["nodes"], json.loads(entries.get(f"{EDGE}/{name}") or entries[f"{EDGE}/forward"])
+        )
 
 
 def test_handles_lead_to_nodes_in_any_graph(corpus):
@@ -182,7 +184,10 @@ def test_unknown_operators_and_argument_kinds(tmp_path):
 
 
 def test_refusals_name_the_entry_and_the_cause(tmp_path):
-    call = {"target": "torch.ops.higher_order.executorch_call_delegate", "inputs": [{"arg": {"as_string": ""}}]}
+    call = {
+        "target": "torch.ops.higher_order.executorch_call_delegate",
+        "inputs": [{"arg": {"as_string": ""}}],
+    }
     cases = {
         "not an ETRecord": zipped({"archive/data.pkl": b""}),
         "expected an index in a string at byte 18 of entry delegate_map": record_of(

@@ -64,11 +64,15 @@ def test_every_repeat_within_a_run_is_a_sample(table, corpus):
         assert len(starts) == (1 if row["event_name"] in ("Method::init", "Program::load_method") else 3)
 
 
-@pytest.mark.parametrize(("source", "target", "factor"), [("ns", "s", 1e9), ("s", "ns", 1e-9), ("cycles",) * 2 + (1,)])
+@pytest.mark.parametrize(
+    ("source", "target", "factor"), [("ns", "s", 1e9), ("s", "ns", 1e-9), ("cycles",) * 2 + (1,)]
+)
 def test_numbers_are_numpys_and_spelled_as_pythons(table, dump, source, target, factor):
     rng = random.Random(1)
     runs = [[rng.randrange(10**digits) for digits in range(18)] for _ in range(21)]
-    trace = dump(*(etdump.block("B", *(etdump.span("s", 0, t, i) for i, t in enumerate(run))) for run in runs))
+    trace = dump(
+        *(etdump.block("B", *(etdump.span("s", 0, t, i) for i, t in enumerate(run))) for run in runs)
+    )
     rows = table(trace, None, "--source_time_scale", source, "--target_time_scale", target)
     for row, ticks in zip(rows, zip(*runs, strict=True), strict=True):
         raw = [float(tick) / factor for tick in ticks]
@@ -79,7 +83,9 @@ def test_numbers_are_numpys_and_spelled_as_pythons(table, dump, source, target, 
 
 def test_a_wrapped_clock_is_exact_and_a_backward_one_is_reported(table, dump):
     start = 2**32 - 5
-    rows = table(dump(etdump.execution(start, 20, *etdump.delegate_call(0, start, 15, etdump.delegated(1, start, 10)))))
+    rows = table(
+        dump(etdump.execution(start, 20, *etdump.delegate_call(0, start, 15, etdump.delegated(1, start, 10))))
+    )
     assert column(rows, "avg (ms)") == [repr(ticks / 1e6) for ticks in (15, 20, 25)]
     assert column(table(dump(etdump.execution(2**40, 2**39))), "avg (ms)") == ["0.0"]
     assert "1 span ended before starting" in table.result.stderr
@@ -90,23 +96,26 @@ def test_files_that_the_inspector_cannot_open(table, corpus, dump):
     assert column(allocations, "op_types", "native_call_relu")[0] == "['aten.relu.default']"
     decode = table(*pair(corpus, "decode_only"))
     assert column(decode, "op_types", "native_call_embedding") == ["['aten.embedding.default']"]
-    assert column(table(dump(etdump.block("Empty"), etdump.execution(0, 5))), "event_block_name") == ["Execute"]
+    assert column(table(dump(etdump.block("Empty"), etdump.execution(0, 5))), "event_block_name") == [
+        "Execute"
+    ]
 
 
-def test_each_method_has_its_own_block_and_maps(etscope, corpus):
-    trace, record = pair(corpus, "two_methods")
-    rows = etscope.json("inspect", "--etdump_path", trace, "--etrecord_path", record)["rows"]
-    runs = {row["method"]: len(row["raw"]) for row in rows if row["event_name"] == "Method::execute"}
-    assert runs == {"prefill": 2, "decode": 9}
-    for row in rows:
-        if row["event_name"].startswith("native_call_"):
-            assert f"aten.{row['event_name'].removeprefix('native_call_').partition('.')[0]}." in str(row["op_types"])
+def test_methods_with_the_same_events_are_labelled_and_said_to_be_mixed(table, corpus):
+    rows = table(*pair(corpus, "two_methods"))
+    assert "decode and prefill leave the same events" in table.result.stderr
+    kernels = [row for row in rows if row["event_name"].startswith("native_call_")]
+    assert len(kernels) == 33
+    for row in kernels:
+        assert f"aten.{row['event_name'].removeprefix('native_call_').partition('.')[0]}." in row["op_types"]
 
 
 def test_records_of_a_final_or_lowered_graph(table, corpus):
     rows = table(*pair(corpus, "cnn_not_copied"))
     kernels = column(rows, "event_name", "native_call_")
-    assert column(rows, "op_types", "native_call_") == [str([name.removeprefix("native_call_")]) for name in kernels]
+    assert column(rows, "op_types", "native_call_") == [
+        str([name.removeprefix("native_call_")]) for name in kernels
+    ]
     lowered, plain = (table(*pair(corpus, name)) for name in ("cnn_lowered", "cnn_xnnpack"))
     assert column(lowered, "op_types") == column(plain, "op_types")
 
@@ -153,7 +162,11 @@ def test_a_small_record_cannot_ask_for_millions_of_op_types(etscope, dump, tmp_p
 
 
 def test_delegate_metadata_is_decoded(table, dump):
-    events = [etdump.delegated(0, 100, 200, [7]), etdump.delegated(1, 200, 300, [9]), etdump.delegated(2, 300, 300, [0])]
+    events = [
+        etdump.delegated(0, 100, 200, [7]),
+        etdump.delegated(1, 200, 300, [9]),
+        etdump.delegated(2, 300, 300, [0]),
+    ]
     trace = dump(*[etdump.execution(0, 999, *etdump.delegate_call(0, 1, 998, *events))] * 2)
     assert "delegate_debug_metadata" not in table(trace)[0]
     texts = ["Neutron kernel 7", "Neutron kernel 9", "Profiling dump"]
@@ -181,7 +194,9 @@ def test_other_formats_have_the_same_rows(etscope, table, dump):
     trace = dump(etdump.execution(0, 3000, *etdump.kernel_call(0, "add.out", 100, 1334)))
     rows = table(trace, None, "--format", "csv")
     assert list(csv.DictReader(io.StringIO(table.result.stdout))) == rows
-    assert "| 0.001234 |" in " ".join(etscope("inspect", "--etdump_path", trace, "--format", "markdown").stdout.split())
+    assert "| 0.001234 |" in " ".join(
+        etscope("inspect", "--etdump_path", trace, "--format", "markdown").stdout.split()
+    )
     document = etscope.json("inspect", "--etdump_path", trace, "--target_time_scale", "us")
     assert (document["unit"], [row["raw"] for row in document["rows"]]) == ("us", [[1.234], [3]])
 

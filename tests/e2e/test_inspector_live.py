@@ -10,16 +10,19 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import torch
-from executorch import devtools
+from etscope import Inspector
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.devtools.inspector import TimeScale
 from executorch.exir import to_edge
+from executorch.runtime import Runtime
 from support import etdump
 from support.export import export, run_with_etdumpgen
 
-from etscope import Inspector
+from executorch import devtools
 
-pytestmark = pytest.mark.filterwarnings("ignore:Output Buffer not found", "ignore:The given buffer")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:Output Buffer not found", "ignore:The given buffer", "ignore:Unsupported kwarg"
+)
 
 
 class Model(torch.nn.Module):
@@ -39,10 +42,21 @@ class Run:
     buffer: Path
 
     def arguments(self):
-        return {"etdump_path": str(self.etdump), "etrecord": str(self.etrecord), "debug_buffer_path": str(self.buffer)}
+        return {
+            "etdump_path": str(self.etdump),
+            "etrecord": str(self.etrecord),
+            "debug_buffer_path": str(self.buffer),
+        }
 
     def flags(self):
-        return ["--etdump_path", self.etdump, "--etrecord_path", self.etrecord, "--debug_buffer_path", self.buffer]
+        return [
+            "--etdump_path",
+            self.etdump,
+            "--etrecord_path",
+            self.etrecord,
+            "--debug_buffer_path",
+            self.buffer,
+        ]
 
 
 def run_model(pte, etrecord, inputs):
@@ -81,10 +95,15 @@ def script(inspector_class, **arguments):
             fields = ["name", "op_types", "delegate_debug_identifier", "stack_traces", "module_hierarchy"]
             fields += ["is_delegated_op", "delegate_backend_name", "start_time", "debug_data"]
             fields += ["delegate_debug_metadatas", "raw_delegate_debug_metadatas"]
-            fields += ["debug_handles", "num_outputs"] if not re.match("Method::|Program::", event.name) else []
+            fields += (
+                ["debug_handles", "num_outputs"] if not re.match("Method::|Program::", event.name) else []
+            )
             seen |= {(number, index, name): plain(getattr(event, name)) for name in fields}
             statistics = ("raw", "p10", "p50", "p90", "avg", "min", "max")
-            seen[number, index] = [getattr(event.perf_data, name) for name in statistics], list(event.asdict())
+            seen[number, index] = (
+                [getattr(event.perf_data, name) for name in statistics],
+                list(event.asdict()),
+            )
     for write in (inspector.print_data_tabular, inspector.save_data_to_tsv):
         write(file := io.StringIO(), include_delegate_debug_data=True)
         seen[write.__name__] = file.getvalue()
@@ -93,7 +112,9 @@ def script(inspector_class, **arguments):
 
 
 def check_script(**arguments):
-    (ours, our_frame), (theirs, their_frame) = (script(c, **arguments) for c in (Inspector, devtools.Inspector))
+    (ours, our_frame), (theirs, their_frame) = (
+        script(c, **arguments) for c in (Inspector, devtools.Inspector)
+    )
     assert ours == theirs
     pd.testing.assert_frame_equal(our_frame, their_frame, check_exact=True)
     return theirs
@@ -164,7 +185,9 @@ def bundled(tmp_path_factory):
     record = devtools.parse_etrecord(str(folder / "plain.etrecord"))
     record.update_reference_outputs({"forward": [[output, 7] for output in expected]})
     record.save(str(folder / "m.etrecord"))
-    return Bundled(run_model(folder / "m.pte", folder / "m.etrecord", inputs[1]), model(*inputs[1])[0], expected[1])
+    return Bundled(
+        run_model(folder / "m.pte", folder / "m.etrecord", inputs[1]), model(*inputs[1])[0], expected[1]
+    )
 
 
 def test_compare_results_finds_the_case_that_ran(bundled, etscope):
@@ -190,3 +213,28 @@ def test_outputs_and_module_totals_of_a_strict_export(bundled):
     assert all(event.name for event in block.events)
     (norm,) = (event for event in block.events if "layer_norm" in event.name)
     assert inspector.find_total_for_module("layers.1") == norm.perf_data.avg
+
+
+def test_each_method_has_its_own_block_and_maps(tmp_path):
+    class Sine(torch.nn.Module):
+        def forward(self, x):
+            return x.sin()
+
+    class Cosine(torch.nn.Module):
+        def forward(self, x):
+            return x.cos()
+
+    inputs = (torch.ones(2),)
+    methods = {"sine": torch.export.export(Sine(), inputs), "cosine": torch.export.export(Cosine(), inputs)}
+    program = to_edge(methods, generate_etrecord=True).to_executorch()
+    program.get_etrecord().save(str(tmp_path / "m.etrecord"))
+    loaded = Runtime.get().load_program(program.buffer, enable_etdump=True, debug_buffer_size=0)
+    for name in ("sine", "cosine", "sine"):
+        loaded.load_method(name).execute(inputs)
+    loaded.write_etdump_result_to_file(str(tmp_path / "m.etdp"), str(tmp_path / "m.bin"))
+    blocks = Inspector(tmp_path / "m.etdp", etrecord=tmp_path / "m.etrecord").event_blocks
+    kernels = {block.method: block.events[0] for block in blocks if block.name == "Execute"}
+    assert {name: (event.op_types, len(event.perf_data.raw)) for name, event in kernels.items()} == {
+        "sine": (["aten.sin.default"], 2),
+        "cosine": (["aten.cos.default"], 1),
+    }

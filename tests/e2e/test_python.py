@@ -7,22 +7,27 @@ import re
 import subprocess
 import sys
 
+import etscope as package
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from etscope import EtscopeError, EtscopeWarning, Inspector, _structs
 from support import etdump
 from support.paths import ROOT, file_set
-
-import etscope as package
-from etscope import EtscopeError, EtscopeWarning, Inspector, _structs
 
 
 @pytest.fixture(scope="module")
 def trace(tmp_path_factory):
     def execution(at):
-        inner = [etdump.delegated(3, at + 310, at + 320, b"\0\xfe"), etdump.delegated("é", at + 320, at + 390)]
-        calls = [*etdump.kernel_call(0, "add.out", at, at + 200), *etdump.delegate_call(1, at + 300, at + 400, *inner)]
+        inner = [
+            etdump.delegated(3, at + 310, at + 320, b"\0\xfe"),
+            etdump.delegated("é", at + 320, at + 390),
+        ]
+        calls = [
+            *etdump.kernel_call(0, "add.out", at, at + 200),
+            *etdump.delegate_call(1, at + 300, at + 400, *inner),
+        ]
         return etdump.execution(at, at + 500, *calls)
 
     return etdump.write(tmp_path_factory.mktemp("python") / "t.etdp", [execution(2**60), execution(2**61)])
@@ -30,20 +35,28 @@ def trace(tmp_path_factory):
 
 def python(code, *arguments, **options):
     environment = {**os.environ, "PYTHONPATH": str(ROOT / "bindings" / "python")}
-    return subprocess.check_output([sys.executable, "-c", code, *arguments], env=environment, text=True, **options)
+    return subprocess.check_output(
+        [sys.executable, "-c", code, *arguments], env=environment, text=True, **options
+    )
 
 
 def test_structs_match_the_headers(tmp_path):
-    checks = ["#include <etscope/analysis.h>"]
+    checks = [f"#include <etscope/analysis/{name}.h>" for name in ("events", "inspect", "report")]
     for name, struct in vars(_structs).items():
-        if isinstance(struct, type) and issubclass(struct, ctypes.Structure) and struct is not ctypes.Structure:
+        if (
+            isinstance(struct, type)
+            and issubclass(struct, ctypes.Structure)
+            and struct is not ctypes.Structure
+        ):
             c_name = "ets" + re.sub("([A-Z])", r"_\1", name).lower()
             for field, _ in struct._fields_:
                 member = getattr(struct, field)
                 checks.append(f'_Static_assert(offsetof({c_name}, {field}) == {member.offset}, "");')
                 checks.append(f'_Static_assert(sizeof((({c_name} *)0)->{field}) == {member.size}, "");')
     constants = {f"ETS_BY_{name.upper()}": number for number, name in enumerate(_structs.GROUPINGS)}
-    constants |= {f"ETS_SCALE_{(name or 'default').upper()}": i for i, name in enumerate(_structs.TIME_SCALES)}
+    constants |= {
+        f"ETS_SCALE_{(name or 'default').upper()}": i for i, name in enumerate(_structs.TIME_SCALES)
+    }
     constants |= {f"ETS_INSPECTED_{kind.name}": kind.value for kind in _structs.InspectedKind}
     checks += [f'_Static_assert({name} == {number}, "");' for name, number in constants.items()]
     assert len(checks) > 150
@@ -66,7 +79,9 @@ def test_tensors_are_numpys_without_torch(corpus, tmp_path):
         inspector = etscope.Inspector(sys.argv[1], debug_buffer_path=sys.argv[2])
         numpy.save(sys.argv[3], inspector.event_blocks[-1].run_output[0])"""
     python(code, corpus / "cnn_portable.values.etdp", corpus / "cnn_portable.debug.bin", tmp_path / "out.npy")
-    np.testing.assert_allclose(np.load(tmp_path / "out.npy"), np.load(corpus / "cnn.output.npy"), atol=1e-5, strict=True)
+    np.testing.assert_allclose(
+        np.load(tmp_path / "out.npy"), np.load(corpus / "cnn.output.npy"), atol=1e-5, strict=True
+    )
 
 
 def test_a_tensor_that_is_not_to_be_had_is_none_and_not_zeros(corpus, tmp_path):
@@ -74,7 +89,9 @@ def test_a_tensor_that_is_not_to_be_had_is_none_and_not_zeros(corpus, tmp_path):
     assert Inspector(trace).event_blocks[-1].run_output == [None]
     (tmp_path / "short.bin").write_bytes(bytes(8))
     with pytest.warns(EtscopeWarning, match="some logged tensors have no values"):
-        assert Inspector(trace, debug_buffer_path=tmp_path / "short.bin").event_blocks[-1].run_output == [None]
+        assert Inspector(trace, debug_buffer_path=tmp_path / "short.bin").event_blocks[-1].run_output == [
+            None
+        ]
 
 
 def test_events_are_columns_for_pandas_and_arrow(trace):
@@ -102,7 +119,9 @@ def test_a_trace_with_no_events(tmp_path):
 
 def test_report_rows(trace):
     rows = package.load(trace, tick_rate=5e8).report("instruction")
-    assert [(row["self"], row["runs"], row["phase"]) for row in rows if row["kind"] == "kernel"] == [(400, 2, "execute")]
+    assert [(row["self"], row["runs"], row["phase"]) for row in rows if row["kind"] == "kernel"] == [
+        (400, 2, "execute")
+    ]
     assert sum(row["self"] for row in rows if row["share"] is not None) == 1000
 
 
@@ -111,7 +130,9 @@ def test_report_options_are_the_commands(etscope, corpus):
     rows = package.load(*files).report("module", method="forward", skip=1, top=4, depth=2, fold=True)
     options = ["--by", "module", "--method", "forward", "--skip", 1, "--top", 4, "--depth", 2, "--fold"]
     group = etscope.execution(*files, *options)
-    expected = [{"phase": "execute", "method": "forward", "runs": group["runs"], **row} for row in group["rows"]]
+    expected = [
+        {"phase": "execute", "method": "forward", "runs": group["runs"], **row} for row in group["rows"]
+    ]
     assert [row for row in rows if row["phase"] == "execute"] == expected
 
 

@@ -69,7 +69,9 @@ class _Copier:
     def perf_data(self, event: Event, stored: c.InspectedEvent) -> PerfData:
         if not (event.is_delegated_op and self.converter):
             raw = stored.samples[: stored.sample_count]
-            return PerfData(raw, raw.copy(), (stored.p10, stored.p50, stored.p90, stored.mean, stored.min, stored.max))
+            return PerfData(
+                raw, raw.copy(), (stored.p10, stored.p50, stored.p90, stored.mean, stored.min, stored.max)
+            )
         raw = []
         for start, end in zip(event.start_time or (), stored.ends[: stored.sample_count], strict=True):
             unwrapped = end + 2**32 if end < start < 2**32 else max(start, end)
@@ -135,7 +137,9 @@ def _counted_events(block: EventBlock) -> Iterator[Event]:
     calls = {event._instruction_id for event in block.events if event.name == "DELEGATE_CALL"}
     for event in block.events:
         is_within_call = event._instruction_id in calls and event.name != "DELEGATE_CALL"
-        if event.name not in ("OPERATOR_CALL", "Method::step") and (event.is_delegated_op or not is_within_call):
+        if event.name not in ("OPERATOR_CALL", "Method::step") and (
+            event.is_delegated_op or not is_within_call
+        ):
             yield event
 
 

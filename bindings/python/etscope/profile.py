@@ -75,11 +75,15 @@ def _columns(events: c.Events) -> dict[str, NDArray[Any]]:
 class Profile:
     """What `load` gives. Its files stay mapped until it is closed or collected."""
 
-    def __init__(self, *files: File, debug_buffer: File | None = None, tick_rate: float | None = None) -> None:
+    def __init__(
+        self, *files: File, debug_buffer: File | None = None, tick_rate: float | None = None
+    ) -> None:
         inputs = (c.Input * len(files))(*map(_as_input, files))
         buffer = None if debug_buffer is None else ctypes.pointer(_as_input(debug_buffer))
         # The library does not copy content that it is given, so this keeps it alive.
-        self._config = c.ProfileConfig(ctypes.sizeof(c.ProfileConfig), inputs, len(files), buffer, tick_rate or 0)
+        self._config = c.ProfileConfig(
+            ctypes.sizeof(c.ProfileConfig), inputs, len(files), buffer, tick_rate or 0
+        )
         self._handle = ctypes.c_void_p()
         self._lock = threading.RLock()
         call("ets_profile_open", self._handle, self._config)

@@ -21,9 +21,9 @@ typedef enum ets_time_scale {
 } ets_time_scale;
 
 typedef struct ets_inspect_options {
-    size_t size;           /* sizeof(ets_inspect_options) */
-    ets_time_scale source; /* Of the ticks. By default, the profile's tick rate if it has one, or ns. */
-    ets_time_scale target; /* Of the samples. By default, ms. */
+    size_t size;            /* sizeof(ets_inspect_options) */
+    ets_time_scale source;  /* Of the ticks. By default, the profile's tick rate if it has one, or ns. */
+    ets_time_scale target;  /* Of the samples. By default, ms. */
     bool delegate_metadata; /* Adds a column of decoded metadata to the table. */
 } ets_inspect_options;
 
@@ -62,7 +62,7 @@ typedef struct ets_inspected_value {
     const char *type; /* Of a tensor's elements, as PyTorch spells it: "float32". */
     const int64_t *sizes;
     size_t rank;
-    size_t byte_count; /* What ets_inspected_value_copy writes. */
+    size_t byte_count;                              /* What ets_inspected_value_copy writes. */
     const struct ets_inspected_value *const *items; /* Of a list. */
     size_t item_count;
 } ets_inspected_value;
@@ -83,7 +83,7 @@ typedef struct ets_inspected_event {
     const size_t *metadata_sizes;
 
     /* From the ETRecord. */
-    const char *backend; /* NULL unless it is a delegate call or a delegated event. */
+    const char *backend;     /* NULL unless it is a delegate call or a delegated event. */
     const uint32_t *handles; /* NULL if the record does not map it. */
     size_t handle_count;
     bool has_handle_list; /* Otherwise there is one handle, stored by itself. */

@@ -5,14 +5,24 @@
 /* In the order of ets_time_scale, from ETS_SCALE_NS. */
 #define SCALES "ns|us|ms|s|cycles"
 
-static const cli_option etdump_option = {"--etdump_path", "FILE", "The trace: an ETDump, a journal or a console log. Required.", CLI_TEXT};
-static const cli_option etrecord_option = {"--etrecord_path", "FILE", "The ETRecord, for operator types and backends.", CLI_TEXT};
-static const cli_option buffer_option = {"--debug_buffer_path", "FILE", "The tensors that the ETDump refers to.", CLI_TEXT};
-static const cli_option source_option = {"--source_time_scale", SCALES, "The unit of the trace's ticks. The default is a journal's own, or ns.", CLI_CHOICE};
-static const cli_option target_option = {"--target_time_scale", SCALES, "The unit of the table. The default is ms.", CLI_CHOICE};
-static const cli_option tsv_option = {"--tsv_path", "FILE", "Also save the table, with every digit, as tab-separated values.", CLI_TEXT};
-static const cli_option compare_option = {"--compare_results", NULL, "Compare the logged outputs with the ETRecord's reference outputs.", CLI_FLAG};
-static const cli_option metadata_option = {"--include_delegate_debug_data", NULL, "Add a column with each delegated event's metadata, decoded.", CLI_FLAG};
+static const cli_option etdump_option = {
+    "--etdump_path", "FILE", "The trace: an ETDump, a journal or a console log. Required.", CLI_TEXT};
+static const cli_option etrecord_option = {"--etrecord_path", "FILE",
+                                           "The ETRecord, for operator types and backends.", CLI_TEXT};
+static const cli_option buffer_option = {"--debug_buffer_path", "FILE",
+                                         "The tensors that the ETDump refers to.", CLI_TEXT};
+static const cli_option source_option = {
+    "--source_time_scale", SCALES, "The unit of the trace's ticks. The default is a journal's own, or ns.",
+    CLI_CHOICE};
+static const cli_option target_option = {"--target_time_scale", SCALES,
+                                         "The unit of the table. The default is ms.", CLI_CHOICE};
+static const cli_option tsv_option = {
+    "--tsv_path", "FILE", "Also save the table, with every digit, as tab-separated values.", CLI_TEXT};
+static const cli_option compare_option = {
+    "--compare_results", NULL, "Compare the logged outputs with the ETRecord's reference outputs.", CLI_FLAG};
+static const cli_option metadata_option = {"--include_delegate_debug_data", NULL,
+                                           "Add a column with each delegated event's metadata, decoded.",
+                                           CLI_FLAG};
 
 static ets_time_scale time_scale(const cli_arguments *arguments, const cli_option *option) {
     return cli_has(arguments, option) ? (ets_time_scale)(ETS_SCALE_NS + cli_count(arguments, option, 0))
@@ -45,11 +55,13 @@ static ets_status write_parts(const cli_arguments *arguments, const ets_inspecti
 
 static int run(const cli_arguments *arguments) {
     if (arguments->files.count || !cli_has(arguments, &etdump_option)) {
-        return cli_usage_error(arguments, "give the trace with --etdump_path, and each other file with its own flag");
+        return cli_usage_error(arguments,
+                               "give the trace with --etdump_path, and each other file with its own flag");
     }
     ets_output output = cli_output(arguments);
     if (cli_has(arguments, &compare_option) && output.format != ETS_FORMAT_TEXT) {
-        return cli_usage_error(arguments, "--compare_results prints only text; `etscope tensors` has the other formats");
+        return cli_usage_error(arguments,
+                               "--compare_results prints only text; `etscope tensors` has the other formats");
     }
     ets_inspect_options options = {.size = sizeof options,
                                    .source = time_scale(arguments, &source_option),
