@@ -22,7 +22,7 @@ typedef struct ets_inspect_row {
 
 typedef struct ets_inspect_block {
     ets_inspected_block shown;
-    ets_method method;
+    const ets_group *group; /* Tells its method. Never NULL. */
     ETS_LIST(ets_inspect_row) rows;
     ets_indices outputs; /* Events, of the first run that has any. */
 } ets_inspect_block;

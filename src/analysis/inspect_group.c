@@ -103,7 +103,7 @@ static layout lay_out(const grouping *in, const ets_block *run) {
         }
         group_key key = {event->delegate_name, event->chain, event->instruction, event->delegate_id};
         uint32_t number = ets_keys_add(made.arena, &group_keys, &key, sizeof key);
-        if (number == groups.count) {
+        if (number >= groups.count) {
             ETS_PUSH(made.arena, groups, (group){0});
         }
         if (is_sample(event)) {
@@ -153,14 +153,14 @@ static const char *row_name(ets_arena *arena, const ets_inspected_event *shown) 
     return shown->delegate_name ? shown->delegate_name : shown->name;
 }
 
-static void add_block(const grouping *in, const layout *made, ets_method method) {
+static void add_block(const grouping *in, const layout *made, const ets_group *runs) {
     ets_arena *arena = in->inspect->arena;
     const char *name = ets_trace_name(in->trace, made->run->name);
     ets_inspect_block block = {.shown = {.size = sizeof block.shown,
                                          .name = name ? name : "",
-                                         .method = method.name,
+                                         .method = runs->method.name,
                                          .bundled_input = made->run->bundled_input},
-                               .method = method};
+                               .group = runs};
     ETS_RESERVE(arena, block.rows, made->rows.count);
     for (size_t i = 0; i < made->rows.count; i++) {
         ETS_PUSH(arena, block.rows, made->rows.items[i]);
@@ -170,9 +170,10 @@ static void add_block(const grouping *in, const layout *made, ets_method method)
 }
 
 /* Unlike the Inspector, this keeps apart two methods that happen to have the same events. */
-static uint32_t find_block(grouping *in, const layout *made, ets_method method) {
+static uint32_t find_block(grouping *in, const layout *made, const ets_group *runs) {
+    const char *method = runs->method.name ? runs->method.name : "";
     const uint32_t head[] = {made->run->name, (uint32_t)made->run->bundled_input};
-    size_t name_size = method.name ? strlen(method.name) : 0;
+    size_t name_size = strlen(method);
     size_t rows_size = made->rows.count * sizeof(row_key);
     size_t size = sizeof head + sizeof rows_size + rows_size + name_size;
     char *key = ETS_NEW(made->arena, char, size);
@@ -180,10 +181,10 @@ static uint32_t find_block(grouping *in, const layout *made, ets_method method) 
     for (size_t i = 0; i < made->rows.count; i++) {
         end = mempcpy(end, made->row_keys.list.items[i].text, sizeof(row_key));
     }
-    memcpy(end, method.name ? method.name : "", name_size);
+    memcpy(end, method, name_size);
     uint32_t number = ets_keys_add(in->scratch, &in->block_keys, key, size);
     if (number == in->inspect->blocks.count) {
-        add_block(in, made, method);
+        add_block(in, made, runs);
     }
     ets_inspect_block *block = &in->inspect->blocks.items[number];
     if (!block->outputs.count) {
@@ -193,17 +194,18 @@ static uint32_t find_block(grouping *in, const layout *made, ets_method method) 
 }
 
 /* A block that holds a load and then steps has several runs, of which the last knows best. */
-static ets_method *methods_by_block(const grouping *in) {
+static const ets_group **groups_by_block(const grouping *in) {
+    static const ets_group unknown = {0};
     const ets_analysis *analysis = in->inspect->analysis;
-    ets_method *methods = ETS_NEW(in->scratch, ets_method, in->trace->blocks.count);
+    const ets_group **groups = ETS_NEW(in->scratch, const ets_group *, in->trace->blocks.count);
+    for (size_t i = 0; i < in->trace->blocks.count; i++) {
+        groups[i] = &unknown;
+    }
     for (size_t i = 0; i < analysis->runs.count; i++) {
         const ets_run *run = &analysis->runs.items[i];
-        const ets_method *method = &analysis->groups.items[run->group].method;
-        if (method->name || method->record) {
-            methods[run->block] = *method;
-        }
+        groups[run->block] = &analysis->groups.items[run->group];
     }
-    return methods;
+    return groups;
 }
 
 void ets_inspect_group(ets_inspect *inspect) {
@@ -212,7 +214,7 @@ void ets_inspect_group(ets_inspect *inspect) {
                    .trace = trace,
                    .scratch = ets_arena_open_child(inspect->arena),
                    .empty_name = ets_keys_find_text(&trace->names, "")};
-    const ets_method *methods = methods_by_block(&in);
+    const ets_group **groups = groups_by_block(&in);
     layout last = {0};
     for (size_t i = 0; i < trace->blocks.count; i++) {
         const ets_block *run = &trace->blocks.items[i];
@@ -220,10 +222,10 @@ void ets_inspect_group(ets_inspect *inspect) {
             continue;
         }
         if (!repeats(trace, run, last.run) ||
-            !ets_same_text(methods[i].name, inspect->blocks.items[last.block].method.name)) {
+            !ets_same_text(groups[i]->method.name, inspect->blocks.items[last.block].shown.method)) {
             ets_arena_close(last.arena);
             last = lay_out(&in, run);
-            last.block = find_block(&in, &last, methods[i]);
+            last.block = find_block(&in, &last, groups[i]);
         }
         ets_inspect_row *rows = inspect->blocks.items[last.block].rows.items;
         for (size_t j = 0; j < run->event_count; j++) {

@@ -10,6 +10,8 @@ enum {
 
 typedef ETS_LIST(const ets_inspected_node *) shown_nodes;
 
+typedef ETS_LIST(const ets_etrecord_method *) record_list;
+
 typedef struct joining {
     ets_arena *arena;
     ets_keys node_addresses;
@@ -120,12 +122,48 @@ static void join_row(joining *in, ets_inspect_row *row, const ets_etrecord_metho
               record->handles_are_instructions ? (ets_indices){&id, 1, 1} : entry->handles);
 }
 
+static bool agree(const ets_inspected_event *a, const ets_inspected_event *b) {
+    bool same = a->node_count == b->node_count && ets_same_text(a->backend, b->backend);
+    for (size_t i = 0; same && i < a->node_count; i++) {
+        same = ets_same_text(a->nodes[i]->op_type, b->nodes[i]->op_type) &&
+               a->nodes[i]->stack_trace == b->nodes[i]->stack_trace;
+    }
+    return same;
+}
+
+/* Any of several methods may have run, so a row gets only what they all say of it. */
+static void join_where_agreed(joining *in, ets_inspect_row *row, record_list records) {
+    ets_inspect_row first = *row;
+    join_row(in, &first, records.items[0]);
+    for (size_t i = 1; i < records.count; i++) {
+        ets_inspect_row other = *row;
+        join_row(in, &other, records.items[i]);
+        if (!agree(&first.shown, &other.shown)) {
+            return;
+        }
+    }
+    *row = first;
+}
+
+static record_list candidates(const ets_inspect *inspect, const ets_group *group) {
+    record_list records = {0};
+    if (!group->alike.count) {
+        ETS_PUSH(inspect->arena, records, group->method.record);
+    }
+    for (size_t i = 0; i < group->alike.count; i++) {
+        ETS_PUSH(inspect->arena, records,
+                 ets_analysis_method(inspect->analysis, group->alike.items[i]).record);
+    }
+    return records;
+}
+
 ets_status ets_inspect_join(ets_inspect *inspect, ets_error *error) {
     joining in = {.arena = inspect->arena};
     for (size_t i = 0; i < inspect->blocks.count; i++) {
         ets_inspect_block *block = &inspect->blocks.items[i];
-        for (size_t j = 0; block->method.record && j < block->rows.count; j++) {
-            join_row(&in, &block->rows.items[j], block->method.record);
+        record_list records = candidates(inspect, block->group);
+        for (size_t j = 0; j < block->rows.count; j++) {
+            join_where_agreed(&in, &block->rows.items[j], records);
         }
     }
     if (in.references > ETS_INSPECT_MAX_NODE_REFERENCES) {
