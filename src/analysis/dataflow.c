@@ -9,7 +9,7 @@
 static uint32_t number_of(ets_arena *arena, ets_dataflow *flow, const ets_graph_tensor *tensor) {
     uint32_t number = ets_keys_add(arena, &flow->numbers, (const void *)&tensor, sizeof tensor);
     if (number == flow->tensors.count) {
-        ETS_PUSH(arena, flow->tensors, (ets_flow_tensor){.tensor = tensor, .origin = number});
+        ETS_PUSH(arena, flow->tensors, (ets_flow_tensor){.tensor = tensor, .origin = number, .viewed = number});
     }
     return number;
 }
@@ -29,9 +29,13 @@ static double number_argument(const ets_node *node, const char *name) {
     return NAN;
 }
 
+static bool is_unary(const ets_node *node) {
+    return node->outputs.count == 1 && node->arguments.count > 0 && node->arguments.items[0].tensors.count == 1;
+}
+
 /* A node that only chooses the parameters has two outputs, and is passed over. */
 static void add_conversion(ets_arena *arena, ets_dataflow *flow, const ets_node *node) {
-    if (node->outputs.count != 1 || node->arguments.count == 0 || node->arguments.items[0].tensors.count != 1) {
+    if (!is_unary(node)) {
         return;
     }
     uint32_t from = number_of(arena, flow, node->arguments.items[0].tensors.items[0]);
@@ -59,6 +63,13 @@ static void add_computation(ets_arena *arena, ets_dataflow *flow, const ets_node
     ETS_PUSH(arena, flow->nodes, node);
 }
 
+static void note_view(ets_arena *arena, ets_dataflow *flow, const ets_node *node) {
+    if (is_unary(node) && ets_ends_with(node->op_type, "view_copy.default")) {
+        uint32_t viewed = origin_of(arena, flow, node->arguments.items[0].tensors.items[0])->viewed;
+        origin_of(arena, flow, node->outputs.items[0])->viewed = viewed;
+    }
+}
+
 /* The reader limits how deep subgraphs go. */
 static void add_graph(ets_arena *arena, ets_dataflow *flow, const ets_graph *graph) {
     for (size_t i = 0; i < graph->nodes.count; i++) {
@@ -67,6 +78,7 @@ static void add_graph(ets_arena *arena, ets_dataflow *flow, const ets_graph *gra
             add_graph(arena, flow, node->subgraphs.items[j]);
         }
         (ets_node_is_quantization(node) ? add_conversion : add_computation)(arena, flow, node);
+        note_view(arena, flow, node);
     }
     for (size_t i = 0; i < graph->outputs.count; i++) {
         origin_of(arena, flow, graph->outputs.items[i])->is_output = true;

@@ -12,6 +12,8 @@ typedef struct ets_quantization {
 typedef struct ets_flow_tensor {
     const ets_graph_tensor *tensor;
     uint32_t origin; /* The tensor that this is a quantised or dequantised form of; or itself. */
+    /* Of an origin: the one that it is a view of, with the same elements in another shape; or itself. */
+    uint32_t viewed;
     ets_quantization quantization;
     /* Of an origin, in all its forms. */
     ets_nodes readers;

@@ -69,7 +69,8 @@ static void judge(const comparer *c, const ets_elements *actual, const ets_eleme
 
 static void compare(const comparer *c, ets_logged_value *value, ets_comparison *comparison) {
     const ets_logged_value *other = comparison->baseline;
-    if (!ets_same_sizes(&value->tensor->shape, &other->tensor->shape)) {
+    const ets_shape *ours = &value->tensor->shape, *theirs = &other->tensor->shape;
+    if (c->pairs[value->slot].is_reshaped ? ets_shape_elements(ours) != ets_shape_elements(theirs) : !ets_same_sizes(ours, theirs)) {
         comparison->verdict = ETS_SHAPES_DIFFER;
         return;
     }

@@ -112,7 +112,7 @@ ets_tensor_statistics ets_summarise_tensor(const ets_elements *elements) {
 }
 
 static bool have_one_dense_layout(const ets_elements *a, const ets_elements *b) {
-    bool same = a->strides && b->strides && a->dense && b->dense;
+    bool same = a->strides && b->strides && a->dense && b->dense && ets_same_sizes(&a->shape, &b->shape);
     for (uint32_t i = 0; same && i < a->shape.rank; i++) {
         same = a->shape.sizes[i] == 1 || a->strides[i] == b->strides[i];
     }

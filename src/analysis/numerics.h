@@ -28,7 +28,7 @@ typedef struct ets_closeness {
 
 ets_tensor_statistics ets_summarise_tensor(const ets_elements *elements);
 
-/* The two must have the same sizes, but may differ in type and layout. */
+/* The two must have as many elements, which are paired in row-major order. Types and layouts may differ. */
 ets_difference ets_compare_tensors(const ets_elements *actual, const ets_elements *reference);
 
 /* Likewise. An element is close if |actual - reference| <= atol + rtol * |reference|, or both are NaN or

@@ -10,6 +10,7 @@ typedef struct pairer {
     const ets_values *values, *baseline;
     const ets_value_group *ours, *theirs;
     const uint32_t *counterparts; /* NULL unless both have a record. */
+    uint32_t *viewed_counterparts; /* The same between what tensors are views of. */
     ets_slot_pair *pairs;
     ets_indices slots; /* Ours, in order. */
 
@@ -21,11 +22,13 @@ typedef struct pairer {
 
 typedef struct origin_key {
     uint32_t origin;
-    int32_t type; /* ANY_TYPE stands for the first slot with the origin. */
+    int32_t type;
 } origin_key;
 
+/* In place of a type, these stand for the first slot that holds the origin, and a view of it. */
 enum {
-    ANY_TYPE = INT32_MIN
+    ANY_TYPE = INT32_MIN,
+    ANY_VIEW
 };
 
 static const char *logger_key(ets_arena *arena, const ets_logger *logger) {
@@ -47,8 +50,13 @@ static void index_baseline(pairer *p) {
         }
         for (size_t j = 0; j < logger->slots.count; j++) {
             const ets_slot *slot = &p->baseline->slots.items[logger->slots.items[j]];
-            index_origin(p, (origin_key){slot->origin, ANY_TYPE}, logger->slots.items[j]);
+            if (slot->origin == ETS_NONE) {
+                continue;
+            }
+            uint32_t viewed = p->theirs->flow->tensors.items[slot->origin].viewed;
             index_origin(p, (origin_key){slot->origin, slot->shape.type}, logger->slots.items[j]);
+            index_origin(p, (origin_key){slot->origin, ANY_TYPE}, logger->slots.items[j]);
+            index_origin(p, (origin_key){viewed, ANY_VIEW}, logger->slots.items[j]);
         }
     }
 }
@@ -63,17 +71,34 @@ static uint32_t slot_in_place_of(const pairer *p, const ets_slot *slot) {
     return logger && slot->position < logger->slots.count ? logger->slots.items[slot->position] : ETS_NONE;
 }
 
-static uint32_t slot_with_counterpart_of(const pairer *p, const ets_slot *slot) {
-    if (!p->counterparts || slot->origin == ETS_NONE || p->counterparts[slot->origin] == ETS_NONE) {
-        return ETS_NONE;
+static void find_counterparts(pairer *p, const ets_dataflow *ours, const ets_dataflow *theirs) {
+    p->counterparts = ets_find_counterparts(p->arena, ours, theirs);
+    p->viewed_counterparts = ETS_NEW(p->arena, uint32_t, ours->tensors.count);
+    memset(p->viewed_counterparts, 0xff, ours->tensors.count * sizeof(uint32_t));
+    for (size_t i = ours->tensors.count; i-- > 0;) {
+        if (p->counterparts[i] != ETS_NONE) {
+            p->viewed_counterparts[ours->tensors.items[i].viewed] = theirs->tensors.items[p->counterparts[i]].viewed;
+        }
     }
-    origin_key key = {p->counterparts[slot->origin], slot->shape.type};
-    uint32_t number = ets_keys_find(&p->origin_keys, &key, sizeof key);
-    if (number == ETS_NONE) {
-        key.type = ANY_TYPE;
-        number = ets_keys_find(&p->origin_keys, &key, sizeof key);
+}
+
+/* A view is often no instruction at all, so one side may have logged the tensor only in another shape. */
+static ets_slot_pair pair_by_graph(const pairer *p, const ets_slot *slot) {
+    if (!p->counterparts || slot->origin == ETS_NONE) {
+        return (ets_slot_pair){ETS_NONE};
     }
-    return number < p->origin_slots.count ? p->origin_slots.items[number] : ETS_NONE;
+    const origin_key keys[] = {
+        {p->counterparts[slot->origin], slot->shape.type},
+        {p->counterparts[slot->origin], ANY_TYPE},
+        {p->viewed_counterparts[p->ours->flow->tensors.items[slot->origin].viewed], ANY_VIEW},
+    };
+    for (size_t i = 0; i < ETS_COUNT(keys); i++) {
+        uint32_t number = ets_keys_find(&p->origin_keys, &keys[i], sizeof keys[i]);
+        if (number < p->origin_slots.count) {
+            return (ets_slot_pair){p->origin_slots.items[number], keys[i].type == ANY_VIEW};
+        }
+    }
+    return (ets_slot_pair){ETS_NONE};
 }
 
 /* ---- Whether both ran the same instructions ---- */
@@ -86,7 +111,8 @@ static bool conflict(const pairer *p, const ets_slot *ours, const ets_slot *thei
     if (!a->is_delegate_call && a->name && b->name && !ets_same_operator(a->name, b->name)) {
         return true;
     }
-    if (p->counterparts && ours->origin != ETS_NONE && theirs->origin != ETS_NONE) {
+    if (p->counterparts && ours->origin != ETS_NONE && theirs->origin != ETS_NONE &&
+ p->counterparts[ours->origin] != ETS_NONE) {
         return p->counterparts[ours->origin] != theirs->origin;
     }
     return ours->shape.rank != theirs->shape.rank;
@@ -183,14 +209,14 @@ ets_pairing ets_pair_slots(ets_arena *arena, const ets_values *values, uint32_t 
     }
     index_baseline(&p);
     if (p.ours->flow && p.theirs->flow) {
-        p.counterparts = ets_find_counterparts(arena, p.ours->flow, p.theirs->flow);
+        find_counterparts(&p, p.ours->flow, p.theirs->flow);
     }
     bool same = have_same_instructions(&p, last_instruction(values->analysis, group),
                                        last_instruction(baseline->analysis, baseline_group));
     for (size_t i = 0; i < p.slots.count; i++) {
         const ets_slot *slot = &values->slots.items[p.slots.items[i]];
         uint32_t other = same || slot->role == ETS_VALUE_RESULT ? slot_in_place_of(&p, slot) : ETS_NONE;
-        pairs[p.slots.items[i]].baseline = other == ETS_NONE ? slot_with_counterpart_of(&p, slot) : other;
+        pairs[p.slots.items[i]] = other == ETS_NONE ? pair_by_graph(&p, slot) : (ets_slot_pair){other};
     }
     if (p.ours->flow) {
         find_inputs(&p, p.ours->flow);

@@ -166,6 +166,30 @@ static const ets_logger *only_instruction(const ets_value_group *group, size_t *
     return *count == 1 ? found : NULL;
 }
 
+/* NULL unless values of other modules came after the last one that was compared. */
+static const char *say_what_was_passed_over(ets_arena *arena, const ets_tensors *tensors) {
+    const ets_values *values = tensors->values;
+    const ets_logged_value *found = tensors->first_divergence, *earliest = NULL;
+    const char *module = ets_describe_modules(arena, &ets_slot_of(values, found)->logger->label);
+    for (size_t i = (size_t)(found - values->values.items); i-- > values->run_starts[found->run];) {
+        const ets_logged_value *value = &values->values.items[i];
+        const ets_slot *slot = ets_slot_of(values, value);
+        if (slot->role != ETS_VALUE_OUTPUT) {
+            continue;
+        }
+        if (ets_comparison_of(tensors, value)->verdict == ETS_AGREES) {
+            break;
+        }
+        earliest = ets_same_text(module, ets_describe_modules(arena, &slot->logger->label)) ? earliest : value;
+    }
+    if (!earliest) {
+        return NULL;
+    }
+    return ets_format(arena, "The fault may be as early as %s, since the values from there on could not be compared. "
+                      "A baseline with every value in it would tell: PyTorch's own, or an export with no partitioner.",
+                      say_place(arena, tensors, earliest));
+}
+
 static const char *advise(ets_arena *arena, const ets_tensors *tensors) {
     const ets_values *values = tensors->values;
     const ets_logged_value *found = tensors->first_divergence ? tensors->first_divergence : tensors->first_nan;
@@ -183,16 +207,8 @@ static const char *advise(ets_arena *arena, const ets_tensors *tensors) {
         return "Only the program's outputs were logged. To find the operator, log every tensor, as `etscope run "
                "--tensors all` does.";
     }
-    if (!tensors->first_divergence) {
-        return NULL;
-    }
-    const ets_values *baseline = tensors->divergence->baseline;
-    const ets_logger *other = ets_slot_of(baseline, ets_comparison_of(tensors, found)->baseline)->logger;
-    if (slot->role == ETS_VALUE_OUTPUT && other->operator_count > MOST_FUSED) {
-        return say_how_to_split(arena, ets_format(arena, "The fault may be earlier: the baseline's instruction %" PRId32,
-                                                  other->instruction));
-    }
-    return NULL;
+    bool is_exact = tensors->first_divergence && !tensors->divergence->is_approximate && !tensors->different_input;
+    return is_exact ? say_what_was_passed_over(arena, tensors) : NULL;
 }
 
 ets_texts ets_tensor_findings(ets_arena *arena, const ets_tensors *tensors) {

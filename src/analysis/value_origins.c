@@ -188,12 +188,17 @@ static uint32_t choose_origin(const finder *f, const ets_slot *slot, ets_indices
     return fitting == alike ? chosen : ETS_NONE;
 }
 
+/* What a conversion gives, if that may be what the slot holds. */
+static const ets_flow_tensor *form_from(const finder *f, const ets_node *conversion, const ets_slot *slot) {
+    const ets_flow_tensor *form = conversion->outputs.count ? ets_flow_find(f->flow, conversion->outputs.items[0]) : NULL;
+    return form && form->origin == slot->origin && form->tensor->shape.type == slot->shape.type ? form : NULL;
+}
+
 static ets_quantization quantization_of(const finder *f, const partition *part, const ets_slot *slot) {
     ets_quantization found = f->flow->tensors.items[slot->origin].quantization;
     for (size_t i = 0; i < part->conversions.count; i++) {
-        const ets_node *node = part->conversions.items[i];
-        const ets_flow_tensor *form = node->outputs.count ? ets_flow_find(f->flow, node->outputs.items[0]) : NULL;
-        if (!form || form->origin != slot->origin || form->tensor->shape.type != slot->shape.type) {
+        const ets_flow_tensor *form = form_from(f, part->conversions.items[i], slot);
+        if (!form) {
             continue;
         }
         const ets_quantization *offered = &form->quantization;
@@ -203,6 +208,19 @@ static ets_quantization quantization_of(const finder *f, const partition *part, 
         found = *offered;
     }
     return found;
+}
+
+/* A conversion borrows its neighbour's handle, which would bring the neighbour into the label. */
+static void label_partition(const finder *f, ets_logger *logger, const partition *part) {
+    ets_nodes nodes = part->new_nodes;
+    for (size_t i = 0; i < part->conversions.count && nodes.count == 0; i++) {
+        if (form_from(f, part->conversions.items[i], slot_at(f, logger, logger->slots.count - 1))) {
+            nodes = (ets_nodes){&part->conversions.items[i], 1};
+        }
+    }
+    if (nodes.count > 0) {
+        relabel(f, logger, nodes);
+    }
 }
 
 static void place_partition(finder *f, ets_logger *logger, ets_indices handles) {
@@ -222,10 +240,7 @@ static void place_partition(finder *f, ets_logger *logger, ets_indices handles) 
     if (!logger->is_delegate_call) {
         return;
     }
-    /* A conversion borrows its neighbour's handle, which would bring the neighbour into the label. */
-    if (part.new_nodes.count > 0 || part.conversions.count > 0) {
-        relabel(f, logger, part.new_nodes.count > 0 ? part.new_nodes : part.conversions);
-    }
+    label_partition(f, logger, &part);
     logger->operator_count = ETS_MIN(part.new_nodes.count, handles.count);
     for (size_t i = 0; i < part.certain.count; i++) {
         *count_of(f->arena, &f->done, (uintptr_t)part.certain.items[i]) = 1;
@@ -276,7 +291,7 @@ void ets_find_origins(ets_arena *arena, ets_values *values, uint32_t group) {
         ets_indices handles = delegated_handles(&f, logger);
         if (candidates[i].count > 0) {
             place_kernel(&f, logger, candidates[i]);
-        } else if (handles.count > 0) {
+        } else if (handles.count > 0 && logger->slots.count > 0) {
             place_partition(&f, logger, handles);
         }
     }

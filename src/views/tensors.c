@@ -55,7 +55,7 @@ static void add_numbers(ets_table *table, const ets_logged_value *value, const e
 
     ets_comparison shown = compared ? *comparison : (ets_comparison){0};
     ets_table_add(table, number(arena, compared, "%.1f", shown.difference.snr));
-    ets_table_add(table, number(arena, compared, "%.1f", shown.drop));
+    ets_table_add(table, number(arena, compared, "%.1f", fabs(shown.drop) < 0.05 ? 0 : shown.drop));
     ets_table_add(table, number(arena, compared, "%.3g", shown.difference.mse));
     ets_table_add(table, number(arena, compared, "%.6f", shown.difference.cosine));
     ets_table_add(table, number(arena, compared, "%.3g", shown.difference.largest));
@@ -69,7 +69,8 @@ static void add_row(ets_table *table, const ets_tensors *tensors, const ets_logg
     const char *operator_name = ets_describe_logger(arena, logger);
     ets_table_add(table, logger->chain == -1 ? NULL : ets_format(arena, "%" PRId32, logger->instruction));
     ets_table_add(table, operator_name || logger->chain != -1 ? operator_name : program);
-    ets_table_add(table, ets_value_role_name(slot->role));
+    bool has_plain_role = slot->role == ETS_VALUE_RESULT || (slot->role == ETS_VALUE_OUTPUT && (tensors->divergence || !logger->is_delegate_call));
+    ets_table_add(table, has_plain_role ? NULL : ets_value_role_name(slot->role));
     ets_table_add(table, ets_scalar_name(value->tensor->shape.type));
     ets_table_add(table, ets_describe_shape(arena, &value->tensor->shape));
     add_numbers(table, value, ets_comparison_of(tensors, value));

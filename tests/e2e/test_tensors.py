@@ -113,7 +113,7 @@ def test_nan_is_never_taken_for_zero(etscope, tmp_path):
         (ONES * 1.001, ONES, [], "its SNR is 60.0 dB, under the tolerance of 80 dB"),
         (ONES * 1.001, ONES, ["--min-snr", 59], "The tolerance is an SNR of 59 dB"),
         (ONES * 1.001, ONES, ["--atol", 0.002], "or no difference over 0.002"),
-        ((ONES * 1.001).astype("f2"), ONES, [], "The tolerance is an SNR of 40 dB"),
+        ((ONES * 1.001).astype("f2"), ONES, [], "The tolerance is an SNR of 40 to 80 dB"),
         (ONES * 1e-8, ONES * 0, [], "or no difference over 1e-06"),
         (np.array([2**62 + 1]), np.array([2**62]), [], "integers must be equal, and these differ by up to 1"),
         (ONES[:3], ONES, [], "its shape is [3], and the baseline's is [4]"),

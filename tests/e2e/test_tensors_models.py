@@ -101,7 +101,7 @@ def test_a_nan_in_the_third_of_five_layers_is_found_from_tensors_alone(etscope, 
 
 
 def test_a_weight_changed_in_one_layer_of_twelve_is_traced_to_it(etscope, tmp_path):
-    model, inputs = Stack(12).eval(), (torch.randn(2, 8),)
+    model, inputs = Stack(12).eval(), (torch.randn(1, 2, 8),)  # Three dimensions put addmm between views.
     changed = copy.deepcopy(model)
     changed.layers[7].weight.data[3, 5] += 0.01
     good, bad = traced(model, inputs, tmp_path / "good"), traced(changed, inputs, tmp_path / "bad")
@@ -113,6 +113,9 @@ def test_a_weight_changed_in_one_layer_of_twelve_is_traced_to_it(etscope, tmp_pa
         [*bad, "--against", pytorch],
     ):
         assert etscope.json("tensors", *sides, status=1)["first_divergence"]["modules"] == ["layers.7"]
+    lowered = traced(model, inputs, tmp_path / "lowered", xnnpack())
+    findings = etscope.json("tensors", *bad, "--against", *lowered, status=1)["findings"]
+    assert findings[-1].startswith("The fault may be as early as instruction 0")
     agreed = etscope.json("tensors", *good, "--against", pytorch)
     assert agreed["comparison"]["values"] == 12 * 3 + 1
 

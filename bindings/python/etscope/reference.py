@@ -40,7 +40,7 @@ def save_reference(
     arguments = ((inputs,) if isinstance(inputs, torch.Tensor) else tuple(inputs), dict(keyword_inputs or {}))
     if isinstance(program, torch.nn.Module):
         program = torch.export.export(program, *arguments)
-    given = tree_flatten_spec(arguments, program.call_spec.in_spec, exact_structural_match=True)
+    given = tree_flatten_spec(arguments, program.call_spec.in_spec)
     with tempfile.TemporaryDirectory(prefix=".etscope-", dir=Path(path).parent) as folder:
         unfinished = Path(folder, "reference.ets")
         with Journal(unfinished, method) as journal, torch.no_grad():
