@@ -107,6 +107,45 @@ uint32_t ets_flow_origin(const ets_dataflow *flow, const ets_graph_tensor *tenso
     return found ? found->origin : ETS_NONE;
 }
 
+typedef struct search {
+    ets_keys candidates; /* By address. */
+    bool *reached;       /* By candidate. */
+    ets_nodes found;
+} search;
+
+static void reach(ets_arena *arena, search *s, const ets_node *node) {
+    uint32_t number = ets_keys_find(&s->candidates, (const void *)&node, sizeof node);
+    if (number != ETS_NONE && !s->reached[number]) {
+        s->reached[number] = true;
+        ETS_PUSH(arena, s->found, node);
+    }
+}
+
+ets_nodes ets_flow_ancestors(ets_arena *arena, const ets_dataflow *flow, uint32_t origin, ets_nodes nodes) {
+    search s = {.reached = ETS_NEW(arena, bool, nodes.count)};
+    uint32_t *numbers = ETS_NEW(arena, uint32_t, nodes.count);
+    for (size_t i = 0; i < nodes.count; i++) {
+        numbers[i] = ets_keys_add(arena, &s.candidates, (const void *)&nodes.items[i], sizeof nodes.items[i]);
+    }
+    reach(arena, &s, flow->tensors.items[origin].tensor->producer);
+    for (size_t i = 0; i < s.found.count; i++) {
+        const ets_node *node = s.found.items[i];
+        for (size_t j = 0; j < node->arguments.count; j++) {
+            for (size_t k = 0; k < node->arguments.items[j].tensors.count; k++) {
+                uint32_t read = ets_flow_origin(flow, node->arguments.items[j].tensors.items[k]);
+                reach(arena, &s, read == ETS_NONE ? NULL : flow->tensors.items[read].tensor->producer);
+            }
+        }
+    }
+    ets_nodes ancestors = {0};
+    for (size_t i = 0; i < nodes.count; i++) {
+        if (s.reached[numbers[i]]) {
+            ETS_PUSH(arena, ancestors, nodes.items[i]);
+        }
+    }
+    return ancestors;
+}
+
 const char *ets_operator_stem(ets_arena *arena, const char *name) {
     name = name ? ets_bare_operator(name) : "";
     const char *overload = strrchr(name, '.');

@@ -35,6 +35,9 @@ const ets_flow_tensor *ets_flow_find(const ets_dataflow *flow, const ets_graph_t
 /* ETS_NONE if the tensor is not in the graph. */
 uint32_t ets_flow_origin(const ets_dataflow *flow, const ets_graph_tensor *tensor);
 
+/* Those of `nodes` from which the origin is computed with no other node between, in the order given. */
+ets_nodes ets_flow_ancestors(ets_arena *arena, const ets_dataflow *flow, uint32_t origin, ets_nodes nodes);
+
 /* "addmm" for "aten.addmm.default", "aten::addmm.out" and "native_call_addmm.out". "" for NULL. */
 const char *ets_operator_stem(ets_arena *arena, const char *name);
 

@@ -78,7 +78,8 @@ typedef float64x2_t vector;
 
 #ifdef VECTOR_CODE
 enum {
-    LANES = sizeof(vector) / sizeof(double)
+    LANES = sizeof(vector) / sizeof(double),
+    FETCH_DISTANCE = 2048
 };
 
 VECTOR_CODE static inline vector load(const void *block, size_t index, bool wide) {
@@ -90,6 +91,11 @@ VECTOR_CODE static inline vector load(const void *block, size_t index, bool wide
     return values;
 }
 
+/* The processor's own prefetcher stops at each page's end. This is a hint, so any address will do. */
+static inline void fetch_ahead(const void *address) {
+    __builtin_prefetch((const void *)((uintptr_t)address + FETCH_DISTANCE)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 VECTOR_CODE __attribute__((always_inline)) static inline ets_sums
 sum_lanes(const void *actual, const void *reference, size_t count, bool wide) {
     size_t whole = count - count % LANES;
@@ -99,6 +105,8 @@ sum_lanes(const void *actual, const void *reference, size_t count, bool wide) {
     vector actual_power = total, reference_power = total, product = total;
     vector error_power = total, largest_error = total;
     for (size_t i = 0; i < whole; i += LANES) {
+        fetch_ahead(element_at(actual, i, wide));
+        fetch_ahead(element_at(reference, i, wide));
         vector a = load(actual, i, wide), r = load(reference, i, wide), error = a - r;
         min = LESSER(min, a);
         max = GREATER(max, a);

@@ -15,17 +15,18 @@ const char *ets_value_role_name(ets_value_role role) {
     return names[role];
 }
 
-const char *ets_describe_logger(ets_arena *arena, const ets_logger *logger) {
+const char *ets_describe_operator(ets_arena *arena, const ets_slot *slot) {
+ const ets_logger *logger = slot->logger;
     if (!logger->is_delegate_call) {
-        return logger->name || logger->label.ops.count != 1 ? logger->name : logger->label.ops.items[0];
+        return logger->name || slot->label->ops.count != 1 ? logger->name : slot->label->ops.items[0];
     }
-    const char *backend = logger->label.backend ? logger->label.backend : "delegate call";
-    if (logger->operator_count > MOST_FUSED) {
-        return ets_format(arena, "%s, %zu operators", backend, logger->operator_count);
+    const char *backend = slot->label->backend ? slot->label->backend : "delegate call";
+    if (slot->operator_count > MOST_FUSED) {
+        return ets_format(arena, "%s, %zu operators", backend, slot->operator_count);
     }
     ets_texts names = {0};
-    for (size_t i = 0; i < logger->label.ops.count && logger->label.ops.count <= MOST_FUSED; i++) {
-        ets_add_distinct(arena, &names, ets_operator_stem(arena, logger->label.ops.items[i]));
+    for (size_t i = 0; i < slot->label->ops.count && slot->label->ops.count <= MOST_FUSED; i++) {
+        ets_add_distinct(arena, &names, ets_operator_stem(arena, slot->label->ops.items[i]));
     }
     return names.count > 0 ? ets_join(arena, names.items, names.count, " + ") : backend;
 }
@@ -49,9 +50,9 @@ static const char *say_place(ets_arena *arena, const ets_tensors *tensors, const
         part = ets_format(arena, "%s %" PRIu32 " of ", ets_value_role_name(slot->role), slot->position);
     }
     return ets_format(arena, "%sinstruction %" PRId32 "%s%s%s%s", part, logger->instruction,
-                      around(arena, " (", ets_describe_logger(arena, logger), ")"),
-                      around(arena, " in ", ets_describe_modules(arena, &logger->label), ""),
-                      around(arena, ", at ", ets_describe_sources(arena, &logger->label), ""), run);
+                      around(arena, " (", ets_describe_operator(arena, slot), ")"),
+                      around(arena, " in ", ets_describe_modules(arena, slot->label), ""),
+                      around(arena, ", at ", ets_describe_sources(arena, slot->label), ""), run);
 }
 
 const char *ets_say_not_finite(ets_arena *arena, const ets_tensors *tensors, const ets_logged_value *value) {
@@ -141,8 +142,8 @@ static const char *say_no_nan(ets_arena *arena, const ets_tensors *tensors) {
 
 /* ---- Where to look next ---- */
 
-static bool may_hide_operators(const ets_logger *logger) {
-    return logger->is_delegate_call && (logger->operator_count > MOST_FUSED || logger->label.nodes.count == 0);
+static bool may_hide_operators(const ets_slot *slot) {
+    return slot->logger->is_delegate_call && (slot->operator_count > MOST_FUSED || slot->label->nodes.count == 0);
 }
 
 static const char *say_how_to_split(ets_arena *arena, const char *subject) {
@@ -170,7 +171,7 @@ static const ets_logger *only_instruction(const ets_value_group *group, size_t *
 static const char *say_what_was_passed_over(ets_arena *arena, const ets_tensors *tensors) {
     const ets_values *values = tensors->values;
     const ets_logged_value *found = tensors->first_divergence, *earliest = NULL;
-    const char *module = ets_describe_modules(arena, &ets_slot_of(values, found)->logger->label);
+    const char *module = ets_describe_modules(arena, ets_slot_of(values, found)->label);
     for (size_t i = (size_t)(found - values->values.items); i-- > values->run_starts[found->run];) {
         const ets_logged_value *value = &values->values.items[i];
         const ets_slot *slot = ets_slot_of(values, value);
@@ -180,7 +181,7 @@ static const char *say_what_was_passed_over(ets_arena *arena, const ets_tensors 
         if (ets_comparison_of(tensors, value)->verdict == ETS_AGREES) {
             break;
         }
-        earliest = ets_same_text(module, ets_describe_modules(arena, &slot->logger->label)) ? earliest : value;
+        earliest = ets_same_text(module, ets_describe_modules(arena, slot->label)) ? earliest : value;
     }
     if (!earliest) {
         return NULL;
@@ -197,10 +198,10 @@ static const char *advise(ets_arena *arena, const ets_tensors *tensors) {
     size_t count = 0;
     const ets_logger *only =
         only_instruction(&values->groups[values->analysis->runs.items[tensors->telling_run].group], &count);
-    if (slot && slot->role == ETS_VALUE_OUTPUT && may_hide_operators(slot->logger)) {
+    if (slot && slot->role == ETS_VALUE_OUTPUT && may_hide_operators(slot)) {
         return say_how_to_split(arena, ets_format(arena, "Instruction %" PRId32, slot->logger->instruction));
     }
-    if (only && may_hide_operators(only)) {
+    if (only && only->slots.count > 0 && may_hide_operators(&values->slots.items[only->slots.items[0]])) {
         return say_how_to_split(arena, "The whole method");
     }
     if (slot && count == 0) {

@@ -14,7 +14,7 @@ ets_texts ets_tensor_warnings(ets_arena *arena, const ets_tensors *tensors);
 const char *ets_say_not_finite(ets_arena *arena, const ets_tensors *tensors, const ets_logged_value *value);
 
 /* "aten::log.out", "convolution + relu" for a small delegate call, or the backend for a large one. */
-const char *ets_describe_logger(ets_arena *arena, const ets_logger *logger);
+const char *ets_describe_operator(ets_arena *arena, const ets_slot *slot);
 
 /* "output", "input", "argument", "internal" or "result". */
 const char *ets_value_role_name(ets_value_role role);

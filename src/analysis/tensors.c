@@ -89,6 +89,6 @@ const ets_first_nan *ets_find_first_nan(ets_arena *arena, const ets_analysis *an
     const ets_logger *logger = ets_slot_of(values, value)->logger;
     ets_first_nan *found = ETS_NEW(arena, ets_first_nan, 1);
     *found = (ets_first_nan){tensors.first_nan != NULL, value->run,     logger->chain,
-                             logger->instruction,       &logger->label, ets_say_not_finite(arena, &tensors, value)};
+                             logger->instruction,       ets_slot_of(values, value)->label, ets_say_not_finite(arena, &tensors, value)};
     return found;
 }

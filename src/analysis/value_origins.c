@@ -39,11 +39,10 @@ static bool fits(const ets_shape *logged, const ets_shape *expected) {
     return expected->dynamic ? logged->rank == expected->rank : ets_same_sizes(logged, expected);
 }
 
-static void relabel(const finder *f, ets_logger *logger, ets_nodes nodes) {
-    const ets_label *old = &logger->label;
-    ets_label label = {old->attribution, old->operator_name, old->backend, .flops = old->flops};
+static ets_label narrowed(const finder *f, const ets_label *whole, ets_nodes nodes) {
+    ets_label label = {whole->attribution, whole->operator_name, whole->backend};
     ets_label_add_nodes(f->arena, &label, nodes);
-    logger->label = label;
+    return label;
 }
 
 /* ---- Kernels ---- */
@@ -82,7 +81,7 @@ static void place_kernel(finder *f, ets_logger *logger, ets_nodes candidates) {
         return;
     }
     *count_of(f->arena, &f->done, (uintptr_t)node) = 1;
-    relabel(f, logger, (ets_nodes){&node, 1});
+    logger->label = narrowed(f, &logger->label, (ets_nodes){&node, 1});
     for (size_t i = 0; i < ETS_MIN(logger->slots.count, node->outputs.count); i++) {
         ets_slot *slot = slot_at(f, logger, i);
         const ets_flow_tensor *output = ets_flow_find(f->flow, node->outputs.items[i]);
@@ -219,8 +218,20 @@ static void label_partition(const finder *f, ets_logger *logger, const partition
         }
     }
     if (nodes.count > 0) {
-        relabel(f, logger, nodes);
+        logger->label = narrowed(f, &logger->label, nodes);
     }
+}
+
+static void label_output(const finder *f, ets_slot *slot, const partition *part) {
+    ets_arena *scratch = ets_arena_open_child(f->arena);
+    ets_nodes nodes = ets_flow_ancestors(scratch, f->flow, slot->origin, part->new_nodes);
+    if (nodes.count > 0 && nodes.count < part->new_nodes.count) {
+        ets_label *label = ETS_NEW(f->arena, ets_label, 1);
+        *label = narrowed(f, slot->label, nodes);
+        slot->label = label;
+        slot->operator_count = ETS_MIN(slot->operator_count, nodes.count);
+    }
+    ets_arena_close(scratch);
 }
 
 static void place_partition(finder *f, ets_logger *logger, ets_indices handles) {
@@ -241,7 +252,13 @@ static void place_partition(finder *f, ets_logger *logger, ets_indices handles) 
         return;
     }
     label_partition(f, logger, &part);
-    logger->operator_count = ETS_MIN(part.new_nodes.count, handles.count);
+    for (size_t i = 0; i < logger->slots.count; i++) {
+        ets_slot *slot = slot_at(f, logger, i);
+        slot->operator_count = ETS_MIN(part.new_nodes.count, handles.count);
+        if (is_produced(slot) && slot->origin != ETS_NONE) {
+            label_output(f, slot, &part);
+        }
+    }
     for (size_t i = 0; i < part.certain.count; i++) {
         *count_of(f->arena, &f->done, (uintptr_t)part.certain.items[i]) = 1;
     }

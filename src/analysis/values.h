@@ -32,7 +32,6 @@ typedef struct ets_logger {
     const char *name;           /* The kernel's or the backend's; NULL if unknown. */
     bool is_delegate_call;
     ets_label label;
-    size_t operator_count; /* In a delegate call, leaving out quantisation; 0 if unknown. */
     ets_indices slots;     /* By position. */
 } ets_logger;
 
@@ -45,6 +44,9 @@ typedef struct ets_slot {
     ets_shape shape; /* When first seen. */
     uint32_t origin; /* In the method's dataflow; ETS_NONE unless it is certain. */
     ets_quantization quantization;
+    /* The logger's; or, for one of a delegate call's several outputs, the part that computed it. */
+    const ets_label *label;
+    size_t operator_count; /* Of that part of a delegate call, leaving out quantisation; 0 if unknown. */
 } ets_slot;
 
 typedef struct ets_logged_value {

@@ -66,7 +66,7 @@ static void add_row(ets_table *table, const ets_tensors *tensors, const ets_logg
     const ets_slot *slot = ets_slot_of(tensors->values, value);
     const ets_logger *logger = slot->logger;
     const char *program = slot->is_model_input ? "(model input)" : "(program output)";
-    const char *operator_name = ets_describe_logger(arena, logger);
+    const char *operator_name = ets_describe_operator(arena, slot);
     ets_table_add(table, logger->chain == -1 ? NULL : ets_format(arena, "%" PRId32, logger->instruction));
     ets_table_add(table, operator_name || logger->chain != -1 ? operator_name : program);
     bool has_plain_role = slot->role == ETS_VALUE_RESULT || (slot->role == ETS_VALUE_OUTPUT && (tensors->divergence || !logger->is_delegate_call));
@@ -74,8 +74,8 @@ static void add_row(ets_table *table, const ets_tensors *tensors, const ets_logg
     ets_table_add(table, ets_scalar_name(value->tensor->shape.type));
     ets_table_add(table, ets_describe_shape(arena, &value->tensor->shape));
     add_numbers(table, value, ets_comparison_of(tensors, value));
-    ets_table_add(table, ets_describe_modules(arena, &logger->label));
-    ets_table_add(table, ets_describe_sources(arena, &logger->label));
+    ets_table_add(table, ets_describe_modules(arena, slot->label));
+    ets_table_add(table, ets_describe_sources(arena, slot->label));
     ets_table_add(table, note_on(arena, tensors, value));
 }
 

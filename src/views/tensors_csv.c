@@ -64,7 +64,7 @@ static ets_texts row_of(ets_arena *arena, const ets_tensors_view *view, size_t i
     add_numbers(arena, &cells, true, place, ETS_COUNT(place));
     ETS_PUSH(arena, cells, ets_value_role_name(slot->role));
     ETS_PUSH(arena, cells, logger->name);
-    add_label(arena, &cells, &logger->label);
+    add_label(arena, &cells, slot->label);
     ETS_PUSH(arena, cells, ets_scalar_name(value->tensor->shape.type));
     ETS_PUSH(arena, cells, ets_describe_shape(arena, &value->tensor->shape));
     ETS_PUSH(arena, cells, ets_presence_name(value->presence));

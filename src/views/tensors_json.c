@@ -23,8 +23,8 @@ static void write_place(ets_json *json, const ets_values *values, const ets_logg
     ets_json_integer(json, "position", slot->position);
     ets_json_string(json, "role", ets_value_role_name(slot->role));
     ets_json_string(json, "name", logger->name);
-    ets_json_string(json, "backend", logger->label.backend);
-    ets_json_label(json, &logger->label);
+    ets_json_string(json, "backend", slot->label->backend);
+    ets_json_label(json, slot->label);
     ets_json_string(json, "dtype", ets_scalar_name(value->tensor->shape.type));
     ets_json_shape(json, "shape", &value->tensor->shape);
 }

@@ -139,6 +139,7 @@ def test_exports_of_one_model_never_seem_to_diverge(etscope, attention, ours, th
     rows = etscope.json("tensors", *attention[ours], "--against", *attention[theirs])["values"]
     agreed = {module for row in rows if row["verdict"] == "agrees" for module in row["modules"]}
     assert agreed >= {"q", "k", "v", "norm", "out"}
+    assert not any({"q", "k"} <= set(row["modules"]) for row in rows if row["role"] == "output" and row["baseline"])
 
 
 def test_int8_has_a_row_for_each_convolution_with_pytorchs_snr(etscope, tmp_path):
@@ -211,7 +212,8 @@ def test_the_reference_takes_an_edge_program(etscope, tmp_path):
     model, inputs = Stack(2).eval(), (torch.randn(1, 2, 8),)
     edge = to_edge(torch.export.export(model, inputs)).exported_program()
     ours, theirs = reference(edge, inputs, tmp_path / "edge.ets"), reference(model, inputs, tmp_path / "aten.ets")
-    assert etscope.json("tensors", ours, "--against", theirs)["comparison"]["values"] == 1 + 2 * 3 + 1
+    rows = etscope.json("tensors", ours, "--against", theirs)["values"]
+    assert [row["ops"] for row in rows if not row["baseline"]] == 2 * [["aten.permute_copy.default"]]
 
 
 def test_a_reference_that_fails_leaves_no_file(tmp_path):
