@@ -101,15 +101,12 @@ def test_files_that_the_inspector_cannot_open(table, corpus, dump):
     ]
 
 
-def test_methods_with_the_same_events_are_labelled_and_said_to_be_mixed(etscope, corpus):
-    trace, record = pair(corpus, "two_methods")
-    document = etscope.json("inspect", "--etdump_path", trace, "--etrecord_path", record)
-    assert "decode and prefill leave the same events" in document["warnings"][0]
-    kernels = [row for row in document["rows"] if row["event_name"].startswith("native_call_")]
-    assert len(kernels) == 33
-    for row in kernels:
-        operator = row["event_name"].removeprefix("native_call_").partition(".")[0]
-        assert any(op.startswith(f"aten.{operator}.") for op in row["op_types"])
+def test_methods_with_the_same_events_are_labelled_and_said_to_be_mixed(table, corpus):
+    ours = table(*pair(corpus, "two_methods"))
+    assert "decode and prefill leave the same events" in table.result.stderr
+    with open(corpus / "gpt_xnnpack.inspector.tsv") as file:
+        same_model = list(csv.DictReader(file, delimiter="\t"))
+    assert column(ours, "op_types") == column(same_model, "op_types")
 
 
 def test_records_of_a_final_or_lowered_graph(table, corpus):
