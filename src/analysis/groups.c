@@ -17,7 +17,7 @@ typedef struct call_outline {
 typedef struct outline {
     ETS_LIST(call_outline) calls;
     ets_keys places; /* Numbered as `calls`. Only a group has them. */
-    bool jumps;
+    bool jumps, has_spans;
 } outline;
 
 typedef struct grouping {
@@ -37,9 +37,10 @@ static void outline_run(grouping *work, const ets_run *run) {
     const ets_event *events = work->stage->analysis->trace->events.items;
     call_outline next = {.kernel = ETS_NONE};
     work->run.calls.count = 0;
-    work->run.jumps = false;
+    work->run.jumps = work->run.has_spans = false;
     for (size_t i = run->first_event; i < run->first_event + run->event_count; i++) {
         const ets_event *span = &events[i];
+        work->run.has_spans = work->run.has_spans || span->type == ETS_EVENT_SPAN;
         if (span->type != ETS_EVENT_SPAN || span->chain == -1) {
             continue;
         }
@@ -61,7 +62,7 @@ static void outline_run(grouping *work, const ets_run *run) {
 /* Runs of one method agree on every instruction that both executed, and with no jumps those are all. */
 static bool outlines_agree(const outline *group, const outline *run, bool is_whole) {
     bool must_be_equal = is_whole && !(group->jumps && run->jumps);
-    if (must_be_equal && group->calls.count != run->calls.count) {
+    if (must_be_equal && (group->calls.count != run->calls.count || group->has_spans != run->has_spans)) {
         return false;
     }
     for (size_t i = 0; i < run->calls.count; i++) {
@@ -118,6 +119,7 @@ static void place_run(grouping *work, size_t index) {
     analysis->groups.items[run->group].unit_assumed |= kind->unit_assumed;
     outline *group = &work->groups.items[run->group];
     group->jumps = group->jumps || work->run.jumps;
+    group->has_spans = group->has_spans || work->run.has_spans;
     for (size_t i = 0; i < work->run.calls.count; i++) {
         const call_outline *call = &work->run.calls.items[i];
         if (ets_keys_add(work->scratch, &group->places, call->place, sizeof call->place) ==

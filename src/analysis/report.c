@@ -223,6 +223,9 @@ static ets_status add_site_rows(const reporting *work, ets_report_table *table, 
 static ets_status add_table(const reporting *work, const ets_group *group, ets_error *error) {
     ets_report_table table = {.group = group};
     choose_runs(work, &table);
+    if (!group->sites.count && table.runs.count) {
+        return ETS_OK; /* Its blocks hold only values, allocations or log lines. */
+    }
     double *scratch = ETS_NEW(work->arena, double, table.runs.count);
     table.total = summarise(table.totals, table.runs.count, scratch);
     sum_sites(work, &table);
@@ -271,8 +274,14 @@ static void add_warnings(ets_arena *arena, ets_report_data *report) {
     for (size_t i = 0; i < analysis->warnings.count; i++) {
         ETS_PUSH(arena, report->warnings, analysis->warnings.items[i]);
     }
-    if (!analysis->runs.count) {
-        ETS_PUSH(arena, report->warnings, ets_format(arena, "%s: has no runs", file));
+    for (size_t i = 0; i < report->tables.count; i++) {
+        if (report->tables.items[i].rows.count && report->tables.items[i].runs.count && report->tables.items[i].total.max == 0) {
+            ETS_PUSH(arena, report->warnings, "some runs took no time at all; check that the platform's clock counts (et_pal_current_ticks)");
+            break;
+        }
+    }
+    if (!report->tables.count) {
+        ETS_PUSH(arena, report->warnings, ets_format(arena, "%s: has no %s", file, analysis->runs.count ? "spans; is the runtime built with EXECUTORCH_ENABLE_EVENT_TRACER?" : "runs"));
     } else if (!analysis->etrecord && (by == ETS_BY_MODULE || by == ETS_BY_CLASS || by == ETS_BY_SOURCE)) {
         ETS_PUSH(arena, report->warnings,
                  "modules, classes and source lines come from the model's ETRecord; give it too");

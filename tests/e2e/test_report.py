@@ -225,3 +225,9 @@ def test_a_load_alone_gets_the_table(etscope, tmp_path):
         "100.0%  700 ns      1  Method::init"
         in etscope("report", write(tmp_path / "t.etdp", [load(0, 700)])).stdout
     )
+
+
+def test_a_clock_that_stands_still_is_pointed_out(etscope, tmp_path):
+    report = etscope.json("report", write(tmp_path / "t.etdp", [execution(11223344, 11223344)]))
+    assert "check that the platform's clock counts" in report["warnings"][0]
+    assert report["groups"][0]["rows"][0]["share"] is None

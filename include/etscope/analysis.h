@@ -1,0 +1,16 @@
+/* The analyser: open files as a profile, then ask it a question. Nothing here aborts, exits or prints. */
+#ifndef ETSCOPE_ANALYSIS_H
+#define ETSCOPE_ANALYSIS_H
+
+#include <etscope/analysis/diff.h>
+#include <etscope/analysis/events.h>
+#include <etscope/analysis/explain.h>
+#include <etscope/analysis/export.h>
+#include <etscope/analysis/inspect.h>
+#include <etscope/analysis/memory.h>
+#include <etscope/analysis/output.h>
+#include <etscope/analysis/profile.h>
+#include <etscope/analysis/report.h>
+#include <etscope/analysis/tensors.h>
+
+#endif
