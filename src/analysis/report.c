@@ -275,13 +275,20 @@ static void add_warnings(ets_arena *arena, ets_report_data *report) {
         ETS_PUSH(arena, report->warnings, analysis->warnings.items[i]);
     }
     for (size_t i = 0; i < report->tables.count; i++) {
-        if (report->tables.items[i].rows.count && report->tables.items[i].runs.count && report->tables.items[i].total.max == 0) {
-            ETS_PUSH(arena, report->warnings, "some runs took no time at all; check that the platform's clock counts (et_pal_current_ticks)");
+        if (report->tables.items[i].rows.count && report->tables.items[i].runs.count &&
+            report->tables.items[i].total.max == 0) {
+            ETS_PUSH(arena, report->warnings,
+                     "some runs took no time at all; check that the platform's clock counts "
+                     "(et_pal_current_ticks)");
             break;
         }
     }
     if (!report->tables.count) {
-        ETS_PUSH(arena, report->warnings, ets_format(arena, "%s: has no %s", file, analysis->runs.count ? "spans; is the runtime built with EXECUTORCH_ENABLE_EVENT_TRACER?" : "runs"));
+        ETS_PUSH(arena, report->warnings,
+                 ets_format(arena, "%s: has no %s", file,
+                            analysis->runs.count
+                                ? "spans; is the runtime built with EXECUTORCH_ENABLE_EVENT_TRACER?"
+                                : "runs"));
     } else if (!analysis->etrecord && (by == ETS_BY_MODULE || by == ETS_BY_CLASS || by == ETS_BY_SOURCE)) {
         ETS_PUSH(arena, report->warnings,
                  "modules, classes and source lines come from the model's ETRecord; give it too");

@@ -20,7 +20,9 @@ def test_commands_run(page, tmp_path):
     search = os.pathsep.join([str(paths.BUILD), str(paths.ROOT / ".venv" / "bin"), os.environ["PATH"]])
     environment = {**os.environ, "PATH": search, "PYTHONPATH": str(paths.ROOT / "bindings" / "python")}
     script = "\n".join(commands(page)).replace("/tmp/", f"{tmp_path}/")
-    result = subprocess.run(["bash", "-exc", script], cwd=paths.ROOT, env=environment, capture_output=True, text=True)
+    result = subprocess.run(
+        ["bash", "-exc", script], cwd=paths.ROOT, env=environment, capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stderr
 
 
