@@ -14,7 +14,7 @@
  * Under AddressSanitizer every block has, so that overruns are seen. */
 #ifdef ETS_SANITIZE
 enum {
-    OWN_PAGE_SIZE = 0
+    OWN_PAGE_SIZE = 1
 };
 #else
 enum {
@@ -93,7 +93,7 @@ static size_t total_size(ets_arena *arena, size_t count, size_t size) {
 }
 
 static bool has_own_page(size_t size) {
-    return (ptrdiff_t)size >= OWN_PAGE_SIZE;
+    return size >= OWN_PAGE_SIZE;
 }
 
 void *ets_allocate(ets_arena *arena, size_t count, size_t size) {
