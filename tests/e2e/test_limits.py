@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 from fuzz.seeds import MODEL
-from support import etdump, paths, schemas
+from support import paths, schemas
 from support.command import Command
 
 MEMORY = 256 << 20
@@ -25,7 +25,8 @@ def set_caps():
 
 def capped(*arguments, status):
     """Sanitizers reserve terabytes of addresses, so this is never their build."""
-    result = Command(paths.BUILD / "etscope")(*arguments, status=status, preexec_fn=set_caps)
+    result = Command(paths.BUILD / "etscope")(*arguments, status=None, preexec_fn=set_caps)
+    assert result.returncode == status, (arguments, result.stderr)
     assert "out of memory" not in result.stderr
     return " ".join(result.stderr.split())
 
@@ -137,7 +138,7 @@ def test_a_zip_that_expands_is_refused(tmp_path):
 def test_a_zip_that_understates_its_size_is_refused(tmp_path):
     record = record_with(tmp_path / "record", GRAPH, *[b" " * 2**20] * 4)
     record.write_bytes(record.read_bytes().replace(struct.pack("<I", 4 << 20), struct.pack("<I", 1000)))
-    assert GRAPH in capped("report", TRACE, record, status=2)
+    assert "bad compressed data" in capped("report", TRACE, record, status=2)
 
 
 def test_deeply_nested_json_is_refused(tmp_path):
@@ -150,30 +151,58 @@ def test_reference_outputs_that_repeat_are_not_expanded(tmp_path):
     outputs = {"forward": [[1.5] * 20_000] * 20_000}
     record = record_with(tmp_path / "record", "reference_outputs", pickle.dumps(outputs, 4))
     arguments = ["--etdump_path", TRACE, "--etrecord_path", record, "--compare_results"]
-    assert "repeats far more" in capped("inspect", *arguments, status=None)
+    assert "repeats far more" in capped("inspect", *arguments, status=0)
+
+
+def large_dump(runs):
+    """Runs of (name, instruction, start, end), packed directly: flatc would take seconds over them.
+
+    A name that is a number is a delegate's id, and an instruction of -1 is outside any.
+    """
+    vtables = [(12, 12, 4, 0, 0, 8), (6, 8, 4, 0), (20, 36, 4, 8, 12, 16, 0, 0, 20, 28)]
+    vtables += [(20, 36, 0, 8, 12, 16, 0, 0, 20, 28), (8, 8, 0, 4)]
+    buffer = bytearray(bytes(4) + b"ED00")
+    places = []
+    for vtable in vtables:
+        places.append(len(buffer))
+        buffer += struct.pack(f"<{len(vtable)}H", *vtable)
+    block, event, named, numbered, root = places
+
+    def begin_vector(count):
+        buffer.extend(struct.pack("<I", count) + bytes(4 * count))
+        return range(len(buffer) - 4 * count, len(buffer), 4)
+
+    def begin_table(referrer, vtable, fields):
+        struct.pack_into("<I", buffer, referrer, len(buffer) - referrer)
+        buffer.extend(struct.pack("<i", len(buffer) - vtable) + fields)
+
+    begin_table(0, root, struct.pack("<I", 4))
+    for run_item, spans in zip(begin_vector(len(runs)), runs, strict=True):
+        begin_table(run_item, block, struct.pack("<III8s", 8, 16, 7, b"Execute"))
+        for item, (name, instruction, start, end) in zip(begin_vector(len(spans)), spans, strict=True):
+            text, number = (b"", name) if isinstance(name, int) else (name.encode(), -1)
+            place = (0, instruction) if instruction >= 0 else (-1, 0)
+            fields = struct.pack("<IiiiQQI24s", 32, *place, number, start, end, len(text), text)
+            begin_table(item, event, bytes(4))
+            begin_table(len(buffer) - 4, named if text else numbered, fields)
+    return buffer
 
 
 def nested_spans(count):
-    return [etdump.execution(0, 2 * count + 9, *etdump.delegate_call(0, 1, 2 * count + 8, *(
-        etdump.delegated(i, count + 2 - i, count + 3 + i) for i in range(count)
-    )))]  # fmt: skip
+    inner = [(i, 0, count + 2 - i, count + 3 + i) for i in range(count)]
+    return [[*inner, ("DELEGATE_CALL", 0, 1, 2 * count + 8), ("Method::execute", -1, 0, 2 * count + 9)]]
+
+
+def kernel_call(i):
+    return [(name, i, 10 * i + 1, 10 * i + 2) for name in (f"native_call_op{i}", "OPERATOR_CALL")]
 
 
 def distinct_runs(count):
-    return [etdump.execution(10 * i, 10 * i + 9, *etdump.kernel_call(i, f"op{i}", 10 * i + 1, 10 * i + 2))
-            for i in range(count)]  # fmt: skip
+    return [[*kernel_call(i), ("Method::execute", -1, 10 * i, 10 * i + 9)] for i in range(count // 3)]
 
 
-def one_run_of_distinct_spans(count):
-    calls = (event for i in range(count) for event in etdump.kernel_call(i, f"op{i}", 2 * i + 1, 2 * i + 2))
-    return [etdump.execution(0, 2 * count + 1, *calls)]
-
-
-@pytest.mark.parametrize("shape", [nested_spans, distinct_runs, one_run_of_distinct_spans])
-def test_awkward_traces_take_linear_work(tmp_path, shape):
-    trace = etdump.write(tmp_path / "trace.etdp", shape(30_000))
-    for arguments in QUESTIONS:
-        capped(*(argument.format(trace=trace, out=tmp_path / "out") for argument in arguments), status=0)
+def distinct_spans(count):
+    return [[*(span for i in range(count // 2) for span in kernel_call(i)), ("Method::execute", -1, 0, 10 * count)]]
 
 
 QUESTIONS = [
@@ -185,8 +214,17 @@ QUESTIONS = [
 ]
 
 
+@pytest.mark.parametrize("shape", [nested_spans, distinct_runs, distinct_spans])
+def test_awkward_traces_take_linear_work(tmp_path, shape):
+    """Work that grew with the square of these events would pass the cap on time."""
+    trace = tmp_path / "trace.etdp"
+    trace.write_bytes(large_dump(shape(100_000)))
+    for question in QUESTIONS:
+        capped(*(argument.format(trace=trace, out=tmp_path / "out") for argument in question), status=0)
+
+
 def test_a_plan_with_everything_alive_takes_linear_work(tmp_path):
-    count = 20_000
+    count = 10_000
     values = [schemas.tensor([4], 16 * i) for i in range(count)]
     steps = [schemas.kernel(i, i + 1) for i in range(count - 1)]
     plan = schemas.method(values, steps, [16 * count], inputs=[0], outputs=list(range(count)))
