@@ -21,7 +21,7 @@ typedef struct walk {
     ETS_LIST(tracked) buffers;
     uint32_t *buffer_of; /* By value; ETS_NONE until it is seen. */
     ets_keys places;
-    ets_indices latest; /* By place: the buffer last made there. */
+    ets_indices latest;  /* By place: the buffer last made there. */
     uint32_t last_input; /* The highest index of an input. */
     uint32_t step;
 } walk;
@@ -229,7 +229,8 @@ static loop *find_loops(const walk *w, const ets_memory_plan *plan) {
         if (step < current.first) {
             bool goes_back =
                 instruction->kind == ETS_INSTRUCTION_JUMP && instruction->destination < at->instruction;
-            current = (loop){step - (uint32_t)(goes_back ? at->instruction - instruction->destination : 0), step};
+            current =
+                (loop){step - (uint32_t)(goes_back ? at->instruction - instruction->destination : 0), step};
         }
         loops[step] = current;
     }

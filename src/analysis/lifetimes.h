@@ -1,4 +1,5 @@
-/* When each planned tensor is alive. A program does not store that, but it follows from first and last use. */
+/* When each planned tensor is alive. A program does not store that, but it follows from first and last use.
+ */
 #ifndef ETS_ANALYSIS_LIFETIMES_H
 #define ETS_ANALYSIS_LIFETIMES_H
 

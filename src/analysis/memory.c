@@ -130,12 +130,14 @@ static void add_plan(ets_arena *arena, ets_memory *memory, ets_method method) {
         }
     }
     for (uint32_t id = 1; id < method.plan->arena_sizes.count; id++) {
-        ETS_PUSH(arena, plan.arenas, (ets_memory_arena){.id = id, .size = method.plan->arena_sizes.items[id]});
+        ETS_PUSH(arena, plan.arenas,
+                 (ets_memory_arena){.id = id, .size = method.plan->arena_sizes.items[id]});
     }
     size_t misfits = ets_find_lifetimes(arena, &plan);
     if (misfits) {
         ETS_PUSH(arena, memory->warnings,
-                 ets_format(arena, "%s: %s has %zu tensor%s outside its arenas, which the runtime will refuse",
+                 ets_format(arena,
+                            "%s: %s has %zu tensor%s outside its arenas, which the runtime will refuse",
                             memory->program->file, method.name, misfits, ets_plural(misfits)));
     }
     ets_label **labels = ETS_NEW(arena, ets_label *, plan.steps.count);
@@ -145,7 +147,8 @@ static void add_plan(ets_arena *arena, ets_memory *memory, ets_method method) {
         list_peak(arena, &plan, measured, labels);
         if (measured->peak > measured->size) {
             ETS_PUSH(arena, memory->warnings,
-                     ets_format(arena, "%s: tensors overlap in arena %u of %s, so its live bytes are too high",
+                     ets_format(arena,
+                                "%s: tensors overlap in arena %u of %s, so its live bytes are too high",
                                 memory->program->file, measured->id, method.name));
         }
     }
@@ -210,7 +213,8 @@ static void add_allocators(ets_arena *arena, ets_memory *memory, const ets_trace
         }
     }
     if (is_cut && memory->allocators.count) {
-        ETS_PUSH(arena, memory->warnings, "the trace has lost events, so its pools may need more than is shown");
+        ETS_PUSH(arena, memory->warnings,
+                 "the trace has lost events, so its pools may need more than is shown");
     }
 }
 

@@ -19,7 +19,8 @@ static ets_status write_events(ets_call *call, void *context) {
                      ets_format(call->arena,
                                 "%s: the recorder dropped events (spans: %" PRIu64 ", values: %" PRIu64
                                 ", log lines: %" PRIu64 ")",
-                                track->file, track->dropped.spans, track->dropped.values, track->dropped.logs));
+                                track->file, track->dropped.spans, track->dropped.values,
+                                track->dropped.logs));
         }
     }
     ets_call_warn(call, losses);
@@ -141,11 +142,27 @@ static ets_status build_columns(void *context) {
     b->result = ETS_NEW(b->arena, owned_events, 1);
     b->result->arena = b->arena;
     b->result->events = (ets_events){
-        .size = sizeof(ets_events), .count = count, .string_count = b->strings.list.count, .strings = strings,
-        .type = b->type, .block = b->block, .method = b->method, .clock = b->clock, .name = b->name,
-        .delegate_name = b->delegate_name, .run = b->run, .track = b->track, .chain = b->chain,
-        .instruction = b->instruction, .delegate_id = b->delegate_id, .start = b->start, .end = b->end,
-        .bytes = b->bytes, .open = b->open, .metadata_offsets = b->metadata_offsets, .metadata = b->metadata.items,
+        .size = sizeof(ets_events),
+        .count = count,
+        .string_count = b->strings.list.count,
+        .strings = strings,
+        .type = b->type,
+        .block = b->block,
+        .method = b->method,
+        .clock = b->clock,
+        .name = b->name,
+        .delegate_name = b->delegate_name,
+        .run = b->run,
+        .track = b->track,
+        .chain = b->chain,
+        .instruction = b->instruction,
+        .delegate_id = b->delegate_id,
+        .start = b->start,
+        .end = b->end,
+        .bytes = b->bytes,
+        .open = b->open,
+        .metadata_offsets = b->metadata_offsets,
+        .metadata = b->metadata.items,
     };
     return ETS_OK;
 }

@@ -15,8 +15,8 @@ enum {
 
 /* NumPy's codes, by ExecuTorch's number for the type. */
 static const char *const codes[] = {
-    [0] = "u1", [1] = "i1",   [2] = "i2",  [3] = "i4",  [4] = "i8",  [5] = "f2",  [6] = "f4",
-    [7] = "f8", [10] = "c16", [9] = "c8",  [11] = "b1", [27] = "u2", [28] = "u4", [29] = "u8",
+    [0] = "u1", [1] = "i1",   [2] = "i2", [3] = "i4",  [4] = "i8",  [5] = "f2",  [6] = "f4",
+    [7] = "f8", [10] = "c16", [9] = "c8", [11] = "b1", [27] = "u2", [28] = "u4", [29] = "u8",
 };
 
 /* The header is a Python dict with three keys. */

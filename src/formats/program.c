@@ -120,7 +120,8 @@ static void count_stored(ets_arena *arena, ets_flat_table root, ets_program_data
         program->stored.initial_state +=
             take_segment(segments, ets_flat_u32(ets_flat_table_at(states, i), SUBSEGMENTS_SEGMENT));
     }
-    program->stored.constants = total_size(read_blobs(arena, ets_flat_tables(root, PROGRAM_CONSTANT_BUFFERS)));
+    program->stored.constants =
+        total_size(read_blobs(arena, ets_flat_tables(root, PROGRAM_CONSTANT_BUFFERS)));
     ets_flat_table constants = ets_flat_child(root, PROGRAM_CONSTANT_SEGMENT);
     if (ets_flat_scalars(constants, SUBSEGMENTS_OFFSETS, 8).count) {
         program->stored.constants += take_segment(segments, ets_flat_u32(constants, SUBSEGMENTS_SEGMENT));
@@ -151,8 +152,8 @@ ets_status ets_read_program(const ets_source *source, ets_program *program) {
     ets_flatbuffer buffer;
     ets_flat_table root = ets_flat_open(&buffer, flatbuffer, 0);
     buffer.is_whole = segment_base != 0;
-    ets_program_data data = {
-        .inline_payloads = read_blobs(arena, ets_flat_tables(root, PROGRAM_INLINE_PAYLOADS))};
+    ets_program_data data = {.inline_payloads =
+                                 read_blobs(arena, ets_flat_tables(root, PROGRAM_INLINE_PAYLOADS))};
     ETS_TRY(read_segments(source, ets_flat_tables(root, PROGRAM_SEGMENTS), segment_base, &data.segments));
     data.is_payload = ETS_NEW(arena, bool, data.segments.count);
 

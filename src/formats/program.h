@@ -6,8 +6,8 @@
 #include "formats/source.h"
 
 enum {
-    ETS_MAX_PROGRAM_NAME = 1024,    /* Bytes in the name of a method, an operator or a backend. */
-    ETS_MAX_ARENAS = 32, /* Of one method. */
+    ETS_MAX_PROGRAM_NAME = 1024,   /* Bytes in the name of a method, an operator or a backend. */
+    ETS_MAX_ARENAS = 32,           /* Of one method. */
     ETS_MAX_PAYLOAD_SHARING = 256, /* All delegates' payloads together, in times the file's size. */
 };
 
@@ -27,11 +27,11 @@ typedef struct ets_plan_value {
     double real;
     ets_indices items; /* A list's items, as indices into the plan's values. Absent ones are left out. */
     ets_shape shape;
-    bool is_constant;   /* A weight, in this file or in a .ptd. */
-    bool is_external;   /* Its data is in a .ptd. */
+    bool is_constant;    /* A weight, in this file or in a .ptd. */
+    bool is_external;    /* Its data is in a .ptd. */
     bool is_initialized; /* Planned, and given a value at load: state that lasts from run to run. */
-    const char *name; /* A weight's or a buffer's qualified name, or NULL. */
-    uint32_t memory_id; /* The planned arena, or 0. */
+    const char *name;    /* A weight's or a buffer's qualified name, or NULL. */
+    uint32_t memory_id;  /* The planned arena, or 0. */
     uint64_t memory_offset;
 } ets_plan_value;
 

@@ -226,8 +226,8 @@ static ets_chain read_chain(const reader *in, ets_flat_table stored) {
 
 static void read_arena_sizes(reader *in, ets_flat_vector sizes) {
     if (sizes.count > ETS_MAX_ARENAS + 1) {
-        ets_flat_fail(in->buffer, ETS_OVER_LIMIT, sizes.position, "a method has %u arenas, and the most is %d",
-                      sizes.count - 1, ETS_MAX_ARENAS);
+        ets_flat_fail(in->buffer, ETS_OVER_LIMIT, sizes.position,
+                      "a method has %u arenas, and the most is %d", sizes.count - 1, ETS_MAX_ARENAS);
     }
     for (uint32_t i = 0; i < sizes.count; i++) {
         int64_t size = i == 0 ? 0 : ets_flat_signed_at(sizes, i);

@@ -13,11 +13,14 @@ enum {
 };
 
 static const ets_column columns[] = {
-    {"run", ETS_COLUMN_NUMBER},         {"block", ETS_COLUMN_TEXT},         {"type", ETS_COLUMN_TEXT},
-    {"method", ETS_COLUMN_TEXT},        {"track", ETS_COLUMN_NUMBER},       {"name", ETS_COLUMN_TEXT},
-    {"chain", ETS_COLUMN_NUMBER},       {"instruction", ETS_COLUMN_NUMBER}, {"delegate_id", ETS_COLUMN_NUMBER},
-    {"delegate_name", ETS_COLUMN_TEXT}, {"metadata", ETS_COLUMN_TEXT},      {"clock", ETS_COLUMN_TEXT},
-    {"start", ETS_COLUMN_NUMBER},       {"end", ETS_COLUMN_NUMBER},         {"detail", ETS_COLUMN_TEXT},
+    {"run", ETS_COLUMN_NUMBER},         {"block", ETS_COLUMN_TEXT},
+    {"type", ETS_COLUMN_TEXT},          {"method", ETS_COLUMN_TEXT},
+    {"track", ETS_COLUMN_NUMBER},       {"name", ETS_COLUMN_TEXT},
+    {"chain", ETS_COLUMN_NUMBER},       {"instruction", ETS_COLUMN_NUMBER},
+    {"delegate_id", ETS_COLUMN_NUMBER}, {"delegate_name", ETS_COLUMN_TEXT},
+    {"metadata", ETS_COLUMN_TEXT},      {"clock", ETS_COLUMN_TEXT},
+    {"start", ETS_COLUMN_NUMBER},       {"end", ETS_COLUMN_NUMBER},
+    {"detail", ETS_COLUMN_TEXT},
 };
 
 const char *ets_event_type_name(ets_event_type type) {
@@ -100,7 +103,8 @@ static const char *describe_detail(const ets_event_line *line) {
                           describe_value(line->arena, value));
     }
     if (event->type == ETS_EVENT_ALLOCATION) {
-        return ets_format(line->arena, "%" PRIu64 " bytes", line->trace->allocations.items[event->detail].size);
+        return ets_format(line->arena, "%" PRIu64 " bytes",
+                          line->trace->allocations.items[event->detail].size);
     }
     if (event->type == ETS_EVENT_LOG) {
         const ets_trace_log *log = &line->trace->logs.items[event->detail];
@@ -119,8 +123,9 @@ static void set_event(ets_event_line *line, const ets_event *event) {
                                            : event->name);
     line->start = is_timed ? decimal(line->arena, event->start) : NULL;
     line->end = is_timed ? decimal(line->arena, event->end) : NULL;
-    line->metadata =
-        is_span && event->detail != ETS_NONE ? hexadecimal(line->arena, ets_event_metadata(trace, event)) : NULL;
+    line->metadata = is_span && event->detail != ETS_NONE
+                         ? hexadecimal(line->arena, ets_event_metadata(trace, event))
+                         : NULL;
 }
 
 /* ---- CSV and Markdown ---- */
@@ -211,21 +216,24 @@ static int put_heading(ets_writer *out, const ets_event_line *line) {
         width++;
     }
     if (block->event_count) {
-        ets_print(out, "  %-10s  %11s  %*s  %*s  Event\n", "Type", "Instruction", width, "Start", width, "End");
+        ets_print(out, "  %-10s  %11s  %*s  %*s  Event\n", "Type", "Instruction", width, "Start", width,
+                  "End");
     }
     return width;
 }
 
 static void put_event_text(ets_writer *out, const ets_event_line *line, int width) {
     const ets_event *event = line->event;
-    const char *place = event->chain == -1  ? ""
-                        : event->chain == 0 ? signed_decimal(line->arena, event->instruction)
-                                            : ets_format(line->arena, "%d:%d", event->chain, event->instruction);
+    const char *place = event->chain == -1 ? ""
+                        : event->chain == 0
+                            ? signed_decimal(line->arena, event->instruction)
+                            : ets_format(line->arena, "%d:%d", event->chain, event->instruction);
     ets_print(out, "  %-10s  %11s  %*s  %*s", ets_event_type_name(event->type), place, width,
               line->start ? line->start : "", width, line->end ? line->end : "");
     put_part(out, "  ", line->name && *line->name ? line->name : NULL);
     put_part(out, "  delegate ", ets_trace_name(line->trace, event->delegate_name));
-    put_part(out, "  delegate #", event->delegate_id == -1 ? NULL : signed_decimal(line->arena, event->delegate_id));
+    put_part(out, "  delegate #",
+             event->delegate_id == -1 ? NULL : signed_decimal(line->arena, event->delegate_id));
     put_part(out, "  metadata ", line->metadata);
     put_part(out, "  ", describe_detail(line));
     ets_put(out, "\n");

@@ -44,7 +44,8 @@ static const ets_memory_step *step_at(const ets_memory_plan *plan, uint32_t step
     return step == ETS_NONE ? NULL : &plan->steps.items[step];
 }
 
-static void put_arena(ets_writer *out, const ets_memory_plan *plan, const ets_memory_arena *arena, size_t top) {
+static void put_arena(ets_writer *out, const ets_memory_plan *plan, const ets_memory_arena *arena,
+                      size_t top) {
     put_row(out, "arena", (subject){plan, arena}, arena->size);
     put_row(out, "peak", (subject){plan, arena, step_at(plan, arena->peak_step)}, arena->peak);
     put_row(out, "waste", (subject){plan, arena}, arena->waste);

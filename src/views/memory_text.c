@@ -89,7 +89,8 @@ static void add_buffer(ets_table *table, const ets_memory_plan *plan, const ets_
     ets_table_add(table, ets_describe_sources(out->arena, buffer->label));
 }
 
-static void put_peak(ets_writer *out, const ets_memory_plan *plan, const ets_memory_arena *arena, size_t top) {
+static void put_peak(ets_writer *out, const ets_memory_plan *plan, const ets_memory_arena *arena,
+                     size_t top) {
     static const ets_column columns[] = {
         {"At the peak", ETS_COLUMN_NUMBER}, {"Share", ETS_COLUMN_NUMBER, 2}, {"Tensor", ETS_COLUMN_TEXT},
         {"Role", ETS_COLUMN_TEXT, 1},       {"Alive", ETS_COLUMN_NUMBER, 3}, {"Written by", ETS_COLUMN_TEXT},
@@ -117,17 +118,19 @@ static void put_peak(ets_writer *out, const ets_memory_plan *plan, const ets_mem
     ets_table_write(&table);
 }
 
-static void put_arena(ets_writer *out, const ets_memory_plan *plan, const ets_memory_arena *arena, size_t top) {
+static void put_arena(ets_writer *out, const ets_memory_plan *plan, const ets_memory_arena *arena,
+                      size_t top) {
     ets_put(out, "\n");
-    put_heading(out, ets_format(out->arena, "%s, arena %u: %s (%" PRIu64 " bytes)", plan->method.name, arena->id,
-                                bytes(out, arena->size), arena->size));
+    put_heading(out, ets_format(out->arena, "%s, arena %u: %s (%" PRIu64 " bytes)", plan->method.name,
+                                arena->id, bytes(out, arena->size), arena->size));
     const ets_memory_step *step = arena->peak_step == ETS_NONE ? NULL : &plan->steps.items[arena->peak_step];
     put_amount(out, arena->peak,
                step ? ets_format(out->arena, "alive at the peak, in instruction %s (%s)",
                                  describe_step(out, step), step->name)
                     : "alive");
-    put_amount(out, arena->waste,
-               ets_format(out->arena, "(%s) wasted on gaps and alignment", share(out, arena->waste, arena->size)));
+    put_amount(
+        out, arena->waste,
+        ets_format(out->arena, "(%s) wasted on gaps and alignment", share(out, arena->waste, arena->size)));
     put_amount(out, arena->state, "of state that lasts from run to run");
     put_amount(out, arena->scratch, "of scratch for one call, at most");
     if (plan->steps.count > 1 && arena->peak) {
@@ -173,9 +176,10 @@ static void put_plans(ets_writer *out, const ets_memory *memory, size_t top) {
 }
 
 static void put_allocators(ets_writer *out, const ets_memory *memory) {
-    static const ets_column columns[] = {
-        {"Allocator", ETS_COLUMN_TEXT}, {"Needs", ETS_COLUMN_NUMBER}, {"Bytes", ETS_COLUMN_NUMBER},
-        {"Counted as", ETS_COLUMN_TEXT, 1}};
+    static const ets_column columns[] = {{"Allocator", ETS_COLUMN_TEXT},
+                                         {"Needs", ETS_COLUMN_NUMBER},
+                                         {"Bytes", ETS_COLUMN_NUMBER},
+                                         {"Counted as", ETS_COLUMN_TEXT, 1}};
     ets_table table = {out, columns, ETS_COUNT(columns)};
     for (size_t i = 0; i < memory->allocators.count; i++) {
         const ets_allocator_use *use = &memory->allocators.items[i];
@@ -186,7 +190,8 @@ static void put_allocators(ets_writer *out, const ets_memory *memory) {
     }
     ets_table_write(&table);
     ets_put(out, "\n");
-    ets_put_paragraph(out, "", "These sizes are for the ABI that ran: one with other pointers or alignment differs.");
+    ets_put_paragraph(out, "",
+                      "These sizes are for the ABI that ran: one with other pointers or alignment differs.");
 }
 
 void ets_view_memory_text(ets_writer *out, const ets_memory *memory, size_t top) {

@@ -58,7 +58,9 @@ def append(buffer, value):
         buffer += struct.pack("<i", 24) + bytes(4 * len(value))
         for slot, field in value.items():
             at = position + slots[slot]
-            struct.pack_into("<I", buffer, at, field if isinstance(field, int) else append(buffer, field) - at)
+            struct.pack_into(
+                "<I", buffer, at, field if isinstance(field, int) else append(buffer, field) - at
+            )
     return position
 
 
@@ -143,7 +145,9 @@ def test_a_zip_that_understates_its_size_is_refused(tmp_path):
 
 def test_deeply_nested_json_is_refused(tmp_path):
     nested = b'{"name": "n", "inputs": [{"arg": {"as_graph": {"graph": {"nodes": ['
-    record = record_with(tmp_path / "record", GRAPH, b'{"graph_module": {"graph": {"nodes": [', nested * 50_000)
+    record = record_with(
+        tmp_path / "record", GRAPH, b'{"graph_module": {"graph": {"nodes": [', nested * 50_000
+    )
     assert "deep" in capped("report", TRACE, record, status=2)
 
 
@@ -202,7 +206,12 @@ def distinct_runs(count):
 
 
 def distinct_spans(count):
-    return [[*(span for i in range(count // 2) for span in kernel_call(i)), ("Method::execute", -1, 0, 10 * count)]]
+    return [
+        [
+            *(span for i in range(count // 2) for span in kernel_call(i)),
+            ("Method::execute", -1, 0, 10 * count),
+        ]
+    ]
 
 
 QUESTIONS = [
@@ -233,7 +242,9 @@ def test_a_plan_with_everything_alive_takes_linear_work(tmp_path):
 
 def test_running_out_of_memory_is_an_error():
     """A pipe is read whole, and this one holds more than the cap."""
-    result = Command(paths.BUILD / "etscope")("events", "-", input="x" * MEMORY, status=2, preexec_fn=set_caps)
+    result = Command(paths.BUILD / "etscope")(
+        "events", "-", input="x" * MEMORY, status=2, preexec_fn=set_caps
+    )
     assert "out of memory" in result.stderr
 
 

@@ -16,9 +16,10 @@ const cli_command cli_events_command = {
     .name = "events",
     .operands = "FILE...",
     .summary = "List every event, as stored",
-    .description = "Prints a trace's spans, values, allocations and log lines in stored order, with times in raw "
-                   "ticks. A span is stored when it ends, so it follows those inside it. JSON is one object a "
-                   "line.",
+    .description =
+        "Prints a trace's spans, values, allocations and log lines in stored order, with times in raw "
+        "ticks. A span is stored when it ends, so it follows those inside it. JSON is one object a "
+        "line.",
     .example = "etscope events trace.ets\n"
                "etscope events trace.etdp --format csv",
     .options = (const cli_option *const[]){&cli_format_option, NULL},
