@@ -1,4 +1,4 @@
-"""Writes the files in this folder, with ExecuTorch's own exporter and ETDumpGen. The fuzzers start from them."""
+"""Writes the files that the fuzzers start from, with ExecuTorch's own exporter and ETDumpGen."""
 
 import io
 import re
