@@ -67,8 +67,8 @@ typedef struct ets_recorder_config {
     /* Bytes for names, of which one takes its length plus 5, rounded up to 4. 0 means an eighth of the
      * memory, up to 64 KiB. A table of 1 KiB or more takes a quarter as much again for an index. */
     uint32_t names_size;
-    /* The unit that a ring overwrites and a stream sends; under those policies no record can be larger.
-     * Raised to 128 if less. 0 means up to 4 KiB: a quarter of the room for a ring, all of it for a stream. */
+    /* The most that a ring overwrites or a stream sends at a time, and so the most that a record can take
+     * under those policies. At least 128; 0 means 2 KiB. It is lowered to fit the memory, twice for a ring. */
     uint32_t chunk_size;
     /* How many spans may be open at once, at 24 bytes each, up to ETS_MAX_DEPTH. One more pushes out the
      * oldest, which counts as lost. 0 means 4 in less than 8 KiB of memory, and otherwise 32. */

@@ -33,7 +33,7 @@ bool ets_journal_header_at(ets_bytes bytes, size_t offset, ets_journal_header *h
     }
     memcpy(header, bytes.data + offset, sizeof *header);
     return header->version == ETS_JOURNAL_VERSION && header->size >= sizeof *header &&
-           header->layout <= ETS_LAYOUT_PACKET && header->chunk_size > sizeof(ets_chunk) &&
+           header->layout <= ETS_LAYOUT_PACKET && header->chunk_size >= sizeof(ets_chunk) &&
            (uint64_t)header->size + header->names_used <= header->stack_offset &&
            header->stack_offset <= header->chunks_offset &&
            header->chunks_offset - header->stack_offset <= ETS_MAX_DEPTH * sizeof(ets_open_span);

@@ -105,7 +105,7 @@ static bool add_records(ets_journal_builder *builder, ets_cursor *cursor) {
     ets_record record;
     while (ets_cursor_next(cursor, &record)) {
         if (record.kind == ETS_KIND_RUN) {
-            flag_block(builder, (record.flags & ETS_RUN_ABANDONS) != 0 && !builder->after_gap ? ETS_BLOCK_CUT : 0);
+            flag_block(builder, record.flags >> ETS_RUN_ABANDONED_SHIFT != 0 && !builder->after_gap ? ETS_BLOCK_CUT : 0);
             begin_block(builder, &cursor->position, 0);
         } else {
             begin_block_midway(builder, &cursor->position);
@@ -176,7 +176,8 @@ static void add_open_spans(ets_journal_builder *builder, ets_bytes stack) {
 /* A full journal's header still knows the run in progress, and the last error. */
 static void finish_full_journal(ets_journal_builder *builder) {
     const ets_journal_header *header = &builder->header;
-    flag_block(builder, (header->flags & ETS_JOURNAL_CUT) != 0 && !builder->has_ended ? ETS_BLOCK_CUT : 0);
+    bool between_runs = header->stopped_at >= ETS_KIND_RUN && header->stopped_at <= ETS_KIND_RUN_END;
+    flag_block(builder, between_runs || builder->has_ended ? 0 : ETS_BLOCK_CUT);
     builder->after_gap = true;
     builder->open_ended = true;
     if ((header->flags & ETS_JOURNAL_ERROR) != 0) {
@@ -210,7 +211,7 @@ void ets_journal_builder_end(ets_journal_builder *builder, ets_bytes stack, bool
             builder->missing_chunks += header->sequence + 1 - builder->next_sequence;
         }
     } else {
-        if ((header->flags & ETS_JOURNAL_FULL) != 0) {
+        if (header->stopped_at != 0) {
             finish_full_journal(builder);
         } else if (builder->depth != 0) {
             begin_block_midway(builder, &builder->position);

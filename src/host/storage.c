@@ -40,16 +40,26 @@ static bool resize(host_recorder *host, size_t size) {
     return true;
 }
 
-static void grow(ets_state *state, size_t record_size) {
+static void *moved(const void *pointer, uintptr_t old_address, void *memory) {
+    return pointer == NULL ? NULL : (uint8_t *)memory + ((uintptr_t)pointer - old_address);
+}
+
+static bool next_chunk_growing(ets_state *state, size_t record_size) {
     host_recorder *host = state->context;
     size_t used = (size_t)((uint8_t *)ets_chunk_tail(state) - (uint8_t *)host->memory);
-    size_t needed = sizeof(ets_chunk) + record_size + state->header->chunk_size;
+    size_t needed = sizeof(ets_chunk) + record_size;
     size_t generous = needed + (host->size < MOST_GROWTH ? host->size : MOST_GROWTH);
     uintptr_t old_address = (uintptr_t)host->memory;
-    if (host->size - used < needed && generous <= SIZE_MAX - used &&
-        (resize(host, used + generous) || resize(host, used + needed))) {
-        ets_state_move(state, old_address, host->memory, host->size);
+    if (state->header->stopped_at == 0 && host->size - used < needed && generous <= SIZE_MAX - used &&
+        (resize(host, used + generous) || resize(host, used + needed + FIRST_ROOM))) {
+        state->header = host->memory;
+        state->stack = moved(state->stack, old_address, host->memory);
+        state->top = moved(state->top, old_address, host->memory);
+        state->top_limit = moved(state->top_limit, old_address, host->memory);
+        state->chunk = moved(state->chunk, old_address, host->memory);
+        state->end = (uint8_t *)host->memory + host->size;
     }
+    return ets_next_chunk_in_line(state, record_size);
 }
 
 static void release(host_recorder *host) {
@@ -70,7 +80,7 @@ static bool fill_defaults(ets_recorder_config *config) {
     bool grows = config->memory_size == 0 && config->policy == ETS_POLICY_STOP;
     if (grows) {
         config->names_size = config->names_size != 0 ? config->names_size : GROWING_NAMES_SIZE;
-        uint64_t size = (uint64_t)config->names_size / 4 * 5 + config->chunk_size + FIRST_ROOM;
+        uint64_t size = (uint64_t)config->names_size / 4 * 5 + FIRST_ROOM;
         config->memory_size = ETS_ALIGN_8(size < INT32_MAX ? (size_t)size : FIRST_ROOM);
     } else if (config->memory_size == 0) {
         config->memory_size = DEFAULT_MEMORY_SIZE;
@@ -106,7 +116,7 @@ static ets_status start(host_recorder *host, ets_recorder_config *config, const 
                                                 : "a setting is out of range, or a stream has no callback");
     }
     if (grows) {
-        ets_state_of(&host->recorder)->before_chunk = grow;
+        ets_state_of(&host->recorder)->next_chunk = next_chunk_growing;
         ets_state_of(&host->recorder)->context = host;
     }
     return ETS_OK;

@@ -16,13 +16,12 @@ void ets_recorder_measure_cost(ets_recorder *recorder) {
     }
     uint64_t memory[SCRATCH_SIZE / sizeof(uint64_t)];
     ets_recorder_config config;
-    ets_copy_words(&config, NULL, sizeof config);
+    ets_clear_words(&config, sizeof config);
     config.size = sizeof config;
     config.memory = memory;
     config.memory_size = sizeof memory;
     config.clock.read = state->read_clock;
     config.clock.context = state->clock_context;
-    config.clock.bits = state->header->clock_bits;
     config.names_size = 8;
     config.max_depth = 1;
 
@@ -30,6 +29,7 @@ void ets_recorder_measure_cost(ets_recorder *recorder) {
     for (int batch = 0; batch < BATCHES; batch++) {
         ets_recorder scratch;
         (void)ets_recorder_init(&scratch, &config);
+        ets_state_of(&scratch)->clock_mask = state->clock_mask;
         uint64_t start = ets_recorder_now(recorder);
         for (int32_t i = 0; i < BATCH_SPANS; i++) {
             ets_span_end(&scratch, ets_span_begin(&scratch, ETS_NO_NAME, 0, i));

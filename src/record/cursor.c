@@ -44,7 +44,7 @@ static void find_oldest_chunk(ets_chunk_walk *walk, uint32_t ring_chunks) {
 
 void ets_chunk_walk_init(ets_chunk_walk *walk, const ets_journal_header *header, const void *chunks,
                          size_t size) {
-    ets_copy_words(walk, NULL, sizeof *walk);
+    ets_clear_words(walk, sizeof *walk);
     walk->chunks = chunks;
     walk->size = size;
     walk->newest = header->sequence;
@@ -114,13 +114,13 @@ void ets_cursor_init(ets_cursor *cursor, const void *chunk, uint32_t size) {
 }
 
 static void decode_short_span(ets_position *position, uint32_t head, uint32_t value, ets_record *record) {
-    uint32_t duration = value >> ETS_SHORT_DURATION_SHIFT, step = value & ETS_SHORT_STEP_OUTSIDE;
+    uint32_t duration = value >> ETS_SHORT_DURATION_SHIFT, step = value & ((1u << ETS_SHORT_STEP_BITS) - 1);
     position->time += head >> ETS_SHORT_GAP_SHIFT;
     position->time += (head & ETS_SHORT_FROM_END) != 0 ? 0 : duration;
     record->start = position->time - duration;
     record->end = position->time;
     record->identity = head >> ETS_SHORT_IDENTITY_SHIFT & ((1u << ETS_SHORT_IDENTITY_BITS) - 1);
-    if (step == ETS_SHORT_STEP_OUTSIDE) {
+    if ((value & ETS_SHORT_OUTSIDE) != 0) {
         record->chain = ETS_NO_CHAIN;
         record->instruction = 0;
     } else {
@@ -159,7 +159,7 @@ static void decode_run(ets_position *position, ets_record *record) {
         position->block = run->block;
         position->method = run->method;
         record->flags = run->flags;
-        position->run_flags = record->flags & ~ETS_RUN_ABANDONS;
+        position->run_flags = (uint8_t)record->flags;
     } else {
         position->time += ((const ets_small_record *)record->body)->value;
         record->flags = position->run_flags;

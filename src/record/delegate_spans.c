@@ -14,10 +14,7 @@ static void write_span_with_extras(ets_state *state, const ets_open_span *span, 
     size_t name_size = extras->name == NULL ? 0 : ets_text_length(extras->name) + 1;
     size_t metadata_size = extras->metadata_size;
     size_t fixed = sizeof(ets_span_record) + sizeof(ets_span_tail);
-    size_t most = ETS_MAX_RECORD_SIZE;
-    if (state->header->layout == ETS_LAYOUT_RING) {
-        most = state->header->chunk_size - sizeof(ets_chunk);
-    }
+    size_t most = ets_largest_record(state);
     /* The times matter more than what cannot ever fit beside them. */
     if (name_size > most - fixed) {
         name_size = 0;
@@ -41,7 +38,7 @@ static void write_span_with_extras(ets_state *state, const ets_open_span *span, 
     if (name_size != 0) {
         state->header->lost_names--; /* The table counted it, but it is not lost after all. */
     }
-    ets_finish_long_span(state, record, span, end, closed);
+    ets_finish_long_span(state, record, size, span, end, closed);
 }
 
 ets_span ets_delegate_begin(ets_recorder *recorder, const char *name, int32_t id, int32_t chain,
@@ -51,8 +48,12 @@ ets_span ets_delegate_begin(ets_recorder *recorder, const char *name, int32_t id
         return ETS_NO_SPAN;
     }
     uint32_t identity = name != NULL ? ets_name_intern(recorder, name) : (uint32_t)id;
-    return ets_open_span_of_kind(state, identity, chain, instruction,
-                                 name != NULL ? ETS_KIND_DELEGATE_NAME : ETS_KIND_DELEGATE_ID);
+    /* A handle takes its kind from the serial number. */
+    uint32_t more = (name != NULL ? ETS_KIND_DELEGATE_NAME : ETS_KIND_DELEGATE_ID) - ETS_KIND_SPAN;
+    state->serial += more;
+    ets_span span = ets_span_begin(recorder, identity, chain, instruction);
+    state->serial -= more;
+    return span;
 }
 
 void ets_delegate_end(ets_recorder *recorder, ets_span span, const void *metadata, size_t metadata_size) {
@@ -61,11 +62,10 @@ void ets_delegate_end(ets_recorder *recorder, ets_span span, const void *metadat
         ets_span_end(recorder, span);
         return;
     }
-    const ets_open_span *top = ets_raise_span(state, span);
-    if (top != NULL) {
+    if (ets_raise_span(state, span)) {
         uint64_t end = ets_recorder_now(recorder);
         ets_open_span copy; /* Making room may move the journal. */
-        ets_copy_words(&copy, top, sizeof copy);
+        ets_copy_words(&copy, state->top - 1, sizeof copy);
         span_extras extras = {metadata, metadata_size, NULL, 0};
         write_span_with_extras(state, &copy, end, 1, &extras);
     }
@@ -80,8 +80,7 @@ void ets_span_log(ets_recorder *recorder, const ets_timed_span *span) {
         state->header->lost_spans++;
         return;
     }
-    ets_open_span fields = {span->start, (uint32_t)span->id, span->chain, span->instruction,
-                            ETS_KIND_DELEGATE_ID};
+    ets_open_span fields = {span->chain, span->instruction, (uint32_t)span->id, ETS_KIND_DELEGATE_ID, span->start};
     bool delegated = (span->flags & ETS_SPAN_DELEGATED) != 0;
     if (span->name != NULL || !delegated) {
         fields.identity = ets_name_intern(recorder, span->name);
@@ -97,7 +96,7 @@ void ets_span_log(ets_recorder *recorder, const ets_timed_span *span) {
     const char *loose_name = fields.identity == ETS_NO_NAME ? span->name : NULL;
     size_t metadata_size = span->metadata == NULL ? 0 : span->metadata_size;
     if (loose_name == NULL && metadata_size == 0 && flags == 0) {
-        ets_write_span(state, &fields, end, 0);
+        ets_write_span(state, &fields, end);
     } else {
         span_extras extras = {span->metadata, metadata_size, loose_name, flags};
         write_span_with_extras(state, &fields, end, 0, &extras);

@@ -60,7 +60,7 @@ static bool uses_sink(const ets_record *value) {
 
 /* Moves on to the next run, and returns the size of this one. */
 static uint64_t measure_run(run_start *run, run_shape *shape) {
-    ets_copy_words(shape, NULL, sizeof *shape);
+    ets_clear_words(shape, sizeof *shape);
     shape->bundled_input = UINT32_MAX;
     ets_record record;
     while (next_in_run(run, &record)) {
@@ -98,7 +98,7 @@ static void find_first_run(const ets_state *state, run_start *first) {
 }
 
 static ets_status why_empty(const ets_state *state) {
-    if (state->header == NULL || (state->header->flags & ETS_JOURNAL_FULL) != 0) {
+    if (state->header == NULL || state->header->stopped_at != 0) {
         return ETS_FULL;
     }
     if (!ets_is_recording(state) || state->header->sequence > 1 || state->header->position.run != 0) {
@@ -112,7 +112,7 @@ static uint64_t first_run_at(uint32_t runs) {
 }
 
 static ets_status plan_dump(const ets_state *state, dump_plan *plan) {
-    ets_copy_words(plan, NULL, sizeof *plan);
+    ets_clear_words(plan, sizeof *plan);
     if (state->header != NULL) {
         find_first_run(state, &plan->first);
     }
@@ -183,7 +183,7 @@ static ets_status write_dump(const ets_state *state, const dump_plan *plan, ets_
                                                  ETS_LOST_NAME};
     uint8_t staging[STAGING_SIZE];
     ets_dump_output output;
-    ets_copy_words(&output, NULL, sizeof output);
+    ets_clear_words(&output, sizeof output);
     output.write = write;
     output.context = context;
     output.staged = staging;

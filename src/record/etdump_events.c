@@ -185,7 +185,7 @@ uint32_t ets_dump_event_size(const ets_record *record) {
         return PLAIN_SPAN_EVENT_SIZE;
     }
     ets_dump_output counter;
-    ets_copy_words(&counter, NULL, sizeof counter);
+    ets_clear_words(&counter, sizeof counter);
     ets_dump_event(&counter, record);
     return (uint32_t)counter.position;
 }

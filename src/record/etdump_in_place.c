@@ -8,6 +8,7 @@ enum {
     /* A byte of records takes at most this many in the journal and the dump together. The costliest is a
      * short delegate span on a chain other than 0: 8 bytes and 52. */
     WORST_EXPANSION = 8,
+    MOST_RATION = ETS_MAX_RECORD_SIZE,
     MODEST_NAMES_SIZE = 16 * 1024,
     AMPLE_NAMES_SIZE = 256 * 1024
 };
@@ -26,21 +27,19 @@ static size_t cost_of_newest_chunk(const ets_state *state) {
     return cost;
 }
 
-/* `context` is the end of the buffer. */
-static void ration_room(ets_state *state, size_t record_size) {
+static bool next_rationed_chunk(ets_state *state, size_t record_size) {
     uint8_t *next = ets_chunk_tail(state);
     size_t cost = state->policy.etdump_cost + cost_of_newest_chunk(state);
-    size_t unused = (size_t)((uint8_t *)state->context - next);
+    size_t unused = (size_t)(state->end - next);
     size_t promised = cost + ETS_DUMP_FIXED_SIZE + ETS_DUMP_RUN_SIZE + state->names_size + sizeof(ets_chunk);
     size_t dump_room = unused < INT32_MAX ? unused : INT32_MAX;
     size_t allowed = dump_room < promised ? 0 : (dump_room - promised) / WORST_EXPANSION >> 3 << 3;
-    state->end = next;
-    if (allowed >= record_size) {
-        state->end += sizeof(ets_chunk) + allowed;
-        state->policy.etdump_cost = cost;
-    } else { /* A smaller record may yet be tried, and must come here too. */
-        state->fill_limit = 0;
+    if (allowed < record_size || state->header->stopped_at != 0) {
+        return false;
     }
+    state->policy.etdump_cost = cost;
+    ets_open_chunk(state, (ets_chunk *)next, sizeof(ets_chunk) + (allowed < MOST_RATION ? allowed : MOST_RATION));
+    return true;
 }
 
 ets_status ets_recorder_init_for_etdump(ets_recorder *recorder, const ets_recorder_config *config) {
@@ -57,8 +56,9 @@ ets_status ets_recorder_init_for_etdump(ets_recorder *recorder, const ets_record
     }
     ets_status status = ets_state_init(state, &adjusted, ETS_POLICY_STOP);
     if (status == ETS_OK) {
-        state->context = state->end;
-        state->before_chunk = ration_room;
+        /* The first chunk gets no room, now or after a reset, so that all room is rationed. */
+        state->header->chunk_size = sizeof(ets_chunk);
+        state->next_chunk = next_rationed_chunk;
         state->fill_limit = 0;
     }
     return status;
@@ -69,7 +69,7 @@ ets_status ets_etdump_write_in_place(ets_recorder *recorder, void **data, size_t
     uint8_t *start = NULL, *end = NULL;
     if (state->header != NULL && state->header->ring_chunks == 0) {
         start = ets_chunk_tail(state);
-        end = state->before_chunk == ration_room ? state->context : state->end;
+        end = state->end;
     }
     ets_status status = ets_etdump_write_buffer(recorder, start, (size_t)((uintptr_t)end - (uintptr_t)start), size);
     *data = status == ETS_OK ? start : NULL;

@@ -42,11 +42,9 @@ enum {
 };
 
 enum {
-    ETS_JOURNAL_FULL = 1,     /* Recording stopped for lack of room... */
-    ETS_JOURNAL_CUT = 2,      /* ...in the middle of a run. */
-    ETS_JOURNAL_CLOSED = 4,   /* Its writer finished with it. */
-    ETS_JOURNAL_ATTACHED = 8, /* See ets_recorder_mark_attached(). */
-    ETS_JOURNAL_ERROR = 16    /* `error` is set. */
+    ETS_JOURNAL_CLOSED = 1,   /* Its writer finished with it. */
+    ETS_JOURNAL_ATTACHED = 2, /* See ets_recorder_mark_attached(). */
+    ETS_JOURNAL_ERROR = 4     /* `error` is set. */
 };
 
 typedef struct ETS_OVERLAY ets_journal_header {
@@ -57,7 +55,7 @@ typedef struct ETS_OVERLAY ets_journal_header {
     uint8_t layout;
     uint8_t flags;
     uint8_t clock_id;
-    uint8_t clock_bits;
+    uint8_t stopped_at; /* The kind of the first record that found no room, or 0. */
     uint32_t track;
     uint32_t names_used;
     uint32_t stack_offset;
@@ -81,17 +79,16 @@ typedef struct ETS_OVERLAY ets_journal_header {
         int32_t chain;
         int32_t instruction;
     } error; /* The last one for which there was no room. */
-    /* The writer's own. To keep counting off the fast path, `spans` here is short by one for every
-     * 8 bytes in the newest chunk; in a packet it is exact. */
+    /* The writer's own. Its `spans` leaves out those in the newest chunk, except in a packet. */
     ets_position position;
 } ets_journal_header;
 
 typedef struct ETS_OVERLAY ets_open_span {
-    uint64_t start;
-    uint32_t identity; /* A name, or a delegate's id. */
     int32_t chain;
     int32_t instruction;
-    uint32_t handle; /* A serial number above a span kind. 0 while the slot is being moved. */
+    uint32_t identity; /* A name, or a delegate's id. */
+    uint32_t handle;   /* A serial number above a span kind. */
+    uint64_t start;
 } ets_open_span;
 
 typedef struct ETS_OVERLAY ets_chunk {
@@ -131,8 +128,8 @@ enum {
 #define ETS_RECORD_SIZE(head) ((head) >> 8 << 3)
 #define ETS_MAX_RECORD_SIZE ((1u << 27) - 8)
 
-/* A short span is two words: kind (2 bits), from-end (1), identity (14) and gap (15); then step (3) and
- * duration (29). The gap runs from the position's time to the span's start, or with from-end to its end,
+/* A short span is two words: kind (2 bits), from-end (1), identity (14) and gap (15); then step (2),
+ * outside (1) and duration (29). The gap runs from the position's time to the span's start, or with from-end to its end,
  * so it is small for leaves and parents alike. The step is added to the position's instruction. */
 enum {
     ETS_SHORT_FROM_END = 4,
@@ -140,9 +137,10 @@ enum {
     ETS_SHORT_IDENTITY_BITS = 14,
     ETS_SHORT_GAP_SHIFT = 17,
     ETS_SHORT_GAP_BITS = 15,
+    ETS_SHORT_STEP_BITS = 2,
+    ETS_SHORT_OUTSIDE = 4, /* Chain -1 and instruction 0, whatever the position is. */
     ETS_SHORT_DURATION_SHIFT = 3,
-    ETS_SHORT_DURATION_BITS = 29,
-    ETS_SHORT_STEP_OUTSIDE = 7 /* Not a step: chain -1 and instruction 0. */
+    ETS_SHORT_DURATION_BITS = 29
 };
 
 /* A short span, or a record of the kinds RUN_AGAIN, RUN_END, BUNDLED_INPUT or ALLOCATOR. */
@@ -168,8 +166,8 @@ typedef struct ETS_OVERLAY ets_span_tail {
     uint32_t reserved;
 } ets_span_tail;
 
-/* Beside the public ETS_RUN_ flags: spans of the run before were still open. */
-#define ETS_RUN_ABANDONS 0x100u
+/* Above the public ETS_RUN_ flags: how many spans of the run before were still open. */
+#define ETS_RUN_ABANDONED_SHIFT 8
 
 typedef struct ETS_OVERLAY ets_run_record {
     uint32_t head;

@@ -37,17 +37,13 @@ void ets_record_log(ets_recorder *recorder, const ets_log_message *message) {
         state->header->lost_logs++;
         return;
     }
-    size_t room = SIZE_MAX;
-    if (state->header->layout == ETS_LAYOUT_RING) {
-        room = state->header->chunk_size - sizeof(ets_chunk) - sizeof(ets_log_record);
-    }
+    size_t room = ets_largest_record(state) - sizeof(ets_log_record);
     ets_log_text text = take_log_text(message->text, ETS_LOG_LIMIT(text), &room);
     ets_log_text file = take_log_text(ets_log_file_name(message->file), ETS_LOG_LIMIT(file), &room);
     ets_log_text function = take_log_text(message->function, ETS_LOG_LIMIT(function), &room);
     size_t size = ETS_ALIGN_8(sizeof(ets_log_record) + file.length + function.length + text.length);
     ets_log_record *record = ets_reserve(state, ETS_KIND_LOG, size);
     if (record == NULL) {
-        ets_stop(state, ETS_JOURNAL_CUT);
         state->header->lost_logs++;
         return;
     }
@@ -62,7 +58,7 @@ void ets_record_log(ets_recorder *recorder, const ets_log_message *message) {
     ets_copy_bytes(texts, file.start, file.length);
     ets_copy_bytes(texts + file.length, function.start, function.length);
     ets_copy_bytes(texts + file.length + function.length, text.start, text.length);
-    ets_commit(state, 0);
+    ets_commit(state, size, 0);
     state->header->position.logs++;
 }
 
@@ -75,7 +71,6 @@ void ets_record_error(ets_recorder *recorder, uint32_t code, ets_name method, in
     ets_error_record *record = ets_reserve(state, ETS_KIND_ERROR, sizeof *record);
     if (record == NULL) {
         ets_journal_header *header = state->header;
-        ets_stop(state, ETS_JOURNAL_CUT);
         header->error.run = header->position.run;
         header->error.chain = chain;
         header->error.instruction = instruction;
@@ -88,5 +83,5 @@ void ets_record_error(ets_recorder *recorder, uint32_t code, ets_name method, in
     record->chain = chain;
     record->instruction = instruction;
     record->reserved = 0;
-    ets_commit(state, 0);
+    ets_commit(state, sizeof *record, 0);
 }

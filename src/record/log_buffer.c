@@ -15,12 +15,12 @@ _Static_assert(sizeof(log_state) + 16 <= sizeof(ets_log_buffer), "the opaque sta
 
 ets_status ets_log_buffer_init(ets_log_buffer *buffer, const ets_log_buffer_config *config) {
     log_state *log = (log_state *)buffer;
-    ets_copy_words(log, NULL, sizeof *log);
+    ets_clear_words(log, sizeof *log);
     if (config->size < sizeof *config || config->entries == NULL || config->capacity == 0 ||
         (config->lock == NULL) != (config->unlock == NULL)) {
         return ETS_INVALID_ARGUMENT;
     }
-    ets_copy_words(config->entries, NULL, config->capacity * sizeof *config->entries);
+    ets_clear_words(config->entries, config->capacity * sizeof *config->entries);
     log->entries = config->entries;
     log->capacity = config->capacity;
     log->lock = config->lock;

@@ -119,7 +119,7 @@ static void clear_index(ets_state *state) {
     while (slots * 2 <= state->names_size / 16) {
         slots *= 2;
     }
-    ets_copy_words(names_of(state) + state->names_size, NULL, slots * sizeof(ets_word));
+    ets_clear_words(names_of(state) + state->names_size, slots * sizeof(ets_word));
     state->index_mask = slots - 1;
 }
 

@@ -1,18 +1,12 @@
 /* Runs, and the small facts that belong to one. */
 #include "record/state.h"
 
-ETS_NEVER_INLINE void ets_write_small(ets_state *state, uint32_t kind, uint32_t value) {
-    if (!ets_is_recording(state)) {
-        return;
+ETS_ALWAYS_INLINE void write_small(ets_state *state, uint32_t kind, uint32_t value) {
+    ets_small_record *record = ets_is_recording(state) ? ets_reserve(state, kind, sizeof *record) : NULL;
+    if (record != NULL) {
+        record->value = value;
+        ets_commit(state, sizeof *record, 0);
     }
-    ets_small_record *record = ets_reserve(state, kind, sizeof *record);
-    if (record == NULL) {
-        /* A run that lacks only its end mark, or that never began, is not cut. */
-        ets_stop(state, kind <= ETS_KIND_RUN_END ? 0 : ETS_JOURNAL_CUT);
-        return;
-    }
-    record->value = value;
-    ets_commit(state, 0);
 }
 
 void ets_run_begin(ets_recorder *recorder, ets_name block, ets_name method, uint32_t flags) {
@@ -20,47 +14,44 @@ void ets_run_begin(ets_recorder *recorder, ets_name block, ets_name method, uint
     if (!ets_is_recording(state)) {
         return;
     }
-    uint64_t now = ets_recorder_now(recorder);
     uint32_t open = state->fill & ETS_FILL_DEPTH_MASK;
     ets_position *position = &state->header->position;
-    uint64_t elapsed = now - position->time;
-    flags &= ETS_RUN_WARMUP | ETS_RUN_OPEN_ENDED;
-    if (open == 0 && elapsed <= UINT32_MAX && block == position->block && method == position->method &&
-        flags == position->run_flags) {
-        ets_write_small(state, ETS_KIND_RUN_AGAIN, (uint32_t)elapsed);
+    flags = (uint8_t)flags;
+    uint64_t elapsed = ets_recorder_now(recorder) - position->time;
+    ets_run_record *record = NULL;
+    if (ETS_HAS_SYSTEM && open == 0 && elapsed <= UINT32_MAX && block == position->block &&
+        method == position->method && flags == position->run_flags) {
+        write_small(state, ETS_KIND_RUN_AGAIN, (uint32_t)elapsed);
     } else {
-        ets_run_record *record = ets_reserve(state, ETS_KIND_RUN, sizeof *record);
-        if (record == NULL) {
-            ets_stop(state, open != 0 ? ETS_JOURNAL_CUT : 0);
-            ets_set_fill(state, state->fill - open);
-        } else {
-            record->block = block;
-            record->method = method;
-            record->flags = open != 0 ? flags | ETS_RUN_ABANDONS : flags;
-            record->time = now;
-            ets_commit(state, open);
-        }
+        record = ets_reserve(state, ETS_KIND_RUN, sizeof *record);
     }
     position = &state->header->position; /* The journal may have moved. */
-    position->time = now;
+    position->time = state->now;
     position->run++;
     position->block = block;
     position->method = method;
     position->run_flags = flags;
     position->chain = position->instruction = state->allocators = 0;
+    if (record != NULL) {
+        record->block = block;
+        record->method = method;
+        record->flags = flags | open << ETS_RUN_ABANDONED_SHIFT;
+        record->time = position->time;
+    }
+    ets_commit(state, record != NULL ? sizeof *record : 0, open);
 }
 
 void ets_run_end(ets_recorder *recorder) {
-    ets_write_small(ets_state_of(recorder), ETS_KIND_RUN_END, 0);
+    write_small(ets_state_of(recorder), ETS_KIND_RUN_END, 0);
 }
 
 void ets_run_set_bundled_input(ets_recorder *recorder, int32_t index) {
-    ets_write_small(ets_state_of(recorder), ETS_KIND_BUNDLED_INPUT, (uint32_t)index);
+    write_small(ets_state_of(recorder), ETS_KIND_BUNDLED_INPUT, (uint32_t)index);
 }
 
 int32_t ets_record_allocator(ets_recorder *recorder, ets_name name) {
     ets_state *state = ets_state_of(recorder);
-    ets_write_small(state, ETS_KIND_ALLOCATOR, name);
+    write_small(state, ETS_KIND_ALLOCATOR, name);
     return ets_is_recording(state) && state->allocators < INT32_MAX ? ++state->allocators : 0;
 }
 
@@ -69,13 +60,11 @@ static void write_allocation(ets_state *state, uint32_t kind, uint32_t allocator
         return;
     }
     ets_allocation_record *record = ets_reserve(state, kind, sizeof *record);
-    if (record == NULL) {
-        ets_stop(state, ETS_JOURNAL_CUT);
-        return;
+    if (record != NULL) {
+        record->allocator = allocator;
+        record->size = size;
+        ets_commit(state, sizeof *record, 0);
     }
-    record->allocator = allocator;
-    record->size = size;
-    ets_commit(state, 0);
 }
 
 void ets_record_allocation(ets_recorder *recorder, int32_t allocator, uint64_t size) {

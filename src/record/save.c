@@ -12,7 +12,7 @@ void ets_recorder_get_stats(const ets_recorder *recorder, ets_recorder_stats *st
     if (stats->size < sizeof *stats) {
         return;
     }
-    ets_copy_words(&stats->runs, NULL, sizeof *stats - sizeof stats->size);
+    ets_clear_words(&stats->runs, sizeof *stats - sizeof stats->size);
     if (header == NULL) {
         return;
     }

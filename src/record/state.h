@@ -13,41 +13,53 @@
 /* A 64-bit machine with a C library, whose string functions beat any loop. Elsewhere they cost flash. */
 #define ETS_HAS_FAST_LIBRARY (__STDC_HOSTED__ && UINTPTR_MAX > UINT32_MAX)
 
+/* With no operating system, flash is dearer than a few bytes a run, so the rarer short forms are not used. */
+#if defined(__unix__) || defined(__APPLE__)
+#define ETS_HAS_SYSTEM 1
+#else
+#define ETS_HAS_SYSTEM 0
+#endif
+
 enum {
     ETS_MIN_CHUNK_SIZE = 128,
-    ETS_DEFAULT_CHUNK_SIZE = 4096,
+    ETS_DEFAULT_CHUNK_SIZE = 2048,
+    ETS_MAX_CHUNK_SIZE = 1 << 28,
     ETS_MIN_INDEXED_NAMES_SIZE = 1024,
     ETS_MAX_NAMES_SIZE = 1 << 28
 };
 
 typedef struct ets_state ets_state;
 
-/* A state of all zeros records nothing. */
+/* A policy: leaves the newest chunk for one with room for a record of `size` bytes, or returns false. It may
+ * move the whole journal. */
+typedef bool (*ets_next_chunk_fn)(ets_state *state, size_t size);
+
+/* A state of all zeros records nothing. Fields that the hot path uses together are neighbours, which a
+ * 32-bit Arm loads in pairs. */
 struct ETS_OVERLAY ets_state {
-    uint64_t (*read_clock)(void *context);
     void *clock_context;
+    uint64_t (*read_clock)(void *context);
     uint64_t now;
     uint64_t clock_mask;
 
-    uint32_t fill;        /* What the chunk's `fill` was last set to. */
-    uint32_t fill_limit;  /* A record fits if `fill` stays within this, depth aside. */
-    uint32_t depth_limit; /* 0 while recording is off. */
-    uint32_t serial;      /* Of the last span begun, shifted past the span kind. */
     ets_open_span *stack;
-    ets_chunk *chunk;
+    ets_open_span *top;       /* Just past the last open span. */
+    ets_open_span *top_limit; /* NULL while recording is off. */
     ets_journal_header *header;
-    uint8_t *end; /* Of the room for chunks. */
+    uint32_t serial;     /* The handle of the last span begun. */
+    uint32_t fill;       /* What the chunk's `fill` was last set to. */
+    uint32_t fill_limit; /* A record fits if `fill` stays within this, depth aside. */
+    ets_chunk *chunk;
 
+    uint32_t overhead; /* How many of the newest chunk's 8-byte units are not the first of a span. */
+    ets_next_chunk_fn next_chunk; /* NULL if there is only one. */
+    uint8_t *end;                 /* Of the room for chunks. */
     uint32_t names_size;
     uint32_t index_mask; /* 0 until the index is first used. */
     int32_t allocators;  /* In this run. */
-    uint8_t max_depth;
 
-    /* Called before a new chunk is opened for a record of `size` bytes. It may send the old one, change
-     * `end`, or move the whole journal with ets_state_move(). */
-    void (*before_chunk)(ets_state *state, size_t size);
     ets_write_fn write; /* Set only in a stream. */
-    void *context;      /* For `write`, or else for `before_chunk`. */
+    void *context;      /* For `write`, or else for `next_chunk`. */
     union {
         struct {
             uint64_t refused_spans;
@@ -74,7 +86,7 @@ ETS_ALWAYS_INLINE const ets_state *ets_const_state_of(const ets_recorder *record
 /* Stores a word only after all that was written before it. A reader is another processor only where
  * there is an operating system; on a microcontroller it is a debugger or a fault handler. */
 ETS_ALWAYS_INLINE void ets_publish(ets_word *place, uint32_t value) {
-#if defined(__unix__) || defined(__APPLE__)
+#if ETS_HAS_SYSTEM
     __atomic_store_n(place, value, __ATOMIC_RELEASE);
 #else
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -87,7 +99,7 @@ ETS_ALWAYS_INLINE void ets_publish_first(ets_word *place, uint32_t value) {
     ets_publish(place, value);
 #if defined(__aarch64__)
     __asm__ volatile("dmb ishst" ::: "memory");
-#elif defined(__unix__) && !defined(__x86_64__)
+#elif ETS_HAS_SYSTEM && !defined(__x86_64__)
     __sync_synchronize();
 #else
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -95,8 +107,20 @@ ETS_ALWAYS_INLINE void ets_publish_first(ets_word *place, uint32_t value) {
 }
 
 ETS_ALWAYS_INLINE void ets_set_fill(ets_state *state, uint32_t fill) {
+    ets_chunk *chunk = state->chunk;
     state->fill = fill;
-    ets_publish(&state->chunk->fill, fill);
+    ets_publish(&chunk->fill, fill);
+}
+
+ETS_ALWAYS_INLINE bool ets_has_room(const ets_state *state, size_t size) {
+    return state->fill + ETS_FILL_OF_BYTES(size - 8) < state->fill_limit;
+}
+
+/* The largest record that could ever fit. */
+ETS_ALWAYS_INLINE size_t ets_largest_record(const ets_state *state) {
+    size_t in_ring = state->header->chunk_size - sizeof(ets_chunk);
+    return state->header->layout == ETS_LAYOUT_RING && in_ring < ETS_MAX_RECORD_SIZE ? in_ring
+                                                                                     : ETS_MAX_RECORD_SIZE;
 }
 
 ETS_ALWAYS_INLINE uint64_t ets_read_clock(ets_state *state) {
@@ -105,60 +129,69 @@ ETS_ALWAYS_INLINE uint64_t ets_read_clock(ets_state *state) {
 }
 
 ETS_ALWAYS_INLINE bool ets_is_recording(const ets_state *state) {
-    return state->depth_limit != 0;
+    return state->top_limit != NULL;
 }
 
 /* Where the next record goes. */
 ETS_ALWAYS_INLINE void *ets_chunk_tail(const ets_state *state) {
-    return (uint8_t *)(state->chunk + 1) + ETS_FILL_BYTES(state->fill);
+    return (ets_small_record *)(state->chunk + 1) + ETS_FILL_BYTES(state->fill) / 8;
 }
 
 /* The spans written so far. */
 ETS_ALWAYS_INLINE uint64_t ets_spans_written(const ets_state *state) {
-    return state->header->position.spans + ETS_FILL_BYTES(state->fill) / 8;
+    return state->header->position.spans + (ETS_FILL_BYTES(state->fill) / 8 - state->overhead);
 }
 
 /* ets_recorder_init() with the policy given apart. */
 ets_status ets_state_init(ets_state *state, const ets_recorder_config *config, uint32_t policy);
 
-/* Leaves the newest chunk for one with room for `size` bytes. False if there is none. */
-bool ets_next_chunk(ets_state *state, size_t size);
+/* Goes on in `chunk`, which has `size` bytes. */
+void ets_open_chunk(ets_state *state, ets_chunk *chunk, size_t size);
 
-/* Gives room for a record of `size` bytes, a multiple of 8, with its head written; or NULL. Nothing is
- * visible until ets_commit(). A caller that then gives up calls ets_stop(). */
+/* The stop policy's next chunk, which takes what room there is before `end`. */
+bool ets_next_chunk_in_line(ets_state *state, size_t size);
+
+/* Whether a record of `size` bytes, a multiple of 8 and at most ets_largest_record(), now fits. */
+bool ets_make_room(ets_state *state, size_t size);
+
+/* Gives room for such a record, with its head written. Nothing is visible until ets_commit(). With no room it
+ * gives NULL, and since the stop policy keeps only the first events, it never gives any again. */
 void *ets_reserve(ets_state *state, uint32_t kind, size_t size);
 
-/* Shows the reserved record, and forgets the latest `closed` open spans, in one store. */
-void ets_commit(ets_state *state, uint32_t closed);
+/* Shows `size` bytes of records and forgets the last `closed` open spans, in one store. */
+void ets_commit(ets_state *state, size_t size, uint32_t closed);
 
-/* A record is lost. The stop policy keeps only the first events, so it takes no more. */
-void ets_stop(ets_state *state, uint8_t flags);
+/* Moves an open span to the top of the stack. False if it is not open. */
+bool ets_raise_span(ets_state *state, ets_span span);
 
-/* Writes a record that is a head and one word. */
-void ets_write_small(ets_state *state, uint32_t kind, uint32_t value);
+/* Records a span that was never open, in the shortest form that holds it. Its `handle` is its kind. */
+void ets_write_span(ets_state *state, const ets_open_span *span, uint64_t end);
 
-/* Opens a span of any kind. */
-ets_span ets_open_span_of_kind(ets_state *state, uint32_t identity, int32_t chain, int32_t instruction,
-                               uint32_t kind);
-
-/* Moves an open span to the top of the stack and gives it, or NULL if it is not open. */
-ets_open_span *ets_raise_span(ets_state *state, ets_span span);
-
-/* Records a finished span in the shortest form that holds it. Its kind is in the low bits of `handle`. */
-void ets_write_span(ets_state *state, const ets_open_span *span, uint64_t end, uint32_t closed);
-
-/* Fills and commits a reserved span record. */
-void ets_finish_long_span(ets_state *state, ets_span_record *record, const ets_open_span *span, uint64_t end,
-                          uint32_t closed);
+/* Fills and commits a reserved span record, or counts the span as lost if `record` is NULL. */
+ETS_ALWAYS_INLINE void ets_finish_long_span(ets_state *state, ets_span_record *record, size_t size,
+                                            const ets_open_span *span, uint64_t end, uint32_t closed) {
+    ets_position *position = &state->header->position;
+    if (record == NULL) {
+        state->header->lost_spans++;
+        size = 0;
+    } else {
+        int32_t chain = span->chain, instruction = span->instruction;
+        record->identity = span->identity;
+        record->start = span->start;
+        record->chain = position->chain = chain;
+        record->instruction = position->instruction = instruction;
+        record->end = position->time = end;
+        state->overhead--;
+    }
+    ets_commit(state, size, closed);
+}
 
 /* Fills `copy` as the header of a journal that has only the used names and open spans. */
 void ets_pack_header(const ets_state *state, ets_journal_header *copy);
 
-/* The journal now lies, whole, at `memory`. */
-void ets_state_move(ets_state *state, uintptr_t old_address, void *memory, size_t size);
-
-/* Word by word, in a way that no compiler turns into a call to the C library. NULL `from` gives zeros. */
+/* Word by word, in a way that no compiler turns into a call to the C library. */
 void ets_copy_words(void *to, const void *from, size_t size);
+void ets_clear_words(void *words, size_t size);
 
 ETS_ALWAYS_INLINE void ets_copy_bytes(void *to, const void *from, size_t size) {
 #if ETS_HAS_FAST_LIBRARY

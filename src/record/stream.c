@@ -46,9 +46,9 @@ static bool send_header(ets_state *state) {
     return true;
 }
 
-static void send_chunk(ets_state *state, size_t next_record_size) {
+static bool send_chunk(ets_state *state, size_t next_record_size) {
     (void)next_record_size;
-    const ets_journal_header *header = state->header;
+    ets_journal_header *header = state->header;
     ets_chunk *chunk = state->chunk;
     uint32_t size = (uint32_t)sizeof *chunk + ETS_FILL_BYTES(state->fill);
     bool sent = true;
@@ -67,15 +67,23 @@ static void send_chunk(ets_state *state, size_t next_record_size) {
         sent = false;
     }
     state->policy.stream.refused = !sent;
+    ets_open_chunk(state, chunk, header->chunk_size);
+    return true;
 }
 
 ets_status ets_recorder_init_stream(ets_recorder *recorder, const ets_recorder_config *config,
                                     ets_write_fn write, void *context) {
     ets_state *state = ets_state_of(recorder);
-    ets_status status = ets_state_init(state, config, write == NULL ? UINT32_MAX : ETS_POLICY_STREAM);
+    ets_status status = ets_state_init(state, config, write != NULL ? ETS_POLICY_STOP : ETS_POLICY_STREAM);
     if (status == ETS_OK) {
-        state->end = (uint8_t *)state->chunk + state->header->chunk_size;
-        state->before_chunk = send_chunk;
+        ets_journal_header *header = state->header;
+        uint32_t most = config->chunk_size != 0 ? config->chunk_size >> 3 << 3 : ETS_DEFAULT_CHUNK_SIZE;
+        most = most < ETS_MIN_CHUNK_SIZE ? ETS_MIN_CHUNK_SIZE : most;
+        header->chunk_size = header->chunk_size < most ? header->chunk_size : most;
+        header->ring_chunks = 1;
+        header->layout = ETS_LAYOUT_RING;
+        state->fill_limit = ETS_FILL_OF_BYTES(header->chunk_size - sizeof(ets_chunk));
+        state->next_chunk = send_chunk;
         state->write = write;
         state->context = context;
     }
@@ -88,6 +96,6 @@ ets_status ets_recorder_flush(ets_recorder *recorder) {
         return ETS_OK;
     }
     state->policy.stream.bytes_until_header = 0;
-    ets_next_chunk(state, 0);
+    send_chunk(state, 0);
     return state->policy.stream.refused ? ETS_IO_ERROR : ETS_OK;
 }

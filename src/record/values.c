@@ -131,17 +131,17 @@ static size_t tensor_record_size(const ets_tensor_view *tensor, const tensor_pla
     return sizeof(ets_tensor_record) + 2 * sizeof(int64_t) * tensor->rank + ETS_ALIGN_8(plan->payload_size);
 }
 
-static ets_value_record *reserve_value(ets_state *state, const ets_value_view *value, uint8_t place) {
-    size_t size = sizeof(ets_value_record);
+/* 0 if the record could never fit. */
+static size_t value_record_size(const ets_state *state, const ets_value_view *value, uint8_t place) {
+    size_t size = sizeof(ets_value_record), most = ets_largest_record(state);
     for (size_t i = 0; holds_tensors(value) && i < value->tensor_count; i++) {
         tensor_plan plan;
         plan_tensor(&value->tensors[i], place, &plan);
-        if (plan.payload_size > ETS_MAX_RECORD_SIZE ||
-            (size += tensor_record_size(&value->tensors[i], &plan)) > ETS_MAX_RECORD_SIZE) {
-            return NULL;
+        if (plan.payload_size > most || (size += tensor_record_size(&value->tensors[i], &plan)) > most) {
+            return 0;
         }
     }
-    return ets_reserve(state, ETS_KIND_VALUE, size == sizeof(ets_value_record) ? size + 8 : size);
+    return size == sizeof(ets_value_record) ? size + sizeof(int64_t) : size;
 }
 
 static void write_dimensions(ets_stored_int *sizes, const ets_tensor_view *tensor) {
@@ -227,20 +227,20 @@ ets_status ets_record_value(ets_recorder *recorder, const ets_value_options *opt
         }
         place = options->summaries_only ? ETS_PLACE_SUMMARY : options->sink.store ? ETS_PLACE_SINK : place;
     }
-    ets_value_record *record = reserve_value(state, value, place);
-    if (record == NULL) {
+    size_t size = value_record_size(state, value, place);
+    if (size == 0 || !ets_make_room(state, size)) {
         place = ETS_PLACE_MISSING;
-        record = reserve_value(state, value, place);
+        size = value_record_size(state, value, place);
     }
+    ets_value_record *record = size == 0 ? NULL : ets_reserve(state, ETS_KIND_VALUE, size);
     if (record == NULL) {
-        ets_stop(state, ETS_JOURNAL_CUT);
         state->header->lost_values++;
         return ETS_FULL;
     }
     write_value_fields(recorder, record, value);
     bool whole = !holds_tensors(value) ||
                  write_tensors((uint8_t *)(record + 1), value, place, options ? &options->sink : NULL) == 0;
-    ets_commit(state, 0);
+    ets_commit(state, size, 0);
     /* A value is counted once: as written, or, if any of its data is missing, as lost. */
     state->header->position.values += whole;
     state->header->lost_values += !whole;
