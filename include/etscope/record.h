@@ -23,7 +23,7 @@ extern "C" {
 
 /* Caller-owned, opaque state. It holds no pointer to itself or to its config. */
 typedef struct ets_recorder {
-    uint64_t opaque_words[10];
+    uint64_t opaque_words[11];
     void *opaque_pointers[16];
 } ets_recorder;
 
@@ -68,12 +68,12 @@ typedef struct ets_recorder_config {
      * memory, up to 64 KiB. A table of 1 KiB or more takes a quarter as much again for an index. */
     uint32_t names_size;
     /* The most that a ring overwrites or a stream sends at a time, and so the most that a record can take
-     * under those policies. At least 128; 0 means 2 KiB. It is lowered to fit the memory, twice for a ring. */
+     * under those policies. Less than 128 means 2 KiB. It is lowered to fit the memory, twice in a ring. */
     uint32_t chunk_size;
     /* How many spans may be open at once, at 24 bytes each, up to ETS_MAX_DEPTH. One more pushes out the
      * oldest, which counts as lost. 0 means 4 in less than 8 KiB of memory, and otherwise 32. */
     uint32_t max_depth;
-    uint32_t track;        /* Tells apart the journals of one recording. */
+    uint32_t track;        /* Tells apart the journals of one recording. Up to 65,535. */
     uint64_t recording_id; /* Journals that share one, other than 0, are tracks of one trace. */
     uint64_t unix_time_ns; /* The time of day now. 0 if it is not known. */
 } ets_recorder_config;

@@ -75,7 +75,6 @@ static void begin_block(ets_journal_builder *builder, const ets_position *positi
                        .first_event = trace->events.count};
     ETS_PUSH(arena, trace->blocks, block);
     builder->in_block = true;
-    builder->has_ended = false;
     builder->open_ended = position->run == 0 || (position->run_flags & ETS_RUN_OPEN_ENDED) != 0;
     builder->run = position->run;
     builder->last_time = position->time;
@@ -92,7 +91,7 @@ static void count_missing(ets_journal_builder *builder, const ets_position *late
 
 static void note_gap(ets_journal_builder *builder) {
     builder->after_gap = true;
-    flag_block(builder, builder->has_ended ? 0 : ETS_BLOCK_CUT);
+    flag_block(builder, ETS_BLOCK_CUT);
 }
 
 static void begin_block_midway(ets_journal_builder *builder, const ets_position *position) {
@@ -176,21 +175,20 @@ static void add_open_spans(ets_journal_builder *builder, ets_bytes stack) {
 /* A full journal's header still knows the run in progress, and the last error. */
 static void finish_full_journal(ets_journal_builder *builder) {
     const ets_journal_header *header = &builder->header;
-    bool between_runs = header->stopped_at >= ETS_KIND_RUN && header->stopped_at <= ETS_KIND_RUN_END;
-    flag_block(builder, between_runs || builder->has_ended ? 0 : ETS_BLOCK_CUT);
+    bool between_runs = header->stopped_at == ETS_KIND_RUN || header->stopped_at == ETS_KIND_RUN_AGAIN;
+    flag_block(builder, between_runs ? 0 : ETS_BLOCK_CUT);
     builder->after_gap = true;
-    builder->open_ended = true;
     if ((header->flags & ETS_JOURNAL_ERROR) != 0) {
         ets_position unknown = {.run = header->error.run};
         begin_block_midway(builder, unknown.run == header->position.run ? &header->position : &unknown);
         ets_error_record error = {
             .code = header->error.code, .chain = header->error.chain, .instruction = header->error.instruction};
         (void)ets_journal_add_record(builder, &(ets_record){.kind = ETS_KIND_ERROR, .body = &error});
-        builder->has_ended = true;
     }
     if (builder->depth != 0) {
         begin_block_midway(builder, &header->position);
     }
+    builder->open_ended |= builder->run != header->position.run;
 }
 
 static void warn(const ets_journal_builder *builder, uint64_t count, const char *thing, const char *fate) {
@@ -216,7 +214,8 @@ void ets_journal_builder_end(ets_journal_builder *builder, ets_bytes stack, bool
         } else if (builder->depth != 0) {
             begin_block_midway(builder, &builder->position);
         }
-        if (!builder->has_ended && (builder->depth != 0 || !builder->open_ended)) {
+        bool has_ended = builder->run != 0 && (uint16_t)builder->run == header->ended_run;
+        if (!has_ended && (builder->depth != 0 || !builder->open_ended)) {
             flag_block(builder, ETS_BLOCK_UNFINISHED);
         }
         add_open_spans(builder, stack);

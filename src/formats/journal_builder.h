@@ -12,8 +12,7 @@ typedef struct ets_journal_builder {
     uint32_t *name_ids; /* By the journal's name; 0 for none, and otherwise the trace's id plus 1. */
 
     bool in_block;
-    bool has_ended;  /* The current block has its end mark. */
-    bool open_ended; /* It will not get one. */
+    bool open_ended; /* The current block's writer will not say when it ends. */
     uint32_t run;    /* Its number. */
     uint64_t last_time;
 

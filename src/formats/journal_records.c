@@ -201,9 +201,6 @@ static bool add_value(ets_journal_builder *builder, const ets_record *record) {
 bool ets_journal_add_record(ets_journal_builder *builder, const ets_record *record) {
     const ets_small_record *small = record->body;
     switch (record->kind) {
-    case ETS_KIND_RUN_END:
-        builder->has_ended = true;
-        return true;
     case ETS_KIND_BUNDLED_INPUT:
         current_block(builder)->bundled_input = (int32_t)small->value;
         return true;

@@ -177,7 +177,6 @@ static uint32_t least_record_size(uint32_t kind) {
         [ETS_KIND_DELEGATE_ID] = sizeof(ets_span_record),
         [ETS_KIND_RUN] = sizeof(ets_run_record),
         [ETS_KIND_RUN_AGAIN] = sizeof(ets_small_record),
-        [ETS_KIND_RUN_END] = sizeof(ets_small_record),
         [ETS_KIND_BUNDLED_INPUT] = sizeof(ets_small_record),
         [ETS_KIND_ALLOCATOR] = sizeof(ets_small_record),
         [ETS_KIND_ALLOCATION] = sizeof(ets_allocation_record),

@@ -44,17 +44,14 @@ static bool next_rationed_chunk(ets_state *state, size_t record_size) {
 
 ets_status ets_recorder_init_for_etdump(ets_recorder *recorder, const ets_recorder_config *config) {
     ets_state *state = ets_state_of(recorder);
-    if (config->size < sizeof *config) {
-        return ets_recorder_init(recorder, config);
-    }
     ets_recorder_config adjusted;
-    ets_copy_words(&adjusted, config, sizeof adjusted);
+    ets_copy_config(&adjusted, config);
     if (adjusted.names_size == 0) {
-        size_t least = config->memory_size / 16 < MODEST_NAMES_SIZE ? config->memory_size / 16 : MODEST_NAMES_SIZE;
-        size_t size = config->memory_size / 32 < least ? least : config->memory_size / 32;
+        size_t least = adjusted.memory_size / 16 < MODEST_NAMES_SIZE ? adjusted.memory_size / 16 : MODEST_NAMES_SIZE;
+        size_t size = adjusted.memory_size / 32 < least ? least : adjusted.memory_size / 32;
         adjusted.names_size = size < AMPLE_NAMES_SIZE ? (uint32_t)size : AMPLE_NAMES_SIZE;
     }
-    ets_status status = ets_state_init(state, &adjusted, ETS_POLICY_STOP);
+    ets_status status = ets_recorder_init(recorder, &adjusted);
     if (status == ETS_OK) {
         /* The first chunk gets no room, now or after a reset, so that all room is rationed. */
         state->header->chunk_size = sizeof(ets_chunk);

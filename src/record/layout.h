@@ -56,7 +56,8 @@ typedef struct ETS_OVERLAY ets_journal_header {
     uint8_t flags;
     uint8_t clock_id;
     uint8_t stopped_at; /* The kind of the first record that found no room, or 0. */
-    uint32_t track;
+    uint16_t track;
+    uint16_t ended_run; /* The low bits of the last run that reached its end. */
     uint32_t names_used;
     uint32_t stack_offset;
     uint32_t chunks_offset;
@@ -111,14 +112,13 @@ enum {
     ETS_KIND_DELEGATE_ID = 3,
     ETS_KIND_RUN = 4,
     ETS_KIND_RUN_AGAIN = 5,
-    ETS_KIND_RUN_END = 6,
-    ETS_KIND_BUNDLED_INPUT = 7,
-    ETS_KIND_ALLOCATOR = 8,
-    ETS_KIND_ALLOCATION = 9,
+    ETS_KIND_BUNDLED_INPUT = 6,
+    ETS_KIND_ALLOCATOR = 7,
+    ETS_KIND_ALLOCATION = 8,
+    ETS_KIND_POOL_USE = 9,
     ETS_KIND_LOG = 10,
     ETS_KIND_ERROR = 11,
     ETS_KIND_VALUE = 12,
-    ETS_KIND_POOL_USE = 13,
     ETS_KIND_COUNT
 };
 
@@ -143,7 +143,7 @@ enum {
     ETS_SHORT_DURATION_BITS = 29
 };
 
-/* A short span, or a record of the kinds RUN_AGAIN, RUN_END, BUNDLED_INPUT or ALLOCATOR. */
+/* A short span, or a record of the kinds RUN_AGAIN, BUNDLED_INPUT or ALLOCATOR. */
 typedef struct ETS_OVERLAY ets_small_record {
     uint32_t head;
     uint32_t value;

@@ -24,9 +24,13 @@ ETS_NEVER_INLINE void ets_clear_words(void *words, size_t size) {
     }
 }
 
-ETS_NEVER_INLINE uint64_t ets_recorder_now(ets_recorder *recorder) {
+ETS_NEVER_INLINE uint64_t ets_take_time(ets_state *state) {
+    return ets_read_clock(state);
+}
+
+uint64_t ets_recorder_now(ets_recorder *recorder) {
     ets_state *state = ets_state_of(recorder);
-    return state->read_clock == NULL ? 0 : ets_read_clock(state);
+    return state->read_clock == NULL ? 0 : ets_take_time(state);
 }
 
 static size_t smaller(size_t a, size_t b) {
@@ -45,15 +49,17 @@ ETS_NEVER_INLINE static void start_chunk(ets_state *state, ets_chunk *chunk, siz
     chunk->fill = state->fill &= ETS_FILL_DEPTH_MASK;
     const ets_stored_int *from = (const ets_stored_int *)&header->position;
     volatile ets_stored_int *to = (ets_stored_int *)&chunk->position;
-    do {
-        *to++ = *from++;
-    } while (from != (const ets_stored_int *)(header + 1));
+#pragma GCC unroll 6
+    for (size_t i = 0; i < sizeof(ets_position) / sizeof *to; i++) {
+        to[i] = from[i];
+    }
     ets_publish(&header->sequence, sequence);
 }
 
 ETS_ALWAYS_INLINE void open_next_chunk(ets_state *state, ets_chunk *chunk, size_t size) {
-    state->header->position.spans = ets_spans_written(state);
-    start_chunk(state, chunk, size, state->header->sequence + 1);
+    ets_journal_header *header = state->header;
+    header->position.spans = ets_spans_written(state);
+    start_chunk(state, chunk, size, header->sequence + 1);
 }
 
 void ets_open_chunk(ets_state *state, ets_chunk *chunk, size_t size) {
@@ -70,10 +76,10 @@ static bool next_chunk_in_ring(ets_state *state, size_t size) {
     size_t chunk_size = header->chunk_size;
     uint8_t *next = (uint8_t *)state->chunk + chunk_size;
     if ((size_t)(state->end - next) < chunk_size) {
+        next = (uint8_t *)first_chunk(state);
         if (header->ring_chunks == 0) {
             header->ring_chunks = header->sequence + 1;
         }
-        next = (uint8_t *)first_chunk(state);
     }
     open_next_chunk(state, (ets_chunk *)next, chunk_size);
     return true;
@@ -117,9 +123,9 @@ void ets_commit(ets_state *state, size_t size, uint32_t closed) {
 }
 
 ETS_ALWAYS_INLINE bool is_valid_config(const ets_recorder_config *config) {
-    return config->size >= sizeof *config && config->memory != NULL &&
+    return config->size >= sizeof *config && config->policy <= ETS_POLICY_RING && config->memory != NULL &&
            config->clock.read != NULL && config->clock.bits <= 64 && config->max_depth <= ETS_MAX_DEPTH &&
-           config->names_size <= ETS_MAX_NAMES_SIZE;
+           (config->names_size | config->chunk_size) < ETS_MAX_CHUNK_SIZE;
 }
 
 ETS_ALWAYS_INLINE void describe_recording(ets_state *state, ets_journal_header *header,
@@ -127,19 +133,21 @@ ETS_ALWAYS_INLINE void describe_recording(ets_state *state, ets_journal_header *
     header->version = ETS_JOURNAL_VERSION;
     header->size = sizeof *header;
     header->clock_id = (uint8_t)config->clock.id;
-    header->track = config->track;
+    header->track = (uint16_t)config->track;
     header->ticks_per_second = config->clock.ticks_per_second;
     header->unix_time_ns = config->unix_time_ns;
     header->recording_id = config->recording_id;
     state->read_clock = config->clock.read;
     state->clock_context = config->clock.context;
-    state->clock_mask = UINT64_MAX >> (-config->clock.bits & 63);
-    header->origin = header->position.time = ets_recorder_now((ets_recorder *)state);
+    uint32_t top_word = UINT32_MAX >> (-config->clock.bits & 31);
+    state->clock_mask = config->clock.bits - 1 < 32 ? top_word : (uint64_t)top_word << 32 | UINT32_MAX;
+    header->origin = header->position.time = ets_take_time(state);
 }
 
-ets_status ets_state_init(ets_state *state, const ets_recorder_config *config, uint32_t policy) {
+ets_status ets_recorder_init(ets_recorder *recorder, const ets_recorder_config *config) {
+    ets_state *state = ets_state_of(recorder);
     ets_clear_words(state, sizeof *state);
-    if (policy > ETS_POLICY_RING || !is_valid_config(config)) {
+    if (!is_valid_config(config)) {
         return ETS_INVALID_ARGUMENT;
     }
     size_t size = config->memory_size, names = config->names_size, depth = config->max_depth;
@@ -149,39 +157,36 @@ ets_status ets_state_init(ets_state *state, const ets_recorder_config *config, u
     size_t stack = sizeof(ets_journal_header) + names + index, chunks = stack + depth * sizeof(ets_open_span);
     uint8_t *memory = (uint8_t *)config->memory + (-(uintptr_t)config->memory & 7);
     uint8_t *end = (uint8_t *)config->memory + size;
-    ptrdiff_t room = end - memory - (ptrdiff_t)chunks;
-
     /* A ring needs two chunks, so that one stays whole while the other is reopened. */
-    ptrdiff_t chunk_size = room;
-    state->next_chunk = ETS_HAS_SYSTEM ? ets_next_chunk_in_line : NULL;
+    uint32_t policy = config->policy;
+    if (size < chunks + 8 + ((size_t)ETS_MIN_CHUNK_SIZE << policy)) {
+        return ETS_FULL;
+    }
+    size_t chunk_size = (size_t)(end - memory) - chunks, most = ETS_MAX_CHUNK_SIZE;
+    if (ETS_HAS_SYSTEM) {
+        state->next_chunk = ets_next_chunk_in_line;
+    }
     if (policy == ETS_POLICY_RING) {
         state->next_chunk = next_chunk_in_ring;
-        ptrdiff_t most = config->chunk_size != 0 ? (ptrdiff_t)config->chunk_size : ETS_DEFAULT_CHUNK_SIZE;
-        chunk_size = room / 2 < most ? room / 2 : most;
-    }
-    if (chunk_size < ETS_MIN_CHUNK_SIZE) {
-        return ETS_FULL;
+        chunk_size /= 2;
+        most = config->chunk_size < ETS_MIN_CHUNK_SIZE ? ETS_DEFAULT_CHUNK_SIZE : config->chunk_size;
     }
     ets_journal_header *header = state->header = (ets_journal_header *)memory;
     ets_clear_words(header, sizeof *header);
     header->layout = (uint8_t)policy;
     header->stack_offset = (uint32_t)stack;
     header->chunks_offset = (uint32_t)chunks;
-    header->chunk_size = (uint32_t)smaller((size_t)chunk_size, ETS_MAX_CHUNK_SIZE) >> 3 << 3;
+    header->chunk_size = (uint32_t)smaller(chunk_size, most) >> 3 << 3;
     state->stack = state->top = (ets_open_span *)(memory + stack);
     state->top_limit = (ets_open_span *)(memory + chunks);
     state->end = end;
     state->names_size = (uint32_t)names;
     state->serial = ETS_KIND_SPAN;
     describe_recording(state, header, config);
-    start_chunk(state, first_chunk(state), header->chunk_size, 0);
+    start_chunk(state, (ets_chunk *)state->top_limit, header->chunk_size, 0);
     header->magic[1] = ETS_JOURNAL_MAGIC_1;
     ets_publish(&header->magic[0], ETS_JOURNAL_MAGIC_0);
     return ETS_OK;
-}
-
-ets_status ets_recorder_init(ets_recorder *recorder, const ets_recorder_config *config) {
-    return ets_state_init(ets_state_of(recorder), config, config->policy);
 }
 
 void ets_recorder_reset(ets_recorder *recorder) {
@@ -192,7 +197,7 @@ void ets_recorder_reset(ets_recorder *recorder) {
     }
     ets_publish_first(&header->sequence, 0);
     header->ring_chunks = state->write != NULL;
-    header->flags = header->stopped_at = 0;
+    header->ended_run = header->flags = header->stopped_at = 0;
     header->lost_spans = header->lost_values = header->lost_logs = header->lost_names = 0;
     ets_clear_words(&header->position, sizeof header->position);
     ets_clear_words(&state->policy, sizeof state->policy);

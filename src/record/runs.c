@@ -1,7 +1,7 @@
 /* Runs, and the small facts that belong to one. */
 #include "record/state.h"
 
-ETS_ALWAYS_INLINE void write_small(ets_state *state, uint32_t kind, uint32_t value) {
+static void write_small(ets_state *state, uint32_t kind, uint32_t value) {
     ets_small_record *record = ets_is_recording(state) ? ets_reserve(state, kind, sizeof *record) : NULL;
     if (record != NULL) {
         record->value = value;
@@ -17,7 +17,7 @@ void ets_run_begin(ets_recorder *recorder, ets_name block, ets_name method, uint
     uint32_t open = state->fill & ETS_FILL_DEPTH_MASK;
     ets_position *position = &state->header->position;
     flags = (uint8_t)flags;
-    uint64_t elapsed = ets_recorder_now(recorder) - position->time;
+    uint64_t elapsed = ets_take_time(state) - position->time;
     ets_run_record *record = NULL;
     if (ETS_HAS_SYSTEM && open == 0 && elapsed <= UINT32_MAX && block == position->block &&
         method == position->method && flags == position->run_flags) {
@@ -42,7 +42,10 @@ void ets_run_begin(ets_recorder *recorder, ets_name block, ets_name method, uint
 }
 
 void ets_run_end(ets_recorder *recorder) {
-    write_small(ets_state_of(recorder), ETS_KIND_RUN_END, 0);
+    const ets_state *state = ets_state_of(recorder);
+    if (ets_is_recording(state)) {
+        state->header->ended_run = (uint16_t)state->header->position.run;
+    }
 }
 
 void ets_run_set_bundled_input(ets_recorder *recorder, int32_t index) {

@@ -4,6 +4,17 @@
 
 #define SERIAL_STEP (ETS_SPAN_KIND_MASK + 1)
 
+/* Makes the compiler finish computing `word` here. Left alone, it gathers the tests below at their end, and
+ * on a 32-bit processor runs out of registers for what they need. */
+#define SETTLE(word) __asm__ volatile("" : "+r"(word))
+
+/* Two neighbouring words. A 32-bit Arm loads them in one instruction. A larger processor would stall if it
+ * did, since they were stored apart a moment ago. */
+ETS_ALWAYS_INLINE uint64_t load_pair(const void *first) {
+    const volatile ets_word *words = first;
+    return sizeof(size_t) == 8 ? words[0] | (uint64_t)words[1] << 32 : (uint64_t)*(const ets_stored_int *)first;
+}
+
 /* The others keep their order, and are hidden from a reader while they are torn. */
 ETS_NEVER_INLINE bool ets_raise_span(ets_state *state, ets_span span) {
     uint32_t fill_below = state->fill;
@@ -25,32 +36,48 @@ ETS_NEVER_INLINE bool ets_raise_span(ets_state *state, ets_span span) {
     return true;
 }
 
+ETS_NEVER_INLINE void ets_lose_span(ets_state *state, uint32_t closed) {
+    state->header->lost_spans++;
+    ets_commit(state, 0, closed);
+}
+
 /* A span that is never ended, as ExecuTorch leaves at each end of a stepped method, would otherwise hold
  * its slot until the next run, and enough of them would shut out all others. */
 ETS_ALWAYS_INLINE void evict_oldest_span(ets_state *state) {
-    state->header->lost_spans++;
     ets_raise_span(state, state->stack->handle);
-    ets_commit(state, 0, 1);
+    ets_lose_span(state, 1);
 }
 
 ets_span ets_span_begin(ets_recorder *recorder, ets_name name, int32_t chain, int32_t instruction) {
     ets_state *state = ets_state_of(recorder);
-    if (ETS_UNLIKELY((uintptr_t)state->top >= (uintptr_t)state->top_limit)) {
+    ets_open_span *slot = state->top;
+    if (ETS_UNLIKELY((uintptr_t)slot >= (uintptr_t)state->top_limit)) {
         if (!ets_is_recording(state)) {
             return ETS_NO_SPAN;
         }
+        /* In memory, or the compiler would move them to saved registers for every span. */
+        state->waiting.chain = chain;
+        state->waiting.instruction = instruction;
+        state->waiting.name = name;
         evict_oldest_span(state);
+        slot--;
+        chain = state->waiting.chain;
+        instruction = state->waiting.instruction;
+        name = state->waiting.name;
     }
-    ets_open_span *slot = state->top++;
     slot->chain = chain;
     slot->instruction = instruction;
     slot->identity = name;
     slot->start = ets_read_clock(state);
-    ets_span span = state->serial + SERIAL_STEP;
-    uint32_t fill = state->fill + 1;
-    slot->handle = span;
+    uint64_t counters = load_pair(&state->serial);
+    ets_span span = (uint32_t)counters + SERIAL_STEP;
+    uint32_t fill = (uint32_t)(counters >> 32) + 1;
+    ets_chunk *chunk = state->chunk;
     state->serial = span;
-    ets_set_fill(state, fill);
+    state->fill = fill;
+    slot->handle = span;
+    state->top = slot + 1;
+    ets_publish(&chunk->fill, fill);
     return span;
 }
 
@@ -59,39 +86,53 @@ ETS_ALWAYS_INLINE size_t excess(uint64_t value, unsigned bits) {
     return sizeof(size_t) == 8 ? (size_t)(value >> bits) : (size_t)(value >> 32) | (uint32_t)value >> bits;
 }
 
-ETS_ALWAYS_INLINE bool write_short_span(ets_state *state, const ets_open_span *span, uint64_t end,
-                                        uint32_t closed) {
-    ets_position *position = &state->header->position;
-    uint32_t head = span->handle & ETS_SPAN_KIND_MASK;
-    uint64_t duration = end - span->start, gap = span->start - position->time;
-    size_t too_wide = excess(duration, ETS_SHORT_DURATION_BITS);
-    if ((int64_t)gap < 0) {
-        gap += duration;
-        head |= ETS_SHORT_FROM_END;
-    }
-    too_wide |= excess(gap, ETS_SHORT_GAP_BITS) | span->identity >> ETS_SHORT_IDENTITY_BITS;
-    head |= span->identity << ETS_SHORT_IDENTITY_SHIFT | (uint32_t)gap << ETS_SHORT_GAP_SHIFT;
-    int32_t instruction = span->instruction;
-    uint32_t step = (uint32_t)instruction - (uint32_t)position->instruction;
-    uint32_t too_far = (uint32_t)(span->chain ^ position->chain) | step >> ETS_SHORT_STEP_BITS;
-    if (ETS_HAS_SYSTEM && ETS_UNLIKELY(too_far != 0) && span->chain == ETS_NO_CHAIN && instruction == 0) {
-        step = ETS_SHORT_OUTSIDE;
-        instruction = position->instruction;
-        too_far = 0;
-    }
-    uint32_t value = step | (uint32_t)duration << ETS_SHORT_DURATION_SHIFT;
-    if (ETS_UNLIKELY((too_wide | too_far) != 0 || !ets_has_room(state, sizeof(ets_small_record)))) {
+ETS_ALWAYS_INLINE bool write_short_span(ets_state *state, ets_open_span *span, uint64_t end, uint32_t closed) {
+    uint32_t fill = state->fill;
+    if (ETS_UNLIKELY(fill >= state->fill_limit)) {
         return false;
     }
-    uint32_t fill = state->fill;
-    ets_small_record *record = ets_chunk_tail(state);
     ets_chunk *chunk = state->chunk;
-    record->head = head;
-    record->value = value;
-    position->instruction = instruction;
+    ets_position *position = &state->header->position;
+    SETTLE(chunk);
+    uint64_t duration = end - span->start, advance = end - position->time;
+    size_t too_wide = excess(duration, ETS_SHORT_DURATION_BITS) | (size_t)(advance >> 32);
+    SETTLE(too_wide);
+
+    uint64_t tags = load_pair(&span->identity);
+    uint32_t identity = (uint32_t)tags, gap;
+    uint32_t head = ((uint32_t)(tags >> 32) & ETS_SPAN_KIND_MASK) | identity << ETS_SHORT_IDENTITY_SHIFT;
+    too_wide |= identity >> ETS_SHORT_IDENTITY_BITS;
+    SETTLE(too_wide);
+    SETTLE(head);
+    if (__builtin_sub_overflow((uint32_t)advance, (uint32_t)duration, &gap)) {
+        gap += (uint32_t)duration;
+        head |= ETS_SHORT_FROM_END;
+        SETTLE(head);
+    }
+    head |= gap << ETS_SHORT_GAP_SHIFT;
+    too_wide |= gap >> ETS_SHORT_GAP_BITS;
+    SETTLE(too_wide);
+    SETTLE(head);
+
+    /* The low word is 0 if the chain is the same, and then the high word is the step. */
+    uint64_t site = load_pair(&span->chain), move = site - load_pair(&position->chain);
+    uint32_t step = (uint32_t)(move >> 32), too_far = (uint32_t)move | step >> ETS_SHORT_STEP_BITS;
+    if (ETS_HAS_SYSTEM && ETS_UNLIKELY(too_far != 0) && site == (uint32_t)ETS_NO_CHAIN) {
+        step = ETS_SHORT_OUTSIDE;
+        site = load_pair(&position->chain);
+        too_far = 0;
+    }
+    if (ETS_UNLIKELY((too_wide | too_far) != 0)) {
+        return false;
+    }
+    uint32_t value = step | (uint32_t)duration << ETS_SHORT_DURATION_SHIFT;
+    position->instruction = (int32_t)(site >> 32);
     position->time = end;
-    state->top = closed ? (ets_open_span *)span : state->top;
-    ets_publish(&chunk->fill, state->fill = fill + ETS_FILL_OF_BYTES(sizeof *record) - closed);
+    ((ets_stored_int *)(chunk + 1))[ETS_FILL_BYTES(fill) / 8] = (int64_t)((uint64_t)value << 32 | head);
+    if (closed) {
+        state->top = span;
+    }
+    ets_publish(&chunk->fill, state->fill = fill + ETS_FILL_OF_BYTES(sizeof(ets_small_record)) - closed);
     return true;
 }
 
@@ -105,7 +146,7 @@ ETS_ALWAYS_INLINE ets_span_record *reserve_long_span(ets_state *state, const ets
     return ets_reserve(state, span->handle & ETS_SPAN_KIND_MASK, sizeof(ets_span_record));
 }
 
-void ets_write_span(ets_state *state, const ets_open_span *span, uint64_t end) {
+void ets_write_span(ets_state *state, ets_open_span *span, uint64_t end) {
     while (ETS_UNLIKELY(!write_short_span(state, span, end, 0))) {
         if (!found_more_room(state)) {
             ets_finish_long_span(state, reserve_long_span(state, span), sizeof(ets_span_record), span, end, 0);
@@ -114,23 +155,27 @@ void ets_write_span(ets_state *state, const ets_open_span *span, uint64_t end) {
     }
 }
 
-/* Returns false if it only made room, so that the short form is worth another try. */
-ETS_NEVER_INLINE static bool close_long(ets_state *state) {
+/* Returns the span if it only made room, so that the short form is worth another try. */
+ETS_NEVER_INLINE static ets_open_span *close_long(ets_state *state) {
     if (found_more_room(state)) {
-        return false;
+        return state->top - 1;
     }
     ets_span_record *record = reserve_long_span(state, state->top - 1);
     ets_finish_long_span(state, record, sizeof *record, state->top - 1, state->now, 1);
-    return true;
+    return NULL;
 }
 
 void ets_span_end(ets_recorder *recorder, ets_span span) {
     ets_state *state = ets_state_of(recorder);
-    if (ETS_UNLIKELY(state->top == state->stack || state->top[-1].handle != span) &&
-        !ets_raise_span(state, span)) {
+    ets_open_span *top = state->top;
+    if (ETS_UNLIKELY(top == state->stack || top[-1].handle != span) && !ets_raise_span(state, span)) {
         return;
     }
-    ets_read_clock(state);
-    while (ETS_UNLIKELY(!write_short_span(state, state->top - 1, state->now, 1)) && !close_long(state)) {
+    uint64_t end = ets_read_clock(state);
+    for (ets_open_span *slot = top - 1; ETS_UNLIKELY(!write_short_span(state, slot, end, 1)); end = state->now) {
+        slot = close_long(state);
+        if (slot == NULL) {
+            return;
+        }
     }
 }

@@ -24,8 +24,7 @@ enum {
     ETS_MIN_CHUNK_SIZE = 128,
     ETS_DEFAULT_CHUNK_SIZE = 2048,
     ETS_MAX_CHUNK_SIZE = 1 << 28,
-    ETS_MIN_INDEXED_NAMES_SIZE = 1024,
-    ETS_MAX_NAMES_SIZE = 1 << 28
+    ETS_MIN_INDEXED_NAMES_SIZE = 1024
 };
 
 typedef struct ets_state ets_state;
@@ -42,17 +41,21 @@ struct ETS_OVERLAY ets_state {
     uint64_t now;
     uint64_t clock_mask;
 
+    ets_next_chunk_fn next_chunk; /* NULL if there is only one. */
     ets_open_span *stack;
     ets_open_span *top;       /* Just past the last open span. */
     ets_open_span *top_limit; /* NULL while recording is off. */
-    ets_journal_header *header;
     uint32_t serial;     /* The handle of the last span begun. */
     uint32_t fill;       /* What the chunk's `fill` was last set to. */
     uint32_t fill_limit; /* A record fits if `fill` stays within this, depth aside. */
     ets_chunk *chunk;
+    ets_journal_header *header;
 
     uint32_t overhead; /* How many of the newest chunk's 8-byte units are not the first of a span. */
-    ets_next_chunk_fn next_chunk; /* NULL if there is only one. */
+    struct {
+        int32_t chain, instruction;
+        ets_name name;
+    } waiting; /* The span for which another is being evicted. */
     uint8_t *end;                 /* Of the room for chunks. */
     uint32_t names_size;
     uint32_t index_mask; /* 0 until the index is first used. */
@@ -134,7 +137,7 @@ ETS_ALWAYS_INLINE bool ets_is_recording(const ets_state *state) {
 
 /* Where the next record goes. */
 ETS_ALWAYS_INLINE void *ets_chunk_tail(const ets_state *state) {
-    return (ets_small_record *)(state->chunk + 1) + ETS_FILL_BYTES(state->fill) / 8;
+    return (ets_small_record *)state->chunk + (ETS_FILL_BYTES(state->fill) + sizeof(ets_chunk)) / 8;
 }
 
 /* The spans written so far. */
@@ -142,8 +145,19 @@ ETS_ALWAYS_INLINE uint64_t ets_spans_written(const ets_state *state) {
     return state->header->position.spans + (ETS_FILL_BYTES(state->fill) / 8 - state->overhead);
 }
 
-/* ets_recorder_init() with the policy given apart. */
-ets_status ets_state_init(ets_state *state, const ets_recorder_config *config, uint32_t policy);
+/* Word by word, in a way that no compiler turns into a call to the C library. */
+void ets_copy_words(void *to, const void *from, size_t size);
+void ets_clear_words(void *words, size_t size);
+
+/* Copies `config` with the stop policy; or, if it is too small to read, makes one that will be refused. */
+ETS_ALWAYS_INLINE void ets_copy_config(ets_recorder_config *copy, const ets_recorder_config *config) {
+    ets_clear_words(copy, sizeof *copy);
+    ets_copy_words(copy, config, config->size < sizeof *copy ? 0 : sizeof *copy);
+    copy->policy = ETS_POLICY_STOP;
+}
+
+/* ets_read_clock(), out of line. */
+uint64_t ets_take_time(ets_state *state);
 
 /* Goes on in `chunk`, which has `size` bytes. */
 void ets_open_chunk(ets_state *state, ets_chunk *chunk, size_t size);
@@ -165,33 +179,29 @@ void ets_commit(ets_state *state, size_t size, uint32_t closed);
 bool ets_raise_span(ets_state *state, ets_span span);
 
 /* Records a span that was never open, in the shortest form that holds it. Its `handle` is its kind. */
-void ets_write_span(ets_state *state, const ets_open_span *span, uint64_t end);
+void ets_write_span(ets_state *state, ets_open_span *span, uint64_t end);
 
-/* Fills and commits a reserved span record, or counts the span as lost if `record` is NULL. */
+/* Counts a span as lost, and forgets the last `closed` open spans. */
+void ets_lose_span(ets_state *state, uint32_t closed);
+
+/* Fills and commits a reserved span record, or loses the span if `record` is NULL. */
 ETS_ALWAYS_INLINE void ets_finish_long_span(ets_state *state, ets_span_record *record, size_t size,
                                             const ets_open_span *span, uint64_t end, uint32_t closed) {
-    ets_position *position = &state->header->position;
     if (record == NULL) {
-        state->header->lost_spans++;
-        size = 0;
-    } else {
-        int32_t chain = span->chain, instruction = span->instruction;
-        record->identity = span->identity;
-        record->start = span->start;
-        record->chain = position->chain = chain;
-        record->instruction = position->instruction = instruction;
-        record->end = position->time = end;
-        state->overhead--;
+        ets_lose_span(state, closed);
+        return;
     }
+    ets_position *position = &state->header->position;
+    record->end = position->time = end;
+    record->identity = span->identity;
+    record->start = span->start;
+    *(ets_stored_int *)&record->chain = *(ets_stored_int *)&position->chain = *(const ets_stored_int *)span;
+    state->overhead--;
     ets_commit(state, size, closed);
 }
 
 /* Fills `copy` as the header of a journal that has only the used names and open spans. */
 void ets_pack_header(const ets_state *state, ets_journal_header *copy);
-
-/* Word by word, in a way that no compiler turns into a call to the C library. */
-void ets_copy_words(void *to, const void *from, size_t size);
-void ets_clear_words(void *words, size_t size);
 
 ETS_ALWAYS_INLINE void ets_copy_bytes(void *to, const void *from, size_t size) {
 #if ETS_HAS_FAST_LIBRARY

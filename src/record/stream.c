@@ -74,11 +74,13 @@ static bool send_chunk(ets_state *state, size_t next_record_size) {
 ets_status ets_recorder_init_stream(ets_recorder *recorder, const ets_recorder_config *config,
                                     ets_write_fn write, void *context) {
     ets_state *state = ets_state_of(recorder);
-    ets_status status = ets_state_init(state, config, write != NULL ? ETS_POLICY_STOP : ETS_POLICY_STREAM);
+    ets_recorder_config copy;
+    ets_copy_config(&copy, config);
+    copy.size = write != NULL ? copy.size : 0;
+    ets_status status = ets_recorder_init(recorder, &copy);
     if (status == ETS_OK) {
         ets_journal_header *header = state->header;
-        uint32_t most = config->chunk_size != 0 ? config->chunk_size >> 3 << 3 : ETS_DEFAULT_CHUNK_SIZE;
-        most = most < ETS_MIN_CHUNK_SIZE ? ETS_MIN_CHUNK_SIZE : most;
+        uint32_t most = config->chunk_size < ETS_MIN_CHUNK_SIZE ? ETS_DEFAULT_CHUNK_SIZE : config->chunk_size >> 3 << 3;
         header->chunk_size = header->chunk_size < most ? header->chunk_size : most;
         header->ring_chunks = 1;
         header->layout = ETS_LAYOUT_RING;
