@@ -1,0 +1,273 @@
+/* Any trace as an ETDump. The trace is played into a recorder, so there is only one ETDump writer. */
+#include <etscope/analysis/export.h>
+#include <etscope/host.h>
+#include <etscope/record_etdump.h>
+#include <etscope/record_values.h>
+
+#include <string.h>
+
+#include "api/call.h"
+
+/* Names and metadata may be shared in the input, so what they come to event by event is bounded. */
+#define MAX_EXPORTED_TEXT ((uint64_t)INT32_MAX)
+
+enum {
+    MAX_EXPORTED_NAMES_SIZE = (1 << 28) - 8
+};
+
+typedef struct exporting {
+    const ets_output *debug_buffer;
+    ets_call *call;
+    ets_recorder *recorder;
+    ets_callback_sink written; /* Its `write` is NULL unless a debug buffer is being written. */
+    size_t unplaced_tensors, skipped_values, open_spans, partial_runs, cut_runs, warmup_runs;
+} exporting;
+
+static void close_recorder(void *recorder) {
+    (void)ets_recorder_close(recorder, NULL);
+}
+
+static int put_bytes(void *writer, const void *data, size_t size) {
+    ets_put_bytes(writer, data, size);
+    return ((ets_writer *)writer)->failed;
+}
+
+/* With no debug buffer to write, a tensor stays where the input's own buffer has it, and stands in for its
+ * data. */
+static int keep_offset(void *context, const void *tensor, size_t size, uint64_t *offset) {
+    (void)context, (void)size;
+    *offset = (uint64_t)((const ets_trace_tensor *)tensor)->offset;
+    return 0;
+}
+
+static const void *data_of(const exporting *work, const ets_trace_tensor *tensor) {
+    if (work->written.write == NULL) {
+        return tensor->state == ETS_TENSOR_EXTERNAL && tensor->offset >= 0 ? tensor : NULL;
+    }
+    int64_t elements = ets_shape_elements(&tensor->shape);
+    size_t width = ets_scalar_size(tensor->shape.type);
+    ets_bytes bytes = tensor->state == ETS_TENSOR_STORED ? tensor->data : work->call->inputs->debug_buffer;
+    uint64_t offset = tensor->state == ETS_TENSOR_STORED ? 0 : (uint64_t)tensor->offset;
+    bool fits = elements > 0 && width != 0 && offset <= bytes.size &&
+                (uint64_t)elements <= (bytes.size - offset) / width;
+    return fits && tensor->state <= ETS_TENSOR_EXTERNAL ? bytes.data + offset : NULL;
+}
+
+static void play_value(exporting *work, const ets_trace *trace, const ets_event *event) {
+    static const uint32_t types[] = {[ETS_VALUE_INT] = ETS_RECORD_INT,
+                                     [ETS_VALUE_BOOL] = ETS_RECORD_BOOL,
+                                     [ETS_VALUE_DOUBLE] = ETS_RECORD_DOUBLE,
+                                     [ETS_VALUE_TENSOR] = ETS_RECORD_TENSOR,
+                                     [ETS_VALUE_TENSOR_LIST] = ETS_RECORD_TENSOR_LIST};
+    const ets_trace_value *value = &trace->values.items[event->detail];
+    ets_tensor_view one, *views = &one;
+    if (value->tensor_count > 1) {
+        views = ETS_NEW(work->call->arena, ets_tensor_view, value->tensor_count);
+    }
+    for (size_t i = 0; i < value->tensor_count; i++) {
+        const ets_trace_tensor *tensor = &value->tensors[i];
+        views[i] = (ets_tensor_view){tensor->shape.type, tensor->shape.rank, tensor->shape.sizes,
+                                     tensor->strides, data_of(work, tensor)};
+        work->unplaced_tensors += views[i].data == NULL && ets_shape_elements(&tensor->shape) != 0;
+    }
+    ets_value_options options = {.size = sizeof options,
+                                 .sink = work->written.write != NULL ? ets_sink_to_callback(&work->written)
+                                                                     : (ets_sink){keep_offset, NULL}};
+    ets_value_view view = {.size = sizeof view,
+                           .type = types[value->kind],
+                           .flags = (value->is_output ? ETS_RECORD_OUTPUT : 0U) |
+                                    (ets_event_is_delegated(event) ? ETS_RECORD_DELEGATED : 0U),
+                           .chain = event->chain,
+                           .instruction = event->instruction,
+                           .delegate_id = event->delegate_id,
+                           .delegate_name = ets_trace_name(trace, event->delegate_name),
+                           .integer = value->integer,
+                           .real = value->real,
+                           .tensors = views,
+                           .tensor_count = value->tensor_count};
+    work->skipped_values += ets_record_value(work->recorder, &options, &view) == ETS_INVALID_ARGUMENT;
+}
+
+static void play_span(exporting *work, const ets_trace *trace, const ets_event *event) {
+    bool delegated = ets_event_is_delegated(event);
+    ets_bytes metadata = ets_event_metadata(trace, event);
+    ets_span_log(work->recorder,
+                 &(ets_timed_span){.size = sizeof(ets_timed_span),
+                                   .flags = delegated ? ETS_SPAN_DELEGATED : 0,
+                                   .name = ets_trace_name(trace, delegated ? event->delegate_name : event->name),
+                                   .id = event->delegate_id,
+                                   .chain = event->chain,
+                                   .instruction = event->instruction,
+                                   .start = event->start,
+                                   .end = event->end,
+                                   .metadata = metadata.data,
+                                   .metadata_size = metadata.size});
+}
+
+static void play_event(exporting *work, const ets_trace *trace, const ets_event *event) {
+    if ((event->flags & ETS_EVENT_OPEN) != 0) {
+        work->open_spans++;
+    } else if (event->type == ETS_EVENT_SPAN) {
+        play_span(work, trace, event);
+    } else if (event->type == ETS_EVENT_VALUE) {
+        play_value(work, trace, event);
+    } else if (event->type == ETS_EVENT_ALLOCATION) {
+        const ets_trace_allocation *allocation = &trace->allocations.items[event->detail];
+        bool is_pool_use = allocation->allocator == 0 && allocation->allocator_name != ETS_NONE;
+        if (!is_pool_use) {
+            ets_record_allocation(work->recorder, allocation->allocator, allocation->size);
+        }
+    }
+}
+
+/* Such a run still has its outermost span, so nothing in an ETDump would show that it is cut. */
+static bool lost_its_start(const ets_trace *trace, size_t index) {
+    const ets_block *block = &trace->blocks.items[index];
+    return (block->flags & ETS_BLOCK_CUT) != 0 && (index == 0 || block[-1].track != block->track) &&
+           index + 1 < trace->blocks.count && block[1].track == block->track &&
+           trace->tracks.items[block->track].dropped.spans != 0;
+}
+
+static void play_trace(exporting *work, const ets_trace *trace) {
+    ets_recorder *recorder = work->recorder;
+    for (size_t i = 0; i < trace->blocks.count; i++) {
+        const ets_block *block = &trace->blocks.items[i];
+        if (lost_its_start(trace, i)) {
+            work->partial_runs++;
+            continue;
+        }
+        work->cut_runs += (block->flags & (ETS_BLOCK_CUT | ETS_BLOCK_UNFINISHED | ETS_BLOCK_FAILED)) != 0;
+        work->warmup_runs += (block->flags & ETS_BLOCK_WARMUP) != 0;
+        ets_run_begin(recorder, ets_name_intern(recorder, ets_trace_name(trace, block->name)), ETS_NO_NAME, 0);
+        ets_run_set_bundled_input(recorder, block->bundled_input);
+        for (size_t j = 0; j < block->allocators.count; j++) {
+            ets_record_allocator(recorder,
+                                 ets_name_intern(recorder, ets_trace_name(trace, block->allocators.items[j])));
+        }
+        for (size_t j = 0; j < block->event_count; j++) {
+            play_event(work, trace, &trace->events.items[block->first_event + j]);
+        }
+    }
+}
+
+static size_t name_size(const ets_trace *trace, ets_name_id name) {
+    return name == ETS_NONE ? 0 : trace->names.list.items[name].size;
+}
+
+static uint64_t text_size(const ets_trace *trace) {
+    uint64_t size = 0;
+    for (size_t i = 0; i < trace->events.count; i++) {
+        const ets_event *event = &trace->events.items[i];
+        size += name_size(trace, event->name) + name_size(trace, event->delegate_name);
+        size += event->type == ETS_EVENT_SPAN ? ets_event_metadata(trace, event).size : 0;
+    }
+    for (size_t i = 0; i < trace->blocks.count; i++) {
+        const ets_block *block = &trace->blocks.items[i];
+        size += name_size(trace, block->name);
+        for (size_t j = 0; j < block->allocators.count; j++) {
+            size += name_size(trace, block->allocators.items[j]);
+        }
+    }
+    return size;
+}
+
+static ets_status open_recorder(exporting *work, const ets_trace *trace) {
+    /* The spare bytes for each name keep the table's index sparse. */
+    uint64_t names_size = 1024;
+    for (size_t i = 0; i < trace->names.list.count; i++) {
+        names_size += trace->names.list.items[i].size + 64;
+    }
+    if (names_size > MAX_EXPORTED_NAMES_SIZE || text_size(trace) > MAX_EXPORTED_TEXT) {
+        return ets_fail(work->call->error, ETS_OVER_LIMIT, "%s: has too much text for an ETDump",
+                        trace->tracks.items[0].file);
+    }
+    ets_recorder_config config = {.size = sizeof config, .names_size = (uint32_t)names_size};
+    ETS_TRY(ets_recorder_open(&work->recorder, &config, NULL, work->call->error));
+    ets_arena_defer(work->call->arena, close_recorder, work->recorder);
+    return ETS_OK;
+}
+
+static void warn_of_changes(const exporting *work) {
+    const struct {
+        size_t count;
+        const char *thing, *fate;
+    } changes[] = {
+        {work->partial_runs, "run", "left out, whose start was lost"},
+        {work->cut_runs, "cut or failed run", "kept, which an ETDump cannot mark as such"},
+        {work->warmup_runs, "warm-up run", "kept, which an ETDump cannot mark as such"},
+        {work->open_spans, "open span", "left out"},
+        {work->skipped_values, "value", "left out, of a type or rank that cannot be written"},
+        {work->unplaced_tensors, "tensor",
+         work->written.write != NULL ? "written as missing, for lack of data"
+                                     : "written as missing; stored ones need --debug-buffer-out"},
+    };
+    ets_arena *arena = work->call->arena;
+    ets_texts warnings = {0};
+    for (size_t i = 0; i < ETS_COUNT(changes); i++) {
+        if (changes[i].count != 0) {
+            ETS_PUSH(arena, warnings,
+                     ets_format(arena, "%zu %s%s %s", changes[i].count, changes[i].thing,
+                                ets_plural(changes[i].count), changes[i].fate));
+        }
+    }
+    ets_call_warn(work->call, work->call->inputs->warnings);
+    ets_call_warn(work->call, warnings);
+}
+
+static ets_status write_etdump(exporting *work) {
+    const ets_trace *trace = &work->call->inputs->trace;
+    const char *file = trace->tracks.items[0].file;
+    play_trace(work, trace);
+    ets_recorder_stats stats = {.size = sizeof stats};
+    ets_recorder_get_stats(work->recorder, &stats);
+    if (stats.lost_spans != 0 || stats.lost_names != 0) {
+        return ets_fail(work->call->error, ETS_OUT_OF_MEMORY, "%s: too large to convert in memory", file);
+    }
+    ets_status status = ets_etdump_write(work->recorder, put_bytes, work->call->out);
+    if (status != ETS_OK && status != ETS_IO_ERROR) {
+        return status == ETS_OVER_LIMIT
+                   ? ets_fail(work->call->error, status, "%s: too large for an ETDump, which holds 2 GiB", file)
+                   : ets_fail(work->call->error, ETS_NOT_FOUND, "%s: has no runs to export", file);
+    }
+    ets_flush(work->call->out);
+    warn_of_changes(work);
+    return ETS_OK;
+}
+
+static ets_status write_pair(ets_call *tensors, void *context) {
+    exporting *work = context;
+    work->written = (ets_callback_sink){.write = put_bytes, .context = tensors->out};
+    ETS_TRY(write_etdump(work));
+    return work->call->out->failed ? ETS_IO_ERROR : ETS_OK;
+}
+
+static bool lacks_debug_buffer(const ets_inputs *inputs) {
+    for (size_t i = 0; inputs->debug_buffer_file == NULL && i < inputs->trace.values.count; i++) {
+        const ets_trace_value *value = &inputs->trace.values.items[i];
+        for (size_t j = 0; j < value->tensor_count; j++) {
+            if (value->tensors[j].state == ETS_TENSOR_EXTERNAL && value->tensors[j].offset >= 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static ets_status answer_etdump(ets_call *call, void *context) {
+    exporting *work = context;
+    work->call = call;
+    ETS_TRY(ets_require_trace(call->profile, call->error));
+    if (work->debug_buffer != NULL && lacks_debug_buffer(call->inputs)) {
+        return ets_fail(call->error, ETS_NOT_FOUND, "%s: its tensors are in a debug buffer; give it with --debug-buffer",
+                        call->inputs->trace.tracks.items[0].file);
+    }
+    ETS_TRY(open_recorder(work, &call->inputs->trace));
+    return work->debug_buffer == NULL ? write_etdump(work)
+                                      : ets_answer(call->profile, work->debug_buffer, call->error, write_pair, work);
+}
+
+ets_status ets_export_etdump(const ets_profile *profile, const ets_output *output, const ets_output *debug_buffer,
+                             ets_error *error) {
+    exporting work = {.debug_buffer = debug_buffer};
+    return ets_answer(profile, output, error, answer_etdump, &work);
+}

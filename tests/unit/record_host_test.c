@@ -1,0 +1,158 @@
+/* Clocks, growing journals and files. */
+#include <dirent.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "record_support.h"
+
+static char folder[32];
+
+static int enter_new_folder(void **unused) {
+    (void)unused;
+    strcpy(folder, "/tmp/etscope-XXXXXX");
+    return mkdtemp(folder) == NULL || chdir(folder) != 0;
+}
+
+/* Returns how many files there were. */
+static size_t remove_files(void) {
+    size_t count = 0;
+    DIR *files = opendir(".");
+    for (struct dirent *file; files != NULL && (file = readdir(files)) != NULL;) {
+        count += unlink(file->d_name) == 0;
+    }
+    assert_true(files != NULL && closedir(files) == 0);
+    return count;
+}
+
+static int leave_folder(void **unused) {
+    (void)unused;
+    remove_files();
+    return chdir("/") != 0 || rmdir(folder) != 0;
+}
+
+static int64_t size_of_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_size : -1;
+}
+
+static ets_recorder *open_journal(const char *path, uint32_t policy) {
+    ets_recorder *recorder;
+    assert_int_equal(ets_recorder_open(&recorder, &(ets_recorder_config){sizeof(ets_recorder_config), policy},
+                                       &(ets_host_config){sizeof(ets_host_config), path, true}, NULL),
+                     ETS_OK);
+    return recorder;
+}
+
+static void test_the_cpu_counter_keeps_time_with_the_system(void **unused) {
+    (void)unused;
+    ets_clock system = ets_clock_monotonic(), counter = ets_clock_cpu_counter();
+    uint64_t outer_start = system.read(NULL), start = counter.read(NULL), inner_start = system.read(NULL);
+    (void)nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    uint64_t inner_end = system.read(NULL), end = counter.read(NULL), outer_end = system.read(NULL);
+    double ns = (double)(end - start) * 1e9 / (double)counter.ticks_per_second;
+    assert_true(ns > 0.99 * (double)(inner_end - inner_start) && ns < 1.01 * (double)(outer_end - outer_start));
+    assert_true(ets_new_recording_id() != ets_new_recording_id());
+}
+
+static void test_a_journal_grows_under_open_spans(void **unused) {
+    (void)unused;
+    static const char metadata[300000] = "m";
+    static const char *const paths[] = {NULL, "grown.ets"};
+    for (size_t i = 0; i < 2; i++) {
+        ets_recorder *recorder = open_journal(paths[i], ETS_POLICY_STOP);
+        ets_span outer = ets_span_begin(recorder, ets_name_intern(recorder, "outer"), 0, 77);
+        ets_delegate_end(recorder, ets_delegate_begin(recorder, NULL, 5, 0, 0), metadata, sizeof metadata);
+        for (int32_t j = 0; j < 100000; j++) {
+            ets_span_end(recorder, ets_span_begin(recorder, 1, 0, j % 2 == 0 ? j : 0));
+        }
+        ets_span_end(recorder, outer);
+        ets_record first;
+        assert_int_equal(spans_of(recorder, &first, 1), 100002);
+        assert_true(first.identity == 5 && first.metadata_size == sizeof metadata);
+        assert_int_equal(stats_of(recorder).lost_spans, 0);
+        assert_int_equal(ets_recorder_close(recorder, NULL), ETS_OK);
+    }
+    assert_int_equal(remove_files(), 1);
+}
+
+static void test_a_closed_file_has_no_unused_bytes(void **unused) {
+    (void)unused;
+    for (uint32_t policy = ETS_POLICY_STOP; policy <= ETS_POLICY_RING; policy++) {
+        ets_recorder *recorder = open_journal("closed.ets", policy);
+        ets_span_end(recorder, ets_span_begin(recorder, ets_name_intern(recorder, "span"), 0, 0));
+        uint64_t used = stats_of(recorder).bytes;
+        assert_int_equal(ets_recorder_close(recorder, NULL), ETS_OK);
+        assert_int_equal(size_of_file("closed.ets"), used);
+        assert_in_range(used, 200, 400);
+    }
+    assert_int_equal(remove_files(), 1);
+}
+
+/* A copy of an open journal is what a crash leaves. Its length tells the copies apart. */
+static void leave_crash(const char *path, size_t size, bool with_span) {
+    rig test;
+    start_rig(&test, ETS_POLICY_RING, size + 7);
+    if (with_span) {
+        (void)ets_span_begin(&test.recorder, 1, 0, 0);
+    }
+    FILE *file = fopen(path, "wb");
+    assert_non_null(file);
+    assert_int_equal(ets_write_to_file(file, ets_state_of(&test.recorder)->header, size), 0);
+    assert_int_equal(fclose(file), 0);
+    free(test.allocation);
+}
+
+static void test_restarts_keep_the_latest_crashes(void **unused) {
+    (void)unused;
+    for (size_t crash = 1; crash <= 7; crash++) {
+        leave_crash("flight.ets", 1000 + crash, crash != 6);
+        assert_int_equal(ets_recorder_close(open_journal("flight.ets", ETS_POLICY_RING), NULL), ETS_OK);
+        assert_int_equal(ets_recorder_close(open_journal("flight.ets", ETS_POLICY_RING), NULL), ETS_OK);
+    }
+    assert_int_equal(size_of_file("flight.ets.crash"), 1007);
+    assert_int_equal(size_of_file("flight.ets.crash.1"), 1005);
+    assert_int_equal(size_of_file("flight.ets.crash.3"), 1003);
+    assert_int_equal(remove_files(), 5);
+}
+
+static void test_failures_name_the_file_and_leave_nothing(void **unused) {
+    (void)unused;
+    ets_recorder *first = open_journal("busy.ets", ETS_POLICY_STOP), *second;
+    ets_error error;
+    ets_host_config host = {sizeof host, "busy.ets"};
+    assert_int_equal(ets_recorder_open(&second, NULL, &host, &error), ETS_IO_ERROR);
+    assert_string_equal(error.message, "busy.ets: another recorder has it open");
+    assert_null(second);
+    host.path = "no/such.ets";
+    assert_int_equal(ets_recorder_open(&second, NULL, &host, &error), ETS_IO_ERROR);
+    assert_string_equal(error.message, "no/such.ets: No such file or directory");
+    host.path = "tiny.ets";
+    ets_recorder_config config = {sizeof config, .memory_size = 100};
+    assert_int_equal(ets_recorder_open(&second, &config, &host, &error), ETS_FULL);
+    config = (ets_recorder_config){sizeof config, ETS_POLICY_STREAM};
+    assert_int_equal(ets_recorder_open(&second, &config, NULL, &error), ETS_INVALID_ARGUMENT);
+    assert_int_equal(ets_recorder_open(&second, &(ets_recorder_config){0}, NULL, NULL), ETS_INVALID_ARGUMENT);
+
+    assert_int_equal(ets_etdump_save_file(first, "empty.etdp", &error), ETS_NEVER_ATTACHED);
+    assert_non_null(strstr(error.message, "never attached"));
+    ets_recorder_mark_attached(first);
+    assert_int_equal(ets_etdump_save_file(first, "empty.etdp", &error), ETS_NO_HOOKS);
+    assert_non_null(strstr(error.message, "EXECUTORCH_ENABLE_EVENT_TRACER"));
+    assert_int_equal(ets_recorder_save_file(first, "no/such.ets", &error), ETS_IO_ERROR);
+    assert_int_equal(ets_recorder_save_file(first, ".", &error), ETS_IO_ERROR);
+    assert_int_equal(ets_recorder_close(first, NULL), ETS_OK);
+    assert_int_equal(ets_recorder_close(NULL, NULL), ETS_OK);
+    assert_int_equal(remove_files(), 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_the_cpu_counter_keeps_time_with_the_system),
+        cmocka_unit_test(test_a_journal_grows_under_open_spans),
+        cmocka_unit_test(test_a_closed_file_has_no_unused_bytes),
+        cmocka_unit_test(test_restarts_keep_the_latest_crashes),
+        cmocka_unit_test(test_failures_name_the_file_and_leave_nothing),
+    };
+    return cmocka_run_group_tests(tests, enter_new_folder, leave_folder);
+}
