@@ -91,7 +91,7 @@ bool ets_next_chunk_in_line(ets_state *state, size_t size) {
     if (state->header->stopped_at != 0 || room < sizeof(ets_chunk) + size) {
         return false;
     }
-    ets_open_chunk(state, (ets_chunk *)next, smaller(room, ETS_MAX_CHUNK_SIZE));
+    ets_open_chunk(state, (ets_chunk *)next, smaller(room, ETS_MAX_CHUNK_SIZE) >> 3 << 3);
     return true;
 }
 

@@ -1,0 +1,3 @@
+add_executable(bench_recorder_c spans.c)
+target_link_libraries(bench_recorder_c PRIVATE etscope::record)
+set_target_properties(bench_recorder_c PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
