@@ -135,6 +135,16 @@ typedef struct ets_trace {
     ETS_LIST(ets_trace_log) logs;
 } ets_trace;
 
+/* A name is stored once but printed for each event that has it, so a small trace could make a vast output.
+ * Counted that way, names may average this many bytes an event, with the allowance on top. */
+enum {
+    ETS_NAME_BYTES_PER_EVENT = 4096,
+    ETS_NAME_BYTES_ALLOWANCE = 64 << 20,
+};
+
+/* Checks that limit, once a reader has added `source` to `trace`. */
+ets_status ets_limit_trace_names(const ets_source *source, const ets_trace *trace);
+
 /* NULL for ETS_NONE. */
 static inline const char *ets_trace_name(const ets_trace *trace, ets_name_id name) {
     return name == ETS_NONE ? NULL : trace->names.list.items[name].text;

@@ -5,6 +5,7 @@ import io
 import subprocess
 
 import pytest
+from fuzz.seeds import journals
 from support import etdump, paths, schemas
 
 DUMPS = [
@@ -178,6 +179,25 @@ def test_size_prefix_and_trailing_bytes_are_optional(etscope, every_kind, tmp_pa
 def test_several_dumps_are_tracks(etscope, every_kind):
     places = {(event["run"], event["track"]) for event in etscope.events(every_kind, every_kind)}
     assert places == {(1, 0), (3, 1)}
+
+
+def test_what_only_a_journal_has(etscope, tmp_path):
+    """tests/fuzz/write_journal.c says what was recorded."""
+    path = tmp_path / "trace.ets"
+    path.write_bytes(journals(paths.COMMAND.parent, forms=["file"])[0])
+    events = etscope.events(path)
+    assert {(event["method"], event["clock"]) for event in events} == {("forward", "custom")}
+    assert [event["name"] for event in events if event.get("open")][-2:] == ["OPERATOR_CALL", "Method::execute"]
+    log = [event for event in events if event["type"] == "log"][-1]
+    fields = ("level", "file", "line", "function", "message", "start")
+    assert [log[field] for field in fields] == ["E", "op.cpp", 5, "run", "Check failed", "9"]
+    tensors = {tensor["state"]: tensor for event in events for tensor in event.get("tensors", [])}
+    assert set(tensors) == {"stored", "summary"}
+    assert tensors["summary"]["min"] <= tensors["summary"]["mean"] <= tensors["summary"]["max"]
+
+    text = etscope("events", path).stdout
+    for phrase in ("E op.cpp:5 Check failed", ", warm-up", ", failed", ", unfinished", "OPERATOR_CALL  never ended"):
+        assert phrase in text
 
 
 def refusal(etscope, path):
