@@ -5,7 +5,8 @@
 #include "analysis/inspect.h"
 
 enum {
-    LONGEST_DELEGATE_PREFIX = 256
+    LONGEST_DELEGATE_PREFIX = 256,
+    OP_TYPE_BYTES_PER_REFERENCE = 64, /* A long op type is printed again at each reference. */
 };
 
 typedef ETS_LIST(const ets_inspected_node *) shown_nodes;
@@ -56,8 +57,9 @@ static void add_nodes(joining *in, ets_inspected_event *shown, const ets_etrecor
     shown_nodes all = {0};
     for (size_t i = 0; i < handles.count && in->references <= ETS_INSPECT_MAX_NODE_REFERENCES; i++) {
         ets_nodes nodes = ets_etrecord_nodes(record, handles.items[i]);
-        in->references += 1 + nodes.count;
-        for (size_t j = 0; j < nodes.count; j++) {
+        in->references++;
+        for (size_t j = 0; j < nodes.count && in->references <= ETS_INSPECT_MAX_NODE_REFERENCES; j++) {
+            in->references += 1 + strlen(nodes.items[j]->op_type) / OP_TYPE_BYTES_PER_REFERENCE;
             const ets_inspected_node *node = show_node(in, nodes.items[j]);
             ETS_PUSH(in->arena, all, node);
         }

@@ -36,7 +36,9 @@ static extent measure_column(const ets_table *table, size_t column, size_t *cell
         whole = ETS_MAX(whole, cell_widths[i] - own);
     }
     size_t title = strlen(table->columns[column].title) + TITLE_MARGIN;
-    return (extent){ETS_MAX(title, whole + fraction), fraction};
+    size_t widest = ETS_GRID_MAX_COLUMN_AREA / (table->cells.count / table->column_count + 1);
+    size_t width = fraction ? whole + fraction : ETS_MIN(whole, widest);
+    return (extent){ETS_MAX(title, width), fraction};
 }
 
 /* Half of all lines are the same rule, so it is made once. */
@@ -84,7 +86,7 @@ void ets_grid_write(const ets_table *table) {
         ets_put(out, first ? between : "");
         for (size_t i = 0; i < table->column_count; i++) {
             const char *cell = cell_at(table, first + i);
-            size_t padding = extents[i].width - cell_widths[first + i];
+            size_t padding = extents[i].width - ETS_MIN(extents[i].width, cell_widths[first + i]);
             bool is_number = table->columns[i].kind == ETS_COLUMN_NUMBER;
             put_cell(out, cell, padding, is_number ? extents[i].fraction - fraction_of(cell) : padding);
         }

@@ -4,7 +4,13 @@
 
 #include "views/table.h"
 
-/* Numbers line up on their decimal points. No column is cut or left out, whatever the writer's width. */
+enum {
+    /* Rows times characters. One long cell among very many rows would otherwise pad them all. */
+    ETS_GRID_MAX_COLUMN_AREA = 1 << 26
+};
+
+/* Numbers line up on their decimal points. No column is cut or left out, whatever the writer's width. A
+ * cell too wide for the column's greatest area sticks out. */
 void ets_grid_write(const ets_table *table);
 
 #endif

@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import random
+import subprocess
 import zipfile
 
 import numpy as np
@@ -158,6 +159,18 @@ def test_a_small_record_cannot_ask_for_millions_of_op_types(etscope, dump, tmp_p
     trace = dump(etdump.execution(0, 9, *etdump.delegate_call(0, 1, 8)))
     result = etscope("inspect", "--etdump_path", trace, "--etrecord_path", record, status=2)
     assert "over 4194304 handles and nodes" in result.stderr
+
+
+def test_one_long_name_does_not_pad_every_row_without_limit(etscope, dump):
+    spans = [etdump.span("x" * 200_000 if i == 0 else "s", 0, 1, i) for i in range(2000)]
+    command = [etscope.path, "inspect", "--etdump_path", dump(etdump.block("B", *spans))]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, encoding="utf-8"
+    ) as child:
+        rule, _, _, first_row = (child.stdout.readline() for _ in range(4))
+        child.stdout.close()
+    assert len(rule) < 2**26 / 2000 + 200
+    assert "x" * 200_000 in first_row
 
 
 def test_delegate_metadata_is_decoded(table, dump):
