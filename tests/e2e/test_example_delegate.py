@@ -2,11 +2,14 @@
 
 import csv
 import ctypes
+import json
 import runpy
 import subprocess
+import zipfile
 
 import numpy
 import pytest
+from support.etdump import delegate_call, delegated, execution, kernel_call, write
 from support.export import run_with_etdumpgen
 from support.paths import BUILD, ROOT
 
@@ -98,6 +101,31 @@ def test_a_kernels_logged_result_is_pytorchs(etscope, example, tmp_path):
     hidden = model.blocks[0].up(x).relu().detach().numpy()
     saved = [numpy.load(path) for path in (tmp_path / "values").glob("*.npy")]
     assert sum(v.shape == hidden.shape and numpy.allclose(v, hidden, atol=1e-5) for v in saved) == 1
+
+
+@pytest.mark.parametrize(
+    ("backend", "mapped", "unmapped"),
+    [
+        ("AnyBackend", 10, 110),
+        ("AnyBackend", "10", "kernel 10"),
+        (
+            "VulkanBackend",
+            json.dumps({"operator": {"delegate_node_id": 10}, "kernel_name": "add_1", "dispatch_id": 2}),
+            json.dumps({"kernel_name": "copy", "dispatch_id": 10}),
+        ),
+    ],
+    ids=["numbers", "names", "vulkan"],
+)
+def test_ids_match_whole(etscope, example, tmp_path, backend, mapped, unmapped):
+    record = tmp_path / "renamed.etrecord"
+    with zipfile.ZipFile(example[0] / "model.etrecord") as old, zipfile.ZipFile(record, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"EtscopeExampleBackend", backend.encode()))
+    first = delegate_call(0, 10, 50, delegated(mapped, 20, 30), delegated(unmapped, 30, 40))
+    run = execution(0, 99, *first, *kernel_call(1, "tanh.out", 50, 60), *delegate_call(2, 60, 70))
+    rows = etscope.execution(write(tmp_path / "trace.etdp", [run]), record, "--by", "instruction")["rows"]
+    assert [row["attribution"] for row in rows[:2]] == ["exact", "partition"]
+    assert rows[0]["modules"] == ["blocks.3.down"]
 
 
 @pytest.fixture(params=TRACERS)

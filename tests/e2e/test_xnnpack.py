@@ -195,6 +195,14 @@ def test_a_call_that_repeats_with_nothing_between_is_aligned_once(edited):
     assert "XNNPACK" not in warnings
 
 
+def test_a_first_run_that_lost_its_start_does_not_upset_the_order(etscope, cnn, tmp_path):
+    whole = kernels(etscope, *cnn)
+    events = [delegated(row["name"], 10 + i, 11 + i) for i, row in enumerate(whole)]
+    runs = [execution(0, 999, *delegate_call(0, 1, 998, *kept)) for kept in (events[5:], events, events)]
+    rows = kernels(etscope, write(tmp_path / "cut.etdp", runs), *cnn[1:])
+    assert {row["name"]: row["modules"] for row in rows} == {row["name"]: row["modules"] for row in whole}
+
+
 def test_a_damaged_payload_costs_only_the_labels(etscope, cnn, tmp_path):
     damaged = tmp_path / "damaged.pte"
     damaged.write_bytes(cnn[1].read_bytes().replace(b"XN01", b"XN77"))
