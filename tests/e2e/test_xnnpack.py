@@ -4,7 +4,7 @@ import inspect
 import re
 
 import pytest
-from support.etdump import delegate_call, delegated, execution, write
+from support.etdump import block, delegate_call, delegated, execution, write
 from support.paths import file_set
 
 CNN_KERNELS = [
@@ -198,7 +198,8 @@ def test_a_call_that_repeats_with_nothing_between_is_aligned_once(edited):
 def test_a_first_run_that_lost_its_start_does_not_upset_the_order(etscope, cnn, tmp_path):
     whole = kernels(etscope, *cnn)
     events = [delegated(row["name"], 10 + i, 11 + i) for i, row in enumerate(whole)]
-    runs = [execution(0, 999, *delegate_call(0, 1, 998, *kept)) for kept in (events[5:], events, events)]
+    fragment = block("Execute", *delegate_call(0, 1, 998, *events[5:]))
+    runs = [fragment, execution(0, 999, *delegate_call(0, 1, 998, *events))]
     rows = kernels(etscope, write(tmp_path / "cut.etdp", runs), *cnn[1:])
     assert {row["name"]: row["modules"] for row in rows} == {row["name"]: row["modules"] for row in whole}
 
