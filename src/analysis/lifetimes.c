@@ -242,6 +242,7 @@ static size_t hand_over(ets_arena *arena, const walk *w, ets_memory_plan *plan) 
     size_t misfits = 0;
     for (size_t i = 0; i < w->buffers.count; i++) {
         ets_buffer buffer = w->buffers.items[i].buffer;
+        buffer.writer = plan->steps.count ? buffer.writer : ETS_NONE;
         if (buffer.role == ETS_BUFFER_STATE) {
             buffer.first = 0;
             buffer.last = w->step;

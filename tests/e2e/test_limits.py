@@ -18,14 +18,14 @@ TRACE, PROGRAM, RECORD = (MODEL / f"model.{extension}" for extension in ("etdp",
 GRAPH = "edge_dialect_exported_program/forward"
 
 
-def set_caps():
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+def set_caps(memory=MEMORY):
+    resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
 
 
-def capped(*arguments, status):
+def capped(*arguments, status, memory=MEMORY):
     """Sanitizers reserve terabytes of addresses, so this is never their build."""
-    result = Command(paths.BUILD / "etscope")(*arguments, status=None, preexec_fn=set_caps)
+    result = Command(paths.BUILD / "etscope")(*arguments, status=None, preexec_fn=lambda: set_caps(memory))
     assert result.returncode == status, (arguments, result.stderr)
     assert "out of memory" not in result.stderr
     return " ".join(result.stderr.split())
@@ -70,8 +70,8 @@ def flatbuffer(identifier, root):
     return bytes(buffer)
 
 
-def dump(blocks, events, span):
-    return flatbuffer(b"ED00", {1: Shared(blocks, {0: b"Execute", 3: Shared(events, {0: span})})})
+def dump(blocks, events, span, name=b"Execute"):
+    return flatbuffer(b"ED00", {1: Shared(blocks, {0: name, 3: Shared(events, {0: span})})})
 
 
 def program(plans, plan, root=None):
@@ -92,6 +92,7 @@ def bundle(count):
 SHARING = {
     "blocks of events": lambda n: ("events", dump(n, n, {0: b"span"})),
     "a long name": lambda n: ("events", dump(1, n, {0: b"x" * 10 * n})),
+    "a long name of a block": lambda n: ("events", dump(1, n, {0: b"span"}, b"x" * 10 * n)),
     "long metadata": lambda n: ("events", dump(1, n, {5: b"x" * 10 * n})),
     "methods of values": lambda n: ("memory", program(n, {2: Shared(n, {0: 1})})),
     "arguments": lambda n: ("memory", program(1, {2: Shared(1, {0: 1}), **calls(n, [0] * n)})),
@@ -220,16 +221,20 @@ QUESTIONS = [
     ["report", "{trace}"],
     ["inspect", "--etdump_path", "{trace}"],
     ["explain", "{trace}"],
+    ["diff", "{trace}", "{trace}"],
+    *(["export", "{trace}", "--to", kind, "-o", "{out}"] for kind in ("chrome", "html", "etdump")),
 ]
 
 
 @pytest.mark.parametrize("shape", [nested_spans, distinct_runs, distinct_spans])
 def test_awkward_traces_take_linear_work(tmp_path, shape):
-    """Work that grew with the square of these events would pass the cap on time."""
+    """Work that grew with the square of these events would pass the caps. No two are alike, which is
+    the analyser's dearest case, so the cap on memory is higher."""
     trace = tmp_path / "trace.etdp"
     trace.write_bytes(large_dump(shape(100_000)))
     for question in QUESTIONS:
-        capped(*(argument.format(trace=trace, out=tmp_path / "out") for argument in question), status=0)
+        arguments = (argument.format(trace=trace, out=tmp_path / "out") for argument in question)
+        capped(*arguments, status=0, memory=4 * MEMORY)
 
 
 def test_a_plan_with_everything_alive_takes_linear_work(tmp_path):

@@ -202,6 +202,15 @@ def test_allocations_that_etdumpgen_wrote(etscope, corpus):
     assert pools == {"method_pool": 4096 + 1000, "temporary_pool": 256}
 
 
+def test_the_pools_of_a_real_run(etscope, tmp_path):
+    """Loading takes the method pool, so more runs need no more of it."""
+    for runs in (1, 3):
+        etscope("run", DEMO[0], "--runs", runs, "-o", tmp_path / f"{runs}.ets")
+    pools = needed(etscope, tmp_path / "1.ets")
+    assert pools["method_pool"] > 0
+    assert needed(etscope, tmp_path / "3.ets", *DEMO) == pools
+
+
 def test_a_pool_needs_its_sum_and_the_temporary_pool_its_peak(etscope, tmp_path):
     def block(*allocations):
         events = [{"allocation_event": {"allocator_id": i, "allocation_size": n}} for i, n in allocations]

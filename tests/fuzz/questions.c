@@ -101,6 +101,22 @@ static ets_status ask_chrome(asking *a) {
     return ets_export_chrome(a->profile, &a->output, &a->error);
 }
 
+static ets_status ask_etdump(asking *a) {
+    fuzz_buffer dump = {a->arena};
+    fuzz_buffer tensors = {a->arena};
+    ets_output to_dump = {.size = sizeof to_dump, .write = fuzz_append, .context = &dump};
+    ets_output to_tensors = {.size = sizeof to_tensors, .write = fuzz_append, .context = &tensors};
+    ETS_TRY(ets_export_etdump(a->profile, &to_dump, &to_tensors, &a->error));
+    ets_texts warnings = {0};
+    ets_trace trace = {0};
+    if (ets_read_etdump(&(ets_source){"export", fuzz_finish(&dump), a->arena, &warnings, &a->error}, &trace) !=
+        ETS_OK) {
+        (void)fprintf(stderr, "%s\n", a->error.message);
+        fuzz_fail("an ETDump that we write is one that we read");
+    }
+    return ETS_OK;
+}
+
 static const struct {
     ets_status (*ask)(asking *a);
     size_t variants; /* Enough to reach each format and each option. */
@@ -114,6 +130,7 @@ static const struct {
     {ask_tensors, (size_t)FORMAT_COUNT * 3},
     {ask_diff, 12},
     {ask_chrome, 1},
+    {ask_etdump, 1},
 };
 
 static void ask(asking *a, size_t question, size_t variant) {

@@ -224,12 +224,35 @@ typedef struct run {
     bool is_accepted;
 } run;
 
+/* Each command takes other paths without a companion, so those that the target left alone come and go. */
+static bool ask_with_some_companions(const fuzz_case *work) {
+    enum {
+        WITHOUT_PROGRAM = 1,
+        WITHOUT_ETRECORD = 2,
+        CHOICE_SHIFT = 30, /* fuzz_ask makes little use of the highest bits. */
+    };
+    const fuzz_files *model = fuzz_model();
+    size_t optional = (work->files.program.data == model->program.data ? WITHOUT_PROGRAM : 0U) |
+                      (work->files.etrecord.data == model->etrecord.data ? WITHOUT_ETRECORD : 0U);
+    bool is_accepted = true;
+    for (size_t absent = 0; absent <= optional; absent++) {
+        size_t wanted = work->choice == SIZE_MAX ? absent : work->choice >> CHOICE_SHIFT;
+        if (absent == (wanted & optional)) {
+            fuzz_files files = work->files;
+            files.program = absent & WITHOUT_PROGRAM ? (ets_bytes){0} : files.program;
+            files.etrecord = absent & WITHOUT_ETRECORD ? (ets_bytes){0} : files.etrecord;
+            is_accepted = fuzz_ask(work->arena, &files, work->choice) && is_accepted;
+        }
+    }
+    return is_accepted;
+}
+
 static ets_status run_guarded(void *context) {
     run *r = context;
     r->work.input.data = fuzz_copy(r->work.arena, r->work.input);
     r->is_accepted = r->target->place(&r->work);
     if (r->is_accepted && r->work.files.trace.data) {
-        r->is_accepted = fuzz_ask(r->work.arena, &r->work.files, r->work.choice);
+        r->is_accepted = ask_with_some_companions(&r->work);
     }
     return ETS_OK;
 }
