@@ -187,7 +187,10 @@ def test_what_only_a_journal_has(etscope, tmp_path):
     path.write_bytes(journals(paths.COMMAND.parent, forms=["file"])[0])
     events = etscope.events(path)
     assert {(event["method"], event["clock"]) for event in events} == {("forward", "custom")}
-    assert [event["name"] for event in events if event.get("open")][-2:] == ["OPERATOR_CALL", "Method::execute"]
+    assert [event["name"] for event in events if event.get("open")][-2:] == [
+        "OPERATOR_CALL",
+        "Method::execute",
+    ]
     log = [event for event in events if event["type"] == "log"][-1]
     fields = ("level", "file", "line", "function", "message", "start")
     assert [log[field] for field in fields] == ["E", "op.cpp", 5, "run", "Check failed", "9"]
@@ -196,7 +199,13 @@ def test_what_only_a_journal_has(etscope, tmp_path):
     assert tensors["summary"]["min"] <= tensors["summary"]["mean"] <= tensors["summary"]["max"]
 
     text = etscope("events", path).stdout
-    for phrase in ("E op.cpp:5 Check failed", ", warm-up", ", failed", ", unfinished", "OPERATOR_CALL  never ended"):
+    for phrase in (
+        "E op.cpp:5 Check failed",
+        ", warm-up",
+        ", failed",
+        ", unfinished",
+        "OPERATOR_CALL  never ended",
+    ):
         assert phrase in text
 
 

@@ -109,8 +109,8 @@ static ets_status ask_etdump(asking *a) {
     ETS_TRY(ets_export_etdump(a->profile, &to_dump, &to_tensors, &a->error));
     ets_texts warnings = {0};
     ets_trace trace = {0};
-    if (ets_read_etdump(&(ets_source){"export", fuzz_finish(&dump), a->arena, &warnings, &a->error}, &trace) !=
-        ETS_OK) {
+    if (ets_read_etdump(&(ets_source){"export", fuzz_finish(&dump), a->arena, &warnings, &a->error},
+                        &trace) != ETS_OK) {
         (void)fprintf(stderr, "%s\n", a->error.message);
         fuzz_fail("an ETDump that we write is one that we read");
     }

@@ -90,8 +90,8 @@ static void a_bundle_is_safe_to_cut_and_change(void **state) {
 static void the_cursor_keeps_its_first_fault_and_then_opens_nothing(void **state) {
     (void)state;
     /* The root's offset; a vtable; a table with the number -2 and a vector of -1 and 5. */
-    static const uint8_t bytes[] = {12,  0,   0, 0, 8, 0, 12, 0, 4, 0, 8, 0, 8,   0,   0, 0, 254, 255,
-                                    255, 255, 4, 0, 0, 0, 2,  0, 0, 0, 255, 255, 5, 0};
+    static const uint8_t bytes[] = {12,  0,   0,   0,   8, 0, 12, 0, 4, 0, 8, 0, 8,   0,   0, 0,
+                                    254, 255, 255, 255, 4, 0, 0,  0, 2, 0, 0, 0, 255, 255, 5, 0};
     ets_flatbuffer buffer;
     ets_flat_table root = ets_flat_open(&buffer, (ets_bytes){bytes, sizeof bytes}, 0);
     ets_flat_vector numbers = ets_flat_scalars(root, 1, 2);
