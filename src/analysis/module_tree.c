@@ -42,8 +42,9 @@ static const char *fold_numbers(ets_arena *arena, const char *name) {
         bool is_number = length && strspn(name, "0123456789") == length;
         end = mempcpy(end, is_number ? "*" : name, is_number ? 1 : length);
         name += length;
-        end = mempcpy(end, name, *name != '\0');
-        name += *name != '\0';
+        if (*name) {
+            *end++ = *name++;
+        }
     }
     return folded;
 }

@@ -68,7 +68,8 @@ static uint32_t find_waiter(const nesting *work, uint32_t call, const char *name
     };
     const ets_trace *trace = work->analysis->trace;
     ets_name_id wanted = ets_keys_find_text(&trace->names, name);
-    for (uint32_t i = call; wanted != ETS_NONE && i-- > 0 && call - i < FURTHEST;) {
+    for (uint32_t back = 1; wanted != ETS_NONE && back <= ETS_MIN(call, FURTHEST); back++) {
+        uint32_t i = call - back;
         const ets_event *span = &work->events[i];
         if (span->type != ETS_EVENT_SPAN) {
             continue;

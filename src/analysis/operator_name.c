@@ -9,8 +9,7 @@ const char *ets_bare_operator(const char *name) {
 
 static ets_bytes stem(const char *name) {
     name = ets_bare_operator(name);
-    const char *dot = strchr(name, '.');
-    for (const char *next = NULL; dot && (next = strchr(dot + 1, '.')); dot = next) {
+    for (const char *dot = strchr(name, '.'); dot && strchr(dot + 1, '.'); dot = strchr(name, '.')) {
         name = dot + 1;
     }
     size_t length = strcspn(name, ".");

@@ -200,8 +200,8 @@ static ets_status add_site_rows(const reporting *work, ets_report_table *table, 
     ets_module_tree modules = {work->arena, by_module && options->fold, by_module ? options->depth : 0};
     ets_gather_rows(work->arena, work->analysis, options->by, work->occurs, &modules, table);
     const ets_trace *trace = work->analysis->trace;
-    if ((double)table->rows.count * (double)table->runs.count >
-        (double)trace->events.count * SAMPLES_FOR_EACH_EVENT + SPARE_SAMPLES) {
+    if ((uint64_t)table->rows.count * table->runs.count >
+        (uint64_t)trace->events.count * SAMPLES_FOR_EACH_EVENT + SPARE_SAMPLES) {
         return ets_fail(error, ETS_OVER_LIMIT,
                         "%s: its runs have so little in common that %zu runs would need %zu rows",
                         trace->tracks.items[0].file, table->runs.count, table->rows.count);
