@@ -89,7 +89,8 @@ ets_status ets_inputs_add(ets_arena *arena, ets_inputs *inputs, const char *name
     ets_source source = {name, bytes, arena, &inputs->warnings, error};
     for (size_t i = 0; bytes.size && i < ETS_COUNT(readers); i++) {
         if (readers[i].recognises(bytes)) {
-            return readers[i].add(&source, inputs);
+            ETS_TRY(readers[i].add(&source, inputs));
+            return ets_limit_trace_names(&source, &inputs->trace);
         }
     }
     return ets_fail(error, ETS_UNSUPPORTED, "%s: %s", name, why_unknown(bytes));
