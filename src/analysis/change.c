@@ -60,8 +60,10 @@ static ets_level trim(double *values, size_t count) {
 }
 
 ets_level ets_measure_level(const ets_batches *batches, const double *samples, double *scratch) {
+    double fastest = batches->order.count > 0 ? samples[0] : 0;
     for (size_t i = 0; i < batches->order.count; i++) {
         scratch[i] = samples[batches->order.items[i]];
+        fastest = fmin(fastest, scratch[i]);
     }
     /* No batch is empty, so each quartile goes to a place whose sample has been used. */
     size_t start = 0;
@@ -71,12 +73,22 @@ ets_level ets_measure_level(const ets_batches *batches, const double *samples, d
         scratch[i] = ets_percentile(scratch + start, count, LEVEL_PERCENTILE);
         start += count;
     }
-    return trim(scratch, batches->ends.count);
+    ets_level level = trim(scratch, batches->ends.count);
+    level.fastest = fastest;
+    return level;
 }
 
 static double freedom_term(ets_level level, double variance) {
     double part = level.variance / variance;
     return level.freedom > 0 ? part * part / level.freedom : 0;
+}
+
+/* A lone process may have been disturbed nearly throughout, and then only its fastest run shows it. So the
+ * margin must reach back to the change in the fastest runs, less what drift could account for. */
+static double margin_of_fastest(ets_level base, ets_level changed, double risk) {
+    double change = changed.value - base.value, of_fastest = changed.fastest - base.fastest;
+    double drift = ets_student_quantile(risk / 2, MOST_FREEDOM) * sqrt(base.assumed + changed.assumed);
+    return (change < 0 ? of_fastest - change : change - of_fastest) + drift;
 }
 
 ets_intervals ets_compare_levels(ets_level base, ets_level changed, double risk) {
@@ -86,6 +98,9 @@ ets_intervals ets_compare_levels(ets_level base, ets_level changed, double risk)
         /* Welch and Satterthwaite's approximation. What is assumed is not an estimate, so it has no term. */
         double terms = freedom_term(base, variance) + freedom_term(changed, variance);
         t = ets_student_quantile(risk / 2, 1 / fmax(terms, 1 / MOST_FREEDOM));
+    }
+    if (base.assumed + changed.assumed > 0) {
+        t = fmax(t, margin_of_fastest(base, changed, risk) / sqrt(variance));
     }
     ets_intervals intervals = {t * sqrt(variance), NAN, NAN};
 

@@ -26,6 +26,7 @@ typedef struct ets_level {
     double variance; /* Of `value`. */
     double freedom;  /* Degrees of freedom of `variance`. */
     double assumed;  /* More variance, which the caller assumes. */
+    double fastest;  /* The least of the samples. */
 } ets_level;
 
 /* `samples` and `scratch` have one place for each run. With no runs the level is 0. */

@@ -171,12 +171,11 @@ static void note_doubts(differ *work, ets_diff_table *table) {
     double tail =
         table->sides[ETS_SIDE_NEW].table->total.mean / table->sides[ETS_SIDE_BASE].table->total.mean - 1;
     if (total->verdict != ETS_CHANGE_SLOWER && isfinite(tail) && tail > NOTABLE_TAIL) {
-        ETS_PUSH(
-            work->arena, table->notes,
-            ets_format(work->arena,
-                       "The mean rose by %s, but the faster runs did not: the machine was busier, or the "
-                       "model is slow only at times.",
-                       ets_format_share(work->arena, tail)));
+        ETS_PUSH(work->arena, table->notes,
+                 ets_format(work->arena,
+                            "The mean rose by %s, but not in every run: the machine was busier, or the "
+                            "model is slow only at times.",
+                            ets_format_share(work->arena, tail)));
     }
     if (table->drift > 0) {
         ETS_PUSH(work->arena, table->notes,

@@ -70,7 +70,7 @@ def test_rows_share_one_risk(etscope, record):
 
 
 def test_single_processes_are_batched_and_drift_is_assumed(etscope, record):
-    base, new = record(noise=0.05), record(noise=0.05, speed=1.3)
+    base, new = record(noise=0.05, speed=[0.5] + [1] * 29), record(noise=0.05, speed=1.3)
     group = execution(etscope.json("diff", base, new))
 
     batches = [np.percentile(np.reshape(record.totals[path], (5, -1)), 25, axis=1) for path in (new, base)]
@@ -135,6 +135,16 @@ def test_drift_and_bursts_raise_few_false_alarms(etscope, record):
     ]
     assert set(alarms) <= {0, 1}
     assert sum(alarms) <= 2
+
+
+def test_one_run_at_the_old_speed_shows_that_a_lone_process_was_disturbed(etscope, record):
+    base, new = record(), record(speed=[1.4] * 29 + [1])
+    total = execution(etscope.json("diff", base, new, "--fail-over", 5))["total"]
+    drift = stats.norm.isf(0.025) * 0.03 * np.hypot(total["base"], total["new"])
+    assert total["interval"][0] == pytest.approx(
+        min(record.totals[new]) - min(record.totals[base]) - drift, rel=1e-5
+    )
+    assert total["verdict"] == execution(etscope.json("diff", new, base))["total"]["verdict"] == "noise"
 
 
 def test_slow_runs_that_the_gate_ignores_are_pointed_out(etscope, record):
@@ -213,7 +223,7 @@ def test_methods_pair_by_name(etscope, record):
 
 def test_skip_applies_to_each_trace(etscope, record):
     new = [record(runs=10, speed=[3] * 8 + [1] * 2) for _ in range(3)]
-    arguments = ["diff", *new, "--against", record(), "--fail-over", 5]
+    arguments = ["diff", *new, "--against", record(), record(), record(), "--fail-over", 5]
     etscope(*arguments, status=1)
     assert execution(etscope.json(*arguments, "--skip", 8))["new"]["runs"] == 6
 

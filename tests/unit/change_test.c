@@ -34,7 +34,7 @@ static void levels_with_no_variance_have_no_margin(void **state) {
 
 static void an_assumed_variance_alone_gives_the_normal_margin(void **state) {
     (void)state;
-    ets_intervals found = ets_compare_levels((ets_level){5, 0, 2, 1}, (ets_level){6, 0, 2, 3}, 0.05);
+    ets_intervals found = ets_compare_levels((ets_level){5, 0, 2, 1, 5}, (ets_level){6, 0, 2, 3, 6}, 0.05);
     assert_true(fabs(found.margin - 2 * 1.95996) < 1e-4);
 }
 
@@ -42,7 +42,7 @@ static void an_assumed_variance_alone_gives_the_normal_margin(void **state) {
 static void the_ratios_bounds_solve_fiellers_equation(void **state) {
     (void)state;
     ets_intervals found =
-        ets_compare_levels((ets_level){100, .assumed = 9}, (ets_level){120, .assumed = 16}, 0.05);
+        ets_compare_levels((ets_level){100, 0, 0, 9, 100}, (ets_level){120, 0, 0, 16, 120}, 0.05);
     const double bounds[] = {found.ratio_low, found.ratio_high};
     for (size_t i = 0; i < ETS_COUNT(bounds); i++) {
         double score = (120 - bounds[i] * 100) / sqrt(16 + bounds[i] * bounds[i] * 9);
