@@ -34,7 +34,7 @@ class Timeline:
 
 def overlapping(path):
     steps = [delegated("first", 100, 500), delegated("second", 300, 700), delegated("third", 700, 800)]
-    return write(path, [execution(0, 1000, *delegate_call(0, 50, 900, *steps))])
+    return write(path, [execution(0, 1000, *delegate_call(3, 50, 900, *steps))])
 
 
 def on_a_gpu(path):

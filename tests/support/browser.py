@@ -36,9 +36,9 @@ def opened(browser, path, **options):
     page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
     try:
         page.goto(path.as_uri())
-        assert faults == []
+        assert faults == [], faults
         yield page
-        assert faults == []
+        assert faults == [], faults
     finally:
         context.close()
 

@@ -1,0 +1,68 @@
+#include <etscope/analysis/export.h>
+
+#include "api/call.h"
+#include "views/html/page.h"
+
+static ets_status make_reports(const ets_call *call, ets_page *page) {
+    const struct {
+        ets_report_data *data;
+        ets_report_options options;
+    } reports[] = {
+        {&page->by_op, {.by = ETS_BY_OP, .top = ETS_PAGE_ROWS}},
+        {&page->by_instruction, {.by = ETS_BY_INSTRUCTION, .top = ETS_PAGE_ROWS}},
+        {&page->by_source, {.by = ETS_BY_SOURCE, .top = ETS_PAGE_ROWS}},
+        {&page->by_module, {.by = ETS_BY_MODULE, .top = ETS_PAGE_BRANCHES}},
+        {&page->by_folded_module, {.by = ETS_BY_MODULE, .top = ETS_PAGE_BRANCHES, .fold = true}},
+    };
+    for (size_t i = 0; i < ETS_COUNT(reports); i++) {
+        ETS_TRY(
+            ets_make_report(call->arena, page->analysis, &reports[i].options, reports[i].data, call->error));
+    }
+    return ETS_OK;
+}
+
+static ets_indices runs_with_problems(ets_arena *arena, const ets_page *page) {
+    ets_indices runs = {0};
+    for (size_t i = 0; i < ETS_MIN(page->explanation.incidents.count, (size_t)ETS_PAGE_INCIDENTS); i++) {
+        ETS_PUSH(arena, runs, page->explanation.incidents.items[i].run);
+    }
+    if (page->first_nan) {
+        ETS_PUSH(arena, runs, page->first_nan->run);
+    }
+    return runs;
+}
+
+static void gather_warnings(ets_arena *arena, ets_page *page) {
+    size_t hidden = page->by_op.tables.count - page->digest.groups.count;
+    if (hidden > 0) {
+        ETS_PUSH(arena, page->warnings,
+                 ets_format(arena, "the page has no room for %zu of the methods and loads", hidden));
+    }
+    const ets_texts lists[] = {page->by_op.warnings, page->memory.warnings};
+    for (size_t i = 0; i < ETS_COUNT(lists); i++) {
+        for (size_t j = 0; j < lists[i].count; j++) {
+            ETS_PUSH(arena, page->warnings, lists[i].items[j]);
+        }
+    }
+}
+
+static ets_status answer(ets_call *call, void *context) {
+    (void)context;
+    ets_arena *arena = call->arena;
+    ETS_TRY(ets_require_trace(call->profile, call->error));
+    ets_page page = {ets_analyse(arena, call->inputs, NULL)};
+    ETS_TRY(make_reports(call, &page));
+    page.explanation = ets_explain(arena, page.analysis, NULL);
+    page.first_nan = ets_find_first_nan(arena, page.analysis, call->inputs->debug_buffer);
+    page.memory = ets_analyse_memory(arena, page.analysis, NULL);
+    page.digest = ets_make_digest(arena, &page.by_op, runs_with_problems(arena, &page));
+    page.timeline = ets_make_timeline(arena, page.analysis);
+    gather_warnings(arena, &page);
+    ets_call_warn(call, page.warnings);
+    ets_write_page(call->out, &page);
+    return ETS_OK;
+}
+
+ets_status ets_export_html(const ets_profile *profile, const ets_output *output, ets_error *error) {
+    return ets_answer(profile, output, error, answer, NULL);
+}

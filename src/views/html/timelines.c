@@ -1,0 +1,115 @@
+/* The chosen runs' spans, as short arrays. timeline.js says what is where in them. */
+#include "analysis/describe.h"
+#include "base/units.h"
+#include "views/html/parts.h"
+#include "views/label.h"
+#include "views/timeline_words.h"
+
+enum {
+    FLAG_MARK = 1,
+    FLAG_OPEN = 2,
+};
+
+/* `sites` gathers the analysis's sites that are used, and so gives them their numbers on the page. */
+static void put_span(ets_json *json, const ets_analysis *analysis, ets_keys *sites,
+                     const ets_thinned_span *item) {
+    const ets_span_time *span = &analysis->spans[item->place.event];
+    bool is_mark = item->place.kind == ETS_PLACED_MARK;
+    bool is_open = analysis->trace->events.items[item->place.event].flags & ETS_EVENT_OPEN;
+    if (analysis->sites.items[span->site].reading.timing == ETS_TIMING_IGNORED) {
+        return;
+    }
+    ets_json_begin_array(json, NULL);
+    ets_json_integer(
+        json, NULL,
+        item->merged ? -1 : (int64_t)ets_keys_add(json->out->arena, sites, &span->site, sizeof span->site));
+    ets_json_integer(json, NULL, item->place.lane);
+    ets_json_integer(json, NULL, item->place.depth);
+    ets_json_number(json, NULL, item->place.start);
+    ets_json_number(json, NULL, is_mark ? span->duration : item->place.duration);
+    ets_json_integer(json, NULL,
+                     item->merged ? (int64_t)item->merged
+                                  : (is_mark ? FLAG_MARK : 0) | (is_open ? FLAG_OPEN : 0));
+    ets_json_end_array(json);
+}
+
+static void put_log(ets_json *json, const ets_trace *trace, const ets_placement *place) {
+    const ets_trace_log *log = &trace->logs.items[trace->events.items[place->event].detail];
+    ets_json_begin_object(json, NULL);
+    ets_json_number(json, "at", place->start);
+    ets_page_text(json, "text", ets_describe_log(json->out->arena, log));
+    ets_json_end_object(json);
+}
+
+static void put_run(ets_json *json, const ets_page *page, ets_keys *sites, const ets_chosen_run *chosen) {
+    const ets_run *run = &page->analysis->runs.items[chosen->run];
+    ets_arena *scratch = ets_arena_open_child(json->out->arena);
+    ets_thinned_run thinned =
+        ets_thin_run(scratch, page->timeline, ets_place_run(page->timeline, chosen->run));
+    ets_json_begin_object(json, NULL);
+    ets_json_integer(json, "run", chosen->run);
+    ets_json_integer(json, "group", chosen->group);
+    ets_page_text(json, "rank", chosen->rank);
+    ets_json_string(json, "state", ets_run_state_name(run->state));
+    ets_page_number(json, "total", run->total);
+    ets_json_integer(json, "merged", (int64_t)thinned.lost);
+    ets_json_begin_array(json, "spans");
+    size_t i = 0;
+    for (; i < thinned.items.count && thinned.items.items[i].place.kind != ETS_PLACED_LOG; i++) {
+        put_span(json, page->analysis, sites, &thinned.items.items[i]);
+    }
+    ets_json_end_array(json);
+    ets_json_begin_array(json, "logs");
+    for (; i < thinned.items.count; i++) {
+        put_log(json, page->analysis->trace, &thinned.items.items[i].place);
+    }
+    ets_json_end_array(json);
+    ets_json_end_object(json);
+    ets_arena_close(scratch);
+}
+
+static void put_site(ets_json *json, const ets_trace *trace, const ets_site *site) {
+    ets_arena *arena = json->out->arena;
+    ets_json_begin_object(json, NULL);
+    ets_page_text(json, "name", ets_span_title(trace, site));
+    ets_json_string(json, "kind", ets_row_kind_name(ets_site_kind(site)));
+    ets_json_string(json, "unit", ets_unit_name(site->unit));
+    if (site->event->chain >= 0) {
+        ets_json_integer(json, "instruction", site->event->instruction);
+    }
+    if (site->reading.estimated) {
+        ets_json_bool(json, "estimated", true);
+    }
+    /* An operator call would only repeat its kernel's label. */
+    if (ets_site_kind(site) != ETS_ROW_FRAMEWORK) {
+        ets_page_text(json, "module", ets_describe_modules(arena, &site->label));
+        ets_page_text(json, "source", ets_describe_sources(arena, &site->label));
+        ets_page_text(json, "shapes", ets_describe_shapes(arena, &site->label));
+    }
+    ets_page_text(json, "detail", site->detail);
+    ets_json_end_object(json);
+}
+
+void ets_page_timelines(ets_json *json, const ets_page *page) {
+    ets_keys sites = {0};
+    ets_json_begin_array(json, "timelines");
+    for (size_t i = 0; i < page->digest.runs.count; i++) {
+        put_run(json, page, &sites, &page->digest.runs.items[i]);
+    }
+    ets_json_end_array(json);
+    ets_json_begin_array(json, "sites");
+    for (size_t i = 0; i < sites.list.count; i++) {
+        const uint32_t *site = (const void *)sites.list.items[i].text;
+        put_site(json, page->analysis->trace, &page->analysis->sites.items[*site]);
+    }
+    ets_json_end_array(json);
+    ets_json_begin_array(json, "lanes");
+    for (size_t i = 0; i < page->timeline->lanes.count; i++) {
+        const ets_lane *lane = &page->timeline->lanes.items[i];
+        ets_json_begin_object(json, NULL);
+        ets_page_text(json, "name", ets_describe_lane(json->out->arena, lane));
+        ets_json_string(json, "unit", ets_unit_name(lane->unit));
+        ets_json_end_object(json);
+    }
+    ets_json_end_array(json);
+}
