@@ -32,9 +32,10 @@ class Timeline:
         ]
 
 
+# These three are merged with real traces, so their delegate calls have numbers that those do not use.
 def overlapping(path):
     steps = [delegated("first", 100, 500), delegated("second", 300, 700), delegated("third", 700, 800)]
-    return write(path, [execution(0, 1000, *delegate_call(3, 50, 900, *steps))])
+    return write(path, [execution(0, 1000, *delegate_call(901, 50, 900, *steps))])
 
 
 def on_a_gpu(path):
@@ -46,7 +47,7 @@ def on_a_gpu(path):
             for i, (name, start, end) in enumerate([("conv2d", 0, 200), ("clamp", 250, 300)])
         ]
         wait = delegated("ETVK_COMPUTE_GRAPH_EXECUTE", at + 300, at + 800)
-        return execution(at, at + 1000, *delegate_call(0, at + 100, at + 900, wait, *shaders))
+        return execution(at, at + 1000, *delegate_call(900, at + 100, at + 900, wait, *shaders))
 
     return write(path, [run(0), run(5000)])
 
