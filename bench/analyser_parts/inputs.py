@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-CHUNK = 1 << 20
+CHUNK = 1 << 16
 ZEROS = bytes(CHUNK)
 
 
@@ -36,7 +36,7 @@ class SparseFile(io.FileIO):
 
 
 def _unpack(archive: Path, folder: Path) -> None:
-    with tarfile.open(archive, "r|xz") as members:
+    with tarfile.open(archive, "r:xz") as members:
         for member in members:
             if content := members.extractfile(member):
                 with SparseFile(folder / Path(member.name).name, "w") as file:

@@ -1,4 +1,4 @@
-"""Exports a transformer with random weights, and runs it under ETDumpGen for half a million events.
+"""Exports a transformer with random weights, and runs it under ETDumpGen for some 670,000 events.
 
 Usage: make_dump.py STEM
 """
