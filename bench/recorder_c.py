@@ -19,7 +19,8 @@ def main() -> int:
         over = ns[policy] - ns["clock"]
         missed |= over > MOST_NS_OVER_CLOCK
         verdict = "ok" if over <= MOST_NS_OVER_CLOCK else "MISSED"
-        print(f"  {policy} policy      {ns[policy]:6.1f} ns  {over:+.1f} ns, target {MOST_NS_OVER_CLOCK:+.1f}  {verdict}")
+        target = f"target {MOST_NS_OVER_CLOCK:+.1f}  {verdict}"
+        print(f"  {policy} policy      {ns[policy]:6.1f} ns  {over:+.1f} ns, {target}")
     print(f"  switched off     {ns['off']:6.1f} ns")
     return int(missed)
 

@@ -40,7 +40,7 @@ static double time_a_span(void (*work)(const bench *), const bench *given) {
     ets_clock wall = ets_clock_monotonic();
     uint64_t start = wall.read(NULL);
     work(given);
-    return (double)(wall.read(NULL) - start) / SPANS;
+    return (double)(wall.read(NULL) - start) / (double)SPANS;
 }
 
 int main(void) {

@@ -118,7 +118,7 @@ ETS_API uint64_t ets_recorder_now(ets_recorder *recorder);
 
 /* A name in one recorder's table. Registering one works even while recording is off. */
 typedef uint32_t ets_name;
-#define ETS_NO_NAME 0u
+#define ETS_NO_NAME 0U
 
 /* Copies `text` into the table without looking for it first: the smallest code, for names that are
  * registered once. Gives ETS_NO_NAME for NULL, and when the table is full, which is counted. */
@@ -149,7 +149,7 @@ ETS_API void ets_run_set_bundled_input(ets_recorder *recorder, int32_t index);
 
 /* An open span. Ending ETS_NO_SPAN, or a span that has ended or was abandoned, does nothing. */
 typedef uint32_t ets_span;
-#define ETS_NO_SPAN 0u
+#define ETS_NO_SPAN 0U
 
 /* The chain of work outside any instruction. Give instruction 0 with it, as ExecuTorch does. */
 #define ETS_NO_CHAIN (-1)

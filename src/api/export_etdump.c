@@ -91,17 +91,17 @@ static void play_value(exporting *work, const ets_trace *trace, const ets_event 
 static void play_span(exporting *work, const ets_trace *trace, const ets_event *event) {
     bool delegated = ets_event_is_delegated(event);
     ets_bytes metadata = ets_event_metadata(trace, event);
-    ets_span_log(work->recorder,
-                 &(ets_timed_span){.size = sizeof(ets_timed_span),
-                                   .flags = delegated ? ETS_SPAN_DELEGATED : 0,
-                                   .name = ets_trace_name(trace, delegated ? event->delegate_name : event->name),
-                                   .id = event->delegate_id,
-                                   .chain = event->chain,
-                                   .instruction = event->instruction,
-                                   .start = event->start,
-                                   .end = event->end,
-                                   .metadata = metadata.data,
-                                   .metadata_size = metadata.size});
+    ets_span_log(work->recorder, &(ets_timed_span){.size = sizeof(ets_timed_span),
+                                                   .flags = delegated ? ETS_SPAN_DELEGATED : 0,
+                                                   .name = ets_trace_name(
+                                                       trace, delegated ? event->delegate_name : event->name),
+                                                   .id = event->delegate_id,
+                                                   .chain = event->chain,
+                                                   .instruction = event->instruction,
+                                                   .start = event->start,
+                                                   .end = event->end,
+                                                   .metadata = metadata.data,
+                                                   .metadata_size = metadata.size});
 }
 
 static void play_event(exporting *work, const ets_trace *trace, const ets_event *event) {
@@ -138,11 +138,12 @@ static void play_trace(exporting *work, const ets_trace *trace) {
         }
         work->cut_runs += (block->flags & (ETS_BLOCK_CUT | ETS_BLOCK_UNFINISHED | ETS_BLOCK_FAILED)) != 0;
         work->warmup_runs += (block->flags & ETS_BLOCK_WARMUP) != 0;
-        ets_run_begin(recorder, ets_name_intern(recorder, ets_trace_name(trace, block->name)), ETS_NO_NAME, 0);
+        ets_run_begin(recorder, ets_name_intern(recorder, ets_trace_name(trace, block->name)), ETS_NO_NAME,
+                      0);
         ets_run_set_bundled_input(recorder, block->bundled_input);
         for (size_t j = 0; j < block->allocators.count; j++) {
-            ets_record_allocator(recorder,
-                                 ets_name_intern(recorder, ets_trace_name(trace, block->allocators.items[j])));
+            ets_record_allocator(
+                recorder, ets_name_intern(recorder, ets_trace_name(trace, block->allocators.items[j])));
         }
         for (size_t j = 0; j < block->event_count; j++) {
             play_event(work, trace, &trace->events.items[block->first_event + j]);
@@ -226,7 +227,8 @@ static ets_status write_etdump(exporting *work) {
     ets_status status = ets_etdump_write(work->recorder, put_bytes, work->call->out);
     if (status != ETS_OK && status != ETS_IO_ERROR) {
         return status == ETS_OVER_LIMIT
-                   ? ets_fail(work->call->error, status, "%s: too large for an ETDump, which holds 2 GiB", file)
+                   ? ets_fail(work->call->error, status, "%s: too large for an ETDump, which holds 2 GiB",
+                              file)
                    : ets_fail(work->call->error, ETS_NOT_FOUND, "%s: has no runs to export", file);
     }
     ets_flush(work->call->out);
@@ -258,16 +260,18 @@ static ets_status answer_etdump(ets_call *call, void *context) {
     work->call = call;
     ETS_TRY(ets_require_trace(call->profile, call->error));
     if (work->debug_buffer != NULL && lacks_debug_buffer(call->inputs)) {
-        return ets_fail(call->error, ETS_NOT_FOUND, "%s: its tensors are in a debug buffer; give it with --debug-buffer",
+        return ets_fail(call->error, ETS_NOT_FOUND,
+                        "%s: its tensors are in a debug buffer; give it with --debug-buffer",
                         call->inputs->trace.tracks.items[0].file);
     }
     ETS_TRY(open_recorder(work, &call->inputs->trace));
-    return work->debug_buffer == NULL ? write_etdump(work)
-                                      : ets_answer(call->profile, work->debug_buffer, call->error, write_pair, work);
+    return work->debug_buffer == NULL
+               ? write_etdump(work)
+               : ets_answer(call->profile, work->debug_buffer, call->error, write_pair, work);
 }
 
-ets_status ets_export_etdump(const ets_profile *profile, const ets_output *output, const ets_output *debug_buffer,
-                             ets_error *error) {
+ets_status ets_export_etdump(const ets_profile *profile, const ets_output *output,
+                             const ets_output *debug_buffer, ets_error *error) {
     exporting work = {.debug_buffer = debug_buffer};
     return ets_answer(profile, output, error, answer_etdump, &work);
 }

@@ -11,7 +11,8 @@ static const uint32_t journal_magic[2] = {ETS_JOURNAL_MAGIC_0, ETS_JOURNAL_MAGIC
 static const uint32_t chunk_magic = ETS_CHUNK_MAGIC;
 
 static bool has_at(ets_bytes bytes, size_t offset, const void *expected, size_t size) {
-    return offset <= bytes.size && bytes.size - offset >= size && memcmp(bytes.data + offset, expected, size) == 0;
+    return offset <= bytes.size && bytes.size - offset >= size &&
+           memcmp(bytes.data + offset, expected, size) == 0;
 }
 
 size_t ets_journal_next_magic(ets_bytes bytes, size_t from) {
@@ -50,7 +51,8 @@ bool ets_is_journal(ets_bytes bytes) {
     if (has_at(bytes, 0, journal_magic, 4) || has_at(bytes, 0, &chunk_magic, 4)) {
         return true;
     }
-    for (size_t at = ets_journal_next_magic(bytes, 0); at < bytes.size; at = ets_journal_next_magic(bytes, at + 1)) {
+    for (size_t at = ets_journal_next_magic(bytes, 0); at < bytes.size;
+         at = ets_journal_next_magic(bytes, at + 1)) {
         ets_journal_header header;
         if (image_at(bytes, at, &header) ||
             (ets_journal_header_at(bytes, at, &header) && header.layout == ETS_LAYOUT_PACKET)) {
@@ -72,7 +74,8 @@ static bool copy_from_ring(ets_arena *arena, ets_chunk_place *chunk) {
 }
 
 /* Returns the offset just past the journal. */
-static size_t read_image(const ets_source *source, ets_trace *trace, size_t offset, ets_journal_header *header) {
+static size_t read_image(const ets_source *source, ets_trace *trace, size_t offset,
+                         ets_journal_header *header) {
     const uint8_t *start = source->bytes.data + offset, *chunks_start = start + header->chunks_offset;
     size_t room = source->bytes.size - offset - header->chunks_offset, extent = 0;
     chunk_list chunks = {0};
@@ -86,7 +89,8 @@ static size_t read_image(const ets_source *source, ets_trace *trace, size_t offs
     }
     /* A running writer adds a name before any record that uses it, so the count is taken again. */
     ets_journal_header later;
-    if (ets_journal_header_at(source->bytes, offset, &later) && later.names_used <= header->stack_offset - header->size) {
+    if (ets_journal_header_at(source->bytes, offset, &later) &&
+        later.names_used <= header->stack_offset - header->size) {
         header->names_used = later.names_used;
     }
     ets_journal_builder builder;
@@ -95,7 +99,8 @@ static size_t read_image(const ets_source *source, ets_trace *trace, size_t offs
         ets_journal_builder_add(&builder, &chunks.items[i]);
     }
     ets_bytes stack = {start + header->stack_offset, header->chunks_offset - header->stack_offset};
-    ets_journal_builder_end(&builder, stack, walk.finished && builder.has_chunk && !(walk.broken && builder.after_gap));
+    ets_journal_builder_end(&builder, stack,
+                            walk.finished && builder.has_chunk && !(walk.broken && builder.after_gap));
     size_t end = offset + header->chunks_offset + ETS_MIN(room, ETS_MAX(extent, walk.ring_size));
     if (walk.broken) {
         ETS_PUSH(source->arena, *source->warnings,
@@ -113,13 +118,13 @@ static ets_status refuse_journal(const ets_source *source) {
     if (size >= offsetof(ets_journal_header, size) && header.magic[1] == ETS_JOURNAL_MAGIC_1 &&
         header.version != ETS_JOURNAL_VERSION) {
         return ets_fail_at(source->error, ETS_UNSUPPORTED, offsetof(ets_journal_header, version),
-                           "%s: a journal of format version %u, but this etscope reads version %d", source->name,
-                           header.version, ETS_JOURNAL_VERSION);
+                           "%s: a journal of format version %u, but this etscope reads version %d",
+                           source->name, header.version, ETS_JOURNAL_VERSION);
     }
     bool is_sound = ets_journal_header_at(source->bytes, 0, &header);
     if (size < sizeof header || (is_sound && size < header.chunks_offset + sizeof(ets_chunk))) {
-        return ets_fail_at(source->error, ETS_DAMAGED, size, "%s: cut short at byte %zu, before the first event",
-                           source->name, size);
+        return ets_fail_at(source->error, ETS_DAMAGED, size,
+                           "%s: cut short at byte %zu, before the first event", source->name, size);
     }
     size_t fault = is_sound ? header.chunks_offset : 0;
     return ets_fail_at(source->error, ETS_DAMAGED, fault, "%s: the journal's %s is damaged, at byte %zu",
@@ -129,11 +134,13 @@ static ets_status refuse_journal(const ets_source *source) {
 ets_status ets_read_journal(const ets_source *source, ets_trace *trace) {
     ets_bytes bytes = source->bytes;
     bool has_image = false, has_packet = false;
-    for (size_t at = ets_journal_next_magic(bytes, 0); at < bytes.size; at = ets_journal_next_magic(bytes, at)) {
+    for (size_t at = ets_journal_next_magic(bytes, 0); at < bytes.size;
+         at = ets_journal_next_magic(bytes, at)) {
         ets_journal_header header;
         bool is_header = ets_journal_header_at(bytes, at, &header);
         has_packet |= is_header && header.layout == ETS_LAYOUT_PACKET;
-        if (is_header && image_at(bytes, at, &header) && bytes.size - at - header.chunks_offset >= sizeof(ets_chunk)) {
+        if (is_header && image_at(bytes, at, &header) &&
+            bytes.size - at - header.chunks_offset >= sizeof(ets_chunk)) {
             has_image = true;
             at = read_image(source, trace, at, &header);
         } else {

@@ -41,8 +41,7 @@ void ets_journal_builder_begin(ets_journal_builder *builder, const ets_source *s
                                          [ETS_CLOCK_CPU_COUNTER] = "cpu-counter",
                                          [ETS_CLOCK_EXECUTORCH] = "executorch",
                                          [ETS_CLOCK_CYCLES] = "cycles"};
-    *builder = (ets_journal_builder){
-        .source = source, .trace = trace, .header = *header};
+    *builder = (ets_journal_builder){.source = source, .trace = trace, .header = *header};
     read_names(builder, names);
     /* Stored times are widened already, whatever the counter's width. */
     ETS_PUSH(source->arena, trace->tracks,
@@ -66,8 +65,9 @@ static void flag_block(ets_journal_builder *builder, uint32_t flags) {
 static void begin_block(ets_journal_builder *builder, const ets_position *position, uint32_t flags) {
     ets_arena *arena = builder->source->arena;
     ets_trace *trace = builder->trace;
-    ets_block block = {.name = position->block != ETS_NO_NAME ? ets_journal_name(builder, position->block)
-                                                              : ets_keys_add_text(arena, &trace->names, "Execute"),
+    ets_block block = {.name = position->block != ETS_NO_NAME
+                                   ? ets_journal_name(builder, position->block)
+                                   : ets_keys_add_text(arena, &trace->names, "Execute"),
                        .method = ets_journal_name(builder, position->method),
                        .track = (uint32_t)trace->tracks.count - 1,
                        .flags = flags | ((position->run_flags & ETS_RUN_WARMUP) != 0 ? ETS_BLOCK_WARMUP : 0),
@@ -104,7 +104,9 @@ static bool add_records(ets_journal_builder *builder, ets_cursor *cursor) {
     ets_record record;
     while (ets_cursor_next(cursor, &record)) {
         if (record.kind == ETS_KIND_RUN) {
-            flag_block(builder, record.flags >> ETS_RUN_ABANDONED_SHIFT != 0 && !builder->after_gap ? ETS_BLOCK_CUT : 0);
+            flag_block(builder, record.flags >> ETS_RUN_ABANDONED_SHIFT != 0 && !builder->after_gap
+                                    ? ETS_BLOCK_CUT
+                                    : 0);
             begin_block(builder, &cursor->position, 0);
         } else {
             begin_block_midway(builder, &cursor->position);
@@ -181,8 +183,9 @@ static void finish_full_journal(ets_journal_builder *builder) {
     if ((header->flags & ETS_JOURNAL_ERROR) != 0) {
         ets_position unknown = {.run = header->error.run};
         begin_block_midway(builder, unknown.run == header->position.run ? &header->position : &unknown);
-        ets_error_record error = {
-            .code = header->error.code, .chain = header->error.chain, .instruction = header->error.instruction};
+        ets_error_record error = {.code = header->error.code,
+                                  .chain = header->error.chain,
+                                  .instruction = header->error.instruction};
         (void)ets_journal_add_record(builder, &(ets_record){.kind = ETS_KIND_ERROR, .body = &error});
     }
     if (builder->depth != 0) {
@@ -220,9 +223,9 @@ void ets_journal_builder_end(ets_journal_builder *builder, ets_bytes stack, bool
         }
         add_open_spans(builder, stack);
     }
-    ETS_LAST(builder->trace->tracks).dropped =
-        (ets_dropped){builder->missing.spans + header->lost_spans, builder->missing.values + header->lost_values,
-                      builder->missing.logs + header->lost_logs};
+    ETS_LAST(builder->trace->tracks).dropped = (ets_dropped){builder->missing.spans + header->lost_spans,
+                                                             builder->missing.values + header->lost_values,
+                                                             builder->missing.logs + header->lost_logs};
     warn(builder, builder->missing_chunks, "chunk", "went missing or failed the checksum");
     warn(builder, builder->damaged_chunks, "damaged chunk", "could be read only in part");
     warn(builder, builder->lost_names, "event", "had a name that is not in the file");

@@ -27,7 +27,8 @@ static ets_event *add_event(ets_journal_builder *builder, ets_event_type type, i
 /* An event without a name would no longer be a delegate's. */
 static ets_name_id delegate_name(ets_journal_builder *builder, uint32_t name) {
     ets_name_id id = ets_journal_name(builder, name);
-    return id != ETS_NONE ? id : ets_keys_add_text(builder->source->arena, &builder->trace->names, ETS_LOST_NAME);
+    return id != ETS_NONE ? id
+                          : ets_keys_add_text(builder->source->arena, &builder->trace->names, ETS_LOST_NAME);
 }
 
 static void add_span(ets_journal_builder *builder, const ets_record *record) {
@@ -80,7 +81,7 @@ static bool add_log(ets_journal_builder *builder, const ets_record *record) {
         return false;
     }
     const char *file = (const char *)record->body + sizeof fields, *function = file + fields.file_size;
-    const char *level = fields.level > UINT8_MAX ? NULL : memchr("DIEF", fields.level, 4);
+    const char *level = fields.level == 0 || fields.level > 'Z' ? NULL : strchr("DIEF", fields.level);
     ets_event *event = add_event(builder, ETS_EVENT_LOG, -1, 0);
     event->start = event->end = fields.ticks;
     event->detail = (uint32_t)builder->trace->logs.count;

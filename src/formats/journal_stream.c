@@ -61,7 +61,8 @@ static void finish_recording(stream *reader) {
         }
         /* A header comes just before the chunk that it names, and holds the spans open at that time. */
         bool complete = builder.has_chunk && ETS_LAST(current->chunks).start > current->header_at;
-        ets_bytes stack = {current->header_at + header->stack_offset, header->chunks_offset - header->stack_offset};
+        ets_bytes stack = {current->header_at + header->stack_offset,
+                           header->chunks_offset - header->stack_offset};
         stack.size = builder.next_sequence == header->sequence + 1 ? stack.size : 0;
         ets_journal_builder_end(&builder, stack, complete);
         reader->recordings++;
@@ -80,14 +81,16 @@ static bool goes_back(const recording *current, uint32_t sequence) {
 static size_t take_header(stream *reader, size_t offset) {
     recording *current = &reader->current;
     ets_journal_header header;
-    if (!ets_journal_header_at(reader->source->bytes, offset, &header) || header.layout != ETS_LAYOUT_PACKET ||
+    if (!ets_journal_header_at(reader->source->bytes, offset, &header) ||
+        header.layout != ETS_LAYOUT_PACKET ||
         !checksum_holds(reader, offset, offsetof(ets_journal_header, check), header.chunks_offset)) {
         return 0;
     }
     const ets_journal_header *last = &current->header;
     if (goes_back(current, header.sequence) ||
-        (current->header_at != NULL && (header.recording_id != last->recording_id || header.track != last->track ||
-                                        header.origin != last->origin || header.names_used < last->names_used))) {
+        (current->header_at != NULL &&
+         (header.recording_id != last->recording_id || header.track != last->track ||
+          header.origin != last->origin || header.names_used < last->names_used))) {
         finish_recording(reader);
     }
     current->header = header;

@@ -103,7 +103,8 @@ static uint64_t counter_rate(void) {
 
 ets_clock ets_clock_cpu_counter(void) {
     uint64_t rate = counter_rate();
-    return rate == 0 ? ets_clock_monotonic() : (ets_clock){read_counter, NULL, rate, 64, ETS_CLOCK_CPU_COUNTER};
+    return rate == 0 ? ets_clock_monotonic()
+                     : (ets_clock){read_counter, NULL, rate, 64, ETS_CLOCK_CPU_COUNTER};
 }
 
 /* The finaliser of SplitMix64. */

@@ -102,7 +102,8 @@ static ets_status replace_file(const ets_recorder *recorder, producer produce, c
 static ets_status save_file(const ets_recorder *recorder, producer produce, const char *path,
                             ets_error *error) {
     if (recorder == NULL || path == NULL) {
-        return ets_host_fail(error, ETS_INVALID_ARGUMENT, "saving a trace", "no recorder or no path was given");
+        return ets_host_fail(error, ETS_INVALID_ARGUMENT, "saving a trace",
+                             "no recorder or no path was given");
     }
     struct stat existing;
     if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) {

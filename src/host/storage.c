@@ -177,5 +177,6 @@ ets_status ets_recorder_close(ets_recorder *recorder, ets_error *error) {
     ets_status flushed = ets_recorder_flush(recorder);
     ets_status status = host->descriptor < 0 ? ETS_OK : finish_file(host, error);
     release(host);
-    return flushed == ETS_OK ? status : ets_host_fail(error, flushed, "the stream", "its callback refused data");
+    return flushed == ETS_OK ? status
+                             : ets_host_fail(error, flushed, "the stream", "its callback refused data");
 }

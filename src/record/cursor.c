@@ -114,12 +114,12 @@ void ets_cursor_init(ets_cursor *cursor, const void *chunk, uint32_t size) {
 }
 
 static void decode_short_span(ets_position *position, uint32_t head, uint32_t value, ets_record *record) {
-    uint32_t duration = value >> ETS_SHORT_DURATION_SHIFT, step = value & ((1u << ETS_SHORT_STEP_BITS) - 1);
+    uint32_t duration = value >> ETS_SHORT_DURATION_SHIFT, step = value & ((1U << ETS_SHORT_STEP_BITS) - 1);
     position->time += head >> ETS_SHORT_GAP_SHIFT;
     position->time += (head & ETS_SHORT_FROM_END) != 0 ? 0 : duration;
     record->start = position->time - duration;
     record->end = position->time;
-    record->identity = head >> ETS_SHORT_IDENTITY_SHIFT & ((1u << ETS_SHORT_IDENTITY_BITS) - 1);
+    record->identity = head >> ETS_SHORT_IDENTITY_SHIFT & ((1U << ETS_SHORT_IDENTITY_BITS) - 1);
     if ((value & ETS_SHORT_OUTSIDE) != 0) {
         record->chain = ETS_NO_CHAIN;
         record->instruction = 0;
@@ -231,7 +231,8 @@ bool ets_cursor_next(ets_cursor *cursor, ets_record *record) {
         record->kind = ETS_RECORD_KIND(head);
         record->size = ETS_RECORD_SIZE(head);
         uint32_t least = least_record_size(record->kind);
-        if (record->size == 0 || record->size < least || record->size > (size_t)(cursor->end - cursor->next) ||
+        if (record->size == 0 || record->size < least ||
+            record->size > (size_t)(cursor->end - cursor->next) ||
             (least != 0 && !decode_long_record(&cursor->position, record))) {
             cursor->broken = true;
             return false;

@@ -80,7 +80,8 @@ void ets_span_log(ets_recorder *recorder, const ets_timed_span *span) {
         state->header->lost_spans++;
         return;
     }
-    ets_open_span fields = {span->chain, span->instruction, (uint32_t)span->id, ETS_KIND_DELEGATE_ID, span->start};
+    ets_open_span fields = {span->chain, span->instruction, (uint32_t)span->id, ETS_KIND_DELEGATE_ID,
+                            span->start};
     bool delegated = (span->flags & ETS_SPAN_DELEGATED) != 0;
     if (span->name != NULL || !delegated) {
         fields.identity = ets_name_intern(recorder, span->name);

@@ -68,14 +68,14 @@ typedef union double_bits {
     double value;
 } double_bits;
 
-#define DOUBLE_EXPONENT_MASK 0x7ff0000000000000u
-#define DOUBLE_NAN 0x7ff8000000000000u
+#define DOUBLE_EXPONENT_MASK 0x7ff0000000000000U
+#define DOUBLE_NAN 0x7ff8000000000000U
 
 /* Any of the floats of one or two bytes. */
 static double decode_narrow_float(const element_type *type, uint32_t bits) {
-    uint32_t sign = 1u << (type->size * 8 - 1), magnitude = bits & (sign - 1);
+    uint32_t sign = type->size == 1 ? 0x80 : 0x8000, magnitude = bits & (sign - 1);
     uint32_t top_exponent = (sign - 1) >> type->fraction_bits, exponent = magnitude >> type->fraction_bits;
-    uint32_t one = 1u << type->fraction_bits, fraction = magnitude & (one - 1);
+    uint32_t one = 1U << type->fraction_bits, fraction = magnitude & (one - 1);
     if (type->encoding == ELEMENT_IEEE && exponent == top_exponent) {
         return (double_bits){fraction != 0 ? DOUBLE_NAN : DOUBLE_EXPONENT_MASK}.value;
     }
@@ -138,7 +138,8 @@ ETS_ALWAYS_INLINE void summarize_as(const element_type *type, size_t size, const
     summary->infinity_count = infinities;
 }
 
-void ets_summarize_elements(int32_t scalar_type, const void *data, size_t count, ets_summary_record *summary) {
+void ets_summarize_elements(int32_t scalar_type, const void *data, size_t count,
+                            ets_summary_record *summary) {
     const element_type *type = &element_types[scalar_type];
     if (ETS_HAS_FAST_LIBRARY && scalar_type == TYPE_FLOAT) { /* Most tensors are, so it gets its own loop. */
         summarize_as(&element_types[TYPE_FLOAT], sizeof(float), data, count, summary);

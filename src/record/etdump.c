@@ -8,7 +8,7 @@ enum {
     RUN_TABLE_SIZE = 20
 };
 
-#define ETDUMP_IDENTIFIER 0x30304445u /* "ED00" */
+#define ETDUMP_IDENTIFIER 0x30304445U /* "ED00" */
 
 /* The place just before a run's first record. */
 typedef struct run_start {
@@ -73,7 +73,8 @@ static uint64_t measure_run(run_start *run, run_shape *shape) {
             shape->bundled_input = ((const ets_small_record *)record.body)->value;
         }
     }
-    uint64_t vectors = 8 + (uint64_t)shape->allocators * ETS_DUMP_ALLOCATOR_SIZE + (uint64_t)shape->events * 4;
+    uint64_t vectors =
+        8 + (uint64_t)shape->allocators * ETS_DUMP_ALLOCATOR_SIZE + (uint64_t)shape->events * 4;
     return ETS_ALIGN_8(RUN_TABLE_SIZE + vectors) + shape->events_size;
 }
 
@@ -178,7 +179,8 @@ static void dump_run(ets_dump_output *output, run_start *run) {
     }
 }
 
-static ets_status write_dump(const ets_state *state, const dump_plan *plan, ets_write_fn write, void *context) {
+static ets_status write_dump(const ets_state *state, const dump_plan *plan, ets_write_fn write,
+                             void *context) {
     static const ets_dump_constants constants = {0, sizeof "Execute" - 1, "Execute", sizeof ETS_LOST_NAME - 1,
                                                  ETS_LOST_NAME};
     uint8_t staging[STAGING_SIZE];
@@ -237,7 +239,8 @@ static int append_to_buffer(void *context, const void *data, size_t size) {
     return 0;
 }
 
-ets_status ets_etdump_write_buffer(const ets_recorder *recorder, void *buffer, size_t capacity, size_t *size) {
+ets_status ets_etdump_write_buffer(const ets_recorder *recorder, void *buffer, size_t capacity,
+                                   size_t *size) {
     dump_plan plan;
     ets_status status = plan_dump(ets_const_state_of(recorder), &plan);
     *size = status == ETS_OK ? plan.size : 0;

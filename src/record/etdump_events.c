@@ -67,7 +67,7 @@ static void dump_allocation(ets_dump_output *output, const ets_allocation_record
 }
 
 static uint32_t dimensions_size(const ets_tensor_parts *tensor) {
-    return 8 + 8u * tensor->fields.rank;
+    return 8 + 8U * tensor->fields.rank;
 }
 
 static bool has_data(const ets_dump_output *output, const ets_tensor_parts *tensor) {

@@ -17,9 +17,10 @@ static size_t cost_of_newest_chunk(const ets_state *state) {
     size_t cost = 0;
     ets_cursor cursor;
     ets_record record;
-    for (ets_cursor_init(&cursor, state->chunk, ETS_FILL_BYTES(state->fill)); ets_cursor_next(&cursor, &record);) {
+    for (ets_cursor_init(&cursor, state->chunk, ETS_FILL_BYTES(state->fill));
+         ets_cursor_next(&cursor, &record);) {
         uint32_t size = ets_dump_event_size(&record);
-        cost += size != 0                            ? size + 4
+        cost += size != 0                           ? size + 4
                 : record.kind == ETS_KIND_RUN       ? ETS_DUMP_RUN_SIZE
                 : record.kind == ETS_KIND_ALLOCATOR ? ETS_DUMP_ALLOCATOR_SIZE
                                                     : 0;
@@ -38,7 +39,8 @@ static bool next_rationed_chunk(ets_state *state, size_t record_size) {
         return false;
     }
     state->policy.etdump_cost = cost;
-    ets_open_chunk(state, (ets_chunk *)next, sizeof(ets_chunk) + (allowed < MOST_RATION ? allowed : MOST_RATION));
+    ets_open_chunk(state, (ets_chunk *)next,
+                   sizeof(ets_chunk) + (allowed < MOST_RATION ? allowed : MOST_RATION));
     return true;
 }
 
@@ -47,7 +49,8 @@ ets_status ets_recorder_init_for_etdump(ets_recorder *recorder, const ets_record
     ets_recorder_config adjusted;
     ets_copy_config(&adjusted, config);
     if (adjusted.names_size == 0) {
-        size_t least = adjusted.memory_size / 16 < MODEST_NAMES_SIZE ? adjusted.memory_size / 16 : MODEST_NAMES_SIZE;
+        size_t least =
+            adjusted.memory_size / 16 < MODEST_NAMES_SIZE ? adjusted.memory_size / 16 : MODEST_NAMES_SIZE;
         size_t size = adjusted.memory_size / 32 < least ? least : adjusted.memory_size / 32;
         adjusted.names_size = size < AMPLE_NAMES_SIZE ? (uint32_t)size : AMPLE_NAMES_SIZE;
     }
@@ -68,7 +71,8 @@ ets_status ets_etdump_write_in_place(ets_recorder *recorder, void **data, size_t
         start = ets_chunk_tail(state);
         end = state->end;
     }
-    ets_status status = ets_etdump_write_buffer(recorder, start, (size_t)((uintptr_t)end - (uintptr_t)start), size);
+    ets_status status =
+        ets_etdump_write_buffer(recorder, start, (size_t)((uintptr_t)end - (uintptr_t)start), size);
     *data = status == ETS_OK ? start : NULL;
     return status;
 }

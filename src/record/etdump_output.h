@@ -12,12 +12,12 @@
 
 /* Each is its own size, its table's size, and the place of each field in schema order, or 0. */
 typedef struct ets_vtables {
-    uint16_t one_word[4]; /* Any table of one small field; also an Event that holds a ProfileEvent. */
+    uint16_t one_word[4];    /* Any table of one small field; also an Event that holds a ProfileEvent. */
     uint16_t second_word[4]; /* The root; also an Event that holds an AllocationEvent. */
     uint16_t third_word[6];  /* An Event that holds a DebugEvent. */
     uint16_t one_long[4];
-    uint16_t run[2][2][6];      /* By whether it has allocators, and events. */
-    uint16_t span[2][10];       /* By whether it has a name. */
+    uint16_t run[2][2][6];       /* By whether it has allocators, and events. */
+    uint16_t span[2][10];        /* By whether it has a name. */
     uint16_t delegate[2][2][10]; /* By whether it has a name, and whether it has a chain or metadata. */
     uint16_t allocation[4];
     uint16_t debug[3][8];     /* Not delegated, by id, by name. */
@@ -28,7 +28,7 @@ typedef struct ets_vtables {
 extern const ets_vtables ets_dump_vtables;
 
 /* After the size prefix, the root's offset and the file identifier. */
-#define ETS_DUMP_VTABLES_AT 12u
+#define ETS_DUMP_VTABLES_AT 12U
 #define ETS_VTABLE_AT(vtable) \
     (ETS_DUMP_VTABLES_AT + (uint32_t)((const uint8_t *)(vtable) - (const uint8_t *)&ets_dump_vtables))
 

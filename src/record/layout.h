@@ -16,9 +16,9 @@
 typedef uint32_t ETS_OVERLAY ets_word;
 typedef int64_t ETS_OVERLAY ets_stored_int;
 
-#define ETS_JOURNAL_MAGIC_0 0x53544589u /* "\x89ETS" */
-#define ETS_JOURNAL_MAGIC_1 0x0a1a0a0du /* "\r\n\x1a\n" */
-#define ETS_CHUNK_MAGIC 0x43544589u     /* "\x89ETC" */
+#define ETS_JOURNAL_MAGIC_0 0x53544589U /* "\x89ETS" */
+#define ETS_JOURNAL_MAGIC_1 0x0a1a0a0dU /* "\r\n\x1a\n" */
+#define ETS_CHUNK_MAGIC 0x43544589U     /* "\x89ETC" */
 #define ETS_JOURNAL_VERSION 1
 
 /* What a reader must know to decode the next record. */
@@ -100,7 +100,7 @@ typedef struct ETS_OVERLAY ets_chunk {
     ets_position position; /* Before its first record. */
 } ets_chunk;
 
-#define ETS_FILL_DEPTH_MASK 63u
+#define ETS_FILL_DEPTH_MASK 63U
 #define ETS_FILL_OF_BYTES(bytes) ((uint32_t)(bytes) << 3)
 #define ETS_FILL_BYTES(fill) ((fill) >> 6 << 3)
 
@@ -119,18 +119,19 @@ enum {
     ETS_KIND_LOG = 10,
     ETS_KIND_ERROR = 11,
     ETS_KIND_VALUE = 12,
-    ETS_KIND_COUNT
+    ETS_KIND_COUNT = 13
 };
 
-#define ETS_SPAN_KIND_MASK 3u
+#define ETS_SPAN_KIND_MASK 3U
 #define ETS_RECORD_HEAD(kind, size) ((uint32_t)(kind) << 2 | (uint32_t)(size) << 5)
-#define ETS_RECORD_KIND(head) ((head) >> 2 & 63u)
+#define ETS_RECORD_KIND(head) ((head) >> 2 & 63U)
 #define ETS_RECORD_SIZE(head) ((head) >> 8 << 3)
-#define ETS_MAX_RECORD_SIZE ((1u << 27) - 8)
+#define ETS_MAX_RECORD_SIZE ((1U << 27) - 8)
 
 /* A short span is two words: kind (2 bits), from-end (1), identity (14) and gap (15); then step (2),
- * outside (1) and duration (29). The gap runs from the position's time to the span's start, or with from-end to its end,
- * so it is small for leaves and parents alike. The step is added to the position's instruction. */
+ * outside (1) and duration (29). The gap runs from the position's time to the span's start, or with from-end
+ * to its end, so it is small for leaves and parents alike. The step is added to the position's instruction.
+ */
 enum {
     ETS_SHORT_FROM_END = 4,
     ETS_SHORT_IDENTITY_SHIFT = 3,
@@ -204,7 +205,7 @@ typedef struct ETS_OVERLAY ets_error_record {
 } ets_error_record;
 
 /* Beside the public ETS_RECORD_ flags: `identity` is a name. */
-#define ETS_RECORD_NAMED 0x100u
+#define ETS_RECORD_NAMED 0x100U
 
 /* A scalar follows in 8 bytes, of which a float fills the first 4; or `tensor_count` tensors do. */
 typedef struct ETS_OVERLAY ets_value_record {
@@ -242,16 +243,16 @@ typedef struct ETS_OVERLAY ets_summary_record {
 _Static_assert(sizeof(ets_journal_header) == 176 && sizeof(ets_chunk) == 64 && sizeof(ets_open_span) == 24,
                "the journal's layout is fixed");
 
-#define ETS_ALIGN_8(size) (((size) + 7u) >> 3 << 3)
+#define ETS_ALIGN_8(size) (((size) + 7U) >> 3 << 3)
 
 /* A name is stored as a FlatBuffers string is: a length, the text, a NUL and padding to 4 bytes. */
-#define ETS_NAME_ENTRY_SIZE(length) (((length) + 8u) >> 2 << 2)
-#define ETS_NAME_AT_OFFSET(offset) ((offset) / 4u + 1u)
-#define ETS_NAME_OFFSET(name) (((name)-1u) * 4u)
+#define ETS_NAME_ENTRY_SIZE(length) (((length) + 8U) >> 2 << 2)
+#define ETS_NAME_AT_OFFSET(offset) ((offset) / 4U + 1U)
+#define ETS_NAME_OFFSET(name) (((name) - 1U) * 4U)
 
 /* One step of a stream's checksum, which starts at 1 and covers what follows the `check` field. */
 static inline uint32_t ets_check_word(uint32_t check, uint32_t word) {
-    check = (check ^ word) * 0x9e3779b1u;
+    check = (check ^ word) * 0x9e3779b1U;
     return check ^ check >> 15;
 }
 

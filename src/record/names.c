@@ -42,7 +42,7 @@ ETS_ALWAYS_INLINE uint64_t load_8(const char *bytes) {
 /* Folds 16 bytes into the hash with one wide multiplication. */
 ETS_ALWAYS_INLINE uint64_t fold(uint64_t hash, uint64_t a, uint64_t b) {
     __extension__ unsigned __int128 product =
-        (unsigned __int128)(a ^ hash ^ 0x9e3779b97f4a7c15u) * (b ^ 0xd6e8feb86659fd93u);
+        (unsigned __int128)(a ^ hash ^ 0x9e3779b97f4a7c15U) * (b ^ 0xd6e8feb86659fd93U);
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
@@ -74,15 +74,16 @@ ETS_ALWAYS_INLINE bool same_bytes(const char *a, const char *b, size_t length) {
         difference |= (load_8(a + i) ^ load_8(b + i)) | (load_8(a + i + 8) ^ load_8(b + i + 8));
     }
     size_t first = length < 16 ? 0 : length - 16, last = length - 8;
-    return (difference | (load_8(a + first) ^ load_8(b + first)) | (load_8(a + last) ^ load_8(b + last))) == 0;
+    return (difference | (load_8(a + first) ^ load_8(b + first)) | (load_8(a + last) ^ load_8(b + last))) ==
+           0;
 }
 
 #else
 
 static uint32_t hash_text(const char *text, size_t length) {
-    uint32_t hash = 2166136261u; /* FNV-1a */
+    uint32_t hash = 2166136261U; /* FNV-1a */
     for (size_t i = 0; i < length; i++) {
-        hash = (hash ^ (uint8_t)text[i]) * 16777619u;
+        hash = (hash ^ (uint8_t)text[i]) * 16777619U;
     }
     return hash ^ hash >> 16;
 }

@@ -8,7 +8,7 @@ enum {
     DEFAULT_DEPTH = 32
 };
 
-_Static_assert((int)ETS_POLICY_STOP == (int)ETS_LAYOUT_LINEAR && (int)ETS_POLICY_RING == (int)ETS_LAYOUT_RING,
+_Static_assert(ETS_POLICY_STOP - ETS_LAYOUT_LINEAR == 0 && ETS_POLICY_RING - ETS_LAYOUT_RING == 0,
                "a policy's number is its layout's");
 
 void ets_copy_words(void *to, const void *from, size_t size) {

@@ -17,7 +17,8 @@ void ets_recorder_get_stats(const ets_recorder *recorder, ets_recorder_stats *st
         return;
     }
     stats->open_spans = state->fill & ETS_FILL_DEPTH_MASK;
-    stats->bytes = sizeof *header + ETS_ALIGN_8(header->names_used) + stats->open_spans * sizeof *state->stack;
+    stats->bytes =
+        sizeof *header + ETS_ALIGN_8(header->names_used) + stats->open_spans * sizeof *state->stack;
     ets_chunk_walk walk;
     ets_chunk_place place;
     const ets_chunk *oldest = NULL;

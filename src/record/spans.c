@@ -10,9 +10,11 @@
 
 /* Two neighbouring words. A 32-bit Arm loads them in one instruction. A larger processor would stall if it
  * did, since they were stored apart a moment ago. */
-ETS_ALWAYS_INLINE uint64_t load_pair(const void *first) {
+ETS_ALWAYS_INLINE uint64_t load_pair(const void *base, size_t offset) {
+    const void *first = (const uint8_t *)base + offset;
     const volatile ets_word *words = first;
-    return sizeof(size_t) == 8 ? words[0] | (uint64_t)words[1] << 32 : (uint64_t)*(const ets_stored_int *)first;
+    return sizeof(size_t) == 8 ? words[0] | (uint64_t)words[1] << 32
+                               : (uint64_t)*(const ets_stored_int *)first;
 }
 
 /* The others keep their order, and are hidden from a reader while they are torn. */
@@ -69,7 +71,7 @@ ets_span ets_span_begin(ets_recorder *recorder, ets_name name, int32_t chain, in
     slot->instruction = instruction;
     slot->identity = name;
     slot->start = ets_read_clock(state);
-    uint64_t counters = load_pair(&state->serial);
+    uint64_t counters = load_pair(state, offsetof(ets_state, serial));
     ets_span span = (uint32_t)counters + SERIAL_STEP;
     uint32_t fill = (uint32_t)(counters >> 32) + 1;
     ets_chunk *chunk = state->chunk;
@@ -86,7 +88,8 @@ ETS_ALWAYS_INLINE size_t excess(uint64_t value, unsigned bits) {
     return sizeof(size_t) == 8 ? (size_t)(value >> bits) : (size_t)(value >> 32) | (uint32_t)value >> bits;
 }
 
-ETS_ALWAYS_INLINE bool write_short_span(ets_state *state, ets_open_span *span, uint64_t end, uint32_t closed) {
+ETS_ALWAYS_INLINE bool write_short_span(ets_state *state, ets_open_span *span, uint64_t end,
+                                        uint32_t closed) {
     uint32_t fill = state->fill;
     if (ETS_UNLIKELY(fill >= state->fill_limit)) {
         return false;
@@ -98,7 +101,7 @@ ETS_ALWAYS_INLINE bool write_short_span(ets_state *state, ets_open_span *span, u
     size_t too_wide = excess(duration, ETS_SHORT_DURATION_BITS) | (size_t)(advance >> 32);
     SETTLE(too_wide);
 
-    uint64_t tags = load_pair(&span->identity);
+    uint64_t tags = load_pair(span, offsetof(ets_open_span, identity));
     uint32_t identity = (uint32_t)tags, gap;
     uint32_t head = ((uint32_t)(tags >> 32) & ETS_SPAN_KIND_MASK) | identity << ETS_SHORT_IDENTITY_SHIFT;
     too_wide |= identity >> ETS_SHORT_IDENTITY_BITS;
@@ -115,11 +118,12 @@ ETS_ALWAYS_INLINE bool write_short_span(ets_state *state, ets_open_span *span, u
     SETTLE(head);
 
     /* The low word is 0 if the chain is the same, and then the high word is the step. */
-    uint64_t site = load_pair(&span->chain), move = site - load_pair(&position->chain);
+    uint64_t site = load_pair(span, offsetof(ets_open_span, chain)),
+             move = site - load_pair(position, offsetof(ets_position, chain));
     uint32_t step = (uint32_t)(move >> 32), too_far = (uint32_t)move | step >> ETS_SHORT_STEP_BITS;
     if (ETS_HAS_SYSTEM && ETS_UNLIKELY(too_far != 0) && site == (uint32_t)ETS_NO_CHAIN) {
         step = ETS_SHORT_OUTSIDE;
-        site = load_pair(&position->chain);
+        site = load_pair(position, offsetof(ets_position, chain));
         too_far = 0;
     }
     if (ETS_UNLIKELY((too_wide | too_far) != 0)) {
@@ -149,7 +153,8 @@ ETS_ALWAYS_INLINE ets_span_record *reserve_long_span(ets_state *state, const ets
 void ets_write_span(ets_state *state, ets_open_span *span, uint64_t end) {
     while (ETS_UNLIKELY(!write_short_span(state, span, end, 0))) {
         if (!found_more_room(state)) {
-            ets_finish_long_span(state, reserve_long_span(state, span), sizeof(ets_span_record), span, end, 0);
+            ets_finish_long_span(state, reserve_long_span(state, span), sizeof(ets_span_record), span, end,
+                                 0);
             return;
         }
     }
@@ -172,7 +177,8 @@ void ets_span_end(ets_recorder *recorder, ets_span span) {
         return;
     }
     uint64_t end = ets_read_clock(state);
-    for (ets_open_span *slot = top - 1; ETS_UNLIKELY(!write_short_span(state, slot, end, 1)); end = state->now) {
+    for (ets_open_span *slot = top - 1; ETS_UNLIKELY(!write_short_span(state, slot, end, 1));
+         end = state->now) {
         slot = close_long(state);
         if (slot == NULL) {
             return;

@@ -45,9 +45,9 @@ struct ETS_OVERLAY ets_state {
     ets_open_span *stack;
     ets_open_span *top;       /* Just past the last open span. */
     ets_open_span *top_limit; /* NULL while recording is off. */
-    uint32_t serial;     /* The handle of the last span begun. */
-    uint32_t fill;       /* What the chunk's `fill` was last set to. */
-    uint32_t fill_limit; /* A record fits if `fill` stays within this, depth aside. */
+    uint32_t serial;          /* The handle of the last span begun. */
+    uint32_t fill;            /* What the chunk's `fill` was last set to. */
+    uint32_t fill_limit;      /* A record fits if `fill` stays within this, depth aside. */
     ets_chunk *chunk;
     ets_journal_header *header;
 
@@ -55,8 +55,8 @@ struct ETS_OVERLAY ets_state {
     struct {
         int32_t chain, instruction;
         ets_name name;
-    } waiting; /* The span for which another is being evicted. */
-    uint8_t *end;                 /* Of the room for chunks. */
+    } waiting;    /* The span for which another is being evicted. */
+    uint8_t *end; /* Of the room for chunks. */
     uint32_t names_size;
     uint32_t index_mask; /* 0 until the index is first used. */
     int32_t allocators;  /* In this run. */
@@ -88,6 +88,7 @@ ETS_ALWAYS_INLINE const ets_state *ets_const_state_of(const ets_recorder *record
 
 /* Stores a word only after all that was written before it. A reader is another processor only where
  * there is an operating system; on a microcontroller it is a debugger or a fault handler. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): it does not see the atomic store. */
 ETS_ALWAYS_INLINE void ets_publish(ets_word *place, uint32_t value) {
 #if ETS_HAS_SYSTEM
     __atomic_store_n(place, value, __ATOMIC_RELEASE);

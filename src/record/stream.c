@@ -80,7 +80,8 @@ ets_status ets_recorder_init_stream(ets_recorder *recorder, const ets_recorder_c
     ets_status status = ets_recorder_init(recorder, &copy);
     if (status == ETS_OK) {
         ets_journal_header *header = state->header;
-        uint32_t most = config->chunk_size < ETS_MIN_CHUNK_SIZE ? ETS_DEFAULT_CHUNK_SIZE : config->chunk_size >> 3 << 3;
+        uint32_t most =
+            config->chunk_size < ETS_MIN_CHUNK_SIZE ? ETS_DEFAULT_CHUNK_SIZE : config->chunk_size >> 3 << 3;
         header->chunk_size = header->chunk_size < most ? header->chunk_size : most;
         header->ring_chunks = 1;
         header->layout = ETS_LAYOUT_RING;

@@ -187,7 +187,8 @@ static size_t write_tensors(uint8_t *next, const ets_value_view *value, uint8_t 
     return missing;
 }
 
-static void write_value_fields(ets_recorder *recorder, ets_value_record *record, const ets_value_view *value) {
+static void write_value_fields(ets_recorder *recorder, ets_value_record *record,
+                               const ets_value_view *value) {
     bool delegated = (value->flags & ETS_RECORD_DELEGATED) != 0;
     bool named = delegated && value->delegate_name != NULL;
     record->type = (uint16_t)value->type;
@@ -200,7 +201,8 @@ static void write_value_fields(ets_recorder *recorder, ets_value_record *record,
                                    : 0;
     record->tensor_count = holds_tensors(value) ? (uint32_t)value->tensor_count : 0;
     ets_stored_int *scalar = (ets_stored_int *)(record + 1);
-    *scalar = value->type == ETS_RECORD_INT ? value->integer : value->type == ETS_RECORD_BOOL && value->integer;
+    *scalar =
+        value->type == ETS_RECORD_INT ? value->integer : value->type == ETS_RECORD_BOOL && value->integer;
     if (value->type == ETS_RECORD_DOUBLE) {
         ets_copy_words(scalar, &value->real, sizeof value->real);
     } else if (value->type == ETS_RECORD_FLOAT) {

@@ -51,7 +51,9 @@ def pick(event, *keys):
 def test_format_version_1_still_reads(etscope, name):
     """These files are never made again. What they hold is what tests/recorder/write_sample.c recorded."""
     events = etscope.events(paths.DATA / name)
-    by_type = {kind: [e for e in events if e["type"] == kind] for kind in ("span", "value", "allocation", "log")}
+    by_type = {
+        kind: [e for e in events if e["type"] == kind] for kind in ("span", "value", "allocation", "log")
+    }
     keys = ("run", "name", "delegate_name", "delegate_id", "chain", "instruction", "start", "end", "metadata")
     assert [pick(span, *keys) for span in by_type["span"]] == [
         (0, "Method::init", None, None, -1, 0, "1000", "2000", None),
@@ -62,7 +64,10 @@ def test_format_version_1_still_reads(etscope, name):
         (1, "Method::execute", None, None, -1, 0, "2000", "5000000000", None),
         (2, "Method::execute", None, None, -1, 0, "5000000000", "5000000000", None),
     ]
-    assert {pick(event, "block", "method") for event in events} == {("Default", "forward"), ("Execute", "forward")}
+    assert {pick(event, "block", "method") for event in events} == {
+        ("Default", "forward"),
+        ("Execute", "forward"),
+    }
     assert [pick(e, "name", "bytes") for e in by_type["allocation"]] == [("method", 4096), ("arena", 64)]
     assert [value.get("value") for value in by_type["value"]] == [None, -5, True, 0.25, 0.1, None, None]
     summary = by_type["value"][-1]["tensors"][0]
@@ -104,7 +109,10 @@ def test_the_devices_etdump_passes_the_verifier_and_flatc(sample, is_verified, t
     matrix = {"scalar_type": "FLOAT", "sizes": [2, 3], "strides": [3, 1]}
     vector = {"scalar_type": "CHAR", "sizes": [2], "strides": [1]}
     assert [value["debug_entry"] for value in values] == [
-        {"val": "TensorList", "tensor_list": {"tensors": [{**matrix, "offset": 0}, {**vector, "offset": 24}]}},
+        {
+            "val": "TensorList",
+            "tensor_list": {"tensors": [{**matrix, "offset": 0}, {**vector, "offset": 24}]},
+        },
         {"val": "Int", "int_value": {"int_val": -5}},
         {"val": "Bool", "bool_value": {"bool_val": True}},
         {"val": "Float", "float_value": {"float_val": 0.25}},

@@ -27,7 +27,8 @@ static int set_scene(void **state) {
     scene *s = *state = calloc(1, sizeof *s);
     strcpy(s->folder, "/tmp/etscope-XXXXXX");
     s->finished = mmap(NULL, 8, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    return mkdtemp(s->folder) == NULL || snprintf(s->journal, sizeof s->journal, "%s/journal", s->folder) < 0 ||
+    return mkdtemp(s->folder) == NULL ||
+           snprintf(s->journal, sizeof s->journal, "%s/journal", s->folder) < 0 ||
            snprintf(s->stream, sizeof s->stream, "%s/stream", s->folder) < 0;
 }
 
@@ -49,15 +50,21 @@ static uint64_t duration_of(uint64_t n) {
 
 static void record_until_killed(const scene *s, uint32_t policy, long life_ns) {
     rig test = {.mask = UINT64_MAX};
-    ets_recorder_config config = {sizeof config, policy, .memory_size = policy == ETS_POLICY_STOP ? 0 : 4096,
-                                  .clock = {read_rig_clock, &test}, .names_size = 256, .chunk_size = CHUNK_SIZE};
+    ets_recorder_config config = {sizeof config,
+                                  policy,
+                                  .memory_size = policy == ETS_POLICY_STOP ? 0 : 4096,
+                                  .clock = {read_rig_clock, &test},
+                                  .names_size = 256,
+                                  .chunk_size = CHUNK_SIZE};
     ets_host_config host = {sizeof host, s->journal, false, ets_write_to_file, fopen(s->stream, "wb")};
     ets_recorder *recorder;
     timer_t timer;
     if (ets_recorder_open(&recorder, &config, &host, NULL) != ETS_OK ||
-        timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL},
-                     &timer) != 0 ||
-        timer_settime(timer, 0, &(struct itimerspec){.it_value = {life_ns / 1000000000, life_ns % 1000000000}}, NULL) != 0) {
+        timer_create(CLOCK_MONOTONIC,
+                     &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL}, &timer) != 0 ||
+        timer_settime(timer, 0,
+                      &(struct itimerspec){.it_value = {life_ns / 1000000000, life_ns % 1000000000}},
+                      NULL) != 0) {
         _exit(1);
     }
     for (uint64_t n = 0;;) {
@@ -104,7 +111,8 @@ static span_range check_spans(const ets_trace *trace, bool at_rest) {
         if (span->flags != ETS_EVENT_OPEN) {
             ets_bytes metadata = ets_event_metadata(trace, span);
             assert_int_equal(span->end - span->start, duration_of(n));
-            assert_true(n % 5 == 0 ? metadata.size == 8 && memcmp(metadata.data, &n, 8) == 0 : metadata.size == 0);
+            assert_true(n % 5 == 0 ? metadata.size == 8 && memcmp(metadata.data, &n, 8) == 0
+                                   : metadata.size == 0);
             range.first = range.next == 0 ? n : range.first;
             range.next = n + 1;
         }
@@ -161,7 +169,8 @@ static void kill_many(const scene *s, uint32_t policy) {
             kept = (span_range){0, ETS_MAX(kept.next, sent.next)};
         }
         assert_in_range(kept.next, *s->finished, *s->finished + 1);
-        assert_true(kept.first == 0 || (policy == ETS_POLICY_RING && kept.next - kept.first >= LEAST_KEPT_BY_RING));
+        assert_true(kept.first == 0 ||
+                    (policy == ETS_POLICY_RING && kept.next - kept.first >= LEAST_KEPT_BY_RING));
     }
     assert_true(with_open_spans > KILLS / 4);
 }

@@ -6,6 +6,7 @@
 #include <etscope/record_values.h>
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static uint64_t read_time(void *time) {
     return *(uint64_t *)time;
@@ -30,7 +31,8 @@ static void record_values(ets_recorder *recorder) {
         {sizeof *values, ETS_RECORD_BOOL, ETS_RECORD_DELEGATED, 0, 1, .delegate_id = 0, .integer = 1},
         {sizeof *values, ETS_RECORD_FLOAT, .instruction = 1, .real = 0.25},
         {sizeof *values, ETS_RECORD_DOUBLE, .instruction = 1, .real = 0.1},
-        {sizeof *values, ETS_RECORD_TENSOR, ETS_RECORD_OUTPUT, ETS_NO_CHAIN, .tensors = tensors, .tensor_count = 1},
+        {sizeof *values, ETS_RECORD_TENSOR, ETS_RECORD_OUTPUT, ETS_NO_CHAIN, .tensors = tensors,
+         .tensor_count = 1},
     };
     for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
         (void)ets_record_value(recorder, NULL, &values[i]);
@@ -52,7 +54,8 @@ static void record_execution(ets_recorder *recorder, uint64_t *time) {
     ets_span inner = ets_delegate_begin(recorder, NULL, 0, 0, 1);
     *time = 2500;
     ets_delegate_end(recorder, inner, "\x01\xff", 2);
-    ets_span_log(recorder, &(ets_timed_span){sizeof(ets_timed_span), ETS_SPAN_DELEGATED, "GEMM #1", 0, 0, 1, 2500, 2900});
+    ets_span_log(recorder, &(ets_timed_span){sizeof(ets_timed_span), ETS_SPAN_DELEGATED, "GEMM #1", 0, 0, 1,
+                                             2500, 2900});
     *time = 5000000000;
     ets_span_end(recorder, call);
     ets_span_end(recorder, run);
@@ -63,8 +66,9 @@ static void record_execution(ets_recorder *recorder, uint64_t *time) {
 static void record_failure(ets_recorder *recorder) {
     ets_run_begin(recorder, ETS_NO_NAME, ets_name_intern(recorder, "forward"), 0);
     (void)ets_span_begin(recorder, ets_name_intern(recorder, "Method::execute"), ETS_NO_CHAIN, 0);
-    ets_record_log(recorder, &(ets_log_message){sizeof(ets_log_message), 'E', 5000000001, "kernels/op_index.cpp",
-                                                "index_out", 42, "index 9 is out of range"});
+    ets_record_log(recorder,
+                   &(ets_log_message){sizeof(ets_log_message), 'E', 5000000001, "kernels/op_index.cpp",
+                                      "index_out", 42, "index 9 is out of range"});
     ets_record_error(recorder, 0x12, ETS_NO_NAME, 0, 1);
 }
 
@@ -72,7 +76,8 @@ static void record_sample(ets_recorder *recorder, uint64_t *time, bool with_allo
     ets_recorder_set_fingerprint(recorder, 0x1122334455667788);
     record_load(recorder, time);
     if (with_allocation) {
-        ets_record_allocation(recorder, ets_record_allocator(recorder, ets_name_intern(recorder, "arena")), 64);
+        ets_record_allocation(recorder, ets_record_allocator(recorder, ets_name_intern(recorder, "arena")),
+                              64);
     }
     record_execution(recorder, time);
     record_failure(recorder);
@@ -84,11 +89,12 @@ int main(int count, char **arguments) {
     static uint8_t memory[8192];
     uint64_t time = 1000;
     ets_recorder recorder;
-    ets_recorder_config config = {sizeof config, ETS_POLICY_STOP, memory, sizeof memory,
-                                  {read_time, &time, 1000000000}, .chunk_size = 256, .recording_id = 7};
+    ets_recorder_config config = {
+        sizeof config,     ETS_POLICY_STOP,  memory, sizeof memory, {read_time, &time, 1000000000},
+        .chunk_size = 256, .recording_id = 7};
     FILE *stream = fopen("sample_stream.ets", "wb"), *debug_buffer = fopen("sample.bin", "wb");
     if (stream == NULL || debug_buffer == NULL || ets_recorder_init(&recorder, &config) != ETS_OK) {
-        return 1;
+        exit(1);
     }
     record_sample(&recorder, &time, count == 1);
     bool failed = ets_recorder_save_file(&recorder, "sample.ets", NULL) != ETS_OK ||

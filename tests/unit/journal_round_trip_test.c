@@ -58,7 +58,10 @@ static const char *pick_name(generator *g) {
 
 static void say_site(char line[700], const char *name, bool delegated, int32_t id, int32_t chain,
                      int32_t instruction) {
-    (void)snprintf(line, 700, "%s '%s' %d at %d:%d", name == NULL ? "unnamed" : delegated ? "delegate" : "named",
+    (void)snprintf(line, 700, "%s '%s' %d at %d:%d",
+                   name == NULL ? "unnamed"
+                   : delegated  ? "delegate"
+                                : "named",
                    name == NULL ? "" : name, delegated && name == NULL ? id : -1, chain, instruction);
 }
 
@@ -75,9 +78,9 @@ static void add_span(generator *g, int32_t chain, int32_t instruction, bool live
     span->start = g->test.time;
     say_site(span->line, name, span->delegated, id, chain, instruction);
     if (live) {
-        span->handle = span->delegated
-                           ? ets_delegate_begin(g->recorder, name, id, chain, instruction)
-                           : ets_span_begin(g->recorder, ets_name_intern(g->recorder, name), chain, instruction);
+        span->handle = span->delegated ? ets_delegate_begin(g->recorder, name, id, chain, instruction)
+                                       : ets_span_begin(g->recorder, ets_name_intern(g->recorder, name),
+                                                        chain, instruction);
         g->depth++;
         return;
     }
@@ -101,13 +104,15 @@ static void end_span(generator *g) {
 static void add_value(generator *g, int32_t chain, int32_t instruction) {
     static const int64_t sizes[][3] = {{2, 3, 1}, {4, 0, 2}}, strides[] = {1, 2, 6};
     ets_tensor_view tensors[3];
-    ets_value_view value = {sizeof value, 1 + (uint32_t)pick(g, 6), (uint32_t)pick(g, 4), chain, instruction,
-                            (int32_t)pick(g, 3), pick_name(g), .tensors = tensors};
+    ets_value_view value = {sizeof value, 1 + (uint32_t)pick(g, 6), (uint32_t)pick(g, 4), chain,
+                            instruction,  (int32_t)pick(g, 3),      pick_name(g),         .tensors = tensors};
     bool delegated = (value.flags & ETS_RECORD_DELEGATED) != 0;
     value.integer = value.type == ETS_RECORD_INT ? (int64_t)next_random(&g->seed)
                                                  : value.type == ETS_RECORD_BOOL && pick(g, 2);
-    value.real = value.type == ETS_RECORD_FLOAT || value.type == ETS_RECORD_DOUBLE ? (double)pick(g, 999) / 8 : 0;
-    value.tensor_count = value.type == ETS_RECORD_TENSOR_LIST ? (size_t)pick(g, 4) : value.type == ETS_RECORD_TENSOR;
+    value.real =
+        value.type == ETS_RECORD_FLOAT || value.type == ETS_RECORD_DOUBLE ? (double)pick(g, 999) / 8 : 0;
+    value.tensor_count =
+        value.type == ETS_RECORD_TENSOR_LIST ? (size_t)pick(g, 4) : value.type == ETS_RECORD_TENSOR;
     char site[700];
     say_site(site, delegated ? value.delegate_name : NULL, delegated, value.delegate_id, chain, instruction);
     say(&g->expected, "value %s output %d %" PRId64 " %g\n", site, (value.flags & ETS_RECORD_OUTPUT) != 0,
@@ -148,7 +153,8 @@ static void generate(generator *g, int steps) {
     for (int step = 0; step < steps; step++) {
         g->test.time += pick_amount(g);
         g->instruction = pick(g, 20) == 0 ? (int32_t)pick(g, 1 << 30) : g->instruction + (int32_t)pick(g, 2);
-        int32_t chain = pick(g, 8) != 0 ? 0 : (int32_t)pick(g, 3) - 1, instruction = chain < 0 ? 0 : g->instruction;
+        int32_t chain = pick(g, 8) != 0 ? 0 : (int32_t)pick(g, 3) - 1,
+                instruction = chain < 0 ? 0 : g->instruction;
         uint64_t action = pick(g, 40);
         if (action == 0) {
             add_run(g);
@@ -170,7 +176,8 @@ static void generate(generator *g, int steps) {
     ets_run_end(g->recorder);
 }
 
-static void describe_value(byte_buffer *text, const char *site, const ets_trace_value *value, ets_bytes debug) {
+static void describe_value(byte_buffer *text, const char *site, const ets_trace_value *value,
+                           ets_bytes debug) {
     say(text, "value %s output %d %" PRId64 " %g\n", site, value->is_output, value->integer, value->real);
     for (size_t i = 0; i < value->tensor_count; i++) {
         const ets_trace_tensor *tensor = &value->tensors[i];
@@ -179,12 +186,15 @@ static void describe_value(byte_buffer *text, const char *site, const ets_trace_
         }
         size_t size = (size_t)ets_shape_elements(&tensor->shape) * ets_scalar_size(tensor->shape.type);
         say(text, "type %d ", tensor->shape.type);
-        say_bytes(text, size == 0 || tensor->state == ETS_TENSOR_STORED ? tensor->data.data : debug.data + tensor->offset,
+        say_bytes(text,
+                  size == 0 || tensor->state == ETS_TENSOR_STORED ? tensor->data.data
+                                                                  : debug.data + tensor->offset,
                   size);
     }
 }
 
-static void describe_event(byte_buffer *text, const ets_trace *trace, const ets_event *event, ets_bytes debug) {
+static void describe_event(byte_buffer *text, const ets_trace *trace, const ets_event *event,
+                           ets_bytes debug) {
     bool delegated = ets_event_is_delegated(event);
     char site[700];
     say_site(site, ets_trace_name(trace, delegated ? event->delegate_name : event->name), delegated,

@@ -17,8 +17,8 @@ static void record_runs(rig *test, int runs) {
     }
 }
 
-/* Every span is one of those recorded, in order, and every run that is not flagged is whole. Returns the number
- * of finished spans. */
+/* Every span is one of those recorded, in order, and every run that is not flagged is whole. Returns the
+ * number of finished spans. */
 static size_t expect_true_spans(const ets_trace *trace) {
     size_t finished = trace->events.count;
     finished -= finished != 0 && ETS_LAST(trace->events).flags == ETS_EVENT_OPEN;
@@ -148,8 +148,9 @@ static void test_journals_are_found_in_a_dump_of_memory(void **unused) {
     byte_buffer dump = {0}, stray = {0};
     make_file(&stray, ETS_POLICY_STOP, 1);
     append_bytes(&dump, "junk \x89", 6);
-    append_bytes(&dump, stray.data, sizeof(ets_journal_header)); /* As ets_recorder_save() leaves on the stack. */
-    append_bytes(&dump, stray.data, 8);                          /* As the code holds it. */
+    append_bytes(&dump, stray.data,
+                 sizeof(ets_journal_header)); /* As ets_recorder_save() leaves on the stack. */
+    append_bytes(&dump, stray.data, 8);       /* As the code holds it. */
     append_bytes(&dump, (uint8_t[100]){0}, 100);
     assert_false(ets_is_journal((ets_bytes){dump.data, dump.size}));
     make_file(&dump, ETS_POLICY_RING, 30);
@@ -183,8 +184,9 @@ static void test_open_spans_and_errors_outlast_any_amount_of_recording(void **un
         byte_buffer sent = {0};
         ets_recorder *recorder = &test.recorder;
         prepare_rig(&test, i % 3, 1024, 64);
-        assert_int_equal(i % 3 == ETS_POLICY_STREAM ? ets_recorder_init_stream(recorder, &test.config, append_bytes, &sent)
-                                                    : ets_recorder_init(recorder, &test.config),
+        assert_int_equal(i % 3 == ETS_POLICY_STREAM
+                             ? ets_recorder_init_stream(recorder, &test.config, append_bytes, &sent)
+                             : ets_recorder_init(recorder, &test.config),
                          ETS_OK);
         record_runs(&test, i < 3 ? 1 : 50);
         ets_run_begin(recorder, ETS_NO_NAME, ets_name_intern(recorder, "last"), 0);
@@ -203,7 +205,8 @@ static void test_open_spans_and_errors_outlast_any_amount_of_recording(void **un
                          ETS_OK);
         const ets_trace *trace = read_bytes(&read, sent.data, sent.size);
         expect_open_spans(trace, flags ^ ETS_BLOCK_UNFINISHED ^ ETS_BLOCK_FAILED);
-        assert_true(ETS_LAST(trace->blocks).failure.code == 0x12 && ETS_LAST(trace->blocks).failure.instruction == 9);
+        assert_true(ETS_LAST(trace->blocks).failure.code == 0x12 &&
+                    ETS_LAST(trace->blocks).failure.instruction == 9);
         close_reading(&read);
         free(sent.data);
         free(test.allocation);
@@ -266,7 +269,8 @@ static void test_unknown_kinds_are_skipped_and_unknown_versions_refused(void **u
     state->header->version = 2;
     read_bytes(&read, state->header, 4000);
     assert_int_equal(read.status, ETS_UNSUPPORTED);
-    assert_string_equal(read.error.message, "trace: a journal of format version 2, but this etscope reads version 1");
+    assert_string_equal(read.error.message,
+                        "trace: a journal of format version 2, but this etscope reads version 1");
     close_reading(&read);
     free(test.allocation);
 }

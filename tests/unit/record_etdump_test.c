@@ -76,7 +76,8 @@ static void test_the_dump_always_fits_beside_its_journal(void **unused) {
     for (size_t size = 0; size < 40000; size += 1 + size / 16) {
         rig test;
         ets_recorder *recorder = &test.recorder;
-        ets_status status = ets_recorder_init_for_etdump(recorder, prepare_rig(&test, ETS_POLICY_RING, size, 64));
+        ets_status status =
+            ets_recorder_init_for_etdump(recorder, prepare_rig(&test, ETS_POLICY_RING, size, 64));
         assert_true(status == ETS_OK || (status == ETS_FULL && size < 640));
         for (uint64_t mix = 0; mix < 6; mix++, ets_recorder_reset(recorder)) {
             for (size_t i = 0; i < size / 8 + 1; i++) {

@@ -51,7 +51,8 @@ static void test_the_cpu_counter_keeps_time_with_the_system(void **unused) {
     (void)nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
     uint64_t inner_end = system.read(NULL), end = counter.read(NULL), outer_end = system.read(NULL);
     double ns = (double)(end - start) * 1e9 / (double)counter.ticks_per_second;
-    assert_true(ns > 0.99 * (double)(inner_end - inner_start) && ns < 1.01 * (double)(outer_end - outer_start));
+    assert_true(ns > 0.99 * (double)(inner_end - inner_start) &&
+                ns < 1.01 * (double)(outer_end - outer_start));
     assert_true(ets_new_recording_id() != ets_new_recording_id());
 }
 
@@ -99,7 +100,7 @@ static void leave_crash(const char *path, size_t size, bool with_span) {
     FILE *file = fopen(path, "wb");
     assert_non_null(file);
     assert_int_equal(ets_write_to_file(file, ets_state_of(&test.recorder)->header, size), 0);
-    assert_int_equal(fclose(file), 0);
+    assert_true(file != NULL && fclose(file) == 0);
     free(test.allocation);
 }
 

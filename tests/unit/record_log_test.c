@@ -2,7 +2,8 @@
 #include "record_support.h"
 
 static void add_line(ets_log_buffer *buffer, uint64_t call, char level, const char *text) {
-    ets_log_buffer_add(buffer, call, &(ets_log_message){sizeof(ets_log_message), level, 7, "a/b.cpp", "f", 3, text});
+    ets_log_buffer_add(buffer, call,
+                       &(ets_log_message){sizeof(ets_log_message), level, 7, "a/b.cpp", "f", 3, text});
 }
 
 /* Joins the lines' texts. */
@@ -89,7 +90,8 @@ static void test_lines_are_cut_to_a_chunk_and_counted_when_lost(void **unused) {
         size_t kept = records_of(recorder, ETS_KIND_LOG, ETS_KIND_LOG, &line, 1);
         assert_in_range(kept, 1, 2);
         assert_int_equal(stats_of(recorder).lost_logs, 50 - kept);
-        assert_in_range(((const ets_log_record *)line.body)->text_size, 128, policy == ETS_POLICY_STOP ? 255 : 254);
+        assert_in_range(((const ets_log_record *)line.body)->text_size, 128,
+                        policy == ETS_POLICY_STOP ? 255 : 254);
         free(test.allocation);
     }
 }

@@ -145,11 +145,13 @@ static void test_leaked_spans_are_evicted_or_abandoned(void **unused) {
 
 static void test_every_field_survives_the_edge_of_the_short_form(void **unused) {
     (void)unused;
-    static const uint64_t times[] = {0, 1, 32767, 32768, (1U << 29) - 1, 1U << 29, 1ULL << 32, (1ULL << 32) + 5};
+    static const uint64_t times[] = {0,        1,          32767,           32768, (1U << 29) - 1,
+                                     1U << 29, 1ULL << 32, (1ULL << 32) + 5};
     static const int32_t identities[] = {0, 16383, 16384, -1}, steps[] = {0, 3, 4, -1};
     for (size_t i = 0; i < (size_t)8 * 8 * 4 * 4 * 3; i++) {
         uint64_t gap = times[i % 8], duration = times[i / 8 % 8];
-        int32_t id = identities[i / 64 % 4], instruction = steps[i / 256 % 4], chain = (int32_t)(i / 1024) - 1;
+        int32_t id = identities[i / 64 % 4], instruction = steps[i / 256 % 4],
+                chain = (int32_t)(i / 1024) - 1;
         rig test;
         ets_recorder *recorder = start_rig(&test, ETS_POLICY_STOP, 1024);
         ets_span outer = ets_span_begin(recorder, 1, 0, 0);
@@ -176,7 +178,8 @@ static void test_durations_are_right_across_wraps(void **unused) {
     for (size_t i = 0; i < sizeof widths / sizeof *widths; i++) {
         rig test;
         ets_recorder *recorder = &test.recorder;
-        assert_int_equal(ets_recorder_init(recorder, prepare_rig(&test, ETS_POLICY_STOP, 4096, widths[i])), ETS_OK);
+        assert_int_equal(ets_recorder_init(recorder, prepare_rig(&test, ETS_POLICY_STOP, 4096, widths[i])),
+                         ETS_OK);
         ets_span outer = ets_span_begin(recorder, 1, 0, 0);
         for (int j = 0; j < 5; j++) {
             timed_span(&test, 2, 0, test.mask);

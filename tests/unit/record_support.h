@@ -60,12 +60,16 @@ static inline ets_recorder_stats stats_of(const ets_recorder *recorder) {
 }
 
 /* Copies up to `capacity` records whose kinds are from `first` to `last`, and counts them all. */
-static inline size_t records_of(const ets_recorder *recorder, uint32_t first, uint32_t last, ets_record *found,
-                                size_t capacity) {
+static inline size_t records_of(const ets_recorder *recorder, uint32_t first, uint32_t last,
+                                ets_record *found, size_t capacity) {
     ets_own_records records;
     ets_record record = {0};
     size_t count = 0;
-    for (ets_own_records_init(&records, ets_const_state_of(recorder)); ets_own_records_next(&records, &record);) {
+    for (size_t i = 0; i < capacity; i++) {
+        found[i] = record;
+    }
+    for (ets_own_records_init(&records, ets_const_state_of(recorder));
+         ets_own_records_next(&records, &record);) {
         if (record.kind >= first && record.kind <= last && count++ < capacity) {
             found[count - 1] = record;
         }
@@ -90,7 +94,11 @@ static inline int append_bytes(void *context, const void *data, size_t size) {
     }
     if (buffer->size + size > buffer->capacity) {
         buffer->capacity = 2 * (buffer->size + size);
-        buffer->data = realloc(buffer->data, buffer->capacity);
+        uint8_t *grown = realloc(buffer->data, buffer->capacity);
+        if (grown == NULL) {
+            abort();
+        }
+        buffer->data = grown;
     }
     if (size != 0) {
         memcpy(buffer->data + buffer->size, data, size);

@@ -3,7 +3,8 @@
 
 #include "record_support.h"
 
-static ets_status record_tensor(ets_recorder *recorder, const ets_value_options *options, ets_tensor_view tensor) {
+static ets_status record_tensor(ets_recorder *recorder, const ets_value_options *options,
+                                ets_tensor_view tensor) {
     ets_value_view value = {sizeof value, ETS_RECORD_TENSOR, .tensors = &tensor, .tensor_count = 1};
     return ets_record_value(recorder, options, &value);
 }
@@ -26,9 +27,11 @@ static void test_a_full_buffer_marks_tensors_missing(void **unused) {
     memset(memory, 0xff, sizeof memory);
     ets_buffer_sink buffer = {memory, sizeof memory};
     ets_value_options options = {sizeof options, .sink = ets_sink_to_buffer(&buffer)};
-    assert_int_equal(record_tensor(recorder, &options, (ets_tensor_view){0, 1, (int64_t[]){3}, NULL, data}), ETS_OK);
+    assert_int_equal(record_tensor(recorder, &options, (ets_tensor_view){0, 1, (int64_t[]){3}, NULL, data}),
+                     ETS_OK);
     assert_int_equal(record_tensor(recorder, &options, (ets_tensor_view){4, 0, NULL, NULL, data}), ETS_FULL);
-    assert_int_equal(record_tensor(recorder, &options, (ets_tensor_view){5, 1, (int64_t[]){3}, NULL, data}), ETS_OK);
+    assert_int_equal(record_tensor(recorder, &options, (ets_tensor_view){5, 1, (int64_t[]){3}, NULL, data}),
+                     ETS_OK);
     assert_int_equal(tensor_at(recorder, 1).fields.place, ETS_PLACE_MISSING);
     assert_int_equal(tensor_at(recorder, 2).fields.offset, 64);
     assert_memory_equal(memory + 64, data, 6);
@@ -46,7 +49,8 @@ static void test_a_callback_that_refuses_gets_no_more(void **unused) {
     ets_value_options options = {sizeof options, .sink = ets_sink_to_callback(&callback)};
     for (int i = 0; i < 4; i++) {
         bytes.refuses = i == 2;
-        assert_int_equal(record_tensor(recorder, &options, (ets_tensor_view){3, .data = &i}), i < 2 ? ETS_OK : ETS_FULL);
+        assert_int_equal(record_tensor(recorder, &options, (ets_tensor_view){3, .data = &i}),
+                         i < 2 ? ETS_OK : ETS_FULL);
     }
     assert_true(bytes.size == 8 && tensor_at(recorder, 1).fields.offset == 4);
     free(bytes.data);
@@ -59,9 +63,12 @@ static void test_a_tensor_too_large_for_the_journal_does_not_stop_it(void **unus
     for (uint32_t policy = ETS_POLICY_STOP; policy <= ETS_POLICY_RING; policy++) {
         rig test;
         ets_recorder *recorder = start_rig(&test, policy, 4096);
-        assert_int_equal(record_tensor(recorder, NULL, (ets_tensor_view){0, 1, (int64_t[]){8192}, NULL, data}), ETS_FULL);
-        assert_int_equal(record_tensor(recorder, NULL, (ets_tensor_view){0, 1, (int64_t[]){3}, NULL, "abc"}), ETS_OK);
-        assert_true(tensor_at(recorder, 0).fields.place == ETS_PLACE_MISSING && tensor_at(recorder, 0).sizes[0] == 8192);
+        assert_int_equal(
+            record_tensor(recorder, NULL, (ets_tensor_view){0, 1, (int64_t[]){8192}, NULL, data}), ETS_FULL);
+        assert_int_equal(record_tensor(recorder, NULL, (ets_tensor_view){0, 1, (int64_t[]){3}, NULL, "abc"}),
+                         ETS_OK);
+        assert_true(tensor_at(recorder, 0).fields.place == ETS_PLACE_MISSING &&
+                    tensor_at(recorder, 0).sizes[0] == 8192);
         byte_buffer debug = {0};
         assert_int_equal(ets_etdump_write_debug_buffer(recorder, append_bytes, &debug), ETS_OK);
         assert_true(debug.size == 3 && memcmp(debug.data, "abc", 3) == 0);
@@ -76,19 +83,24 @@ static void test_shapes_are_checked(void **unused) {
     ets_recorder *recorder = start_rig(&test, ETS_POLICY_STOP, 4096);
     static const float data[24];
     static const int64_t sizes[17] = {1, 2, 3, 4}, channels_last[] = {24, 1, 8, 2}, gaps[] = {48, 24, 8, 2};
-    assert_int_equal(record_tensor(recorder, NULL, (ets_tensor_view){6, 4, sizes, channels_last, data}), ETS_OK);
+    assert_int_equal(record_tensor(recorder, NULL, (ets_tensor_view){6, 4, sizes, channels_last, data}),
+                     ETS_OK);
     assert_int_equal(record_tensor(recorder, NULL, (ets_tensor_view){6, 4, sizes, NULL, data}), ETS_OK);
     assert_int_equal(record_tensor(recorder, NULL, (ets_tensor_view){6, 5, sizes, NULL, NULL}), ETS_OK);
     assert_int_equal(record_tensor(recorder, NULL, (ets_tensor_view){6, 4, sizes, gaps, data}), ETS_FULL);
     assert_int_equal(record_tensor(recorder, NULL, (ets_tensor_view){99, 4, sizes, NULL, data}), ETS_FULL);
     assert_memory_equal(tensor_at(recorder, 0).strides, channels_last, sizeof channels_last);
     assert_memory_equal(tensor_at(recorder, 1).strides, ((int64_t[]){24, 12, 4, 1}), 32);
-    const ets_tensor_view bad[] = {{6, 17, sizes}, {6, 1, NULL}, {-1}, {6, 1, (int64_t[]){-1}},
+    const ets_tensor_view bad[] = {{6, 17, sizes},
+                                   {6, 1, NULL},
+                                   {-1},
+                                   {6, 1, (int64_t[]){-1}},
                                    {6, 2, (int64_t[]){1LL << 40, 1LL << 40}}};
     for (size_t i = 0; i < 5; i++) {
         assert_int_equal(record_tensor(recorder, NULL, bad[i]), ETS_INVALID_ARGUMENT);
     }
-    assert_int_equal(ets_record_value(recorder, NULL, &(ets_value_view){sizeof(ets_value_view), 7}), ETS_INVALID_ARGUMENT);
+    assert_int_equal(ets_record_value(recorder, NULL, &(ets_value_view){sizeof(ets_value_view), 7}),
+                     ETS_INVALID_ARGUMENT);
     assert_int_equal(stats_of(recorder).lost_values, 8);
     free(test.allocation);
 }
@@ -101,20 +113,26 @@ static void test_filters(void **unused) {
         int32_t id, instruction;
         bool kept;
     } cases[] = {
-        {"conv", ETS_RECORD_DELEGATED, 0, 0, true},     {"conv2", ETS_RECORD_DELEGATED, 5, 5, false},
-        {"a.b.c.out", ETS_RECORD_DELEGATED, 0, 0, true}, {"a..out", ETS_RECORD_DELEGATED, 0, 0, true},
-        {"a.out.in", ETS_RECORD_DELEGATED, 0, 0, false}, {NULL, ETS_RECORD_DELEGATED, 7, 0, true},
-        {NULL, ETS_RECORD_DELEGATED, 8, 5, false},      {NULL, 0, 0, 5, true},
-        {NULL, 0, 5, 4, false},                         {NULL, ETS_RECORD_OUTPUT, 0, 0, true},
+        {"conv", ETS_RECORD_DELEGATED, 0, 0, true},
+        {"conv2", ETS_RECORD_DELEGATED, 5, 5, false},
+        {"a.b.c.out", ETS_RECORD_DELEGATED, 0, 0, true},
+        {"a..out", ETS_RECORD_DELEGATED, 0, 0, true},
+        {"a.out.in", ETS_RECORD_DELEGATED, 0, 0, false},
+        {NULL, ETS_RECORD_DELEGATED, 7, 0, true},
+        {NULL, ETS_RECORD_DELEGATED, 8, 5, false},
+        {NULL, 0, 0, 5, true},
+        {NULL, 0, 5, 4, false},
+        {NULL, ETS_RECORD_OUTPUT, 0, 0, true},
     };
     rig test;
     ets_recorder *recorder = start_rig(&test, ETS_POLICY_STOP, 4096);
     ets_value_options options = {sizeof options, .names = (const char *[]){"conv", "a.*.out*t", "a.*.out"},
                                  .name_count = 3, .ranges = &(ets_id_range){5, 7}, .range_count = 1};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        ets_value_view value = {sizeof value, ETS_RECORD_INT, cases[i].flags, 0, cases[i].instruction, cases[i].id,
-                                cases[i].name};
-        assert_int_equal(ets_record_value(recorder, &options, &value), cases[i].kept ? ETS_OK : ETS_NOT_FOUND);
+        ets_value_view value = {sizeof value,         ETS_RECORD_INT, cases[i].flags, 0,
+                                cases[i].instruction, cases[i].id,    cases[i].name};
+        assert_int_equal(ets_record_value(recorder, &options, &value),
+                         cases[i].kept ? ETS_OK : ETS_NOT_FOUND);
     }
     assert_int_equal(records_of(recorder, ETS_KIND_VALUE, ETS_KIND_VALUE, NULL, 0), 6);
     assert_int_equal(stats_of(recorder).lost_values, 0);
@@ -149,7 +167,8 @@ static void test_summaries_of_every_encoding(void **unused) {
         rig test;
         ets_recorder *recorder = start_rig(&test, ETS_POLICY_STOP, 1024);
         ets_tensor_view tensor = {cases[i].type, 1, (int64_t[]){4}, NULL, cases[i].four};
-        assert_int_equal(record_tensor(recorder, &(ets_value_options){sizeof(ets_value_options), true}, tensor), ETS_OK);
+        assert_int_equal(
+            record_tensor(recorder, &(ets_value_options){sizeof(ets_value_options), true}, tensor), ETS_OK);
         assert_int_equal(tensor_at(recorder, 0).fields.place, ETS_PLACE_SUMMARY);
         assert_memory_equal(tensor_at(recorder, 0).payload, &cases[i].expected, sizeof cases[i].expected);
         free(test.allocation);
