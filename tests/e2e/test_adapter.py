@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from support.paths import BUILD, DATA, DEMO, ROOT
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
 TRANSFORMER = DATA / "runtime" / "transformer.pte"
 MODELS = pytest.mark.parametrize("model", [TRANSFORMER, DEMO / "model.pte"], ids=["portable", "xnnpack"])
 
@@ -65,7 +67,9 @@ def test_the_inspector_sees_the_same_events(model, buffer_size, tmp_path):
 def test_the_inspector_sees_the_same_tensors(model, tmp_path):
     def tensors(generator):
         blocks = inspect(**trace(generator, model, tmp_path, tensors=True))
-        return [t for block in blocks for event in block.events for t in event.debug_data] + blocks[-1].run_output
+        values = [value for block in blocks for event in block.events for value in event.debug_data]
+        values += blocks[-1].run_output
+        return [tensor for value in values for tensor in (value if isinstance(value, list) else [value])]
 
     ours, theirs = tensors("etscope"), tensors("upstream")
     assert len(ours) == len(theirs) >= 6
@@ -81,13 +85,14 @@ def test_the_inspector_reads_a_trace_from_run(etscope, tmp_path):
     np.testing.assert_allclose(output.numpy(), np.load(TRANSFORMER.with_suffix(".output.npy")), atol=1e-4)
 
 
-@MODELS
-@pytest.mark.parametrize("size", [200_000, 1_000_000])
+@pytest.mark.parametrize(
+    ("model", "size"), [(TRANSFORMER, 200_000), (TRANSFORMER, 8_000_000), (DEMO / "model.pte", 200_000)]
+)
 def test_a_static_buffer_holds_as_much_as_upstreams(etscope, model, size, tmp_path):
     """Upstream aborts when it is full, so it must not get through the runs of which we keep a part."""
-    events = etscope.events(trace("etscope", model, tmp_path, size, runs=size // 1000)["etdump_path"])
-    runs = events[-1]["run"]
-    assert 2 < runs < size // 1000
+    too_many = size // (1500 if model.parent == DEMO else 8000)
+    runs = etscope.events(trace("etscope", model, tmp_path, size, runs=too_many)["etdump_path"])[-1]["run"]
+    assert 2 < runs < too_many
     with pytest.raises(subprocess.CalledProcessError, match="SIGABRT"):
         trace("upstream", model, tmp_path, size, runs=runs - 1)
 
