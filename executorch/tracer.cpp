@@ -12,8 +12,10 @@ using namespace ::executorch::runtime;
 
 namespace {
 
-uint64_t read_executorch_clock(void * /*context*/) {
-    return pal_current_ticks();
+/* What pal_current_ticks() does, less a call into a shared library. The table is the live one, so a later
+ * register_pal() is honoured too. */
+uint64_t read_executorch_clock(void *table) {
+    return static_cast<const PalImpl *>(table)->current_ticks();
 }
 
 int store_in_data_sink(void *sink, const void *data, size_t size, uint64_t *offset) {
@@ -82,6 +84,7 @@ ets_clock executorch_clock() {
     et_tick_ratio_t ratio = pal_ticks_to_ns_multiplier();
     ets_clock clock{};
     clock.read = read_executorch_clock;
+    clock.context = const_cast<PalImpl *>(get_pal_impl());
     clock.id = ETS_CLOCK_EXECUTORCH;
     if (ratio.numerator != 0 && ratio.denominator <= UINT64_MAX / 1000000000) {
         clock.ticks_per_second = ratio.denominator * 1000000000 / ratio.numerator;
