@@ -1,4 +1,4 @@
-"""A pretrained ResNet-18, int8 against float: each convolution must have a row, and the last row PyTorch's SNR.
+"""A pretrained ResNet-18, int8 against float: each convolution needs a row, and the last row PyTorch's SNR.
 
 It downloads timm/resnet18.a1_in1k from Hugging Face. Give it a folder to keep the files in.
 """
@@ -36,7 +36,7 @@ def quantise(model: torch.nn.Module, images: torch.Tensor) -> torch.nn.Module:
 
 
 def trace(model: torch.nn.Module, image: torch.Tensor, stem: Path) -> tuple[list[str], torch.Tensor]:
-    """Runs it on XNNPACK under ExecuTorch's own tracer. Gives the arguments that name the files, and the output."""
+    """Runs it on XNNPACK under ETDumpGen. Gives the arguments that name the files, and the output."""
     program = to_edge_transform_and_lower(
         torch.export.export(model, (image,)),
         partitioner=[XnnpackPartitioner(per_op_mode=True)],
@@ -79,7 +79,10 @@ def main(folder: Path) -> int:
     save_reference(model, (image,), folder / "pytorch.ets")
     outputs = torch.stack([output, model(image).detach()])
     baselines = {"float on XNNPACK": floating, "PyTorch": [str(folder / "pytorch.ets")]}
-    passed = [check(title, [*int8, "--against", *files], convolutions, outputs) for title, files in baselines.items()]
+    passed = [
+        check(title, [*int8, "--against", *files], convolutions, outputs)
+        for title, files in baselines.items()
+    ]
     return int(not all(passed))
 
 

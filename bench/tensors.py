@@ -1,4 +1,4 @@
-"""Compares two sets of 1 GiB of float32 tensors: `etscope tensors --against` beside the same metrics in NumPy."""
+"""Compares two 1 GiB sets of float32 tensors with `etscope tensors --against`, and with NumPy."""
 
 import json
 import math
@@ -43,7 +43,9 @@ def write_etdump(folder: Path, tensors: int) -> Path:
     assert package and package.submodule_search_locations, "the executorch wheel is not installed"
     wheel = Path(next(iter(package.submodule_search_locations)))
     schema = wheel / "devtools/etdump/etdump_schema_flatcc.fbs"
-    subprocess.run([wheel / "data/bin/flatc", "-b", "--size-prefixed", "-o", folder, schema, source], check=True)
+    subprocess.run(
+        [wheel / "data/bin/flatc", "-b", "--size-prefixed", "-o", folder, schema, source], check=True
+    )
     return source.with_suffix(".etdp")
 
 
@@ -59,7 +61,7 @@ def with_numpy(actual: Path, reference: Path) -> tuple[float, list[float]]:
         noise = error @ error
         cosine = product / math.sqrt(signal * norm)
         metrics += [noise / a.size, 10 * math.log10(signal / noise), cosine, max(error.max(), -error.min())]
-    return time.perf_counter() - start, metrics
+    return time.perf_counter() - start, list(map(float, metrics))
 
 
 def with_etscope(etdump: Path, actual: Path, reference: Path) -> tuple[float, float, list[float]]:
@@ -89,7 +91,9 @@ def main() -> int:
     print(f"MSE, SNR, cosine and largest difference of 2 x 1 GiB of float32, as {TENSORS} tensors")
     print(f"  NumPy    {numpy_seconds:6.3f} s")
     print(f"  etscope  {seconds:6.3f} s  {speedup:.1f}x faster (target {TARGET_SPEEDUP}x)")
-    print(f"  peak memory {memory:.0f} MiB, or {memory_as_one:.0f} MiB as one tensor (limit {MOST_MEMORY_MIB})")
+    print(
+        f"  peak memory {memory:.0f} MiB, or {memory_as_one:.0f} MiB as one tensor (limit {MOST_MEMORY_MIB})"
+    )
     return int(speedup < TARGET_SPEEDUP or max(memory, memory_as_one) > MOST_MEMORY_MIB)
 
 

@@ -20,8 +20,9 @@ static const unsigned passes[] = {BY_SOURCE | BY_SHAPE, BY_SOURCE | BY_SHAPE | B
 static const struct {
     const char *prefix, *name;
 } aliases[] = {
-    {"conv", "convolution"}, {"addmm", "linear"},          {"mm", "linear"},           {"bmm", "matmul"},
-    {"matmul", "matmul"},    {"batch_norm", "batch_norm"}, {"max_pool", "max_pool"}, {"adaptive_avg_pool", "mean"},
+    {"conv", "convolution"},  {"addmm", "linear"},           {"mm", "linear"},
+    {"bmm", "matmul"},        {"matmul", "matmul"},          {"batch_norm", "batch_norm"},
+    {"max_pool", "max_pool"}, {"adaptive_avg_pool", "mean"},
 };
 
 /* One operator as the source called it: the nodes with one handle, of which the last has the result. */
@@ -99,7 +100,8 @@ static void pair_calls(ets_arena *arena, const side sides[2], unsigned by) {
             if (next->partner) {
                 continue;
             }
-            const char *parts[] = {next->module, by & BY_SOURCE ? next->source : "", by & BY_SHAPE ? next->shape : "",
+            const char *parts[] = {next->module, by & BY_SOURCE ? next->source : "",
+                                   by & BY_SHAPE ? next->shape : "",
                                    by & BY_OPERATOR ? next->operator_name : ""};
             uint32_t number = ets_keys_add_text(arena, &keys, ets_join(arena, parts, ETS_COUNT(parts), "\n"));
             if (number == buckets.count) {

@@ -9,7 +9,8 @@
 static uint32_t number_of(ets_arena *arena, ets_dataflow *flow, const ets_graph_tensor *tensor) {
     uint32_t number = ets_keys_add(arena, &flow->numbers, (const void *)&tensor, sizeof tensor);
     if (number == flow->tensors.count) {
-        ETS_PUSH(arena, flow->tensors, (ets_flow_tensor){.tensor = tensor, .origin = number, .viewed = number});
+        ETS_PUSH(arena, flow->tensors,
+                 (ets_flow_tensor){.tensor = tensor, .origin = number, .viewed = number});
     }
     return number;
 }
@@ -30,7 +31,8 @@ static double number_argument(const ets_node *node, const char *name) {
 }
 
 static bool is_unary(const ets_node *node) {
-    return node->outputs.count == 1 && node->arguments.count > 0 && node->arguments.items[0].tensors.count == 1;
+    return node->outputs.count == 1 && node->arguments.count > 0 &&
+           node->arguments.items[0].tensors.count == 1;
 }
 
 /* A node that only chooses the parameters has two outputs, and is passed over. */

@@ -70,7 +70,8 @@ static void judge(const comparer *c, const ets_elements *actual, const ets_eleme
 static void compare(const comparer *c, ets_logged_value *value, ets_comparison *comparison) {
     const ets_logged_value *other = comparison->baseline;
     const ets_shape *ours = &value->tensor->shape, *theirs = &other->tensor->shape;
-    if (c->pairs[value->slot].is_reshaped ? ets_shape_elements(ours) != ets_shape_elements(theirs) : !ets_same_sizes(ours, theirs)) {
+    if (c->pairs[value->slot].is_reshaped ? ets_shape_elements(ours) != ets_shape_elements(theirs)
+                                          : !ets_same_sizes(ours, theirs)) {
         comparison->verdict = ETS_SHAPES_DIFFER;
         return;
     }
@@ -139,7 +140,8 @@ static ets_indices runs_to_pair(ets_arena *arena, const ets_values *values, uint
     ets_indices all = values->analysis->groups.items[group].runs, measured = {0}, warmups = {0};
     for (size_t i = 0; i < all.count; i++) {
         uint32_t run = all.items[i];
-        ets_indices *kind = values->analysis->runs.items[run].state == ETS_STATE_WARMUP ? &warmups : &measured;
+        ets_indices *kind =
+            values->analysis->runs.items[run].state == ETS_STATE_WARMUP ? &warmups : &measured;
         if (values->run_starts[run + 1] > values->run_starts[run]) {
             ETS_PUSH(arena, *kind, run);
         }
@@ -173,7 +175,9 @@ static void pair_runs(const comparer *c, ets_indices ours, ets_indices theirs) {
         int32_t key = by_case ? test_case_of(c->values, ours.items[i]) : 0;
         uint32_t number = ets_keys_find(&cases, &key, sizeof key);
         queue *waiting = number < queues.count ? &queues.items[number] : NULL;
-        uint32_t other = waiting && waiting->taken < waiting->runs.count ? waiting->runs.items[waiting->taken++] : ETS_NONE;
+        uint32_t other = waiting && waiting->taken < waiting->runs.count
+                             ? waiting->runs.items[waiting->taken++]
+                             : ETS_NONE;
         if (c->selected[ours.items[i]] && other != ETS_NONE) {
             compare_runs(c, ours.items[i], other);
         }
@@ -202,23 +206,31 @@ static bool is_quantised(const ets_dataflow *flow) {
 
 static const char *group_key(ets_arena *arena, const ets_values *values, size_t index, bool by_name) {
     const ets_group *group = &values->analysis->groups.items[index];
-    return by_name ? ets_format(arena, "%d %s", group->phase, group->method.name ? group->method.name : "") : "";
+    return by_name ? ets_format(arena, "%d %s", group->phase, group->method.name ? group->method.name : "")
+                   : "";
 }
 
 static void compare_groups(const comparer *c, uint32_t group, uint32_t other) {
     ets_divergence *result = c->result;
     ets_pairing pairing = ets_pair_slots(c->arena, c->values, group, c->baseline, other, c->pairs);
     result->pairing = ETS_MAX(result->pairing, pairing);
-    result->is_approximate |= pairing == ETS_PAIRED_BY_GRAPH && (is_quantised(c->values->groups[group].flow) ||
-                                                                 is_quantised(c->baseline->groups[other].flow));
+    result->is_approximate |=
+        pairing == ETS_PAIRED_BY_GRAPH &&
+        (is_quantised(c->values->groups[group].flow) || is_quantised(c->baseline->groups[other].flow));
     pair_runs(c, runs_to_pair(c->arena, c->values, group), runs_to_pair(c->arena, c->baseline, other));
 }
 
 ets_divergence *ets_compare_values(ets_arena *arena, ets_values *values, const bool *selected,
                                    const ets_values *baseline, ets_tolerance tolerance) {
     ets_divergence *result = ETS_NEW(arena, ets_divergence, 1);
-    *result = (ets_divergence){baseline, tolerance, .comparisons = ETS_NEW(arena, ets_comparison, values->values.count)};
-    comparer c = {arena, values, baseline, selected, result, ETS_NEW(arena, ets_slot_pair, values->slots.count),
+    *result = (ets_divergence){baseline, tolerance,
+                               .comparisons = ETS_NEW(arena, ets_comparison, values->values.count)};
+    comparer c = {arena,
+                  values,
+                  baseline,
+                  selected,
+                  result,
+                  ETS_NEW(arena, ets_slot_pair, values->slots.count),
                   ETS_NEW(arena, measured_snr, values->slots.count)};
     /* With one method a side, its name may be unknown to either. */
     bool by_name = count_logged_groups(values) > 1 || count_logged_groups(baseline) > 1;

@@ -28,7 +28,8 @@ static inline double small_float(uint32_t bits, unsigned exponent_bits, unsigned
                                  special_values specials) {
     uint32_t sign = 1U << (exponent_bits + fraction_bits), magnitude = bits & (sign - 1);
     uint32_t exponent = magnitude >> fraction_bits, fraction = magnitude & ((1U << fraction_bits) - 1);
-    if ((specials == NAN_AT_TOP && magnitude == sign - 1) || (specials == NAN_AT_MINUS_ZERO && bits == sign)) {
+    if ((specials == NAN_AT_TOP && magnitude == sign - 1) ||
+        (specials == NAN_AT_MINUS_ZERO && bits == sign)) {
         return NAN;
     }
     double value = fraction ? NAN : INFINITY;
@@ -73,26 +74,16 @@ static const struct {
     void (*decode)(const uint8_t *bytes, size_t count, double *values);
     bool is_real;
 } types[] = {
-    [0] = {decode_uint8},
-    [1] = {decode_int8},
-    [2] = {decode_int16},
-    [3] = {decode_int32},
-    [4] = {decode_int64},
-    [5] = {decode_float16, true},
-    [6] = {decode_float32, true},
-    [7] = {decode_float64, true},
-    [11] = {decode_boolean},
-    [12] = {decode_int8},
-    [13] = {decode_uint8},
-    [14] = {decode_int32},
-    [15] = {decode_bfloat16, true},
-    [22] = {decode_uint16},
-    [23] = {decode_e5m2, true},
-    [24] = {decode_e4m3fn, true},
-    [25] = {decode_e5m2fnuz, true},
-    [26] = {decode_e4m3fnuz, true},
-    [27] = {decode_uint16},
-    [28] = {decode_uint32},
+    [0] = {decode_uint8},           [1] = {decode_int8},
+    [2] = {decode_int16},           [3] = {decode_int32},
+    [4] = {decode_int64},           [5] = {decode_float16, true},
+    [6] = {decode_float32, true},   [7] = {decode_float64, true},
+    [11] = {decode_boolean},        [12] = {decode_int8},
+    [13] = {decode_uint8},          [14] = {decode_int32},
+    [15] = {decode_bfloat16, true}, [22] = {decode_uint16},
+    [23] = {decode_e5m2, true},     [24] = {decode_e4m3fn, true},
+    [25] = {decode_e5m2fnuz, true}, [26] = {decode_e4m3fnuz, true},
+    [27] = {decode_uint16},         [28] = {decode_uint32},
     [29] = {decode_uint64},
 };
 
@@ -161,7 +152,8 @@ static int64_t extent_of(const ets_shape *shape, const int64_t *strides) {
 static ets_presence place(const ets_trace_tensor *tensor, int64_t count, ets_bytes data,
                           ets_elements *elements) {
     const ets_shape *shape = &tensor->shape;
-    const int64_t *strides = tensor->strides && !is_row_major(shape, tensor->strides) ? tensor->strides : NULL;
+    const int64_t *strides =
+        tensor->strides && !is_row_major(shape, tensor->strides) ? tensor->strides : NULL;
     int64_t extent = strides ? extent_of(shape, strides) : count;
     /* Elements that overlap would let a few bytes stand for any amount of work. */
     if (extent < count) {
@@ -204,7 +196,8 @@ ets_presence ets_resolve_tensor(const ets_trace_tensor *tensor, ets_bytes debug_
         return ETS_OUT_OF_BOUNDS;
     }
     size_t offset = (size_t)tensor->offset;
-    return place(tensor, count, (ets_bytes){debug_buffer.data + offset, debug_buffer.size - offset}, elements);
+    return place(tensor, count, (ets_bytes){debug_buffer.data + offset, debug_buffer.size - offset},
+                 elements);
 }
 
 const char *ets_presence_text(ets_presence presence) {

@@ -26,7 +26,8 @@ static void tally_each(tally *all, const double *actual, const double *reference
     for (size_t i = 0; i < count; i++) {
         all->nan_count += isnan(actual[i]) != 0;
         all->infinity_count += isinf(actual[i]) != 0;
-        all->mismatches += !(isfinite(actual[i]) && isfinite(reference[i])) && !agree(actual[i], reference[i]);
+        all->mismatches +=
+            !(isfinite(actual[i]) && isfinite(reference[i])) && !agree(actual[i], reference[i]);
         if (isfinite(actual[i])) {
             ets_sums one = ets_sum_block_plainly(&actual[i], &reference[i], 1, true);
             ets_add_sums(&all->sums, &one);
@@ -141,7 +142,8 @@ ets_difference ets_compare_tensors(const ets_elements *actual, const ets_element
     uint64_t compared = a.count - all.nan_count - all.infinity_count;
     double norms = sqrt(sums->actual_power) * sqrt(sums->reference_power);
     difference.mse = compared ? sums->error_power / (double)compared : 0;
-    difference.snr = sums->largest_error == 0 ? INFINITY : 10 * log10(sums->reference_power / sums->error_power);
+    difference.snr =
+        sums->largest_error == 0 ? INFINITY : 10 * log10(sums->reference_power / sums->error_power);
     difference.cosine = norms > 0 && isfinite(norms) ? fmax(-1, fmin(1, sums->product / norms)) : NAN;
     difference.largest = sums->largest_error;
     return difference;

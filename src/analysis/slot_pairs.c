@@ -9,7 +9,7 @@ typedef struct pairer {
     ets_arena *arena;
     const ets_values *values, *baseline;
     const ets_value_group *ours, *theirs;
-    const uint32_t *counterparts; /* NULL unless both have a record. */
+    const uint32_t *counterparts;  /* NULL unless both have a record. */
     uint32_t *viewed_counterparts; /* The same between what tensors are views of. */
     ets_slot_pair *pairs;
     ets_indices slots; /* Ours, in order. */
@@ -77,7 +77,8 @@ static void find_counterparts(pairer *p, const ets_dataflow *ours, const ets_dat
     memset(p->viewed_counterparts, 0xff, ours->tensors.count * sizeof(uint32_t));
     for (size_t i = ours->tensors.count; i-- > 0;) {
         if (p->counterparts[i] != ETS_NONE) {
-            p->viewed_counterparts[ours->tensors.items[i].viewed] = theirs->tensors.items[p->counterparts[i]].viewed;
+            p->viewed_counterparts[ours->tensors.items[i].viewed] =
+                theirs->tensors.items[p->counterparts[i]].viewed;
         }
     }
 }
@@ -112,7 +113,7 @@ static bool conflict(const pairer *p, const ets_slot *ours, const ets_slot *thei
         return true;
     }
     if (p->counterparts && ours->origin != ETS_NONE && theirs->origin != ETS_NONE &&
- p->counterparts[ours->origin] != ETS_NONE) {
+        p->counterparts[ours->origin] != ETS_NONE) {
         return p->counterparts[ours->origin] != theirs->origin;
     }
     return ours->shape.rank != theirs->shape.rank;
@@ -166,7 +167,8 @@ static ets_indices *trace_ancestors(ets_arena *arena, const ets_dataflow *flow, 
         for (size_t j = 0; j < node->arguments.count; j++) {
             for (size_t k = 0; k < node->arguments.items[j].tensors.count; k++) {
                 uint32_t read = ets_flow_origin(flow, node->arguments.items[j].tensors.items[k]);
-                add_inputs(arena, &inputs, held[read] == ETS_NONE ? ancestors[read] : (ets_indices){&held[read], 1});
+                add_inputs(arena, &inputs,
+                           held[read] == ETS_NONE ? ancestors[read] : (ets_indices){&held[read], 1});
             }
         }
         for (size_t j = 0; j < node->outputs.count; j++) {
@@ -200,7 +202,8 @@ static void find_inputs(const pairer *p, const ets_dataflow *flow) {
 
 ets_pairing ets_pair_slots(ets_arena *arena, const ets_values *values, uint32_t group,
                            const ets_values *baseline, uint32_t baseline_group, ets_slot_pair *pairs) {
-    pairer p = {arena, values, baseline, &values->groups[group], &baseline->groups[baseline_group], .pairs = pairs};
+    pairer p = {arena,         values, baseline, &values->groups[group], &baseline->groups[baseline_group],
+                .pairs = pairs};
     for (size_t i = 0; i < p.ours->loggers.count; i++) {
         ets_indices slots = p.ours->loggers.items[i]->slots;
         for (size_t j = 0; j < slots.count; j++) {

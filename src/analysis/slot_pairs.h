@@ -17,7 +17,7 @@ enum {
 
 typedef struct ets_slot_pair {
     uint32_t baseline;  /* ETS_NONE if it has none. */
-    bool is_reshaped; /* One is a view of the other, so their sizes need not agree. */
+    bool is_reshaped;   /* One is a view of the other, so their sizes need not agree. */
     ets_indices inputs; /* The nearest slots with a pair that this one was computed from. */
 } ets_slot_pair;
 

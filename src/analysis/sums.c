@@ -93,7 +93,8 @@ VECTOR_CODE static inline vector load(const void *block, size_t index, bool wide
 
 /* The processor's own prefetcher stops at each page's end. This is a hint, so any address will do. */
 static inline void fetch_ahead(const void *address) {
-    __builtin_prefetch((const void *)((uintptr_t)address + FETCH_DISTANCE)); /* NOLINT(performance-no-int-to-ptr) */
+    __builtin_prefetch(
+        (const void *)((uintptr_t)address + FETCH_DISTANCE)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 VECTOR_CODE __attribute__((always_inline)) static inline ets_sums

@@ -16,7 +16,7 @@ const char *ets_value_role_name(ets_value_role role) {
 }
 
 const char *ets_describe_operator(ets_arena *arena, const ets_slot *slot) {
- const ets_logger *logger = slot->logger;
+    const ets_logger *logger = slot->logger;
     if (!logger->is_delegate_call) {
         return logger->name || slot->label->ops.count != 1 ? logger->name : slot->label->ops.items[0];
     }
@@ -57,8 +57,8 @@ static const char *say_place(ets_arena *arena, const ets_tensors *tensors, const
 
 const char *ets_say_not_finite(ets_arena *arena, const ets_tensors *tensors, const ets_logged_value *value) {
     bool is_nan = value == tensors->first_nan;
-    return ets_format(arena, "First %s: %s: %" PRIu64 " of %" PRId64 " elements.", is_nan ? "NaN" : "infinity",
-                      say_place(arena, tensors, value),
+    return ets_format(arena, "First %s: %s: %" PRIu64 " of %" PRId64 " elements.",
+                      is_nan ? "NaN" : "infinity", say_place(arena, tensors, value),
                       is_nan ? value->statistics.nan_count : value->statistics.infinity_count,
                       ets_shape_elements(&value->tensor->shape));
 }
@@ -72,8 +72,8 @@ static const char *say_difference(ets_arena *arena, const ets_logged_value *valu
                           ets_describe_shape(arena, &comparison->baseline->tensor->shape));
     }
     if (difference->mismatches > 0) {
-        return ets_format(arena, "%" PRIu64 " element%s NaN or infinite on one side only", difference->mismatches,
-                          difference->mismatches == 1 ? " is" : "s are");
+        return ets_format(arena, "%" PRIu64 " element%s NaN or infinite on one side only",
+                          difference->mismatches, difference->mismatches == 1 ? " is" : "s are");
     }
     if (isinf(comparison->min_snr)) {
         return ets_format(arena, "integers must be equal, and these differ by up to %g", difference->largest);
@@ -99,7 +99,8 @@ static const char *say_agreement(ets_arena *arena, const ets_tensors *tensors) {
                                divergence->tolerance.atol);
     }
     return ets_format(arena, "No divergence in the %zu value%s compared, of %zu. The tolerance is %s.",
-                      divergence->compared, ets_plural(divergence->compared), tensors->value_count, tolerance);
+                      divergence->compared, ets_plural(divergence->compared), tensors->value_count,
+                      tolerance);
 }
 
 static void add_divergence(ets_arena *arena, const ets_tensors *tensors, ets_texts *findings) {
@@ -112,12 +113,14 @@ static void add_divergence(ets_arena *arena, const ets_tensors *tensors, ets_tex
              ets_format(arena, "First divergence: %s: %s.", say_place(arena, tensors, first),
                         say_difference(arena, first, ets_comparison_of(tensors, first))));
     if (tensors->different_input) {
-        ETS_PUSH(arena, *findings, "The two sides were given different inputs. Record both with the same ones.");
-    } else if (tensors->divergence->is_approximate) {
         ETS_PUSH(arena, *findings,
-                 "One side is quantised or of lower precision, so every layer diverges, and the error is "
-                 "cumulative: a layer's SNR includes all that came before. Its drop from its inputs says more "
-                 "about the layer itself. Set the lowest SNR that you accept with --min-snr.");
+                 "The two sides were given different inputs. Record both with the same ones.");
+    } else if (tensors->divergence->is_approximate) {
+        ETS_PUSH(
+            arena, *findings,
+            "One side is quantised or of lower precision, so every layer diverges, and the error is "
+            "cumulative: a layer's SNR includes all that came before. Its drop from its inputs says more "
+            "about the layer itself. Set the lowest SNR that you accept with --min-snr.");
     }
     if (worst) {
         const ets_comparison *comparison = ets_comparison_of(tensors, worst);
@@ -143,15 +146,17 @@ static const char *say_no_nan(ets_arena *arena, const ets_tensors *tensors) {
 /* ---- Where to look next ---- */
 
 static bool may_hide_operators(const ets_slot *slot) {
-    return slot->logger->is_delegate_call && (slot->operator_count > MOST_FUSED || slot->label->nodes.count == 0);
+    return slot->logger->is_delegate_call &&
+           (slot->operator_count > MOST_FUSED || slot->label->nodes.count == 0);
 }
 
 static const char *say_how_to_split(ets_arena *arena, const char *subject) {
-    return ets_format(arena,
-                      "%s is one delegate call, which logs only its inputs and outputs. To see inside it, export "
-                      "with a partition for each operator, as XnnpackPartitioner(per_op_mode=True) does, or with "
-                      "no partitioner.",
-                      subject);
+    return ets_format(
+        arena,
+        "%s is one delegate call, which logs only its inputs and outputs. To see inside it, export "
+        "with a partition for each operator, as XnnpackPartitioner(per_op_mode=True) does, or with "
+        "no partitioner.",
+        subject);
 }
 
 /* The group's only instruction that logged values, or NULL. */
@@ -186,14 +191,17 @@ static const char *say_what_was_passed_over(ets_arena *arena, const ets_tensors 
     if (!earliest) {
         return NULL;
     }
-    return ets_format(arena, "The fault may be as early as %s, since the values from there on could not be compared. "
-                      "A baseline with every value in it would tell: PyTorch's own, or an export with no partitioner.",
-                      say_place(arena, tensors, earliest));
+    return ets_format(
+        arena,
+        "The fault may be as early as %s, since the values from there on could not be compared. "
+        "A baseline with every value in it would tell: PyTorch's own, or an export with no partitioner.",
+        say_place(arena, tensors, earliest));
 }
 
 static const char *advise(ets_arena *arena, const ets_tensors *tensors) {
     const ets_values *values = tensors->values;
-    const ets_logged_value *found = tensors->first_divergence ? tensors->first_divergence : tensors->first_nan;
+    const ets_logged_value *found =
+        tensors->first_divergence ? tensors->first_divergence : tensors->first_nan;
     const ets_slot *slot = found ? ets_slot_of(values, found) : NULL;
     size_t count = 0;
     const ets_logger *only =
@@ -205,10 +213,12 @@ static const char *advise(ets_arena *arena, const ets_tensors *tensors) {
         return say_how_to_split(arena, "The whole method");
     }
     if (slot && count == 0) {
-        return "Only the program's outputs were logged. To find the operator, log every tensor, as `etscope run "
+        return "Only the program's outputs were logged. To find the operator, log every tensor, as `etscope "
+               "run "
                "--tensors all` does.";
     }
-    bool is_exact = tensors->first_divergence && !tensors->divergence->is_approximate && !tensors->different_input;
+    bool is_exact =
+        tensors->first_divergence && !tensors->divergence->is_approximate && !tensors->different_input;
     return is_exact ? say_what_was_passed_over(arena, tensors) : NULL;
 }
 
@@ -241,8 +251,8 @@ static void warn_of_missing(ets_arena *arena, const char *whose, const size_t *c
     for (size_t i = 0; i < ETS_COUNT(causes); i++) {
         if (causes[i] && counts[i] > 0) {
             ETS_PUSH(arena, *warnings,
-                     ets_format(arena, "%zu tensor%s missing%s: %s", counts[i], counts[i] == 1 ? " is" : "s are",
-                                whose, causes[i]));
+                     ets_format(arena, "%zu tensor%s missing%s: %s", counts[i],
+                                counts[i] == 1 ? " is" : "s are", whose, causes[i]));
         }
     }
 }
@@ -259,7 +269,8 @@ static void warn_of_comparison(ets_arena *arena, const ets_tensors *tensors, ets
     }
     if (not_compared > 0) {
         ETS_PUSH(arena, *warnings,
-                 ets_format(arena, "%zu pair%s not compared: one side is missing, is only a summary, or is "
+                 ets_format(arena,
+                            "%zu pair%s not compared: one side is missing, is only a summary, or is "
                             "quantised with no one scale in its ETRecord",
                             not_compared, not_compared == 1 ? " was" : "s were"));
     }
@@ -270,8 +281,8 @@ static void warn_of_comparison(ets_arena *arena, const ets_tensors *tensors, ets
     }
     if (divergence->runs_left_over > 0) {
         ETS_PUSH(arena, *warnings,
-                 ets_format(arena, "the baseline has no run to go with %zu of the %zu runs", divergence->runs_left_over,
-                            tensors->run_count));
+                 ets_format(arena, "the baseline has no run to go with %zu of the %zu runs",
+                            divergence->runs_left_over, tensors->run_count));
     }
 }
 

@@ -36,7 +36,8 @@ static void note_value(ets_tensors *tensors, const ets_logged_value *value) {
 }
 
 static uint32_t find_telling_run(const ets_tensors *tensors) {
-    const ets_logged_value *findings[] = {tensors->first_divergence, tensors->first_nan, tensors->first_infinity};
+    const ets_logged_value *findings[] = {tensors->first_divergence, tensors->first_nan,
+                                          tensors->first_infinity};
     for (size_t i = 0; i < ETS_COUNT(findings); i++) {
         if (findings[i]) {
             return findings[i]->run;
@@ -88,7 +89,11 @@ const ets_first_nan *ets_find_first_nan(ets_arena *arena, const ets_analysis *an
     }
     const ets_logger *logger = ets_slot_of(values, value)->logger;
     ets_first_nan *found = ETS_NEW(arena, ets_first_nan, 1);
-    *found = (ets_first_nan){tensors.first_nan != NULL, value->run,     logger->chain,
-                             logger->instruction,       ets_slot_of(values, value)->label, ets_say_not_finite(arena, &tensors, value)};
+    *found = (ets_first_nan){tensors.first_nan != NULL,
+                             value->run,
+                             logger->chain,
+                             logger->instruction,
+                             ets_slot_of(values, value)->label,
+                             ets_say_not_finite(arena, &tensors, value)};
     return found;
 }

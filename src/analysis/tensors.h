@@ -29,7 +29,8 @@ static inline const ets_slot *ets_slot_of(const ets_values *values, const ets_lo
 /* NULL without a baseline. */
 static inline const ets_comparison *ets_comparison_of(const ets_tensors *tensors,
                                                       const ets_logged_value *value) {
-    return tensors->divergence ? &tensors->divergence->comparisons[value - tensors->values->values.items] : NULL;
+    return tensors->divergence ? &tensors->divergence->comparisons[value - tensors->values->values.items]
+                               : NULL;
 }
 
 #endif

@@ -155,7 +155,8 @@ static ets_indices outputs_of(const finder *f, const partition *part, bool only_
     ets_nodes nodes = only_converts ? part->conversions : part->certain;
     for (size_t i = 0; i < nodes.count; i++) {
         const ets_node *node = nodes.items[i];
-        for (size_t j = 0; j < node->outputs.count && !(only_new && count_in(&f->done, (uintptr_t)node)); j++) {
+        for (size_t j = 0; j < node->outputs.count && !(only_new && count_in(&f->done, (uintptr_t)node));
+             j++) {
             uint32_t origin = ets_flow_origin(f->flow, node->outputs.items[j]);
             if (origin != ETS_NONE && leaves(part, &f->flow->tensors.items[origin]) &&
                 (*count_of(f->arena, &added, origin))++ == 0) {
@@ -180,7 +181,8 @@ static uint32_t choose_origin(const finder *f, const ets_slot *slot, ets_indices
     }
     uint32_t chosen = ETS_NONE;
     for (size_t i = 0; i < origins.count; i++) {
-        if (fits(&slot->shape, &f->flow->tensors.items[origins.items[i]].tensor->shape) && fitting++ == turn) {
+        if (fits(&slot->shape, &f->flow->tensors.items[origins.items[i]].tensor->shape) &&
+            fitting++ == turn) {
             chosen = origins.items[i];
         }
     }
@@ -189,7 +191,8 @@ static uint32_t choose_origin(const finder *f, const ets_slot *slot, ets_indices
 
 /* What a conversion gives, if that may be what the slot holds. */
 static const ets_flow_tensor *form_from(const finder *f, const ets_node *conversion, const ets_slot *slot) {
-    const ets_flow_tensor *form = conversion->outputs.count ? ets_flow_find(f->flow, conversion->outputs.items[0]) : NULL;
+    const ets_flow_tensor *form =
+        conversion->outputs.count ? ets_flow_find(f->flow, conversion->outputs.items[0]) : NULL;
     return form && form->origin == slot->origin && form->tensor->shape.type == slot->shape.type ? form : NULL;
 }
 
@@ -279,7 +282,8 @@ static void index_record(finder *f) {
 
 static ets_indices delegated_handles(const finder *f, const ets_logger *logger) {
     const ets_delegate_entry *entry = ets_logger_entry(f->method, logger);
-    const ets_etrecord_instruction *call = ets_etrecord_instruction_at(f->method->record, logger->instruction);
+    const ets_etrecord_instruction *call =
+        ets_etrecord_instruction_at(f->method->record, logger->instruction);
     if (f->method->record->handles_are_instructions) {
         return (ets_indices){0};
     }

@@ -73,8 +73,10 @@ static void mark_model_input(const method_facts *facts, ets_slot *slot, size_t i
 }
 
 static void assign_call_roles(const method_facts *facts, const ets_logger *logger) {
-    const ets_instruction *call = ets_plan_instruction(facts->method->plan, logger->chain, logger->instruction);
-    const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(facts->method->record, logger->instruction);
+    const ets_instruction *call =
+        ets_plan_instruction(facts->method->plan, logger->chain, logger->instruction);
+    const ets_etrecord_instruction *entry =
+        ets_etrecord_instruction_at(facts->method->record, logger->instruction);
     if (call && (!facts->input_numbers || call->arguments.count < logger->slots.count)) {
         call = NULL;
     }
@@ -111,7 +113,8 @@ static void label_instruction(const method_facts *facts, ets_logger *logger) {
     place key = {logger->chain, logger->instruction};
     uint32_t number = ets_keys_find(&facts->places, &key, sizeof key);
     const ets_site *site = number < facts->sites.count ? facts->sites.items[number] : NULL;
-    logger->label = site ? site->label : ets_label_instruction(facts->arena, facts->method, key.chain, key.instruction);
+    logger->label =
+        site ? site->label : ets_label_instruction(facts->arena, facts->method, key.chain, key.instruction);
     logger->is_delegate_call = logger->label.backend || (site && site->role == ETS_ROLE_DELEGATE_CALL);
     logger->name = logger->is_delegate_call ? logger->label.backend : logger->label.operator_name;
     if (!logger->name && site) {
@@ -124,7 +127,9 @@ static void assign(const method_facts *facts, ets_logger *logger) {
     bool logs_inputs = is_outside && ets_same_text(logger->delegate_id, ETS_MODEL_INPUT_NAME);
     for (size_t i = 0; i < logger->slots.count; i++) {
         ets_slot *slot = &facts->values->slots.items[logger->slots.items[i]];
-        slot->role = logger->delegate_id ? ETS_VALUE_INTERNAL : is_outside ? ETS_VALUE_RESULT : ETS_VALUE_OUTPUT;
+        slot->role = logger->delegate_id ? ETS_VALUE_INTERNAL
+                     : is_outside        ? ETS_VALUE_RESULT
+                                         : ETS_VALUE_OUTPUT;
         if (logs_inputs) {
             mark_model_input(facts, slot, i);
         }

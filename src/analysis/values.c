@@ -69,7 +69,8 @@ static void add_tensor(collector *c, ets_value_kind kind, const ets_trace_tensor
         ETS_PUSH(c->arena, c->logger->slots, (uint32_t)values->slots.count);
         ETS_PUSH(c->arena, c->fills, (last_fill){ETS_NONE});
         ETS_PUSH(c->arena, values->slots,
-                 (ets_slot){c->logger, c->position, .shape = tensor->shape, .origin = ETS_NONE, .label = &c->logger->label});
+                 (ets_slot){c->logger, c->position, .shape = tensor->shape, .origin = ETS_NONE,
+                            .label = &c->logger->label});
     }
     uint32_t slot = c->logger->slots.items[c->position++];
     last_fill *fill = &c->fills.items[slot];

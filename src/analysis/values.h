@@ -32,7 +32,7 @@ typedef struct ets_logger {
     const char *name;           /* The kernel's or the backend's; NULL if unknown. */
     bool is_delegate_call;
     ets_label label;
-    ets_indices slots;     /* By position. */
+    ets_indices slots; /* By position. */
 } ets_logger;
 
 /* One position among a logger's values, in every run. Each tensor of a list has its own. */

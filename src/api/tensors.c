@@ -34,8 +34,8 @@ static ets_status inputs_of(const ets_call *call, const ets_profile *profile, co
         ETS_PUSH(call->arena, own->warnings, profile->inputs.warnings.items[i]);
     }
     *inputs = own;
-    return ets_read_etrecord(&(ets_source){trace_file(profile), record, call->arena, &own->warnings, call->error},
-                             etrecord);
+    return ets_read_etrecord(
+        &(ets_source){trace_file(profile), record, call->arena, &own->warnings, call->error}, etrecord);
 }
 
 /* `other` may be NULL. */
@@ -65,7 +65,8 @@ static ets_status select_runs(const ets_call *call, const ets_tensors_options *o
     bool any = false;
     for (size_t i = 0; i < analysis->runs.count; i++) {
         const char *method = analysis->groups.items[analysis->runs.items[i].group].method.name;
-        selected[i] = values->run_starts[i + 1] > values->run_starts[i] && (!options->run || *options->run == i) &&
+        selected[i] = values->run_starts[i + 1] > values->run_starts[i] &&
+                      (!options->run || *options->run == i) &&
                       (!options->method || ets_same_text(options->method, method));
         any |= selected[i];
     }
@@ -74,7 +75,8 @@ static ets_status select_runs(const ets_call *call, const ets_tensors_options *o
     }
     return ets_fail(call->error, ETS_NOT_FOUND,
                     "%s: has no values%s%s%s; they begin in run %" PRIu32 " and end in run %" PRIu32,
-                    trace_file(call->profile), options->run ? ets_format(call->arena, " in run %" PRIu32, *options->run) : "",
+                    trace_file(call->profile),
+                    options->run ? ets_format(call->arena, " in run %" PRIu32, *options->run) : "",
                     options->method ? " of a method called " : "", options->method ? options->method : "",
                     values->values.items[0].run, ETS_LAST(values->values).run);
 }
@@ -88,7 +90,8 @@ static ets_status examine(const ets_call *call, request *asked, ets_tensors *ten
     }
     bool *selected = ETS_NEW(call->arena, bool, values->analysis->runs.count);
     ETS_TRY(select_runs(call, options, values, selected));
-    ets_tolerance tolerance = {options->min_snr ? *options->min_snr : NAN, options->atol ? *options->atol : DEFAULT_ATOL};
+    ets_tolerance tolerance = {options->min_snr ? *options->min_snr : NAN,
+                               options->atol ? *options->atol : DEFAULT_ATOL};
     *tensors = ets_examine_tensors(call->arena, values, selected, baseline, tolerance);
 
     ets_texts more = ets_tensor_warnings(call->arena, tensors);
@@ -97,7 +100,8 @@ static ets_status examine(const ets_call *call, request *asked, ets_tensors *ten
     }
     ets_call_warn(call, asked->warnings);
     if (baseline && tensors->divergence->compared == 0) {
-        return ets_fail(call->error, ETS_NOT_FOUND, "%s: none of its values could be compared with those of %s",
+        return ets_fail(call->error, ETS_NOT_FOUND,
+                        "%s: none of its values could be compared with those of %s",
                         trace_file(call->profile), trace_file(options->baseline));
     }
     return ETS_OK;

@@ -52,9 +52,10 @@ static const char *file_name(ets_arena *arena, const ets_values *values, size_t 
     const ets_logged_value *value = &values->values.items[index];
     const ets_slot *slot = ets_slot_of(values, value);
     const ets_logger *logger = slot->logger;
-    return ets_format(arena, "run%" PRIu32 "_%04zu_%s%s.npy", value->run, index - values->run_starts[value->run],
-                      logger->chain == -1 ? "" : ets_format(arena, "instruction%" PRId32 "_", logger->instruction),
-                      ets_value_role_name(slot->role));
+    return ets_format(
+        arena, "run%" PRIu32 "_%04zu_%s%s.npy", value->run, index - values->run_starts[value->run],
+        logger->chain == -1 ? "" : ets_format(arena, "instruction%" PRId32 "_", logger->instruction),
+        ets_value_role_name(slot->role));
 }
 
 static ets_status make_directory(const ets_call *call, const char *directory) {
@@ -80,7 +81,8 @@ ets_status ets_save_tensors(const ets_call *call, const ets_tensors *tensors, co
             continue;
         }
         names[i] = file_name(call->arena, values, i);
-        ets_output file = {.size = sizeof file, .path = ets_format(call->arena, "%s/%s", directory, names[i])};
+        ets_output file = {.size = sizeof file,
+                           .path = ets_format(call->arena, "%s/%s", directory, names[i])};
         ets_elements elements = ets_value_elements(values, value);
         ETS_TRY(ets_answer(call->profile, &file, call->error, write_npy, &elements));
     }

@@ -111,8 +111,9 @@ static bool push(machine *m, ets_pickled object) {
 }
 
 static bool push_integer(machine *m, ets_bytes bytes, bool is_signed) {
-    return push(m, (ets_pickled){.kind = bytes.size > sizeof(int64_t) ? ETS_PICKLED_LARGE_INT : ETS_PICKLED_INT,
-                                 .integer = (int64_t)little_endian(bytes, is_signed)});
+    return push(m,
+                (ets_pickled){.kind = bytes.size > sizeof(int64_t) ? ETS_PICKLED_LARGE_INT : ETS_PICKLED_INT,
+                              .integer = (int64_t)little_endian(bytes, is_signed)});
 }
 
 static bool push_float(machine *m, uint64_t big_endian) {

@@ -24,9 +24,9 @@ static const struct {
     const char *name;
     int16_t type;
 } storage_types[] = {
-    {"torch.ByteStorage", 0},   {"torch.CharStorage", 1},  {"torch.ShortStorage", 2},
-    {"torch.IntStorage", 3},    {"torch.LongStorage", 4},  {"torch.HalfStorage", 5},
-    {"torch.FloatStorage", 6},  {"torch.DoubleStorage", 7}, {"torch.BoolStorage", 11},
+    {"torch.ByteStorage", 0},      {"torch.CharStorage", 1},   {"torch.ShortStorage", 2},
+    {"torch.IntStorage", 3},       {"torch.LongStorage", 4},   {"torch.HalfStorage", 5},
+    {"torch.FloatStorage", 6},     {"torch.DoubleStorage", 7}, {"torch.BoolStorage", 11},
     {"torch.BFloat16Storage", 15},
 };
 
@@ -50,7 +50,8 @@ static const ets_pickled *item(const ets_pickled *object, size_t index, ets_pick
 }
 
 static const char *text_of(const reader *r, const ets_pickled *text) {
-    return text ? ets_copy_text(r->source.arena, text->bytes.data, ETS_MIN(text->bytes.size, LONGEST_NAME)) : "";
+    return text ? ets_copy_text(r->source.arena, text->bytes.data, ETS_MIN(text->bytes.size, LONGEST_NAME))
+                : "";
 }
 
 /* The dotted name that is an object's item. */
@@ -67,7 +68,8 @@ static int16_t type_named(const char *name) {
         }
     }
     for (int16_t type = 0; type <= INT8_MAX; type++) {
-        if (ets_starts_with(name, "torch.") && ets_same_text(ets_after_last(name, '.'), ets_scalar_name(type))) {
+        if (ets_starts_with(name, "torch.") &&
+            ets_same_text(ets_after_last(name, '.'), ets_scalar_name(type))) {
             return type;
         }
     }
@@ -141,7 +143,8 @@ static ets_status read_tensor(reader *r, const ets_pickled *arguments, ets_trace
     tensor->shape.type = type_named(type);
     size_t size = ets_scalar_size(tensor->shape.type);
     if (size == 0) {
-        return ets_fail(r->source.error, ETS_UNSUPPORTED, "%s: a tensor is of the type %s", r->source.name, type);
+        return ets_fail(r->source.error, ETS_UNSUPPORTED, "%s: a tensor is of the type %s", r->source.name,
+                        type);
     }
     if ((uint64_t)offset->integer > data.size / size) {
         return damaged(r, "a tensor begins past the end of its data");
@@ -158,8 +161,8 @@ static ets_status read_call(reader *r, const ets_pickled *call, ets_trace_value 
     const char *name = name_at(r, call, 0);
     if (!ets_same_text(name, "torch._utils._rebuild_tensor_v2") &&
         !ets_same_text(name, "torch._utils._rebuild_tensor_v3")) {
-        return ets_fail(r->source.error, ETS_UNSUPPORTED, "%s: an output is made by %s, which is not read as data",
-                        r->source.name, name);
+        return ets_fail(r->source.error, ETS_UNSUPPORTED,
+                        "%s: an output is made by %s, which is not read as data", r->source.name, name);
     }
     ets_trace_tensor *tensor = ETS_NEW(r->source.arena, ets_trace_tensor, 1);
     *value = (ets_trace_value){.kind = ETS_VALUE_TENSOR, .tensors = tensor, .tensor_count = 1};

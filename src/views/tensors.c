@@ -8,11 +8,11 @@
 #include "views/table.h"
 
 static const ets_column columns[] = {
-    {"Instr", ETS_COLUMN_NUMBER, 0}, {"Operator", ETS_COLUMN_TEXT, 0},   {"Value", ETS_COLUMN_TEXT, 2},
-    {"Type", ETS_COLUMN_TEXT, 6},    {"Shape", ETS_COLUMN_TEXT, 4},      {"Min", ETS_COLUMN_NUMBER, 1},
-    {"Max", ETS_COLUMN_NUMBER, 1},   {"Mean", ETS_COLUMN_NUMBER, 7},     {"SNR dB", ETS_COLUMN_NUMBER, 0},
-    {"Drop", ETS_COLUMN_NUMBER, 0},  {"MSE", ETS_COLUMN_NUMBER, 7},      {"Cosine", ETS_COLUMN_NUMBER, 8},
-    {"Max diff", ETS_COLUMN_NUMBER, 3}, {"Module", ETS_COLUMN_PATH, 0},  {"Source", ETS_COLUMN_PATH, 5},
+    {"Instr", ETS_COLUMN_NUMBER, 0},    {"Operator", ETS_COLUMN_TEXT, 0}, {"Value", ETS_COLUMN_TEXT, 2},
+    {"Type", ETS_COLUMN_TEXT, 6},       {"Shape", ETS_COLUMN_TEXT, 4},    {"Min", ETS_COLUMN_NUMBER, 1},
+    {"Max", ETS_COLUMN_NUMBER, 1},      {"Mean", ETS_COLUMN_NUMBER, 7},   {"SNR dB", ETS_COLUMN_NUMBER, 0},
+    {"Drop", ETS_COLUMN_NUMBER, 0},     {"MSE", ETS_COLUMN_NUMBER, 7},    {"Cosine", ETS_COLUMN_NUMBER, 8},
+    {"Max diff", ETS_COLUMN_NUMBER, 3}, {"Module", ETS_COLUMN_PATH, 0},   {"Source", ETS_COLUMN_PATH, 5},
     {"Note", ETS_COLUMN_TEXT, 0},
 };
 
@@ -69,7 +69,9 @@ static void add_row(ets_table *table, const ets_tensors *tensors, const ets_logg
     const char *operator_name = ets_describe_operator(arena, slot);
     ets_table_add(table, logger->chain == -1 ? NULL : ets_format(arena, "%" PRId32, logger->instruction));
     ets_table_add(table, operator_name || logger->chain != -1 ? operator_name : program);
-    bool has_plain_role = slot->role == ETS_VALUE_RESULT || (slot->role == ETS_VALUE_OUTPUT && (tensors->divergence || !logger->is_delegate_call));
+    bool has_plain_role =
+        slot->role == ETS_VALUE_RESULT ||
+        (slot->role == ETS_VALUE_OUTPUT && (tensors->divergence || !logger->is_delegate_call));
     ets_table_add(table, has_plain_role ? NULL : ets_value_role_name(slot->role));
     ets_table_add(table, ets_scalar_name(value->tensor->shape.type));
     ets_table_add(table, ets_describe_shape(arena, &value->tensor->shape));
@@ -85,7 +87,8 @@ static bool is_shown(const ets_tensors *tensors, const ets_logged_value *value) 
     if (!comparison || value == tensors->first_nan || value == tensors->first_divergence) {
         return true;
     }
-    return comparison->verdict != ETS_UNPAIRED && ets_slot_of(tensors->values, value)->role != ETS_VALUE_INPUT;
+    return comparison->verdict != ETS_UNPAIRED &&
+           ets_slot_of(tensors->values, value)->role != ETS_VALUE_INPUT;
 }
 
 static void write_heading(ets_writer *out, const ets_tensors *tensors, size_t rows) {
@@ -97,7 +100,9 @@ static void write_heading(ets_writer *out, const ets_tensors *tensors, size_t ro
     const char *heading = ets_format(
         arena, "Run %" PRIu32 "%s%s: %s%zu value%s%s", run, method ? ", of " : "", method ? method : "",
         rows < count ? ets_format(arena, "%zu of ", rows) : "", count, ets_plural(count),
-        tensors->run_count > 1 ? ets_format(arena, " (%zu runs have values; --run shows another)", tensors->run_count) : "");
+        tensors->run_count > 1
+            ? ets_format(arena, " (%zu runs have values; --run shows another)", tensors->run_count)
+            : "");
     ets_put_paragraph(out, out->format == ETS_FORMAT_MARKDOWN ? "### " : "", heading);
     ets_put(out, "\n");
 }

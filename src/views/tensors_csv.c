@@ -60,7 +60,8 @@ static ets_texts row_of(ets_arena *arena, const ets_tensors_view *view, size_t i
     const ets_slot *slot = ets_slot_of(view->tensors->values, value);
     const ets_logger *logger = slot->logger;
     ets_texts cells = {0};
-    const double place[] = {value->run, logger->chain == -1 ? NAN : (double)logger->instruction, slot->position};
+    const double place[] = {value->run, logger->chain == -1 ? NAN : (double)logger->instruction,
+                            slot->position};
     add_numbers(arena, &cells, true, place, ETS_COUNT(place));
     ETS_PUSH(arena, cells, ets_value_role_name(slot->role));
     ETS_PUSH(arena, cells, logger->name);
@@ -69,7 +70,8 @@ static ets_texts row_of(ets_arena *arena, const ets_tensors_view *view, size_t i
     ETS_PUSH(arena, cells, ets_describe_shape(arena, &value->tensor->shape));
     ETS_PUSH(arena, cells, ets_presence_name(value->presence));
     const ets_tensor_statistics *of = &value->statistics;
-    const double statistics[] = {of->min, of->max, of->mean, (double)of->nan_count, (double)of->infinity_count};
+    const double statistics[] = {of->min, of->max, of->mean, (double)of->nan_count,
+                                 (double)of->infinity_count};
     add_numbers(arena, &cells, value->has_statistics, statistics, ETS_COUNT(statistics));
 
     const ets_comparison *given = ets_comparison_of(view->tensors, value);
@@ -88,7 +90,8 @@ void ets_write_tensors_csv(ets_writer *out, const ets_tensors_view *view) {
     ets_put_csv_row(out, columns, NULL, ETS_COUNT(columns));
     for (size_t run = 0; run < values->analysis->runs.count && !out->failed; run++) {
         ets_arena *scratch = ets_arena_open_child(out->arena);
-        for (size_t i = values->run_starts[run]; view->tensors->selected[run] && i < values->run_starts[run + 1]; i++) {
+        for (size_t i = values->run_starts[run];
+             view->tensors->selected[run] && i < values->run_starts[run + 1]; i++) {
             ets_put_csv_row(out, columns, row_of(scratch, view, i).items, ETS_COUNT(columns));
         }
         ets_arena_close(scratch);

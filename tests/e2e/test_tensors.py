@@ -52,9 +52,14 @@ def test_every_type_and_layout_reads_as_pytorch_reads_it(etscope, tmp_path):
         assert (f"torch.{row['dtype']}", row["shape"]) == (str(tensor.dtype), list(tensor.shape))
         assert (row["min"], row["max"]) == (finite.min(), finite.max())
         assert row["mean"] == pytest.approx(finite.mean(), abs=1e-12 * np.abs(finite).max())
-        assert (row["nan_count"], row["infinity_count"]) == (np.isnan(expected).sum(), np.isinf(expected).sum())
+        assert (row["nan_count"], row["infinity_count"]) == (
+            np.isnan(expected).sum(),
+            np.isinf(expected).sum(),
+        )
         in_numpy = tensor.numpy() if hasattr(np, row["dtype"]) else tensor.float().numpy()
-        np.testing.assert_array_equal(np.load(tmp_path / "new" / "folder" / row["file"]), in_numpy, strict=True)
+        np.testing.assert_array_equal(
+            np.load(tmp_path / "new" / "folder" / row["file"]), in_numpy, strict=True
+        )
 
 
 def test_scalars_lists_and_empty_tensors(etscope, tmp_path):
@@ -205,9 +210,15 @@ def test_the_planted_nan_is_traced_to_its_line(etscope, corpus):
 @pytest.mark.parametrize("companions", [["pte"], ["etrecord"], []])
 def test_a_delegates_inputs_are_told_from_its_outputs(etscope, corpus, tmp_path, companions):
     rows = etscope.json("tensors", *logged(corpus, "cnn_xnnpack", *companions), "--save", tmp_path)["values"]
-    assert [(row["instruction"], row["role"]) for row in rows[:3]] == [(0, "input"), (0, "output"), (1, "output")]
+    assert [(row["instruction"], row["role"]) for row in rows[:3]] == [
+        (0, "input"),
+        (0, "output"),
+        (1, "output"),
+    ]
     np.testing.assert_array_equal(np.load(tmp_path / rows[0]["file"]), np.load(corpus / "cnn.input.npy"))
-    np.testing.assert_allclose(np.load(tmp_path / rows[-1]["file"]), np.load(corpus / "cnn.output.npy"), atol=1e-5)
+    np.testing.assert_allclose(
+        np.load(tmp_path / rows[-1]["file"]), np.load(corpus / "cnn.output.npy"), atol=1e-5
+    )
 
 
 def test_xnnpack_is_matched_with_portable_kernels(etscope, corpus):
@@ -222,7 +233,9 @@ def test_xnnpack_is_matched_with_portable_kernels(etscope, corpus):
 
 
 def test_without_records_only_the_outputs_of_two_exports_are_compared(etscope, corpus):
-    result = etscope.json("tensors", *logged(corpus, "cnn_xnnpack"), "--against", *logged(corpus, "cnn_portable"))
+    result = etscope.json(
+        "tensors", *logged(corpus, "cnn_xnnpack"), "--against", *logged(corpus, "cnn_portable")
+    )
     assert [row["role"] for row in result["values"] if row["baseline"]] == ["result"]
     assert any("give each side its ETRecord" in warning for warning in result["warnings"])
 

@@ -139,7 +139,9 @@ def test_exports_of_one_model_never_seem_to_diverge(etscope, attention, ours, th
     rows = etscope.json("tensors", *attention[ours], "--against", *attention[theirs])["values"]
     agreed = {module for row in rows if row["verdict"] == "agrees" for module in row["modules"]}
     assert agreed >= {"q", "k", "v", "norm", "out"}
-    assert not any({"q", "k"} <= set(row["modules"]) for row in rows if row["role"] == "output" and row["baseline"])
+    assert not any(
+        {"q", "k"} <= set(row["modules"]) for row in rows if row["role"] == "output" and row["baseline"]
+    )
 
 
 def test_int8_has_a_row_for_each_convolution_with_pytorchs_snr(etscope, tmp_path):
@@ -154,7 +156,10 @@ def test_int8_has_a_row_for_each_convolution_with_pytorchs_snr(etscope, tmp_path
     prepared(*inputs)
     int8 = traced(convert_pt2e(prepared), inputs, tmp_path / "int8", xnnpack(per_op_mode=True))
 
-    for baseline in (traced(model, inputs, tmp_path / "float"), [reference(model, inputs, tmp_path / "t.ets")]):
+    for baseline in (
+        traced(model, inputs, tmp_path / "float"),
+        [reference(model, inputs, tmp_path / "t.ets")],
+    ):
         result = etscope.json("tensors", *int8, "--save", tmp_path, "--against", *baseline, status=1)
         rows = [row for row in result["values"] if row["role"] == "output"]
         convolutions = {row["modules"][0]: row for row in rows if "aten.convolution.default" in row["ops"]}
@@ -211,7 +216,10 @@ def test_the_reference_takes_an_edge_program(etscope, tmp_path):
 
     model, inputs = Stack(2).eval(), (torch.randn(1, 2, 8),)
     edge = to_edge(torch.export.export(model, inputs)).exported_program()
-    ours, theirs = reference(edge, inputs, tmp_path / "edge.ets"), reference(model, inputs, tmp_path / "aten.ets")
+    ours, theirs = (
+        reference(edge, inputs, tmp_path / "edge.ets"),
+        reference(model, inputs, tmp_path / "aten.ets"),
+    )
     rows = etscope.json("tensors", ours, "--against", theirs)["values"]
     assert [row["ops"] for row in rows if not row["baseline"]] == 2 * [["aten.permute_copy.default"]]
 

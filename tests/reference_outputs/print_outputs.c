@@ -15,7 +15,8 @@ typedef struct job {
 static void print_value(ets_json *json, const ets_trace_value *value) {
     ets_trace_tensor tensor = value->tensors ? value->tensors[0] : ets_scalar_as_tensor(value);
     ets_elements elements;
-    if (value->kind == ETS_VALUE_NONE || ets_resolve_tensor(&tensor, (ets_bytes){0}, &elements) != ETS_PRESENT) {
+    if (value->kind == ETS_VALUE_NONE ||
+        ets_resolve_tensor(&tensor, (ets_bytes){0}, &elements) != ETS_PRESENT) {
         ets_json_null(json, NULL);
         return;
     }

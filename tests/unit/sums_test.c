@@ -1,4 +1,5 @@
-/* Both paths through the inner loop, against the closed forms for sums of 1, 2, ... n and of their squares. */
+/* Both paths through the inner loop, against the closed forms for sums of 1, 2, ... n and of their squares.
+ */
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -36,7 +37,8 @@ static void sums_are_right_at_every_length(void **state) {
         for (size_t count = 1; count <= LONGEST; count++) {
             ets_sums sums = paths[variant / 2](fill(actual, -1, wide), fill(reference, 2, wide), count, wide);
             double n = (double)count, squares = n * (n + 1) * (2 * n + 1) / 6;
-            ets_sums expected = {-n, -1, -n * (n + 1) / 2, squares, 4 * squares, -2 * squares, 9 * squares, 3 * n};
+            ets_sums expected = {-n,          -1,           -n * (n + 1) / 2, squares,
+                                 4 * squares, -2 * squares, 9 * squares,      3 * n};
             assert_memory_equal(&sums, &expected, sizeof sums);
         }
     }

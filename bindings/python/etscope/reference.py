@@ -47,7 +47,9 @@ def save_reference(
             _record(program, given, journal, method)
         unfinished.replace(path)
     if journal.dropped:
-        warnings.warn(f"{path}: {journal.dropped} values were too large to keep, or had no room", stacklevel=2)
+        warnings.warn(
+            f"{path}: {journal.dropped} values were too large to keep, or had no room", stacklevel=2
+        )
 
 
 def _placeholder_values(program: torch.export.ExportedProgram, given: Sequence[Any]) -> list[Any]:
@@ -62,7 +64,9 @@ def _placeholder_values(program: torch.export.ExportedProgram, given: Sequence[A
     return values
 
 
-def _record(program: torch.export.ExportedProgram, given: Sequence[Any], journal: Journal, method: str) -> None:
+def _record(
+    program: torch.export.ExportedProgram, given: Sequence[Any], journal: Journal, method: str
+) -> None:
     signature = program.graph_signature
     values = _placeholder_values(program, given)
     graph = Graph()

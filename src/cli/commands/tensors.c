@@ -3,10 +3,11 @@
 #include "cli/command.h"
 
 static const cli_option min_snr_option = {
-    "--min-snr", "DB", "A value with a lower SNR diverges. The default is 80; 40 for float16, 25 for bfloat16.",
-    CLI_NUMBER};
+    "--min-snr", "DB",
+    "A value with a lower SNR diverges. The default is 80; 40 for float16, 25 for bfloat16.", CLI_NUMBER};
 static const cli_option atol_option = {
-    "--atol", "X", "A value that is nowhere further off agrees, whatever its SNR. The default is 1e-6.", CLI_NUMBER};
+    "--atol", "X", "A value that is nowhere further off agrees, whatever its SNR. The default is 1e-6.",
+    CLI_NUMBER};
 static const cli_option run_option = {"--run", "N", "Look at this run only, numbered as the heading shows.",
                                       CLI_COUNT};
 static const cli_option save_option = {"--save", "DIR", "Write each value there as a .npy file.", CLI_TEXT};
@@ -17,7 +18,8 @@ static int run(const cli_arguments *arguments) {
         return cli_usage_error(arguments, "a tolerance needs a baseline: give one with --against");
     }
     const ets_profile *profile = cli_open(arguments, arguments->files, false);
-    const ets_profile *baseline = profile && compares ? cli_open(arguments, arguments->baseline_files, true) : NULL;
+    const ets_profile *baseline =
+        profile && compares ? cli_open(arguments, arguments->baseline_files, true) : NULL;
     if (!profile || (compares && !baseline)) {
         return CLI_BAD_INPUT;
     }
@@ -43,11 +45,12 @@ const cli_command cli_tensors_command = {
     .name = "tensors",
     .operands = "FILE... [--against FILE...]",
     .summary = "Find the first NaN, or the first value that differs from a baseline's",
-    .description = "Lists the values that a trace logged, with their statistics, operators, modules and source "
-                   "lines, and names the first NaN and the first infinity. With --against, it compares each value "
-                   "with the baseline's and names the first divergence. Different exports of one model are matched "
-                   "through their ETRecords, and quantised values are dequantised. The exit status is 1 if there "
-                   "is a NaN or a divergence.",
+    .description =
+        "Lists the values that a trace logged, with their statistics, operators, modules and source "
+        "lines, and names the first NaN and the first infinity. With --against, it compares each value "
+        "with the baseline's and names the first divergence. Different exports of one model are matched "
+        "through their ETRecords, and quantised values are dequantised. The exit status is 1 if there "
+        "is a NaN or a divergence.",
     .example = "etscope tensors trace.ets model.etrecord\n"
                "etscope tensors trace.etdp model.etrecord --debug-buffer debug.bin --save values\n"
                "etscope tensors int8.ets int8.etrecord --against float.ets float.etrecord --min-snr 20",
