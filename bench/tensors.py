@@ -82,19 +82,18 @@ def main() -> int:
         write_buffers(*buffers)
         etdump = write_etdump(folder, TENSORS)
         rounds = [(with_numpy(*buffers), with_etscope(etdump, *buffers)) for _ in range(REPEATS)]
-        _, memory_as_one, _ = with_etscope(write_etdump(folder, 1), *buffers)
+        peaks = {count: with_etscope(write_etdump(folder, count), *buffers)[1] for count in (1, TENSORS, 1 << 14)}
     numpy_seconds, expected = min(theirs for theirs, _ in rounds)
-    seconds, memory, metrics = min(ours for _, ours in rounds)
+    seconds, _, metrics = min(ours for _, ours in rounds)
     np.testing.assert_allclose(metrics, expected, rtol=1e-9)
 
     speedup = numpy_seconds / seconds
     print(f"MSE, SNR, cosine and largest difference of 2 x 1 GiB of float32, as {TENSORS} tensors")
     print(f"  NumPy    {numpy_seconds:6.3f} s")
     print(f"  etscope  {seconds:6.3f} s  {speedup:.1f}x faster (target {TARGET_SPEEDUP}x)")
-    print(
-        f"  peak memory {memory:.0f} MiB, or {memory_as_one:.0f} MiB as one tensor (limit {MOST_MEMORY_MIB})"
-    )
-    return int(speedup < TARGET_SPEEDUP or max(memory, memory_as_one) > MOST_MEMORY_MIB)
+    for count, peak in peaks.items():
+        print(f"  peak memory as {count:5} tensors: {peak:3.0f} MiB (limit {MOST_MEMORY_MIB})")
+    return int(speedup < TARGET_SPEEDUP or max(peaks.values()) > MOST_MEMORY_MIB)
 
 
 if __name__ == "__main__":

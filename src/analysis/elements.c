@@ -7,8 +7,6 @@
 
 enum {
     RELEASE_STEP = 4 << 20,
-    /* Releasing a tensor smaller than this would cost more than reading it. */
-    SMALLEST_RELEASE = 16 << 10,
     WIDEST_ELEMENT = 8,
     GATHERED = 512,
     TYPE_INT64 = 4,
@@ -267,13 +265,13 @@ void ets_read_elements(const ets_elements *elements, size_t first, size_t count,
 }
 
 void ets_release_elements(const ets_elements *elements, size_t first, size_t count) {
-    size_t size = ets_scalar_size(elements->shape.type);
-    size_t from = elements->strides ? 0 : first * size / RELEASE_STEP * RELEASE_STEP;
-    size_t to = elements->strides ? 0 : (first + count) * size / RELEASE_STEP * RELEASE_STEP;
-    if (first + count == elements->count && elements->bytes.size >= SMALLEST_RELEASE) {
-        to = elements->bytes.size;
+    if (count == 0 || (elements->strides && first + count < elements->count)) {
+        return;
     }
-    if (to > from) {
-        ets_release_pages((ets_bytes){elements->bytes.data + from, to - from});
+    size_t size = ets_scalar_size(elements->shape.type);
+    const uint8_t *from = elements->bytes.data + (elements->strides ? 0 : first * size);
+    const uint8_t *to = from + (elements->strides ? elements->bytes.size : count * size);
+    if ((uintptr_t)from / RELEASE_STEP != (uintptr_t)to / RELEASE_STEP) {
+        ets_release_pages_to(to - 1);
     }
 }

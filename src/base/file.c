@@ -35,21 +35,18 @@ static void unlist_file(const opened_file *file) {
     pthread_mutex_unlock(&mapped_files_lock);
 }
 
-static bool is_mapped(ets_bytes range) {
-    bool found = false;
+void ets_release_pages_to(const uint8_t *byte) {
+    ets_bytes behind = {0};
     pthread_mutex_lock(&mapped_files_lock);
-    for (const opened_file *file = mapped_files; file && !found; file = file->next) {
-        uintptr_t offset = (uintptr_t)range.data - (uintptr_t)file->mapping.data;
-        found = offset < file->mapping.size && range.size <= file->mapping.size - offset;
+    for (const opened_file *file = mapped_files; file; file = file->next) {
+        uintptr_t offset = (uintptr_t)byte - (uintptr_t)file->mapping.data;
+        if (offset < file->mapping.size) {
+            behind = (ets_bytes){file->mapping.data, offset + 1};
+        }
     }
     pthread_mutex_unlock(&mapped_files_lock);
-    return found;
-}
-
-void ets_release_pages(ets_bytes range) {
-    if (is_mapped(range)) {
-        size_t into_page = (uintptr_t)range.data % (size_t)sysconf(_SC_PAGESIZE);
-        madvise((void *)(range.data - into_page), range.size + into_page, MADV_DONTNEED);
+    if (behind.data) {
+        madvise((void *)behind.data, behind.size, MADV_DONTNEED);
     }
 }
 

@@ -245,3 +245,24 @@ def test_a_large_delegate_call_comes_with_advice(etscope, corpus):
     result = etscope.json("tensors", *ours, "--against", *theirs, status=1)
     assert result["first_divergence"]["instruction"] == 0
     assert "per_op_mode=True" in result["findings"][-1]
+
+
+def journal_of(etscope, corpus, name, level, path):
+    etscope("run", corpus / f"{name}.pte", "--input", corpus / "cnn.input.npy", "--tensors", level, "-o", path)
+    return [path, corpus / f"{name}.etrecord"]
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("cnn_strict", 21), ("cnn_not_copied", 21), ("cnn_xnnpack", 6), ("cnn_lowered", 6)]
+)
+def test_a_journal_agrees_with_etdumpgen_under_every_kind_of_record(etscope, corpus, tmp_path, name, count):
+    ours = journal_of(etscope, corpus, name, "all", tmp_path / "trace.ets")
+    result = etscope.json("tensors", *ours, "--against", *logged(corpus, "cnn_portable", "etrecord"))
+    assert result["comparison"]["values"] == count
+
+
+def test_outputs_alone_come_with_advice(etscope, corpus, tmp_path):
+    ours = journal_of(etscope, corpus, "cnn_int8", "outputs", tmp_path / "trace.ets")
+    text = etscope("tensors", *ours, "--against", *logged(corpus, "cnn_portable"), status=1).stdout
+    assert "First divergence: output 0 of the program" in text
+    assert "Only the program's outputs were logged" in text

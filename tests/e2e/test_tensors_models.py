@@ -1,10 +1,13 @@
 """`etscope tensors` on models that are exported and run here, with PyTorch as the judge."""
 
 import copy
+import runpy
+import struct
 
 import numpy as np
 import pytest
 from support.export import export, run_with_etdumpgen
+from support.paths import BUILD, ROOT
 
 torch = pytest.importorskip("torch")
 nn = torch.nn
@@ -137,7 +140,8 @@ def attention(tmp_path_factory):
 @pytest.mark.parametrize("theirs", ["pytorch", "portable", "xnnpack", "per_op"])
 def test_exports_of_one_model_never_seem_to_diverge(etscope, attention, ours, theirs):
     rows = etscope.json("tensors", *attention[ours], "--against", *attention[theirs])["values"]
-    agreed = {module for row in rows if row["verdict"] == "agrees" for module in row["modules"]}
+    pairs = [row["modules"] + row["baseline"]["modules"] for row in rows if row["verdict"] == "agrees"]
+    agreed = {module for modules in pairs for module in modules}
     assert agreed >= {"q", "k", "v", "norm", "out"}
     assert not any(
         {"q", "k"} <= set(row["modules"]) for row in rows if row["role"] == "output" and row["baseline"]
@@ -229,3 +233,32 @@ def test_a_reference_that_fails_leaves_no_file(tmp_path):
     with pytest.raises(IndexError):
         reference(program, (torch.tensor([9]),), tmp_path / "pytorch.ets")
     assert not list(tmp_path.iterdir())
+
+
+def test_summaries_alone_show_the_nan(etscope, tmp_path, monkeypatch):
+    from etscope._library import library
+
+    record = library().ets_record_value
+    options = struct.pack("I?59x", 64, True)  # An ets_value_options with summaries_only set.
+    monkeypatch.setattr(library(), "ets_record_value", lambda recorder, _, value: record(recorder, options, value))
+    path = reference(nn.Sequential(Logarithm(0)), (torch.tensor([1.0, -1, 0, torch.e]),), tmp_path / "summaries.ets")
+
+    first = etscope.json("tensors", path, status=1)["first_nan"]
+
+    assert (first["instruction"], first["state"], first["nan_count"], first["infinity_count"]) == (1, "summary", 1, 1)
+    assert [first["min"], first["max"], first["mean"]] == pytest.approx([0, 1, 0.5])
+    assert "1 NaN, 1 inf, summary only" in etscope("tensors", path, status=1).stdout
+
+
+def test_a_delegate_that_logs_its_values_is_seen_into(etscope, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "examples" / "delegate")
+    model, x = runpy.run_path(str(ROOT / "examples" / "delegate" / "export.py"))["export"](tmp_path)
+    np.save(tmp_path / "x.npy", x.numpy())
+    options = ["--library", BUILD / "libetscope_example_delegate.so", "--input", tmp_path / "x.npy"]
+    etscope("run", tmp_path / "model.pte", *options, "--tensors", "all", "-o", tmp_path / "trace.ets")
+    model.blocks[2].down.bias.data[0] += 0.1
+
+    sides = [tmp_path / "trace.ets", tmp_path / "model.etrecord", "--against", reference(model, (x,), tmp_path / "t.ets")]
+
+    first = etscope.json("tensors", *sides, status=1)["first_divergence"]
+    assert (first["role"], first["modules"]) == ("internal", ["blocks.2.down"])
