@@ -82,7 +82,9 @@ def main() -> int:
         write_buffers(*buffers)
         etdump = write_etdump(folder, TENSORS)
         rounds = [(with_numpy(*buffers), with_etscope(etdump, *buffers)) for _ in range(REPEATS)]
-        peaks = {count: with_etscope(write_etdump(folder, count), *buffers)[1] for count in (1, TENSORS, 1 << 14)}
+        peaks = {
+            count: with_etscope(write_etdump(folder, count), *buffers)[1] for count in (1, TENSORS, 1 << 14)
+        }
     numpy_seconds, expected = min(theirs for theirs, _ in rounds)
     seconds, _, metrics = min(ours for _, ours in rounds)
     np.testing.assert_allclose(metrics, expected, rtol=1e-9)

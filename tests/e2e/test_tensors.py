@@ -248,7 +248,9 @@ def test_a_large_delegate_call_comes_with_advice(etscope, corpus):
 
 
 def journal_of(etscope, corpus, name, level, path):
-    etscope("run", corpus / f"{name}.pte", "--input", corpus / "cnn.input.npy", "--tensors", level, "-o", path)
+    etscope(
+        "run", corpus / f"{name}.pte", "--input", corpus / "cnn.input.npy", "--tensors", level, "-o", path
+    )
     return [path, corpus / f"{name}.etrecord"]
 
 

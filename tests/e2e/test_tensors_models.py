@@ -240,12 +240,21 @@ def test_summaries_alone_show_the_nan(etscope, tmp_path, monkeypatch):
 
     record = library().ets_record_value
     options = struct.pack("I?59x", 64, True)  # An ets_value_options with summaries_only set.
-    monkeypatch.setattr(library(), "ets_record_value", lambda recorder, _, value: record(recorder, options, value))
-    path = reference(nn.Sequential(Logarithm(0)), (torch.tensor([1.0, -1, 0, torch.e]),), tmp_path / "summaries.ets")
+    monkeypatch.setattr(
+        library(), "ets_record_value", lambda recorder, _, value: record(recorder, options, value)
+    )
+    path = reference(
+        nn.Sequential(Logarithm(0)), (torch.tensor([1.0, -1, 0, torch.e]),), tmp_path / "summaries.ets"
+    )
 
     first = etscope.json("tensors", path, status=1)["first_nan"]
 
-    assert (first["instruction"], first["state"], first["nan_count"], first["infinity_count"]) == (1, "summary", 1, 1)
+    assert (first["instruction"], first["state"], first["nan_count"], first["infinity_count"]) == (
+        1,
+        "summary",
+        1,
+        1,
+    )
     assert [first["min"], first["max"], first["mean"]] == pytest.approx([0, 1, 0.5])
     assert "1 NaN, 1 inf, summary only" in etscope("tensors", path, status=1).stdout
 
@@ -258,7 +267,12 @@ def test_a_delegate_that_logs_its_values_is_seen_into(etscope, tmp_path, monkeyp
     etscope("run", tmp_path / "model.pte", *options, "--tensors", "all", "-o", tmp_path / "trace.ets")
     model.blocks[2].down.bias.data[0] += 0.1
 
-    sides = [tmp_path / "trace.ets", tmp_path / "model.etrecord", "--against", reference(model, (x,), tmp_path / "t.ets")]
+    sides = [
+        tmp_path / "trace.ets",
+        tmp_path / "model.etrecord",
+        "--against",
+        reference(model, (x,), tmp_path / "t.ets"),
+    ]
 
     first = etscope.json("tensors", *sides, status=1)["first_divergence"]
     assert (first["role"], first["modules"]) == ("internal", ["blocks.2.down"])
