@@ -1,5 +1,5 @@
 /* The host's clocks, and fresh recording ids. */
-#include <etscope/host.h>
+#include "host/system.h"
 
 #include <time.h>
 #include <unistd.h>
@@ -7,8 +7,6 @@
 #if defined(__x86_64__)
 #include <cpuid.h>
 #endif
-
-#include "host/system.h"
 
 #define NS_PER_SECOND UINT64_C(1000000000)
 

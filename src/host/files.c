@@ -1,4 +1,6 @@
 /* Saving a recorder's journal or ETDump as a file. */
+#include "host/system.h"
+
 #include <etscope/record_etdump.h>
 
 #include <errno.h>
@@ -9,8 +11,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "host/system.h"
 
 ets_status ets_host_fail(ets_error *error, ets_status status, const char *subject, const char *cause) {
     if (error != NULL) {

@@ -1,11 +1,12 @@
 /* Recorders that own their memory: on the heap, or in a mapped file. */
+#include "host/journal_file.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "host/journal_file.h"
 #include "record/state.h"
 
 enum {

@@ -2,6 +2,11 @@
 #ifndef ETS_HOST_SYSTEM_H
 #define ETS_HOST_SYSTEM_H
 
+/* Include this header first. On a 32-bit system, stat() fails for a large inode number without this. */
+#if !defined(_FILE_OFFSET_BITS) && !defined(__ANDROID__)
+#define _FILE_OFFSET_BITS 64 /* NOLINT(bugprone-reserved-identifier) */
+#endif
+
 #include <etscope/host.h>
 
 uint64_t ets_unix_time_ns(void);

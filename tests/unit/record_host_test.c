@@ -1,4 +1,6 @@
 /* Clocks, growing journals and files. */
+#include "host/system.h"
+
 #include <dirent.h>
 #include <sys/stat.h>
 #include <time.h>
