@@ -117,6 +117,10 @@ typedef struct value_table {
 } value_table;
 
 static ets_xnn_value *value_at(value_table values, ets_flat_table table, uint32_t slot) {
+    if (!table.slots) {
+        ets_flat_fail(table.buffer, ETS_DAMAGED, 0, "a node or a value has no table");
+        return NULL;
+    }
     uint32_t id = ets_flat_u32(table, slot);
     if (id >= values.count) {
         ets_flat_fail(table.buffer, ETS_DAMAGED, table.position, "there is no value %u", id);

@@ -60,7 +60,9 @@ def test_executorchs_inspector_names_the_kernels(files):
     from executorch.devtools import Inspector
     from executorch.examples.nxp.analyzing_with_inspector import parse_delegate_metadata
 
-    inspector = Inspector(str(files[0]), etrecord=str(files[2]), delegate_metadata_parser=parse_delegate_metadata)
+    inspector = Inspector(
+        str(files[0]), etrecord=str(files[2]), delegate_metadata_parser=parse_delegate_metadata
+    )
     (block,) = (block for block in inspector.event_blocks if block.name == "Execute")
     events = [event for event in block.events if event.is_delegated_op]
     assert [(e.delegate_debug_metadatas, e.op_types) for e in events] == [

@@ -156,10 +156,13 @@ static void adopt_orphans(finder *f, ets_xnn_steps steps, ets_xnn_type type) {
     }
     size_t paired = 0;
     for (size_t i = 0; i < steps.count; i++) {
-        if (is_orphan(&steps.items[i], type) &&
-            (paired == parents.count || !sizes_agree(f, parents.items[paired++], steps.items[i].node))) {
+        if (!is_orphan(&steps.items[i], type)) {
+            continue;
+        }
+        if (paired == parents.count || !sizes_agree(f, parents.items[paired], steps.items[i].node)) {
             return;
         }
+        paired++;
     }
     for (size_t i = 0, next = 0; i < steps.count && paired == parents.count; i++) {
         if (is_orphan(&steps.items[i], type)) {
