@@ -11,6 +11,7 @@ endif()
 add_library(etscope_executorch STATIC tracer.cpp etdump_gen.cpp)
 add_library(etscope::executorch ALIAS etscope_executorch)
 target_link_libraries(etscope_executorch PUBLIC etscope_record ${runtime})
+target_include_directories(etscope_executorch PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_features(etscope_executorch PUBLIC cxx_std_17)
 
 set(has_module_api ${ETSCOPE_HOST})

@@ -31,6 +31,7 @@ struct Event {
     std::string name;
     DebugHandle instruction;
     et_timestamp_t start, end;
+    const char *literal; /* A kernel's name, at the address that the runtime gives. */
 };
 
 /* Keeps the names of kernels and of delegated events. */
@@ -38,7 +39,7 @@ class Listener final : public Upstream {
   public:
     EventTracerEntry start_profiling(const char *name, ChainID chain, DebugHandle handle) override {
         if (std::string(name).rfind("native_call_", 0) == 0) {
-            kernels.push_back({name, debug_handle_});
+            kernels.push_back({name, debug_handle_, 0, 0, name});
         }
         return Upstream::start_profiling(name, chain, handle);
     }
@@ -79,7 +80,7 @@ class Model {
         for (const Event &kernel : kernels) {
             tracer->set_chain_debug_handle(0, kernel.instruction);
             EventTracerEntry call = tracer->start_profiling("OPERATOR_CALL");
-            tracer->end_profiling(tracer->start_profiling(kernel.name.c_str()));
+            tracer->end_profiling(tracer->start_profiling(kernel.literal));
             tracer->end_profiling(call);
         }
     }

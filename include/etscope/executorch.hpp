@@ -28,7 +28,7 @@ class ETS_API Tracer : public ::executorch::runtime::EventTracer {
     using Logged = ::executorch::runtime::Result<bool>;
     using Tensor = ::executorch::aten::Tensor;
 
-    /* `recorder` must outlive the tracer. Delegates log times on ExecuTorch's clock, so say if the
+    /* `recorder` must outlive the tracer, and not be initialised again. Delegates log times on ExecuTorch's clock, so say if the
      * recorder has another: their spans are then marked as not comparable with the rest. */
     explicit Tracer(ets_recorder *recorder, bool on_executorch_clock = true);
     Tracer(const Tracer &) = delete;
@@ -82,6 +82,7 @@ class ETS_API Tracer : public ::executorch::runtime::EventTracer {
     ets_value_options value_options_{};
     DataSinkBase *data_sink_ = nullptr;
     ::executorch::runtime::EventTracerFilterBase *filter_ = nullptr;
+    ets_name name_hints_[sizeof(void *) == 8 ? 256 : 16] = {};
 };
 
 /* Takes the place of executorch::etdump::ETDumpGen, with the same constructor, methods and ownership. */

@@ -97,6 +97,23 @@ void every_kind_of_event_arrives(void ** /*state*/) {
     assert_true(events[3].start == 10 && events[3].end == 30);
 }
 
+void names_go_by_content_and_not_by_address(void ** /*state*/) {
+    etscope::ETDumpGen tracer;
+    tracer.create_event_block("Execute");
+    const char *names[] = {"add", "add", "addmm", "ad", "", "add"};
+    char reused[8];
+    for (const char *name : names) {
+        snprintf(reused, sizeof reused, "%s", name);
+        tracer.end_profiling(tracer.start_profiling(reused));
+    }
+    tracer.end_profiling(tracer.start_profiling(nullptr));
+    Dump dump(tracer);
+    for (size_t i = 0; i < std::size(names); i++) {
+        assert_string_equal(ets_trace_name(&dump, dump.events.items[i].name), names[i]);
+    }
+    assert_int_equal(ETS_LAST(dump.events).name, ETS_NONE);
+}
+
 void a_static_buffer_of_any_size_keeps_the_first_events_for_ever(void ** /*state*/) {
     for (size_t size = 1; size < 40000; size += size < 2000 ? 7 : 1999) {
         std::vector<uint8_t> memory(size + 1);
@@ -235,6 +252,7 @@ int main() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(an_empty_trace_is_null_and_says_why),
         cmocka_unit_test(every_kind_of_event_arrives),
+        cmocka_unit_test(names_go_by_content_and_not_by_address),
         cmocka_unit_test(a_static_buffer_of_any_size_keeps_the_first_events_for_ever),
         cmocka_unit_test(the_next_run_starts_a_new_trace_and_keeps_the_sink),
         cmocka_unit_test(values_of_every_type_pass_through_a_filter),

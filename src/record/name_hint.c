@@ -1,0 +1,25 @@
+#include "record/name_hint.h"
+
+#include "record/state.h"
+
+/* One pass over the text, where interning makes three: for its length, its hash and its content. */
+ETS_ALWAYS_INLINE bool same_text(const char *a, const char *b) {
+#if ETS_HAS_FAST_LIBRARY
+    return __builtin_strcmp(a, b) == 0;
+#else
+    for (; *a != '\0' && *a == *b; a++) {
+        b++;
+    }
+    return *a == *b;
+#endif
+}
+
+ets_name ets_name_intern_hinted(ets_recorder *recorder, const char *text, ets_name *hint) {
+    const ets_journal_header *header = ets_state_of(recorder)->header;
+    size_t offset = ETS_NAME_OFFSET((size_t)*hint);
+    if (ETS_UNLIKELY(*hint == ETS_NO_NAME || text == NULL || header == NULL || offset >= header->names_used ||
+                     !same_text((const char *)(header + 1) + offset + sizeof(ets_word), text))) {
+        *hint = ets_name_intern(recorder, text);
+    }
+    return *hint;
+}
