@@ -30,21 +30,41 @@ def main() -> int:
 
     print(f"{'':<46}{'etscope':>9}{'ETDumpGen':>11}")
     met = []
-    for title, name in (("Size of a span, kernels", "kernel_bytes"), ("Size of a span, XNNPACK", "xnnpack_bytes")):
+    for title, name in (
+        ("Size of a span, kernels", "kernel_bytes"),
+        ("Size of a span, XNNPACK", "xnnpack_bytes"),
+    ):
         ours, upstream = pair(name)
         met.append(check(title, ours, upstream, "bytes", "at most 10", ours <= 10))
     for title, name, factor in (("kernel names", "free", 6), ("XNNPACK's names", "xnnpack", 4)):
         ours, upstream = pair(name)
         target = f"{upstream / ours:.1f}x, at least {factor}x"
-        met.append(check(f"A span on a free clock, {title}", ours, upstream, "ns", target, upstream >= factor * ours))
+        met.append(
+            check(f"A span on a free clock, {title}", ours, upstream, "ns", target, upstream >= factor * ours)
+        )
     clock = figures["real_clock"]
     ours, upstream = pair("real", less=clock)
-    met.append(check(f"A span, over two clock reads of {clock:.1f} ns in all", ours, upstream, "ns", "at most 20", ours <= 20))
+    met.append(
+        check(
+            f"A span, over two clock reads of {clock:.1f} ns in all",
+            ours,
+            upstream,
+            "ns",
+            "at most 20",
+            ours <= 20,
+        )
+    )
 
     untraced = figures["run_untraced"]
     ours, upstream = pair("run", less=untraced)
     title = f"Added to {untraced / 1000:.1f} us of {figures['operators']} small operators"
-    show(title, ours / 1000, upstream / 1000, "us", f"+{ours / untraced:.0%} against +{upstream / untraced:.0%}")
+    show(
+        title,
+        ours / 1000,
+        upstream / 1000,
+        "us",
+        f"+{ours / untraced:.0%} against +{upstream / untraced:.0%}",
+    )
     return 0 if all(met) else 1
 
 

@@ -3,7 +3,8 @@
  *     tracer_bench PORTABLE.pte XNNPACK.pte
  *
  * It runs each model once to learn its events, and replays them through the EventTracer interface. The
- * contestants take turns in short rounds, and each keeps its best, so that a busy machine treats them alike. */
+ * contestants take turns in short rounds, and each keeps its best, so that a busy machine treats them alike.
+ */
 #include <etscope/executorch.hpp>
 
 #include <executorch/extension/module/module.h>
@@ -94,7 +95,8 @@ class Model {
         tracer->create_event_block("Execute");
         for (const Event &event : events) {
             tracer->set_chain_debug_handle(0, event.instruction);
-            tracer->log_profiling_delegate(event.name.c_str(), kUnsetDelegateDebugIntId, event.start, event.end);
+            tracer->log_profiling_delegate(event.name.c_str(), kUnsetDelegateDebugIntId, event.start,
+                                           event.end);
         }
     }
     return spans;
@@ -161,8 +163,8 @@ void measure_size(const char *name, const char *path) {
     ets_recorder_stats stats = complete_stats(ours);
     etscope::ETDumpResult dump = upstream.get_etdump_data();
     auto spans = static_cast<double>(stats.spans);
-    printf("\"%s_ours\": %.2f,\n\"%s_upstream\": %.2f,\n", name, static_cast<double>(stats.bytes) / spans, name,
-           static_cast<double>(dump.size) / spans);
+    printf("\"%s_ours\": %.2f,\n\"%s_upstream\": %.2f,\n", name, static_cast<double>(stats.bytes) / spans,
+           name, static_cast<double>(dump.size) / spans);
     free(dump.buf);
 }
 

@@ -8,7 +8,10 @@
 static ets_status run(ets_module *module, const char *trace, ets_module_error *error) {
     static const float spectrogram[40 * 100];
     static const int64_t sizes[] = {1, 1, 40, 100};
-    ets_module_value input = {.type = ETS_MODULE_TENSOR, .tensor = {.scalar_type = 6 /* float32 */, .rank = 4, .sizes = sizes, .data = spectrogram}, .data_size = sizeof spectrogram};
+    ets_module_value input = {
+        .type = ETS_MODULE_TENSOR,
+        .tensor = {.scalar_type = 6 /* float32 */, .rank = 4, .sizes = sizes, .data = spectrogram},
+        .data_size = sizeof spectrogram};
 
     ets_module_call call = {.size = sizeof call, .inputs = &input, .input_count = 1};
     ets_status status = ets_module_run(module, &call, error);

@@ -28,8 +28,9 @@ class ETS_API Tracer : public ::executorch::runtime::EventTracer {
     using Logged = ::executorch::runtime::Result<bool>;
     using Tensor = ::executorch::aten::Tensor;
 
-    /* `recorder` must outlive the tracer, and not be initialised again. Delegates log times on ExecuTorch's clock, so say if the
-     * recorder has another: their spans are then marked as not comparable with the rest. */
+    /* `recorder` must outlive the tracer, and not be initialised again. Delegates log times on ExecuTorch's
+     * clock, so say if the recorder has another: their spans are then marked as not comparable with the rest.
+     */
     explicit Tracer(ets_recorder *recorder, bool on_executorch_clock = true);
     Tracer(const Tracer &) = delete;
     Tracer &operator=(const Tracer &) = delete;

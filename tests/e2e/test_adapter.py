@@ -79,7 +79,16 @@ def test_the_inspector_sees_the_same_tensors(model, tmp_path):
 
 def test_the_inspector_reads_a_trace_from_run(etscope, tmp_path):
     journal, dump, buffer = tmp_path / "run.ets", tmp_path / "run.etdp", tmp_path / "run.bin"
-    etscope("run", TRANSFORMER, "--input", TRANSFORMER.with_suffix(".input.npy"), "--tensors", "all", "-o", journal)
+    etscope(
+        "run",
+        TRANSFORMER,
+        "--input",
+        TRANSFORMER.with_suffix(".input.npy"),
+        "--tensors",
+        "all",
+        "-o",
+        journal,
+    )
     etscope("export", journal, "--to", "etdump", "-o", dump, "--debug-buffer-out", buffer)
     (output,) = inspect(etdump_path=str(dump), debug_buffer_path=str(buffer))[-1].run_output
     np.testing.assert_allclose(output.numpy(), np.load(TRANSFORMER.with_suffix(".output.npy")), atol=1e-4)
@@ -104,7 +113,10 @@ def build_consumer(folder, *options, target):
     cmake, wheel = tools / "cmake", executorch.__path__[0]
     source = ROOT / "tests" / "runtime" / "consumer"
     configure = [cmake, "-S", source, "-B", folder, "-GNinja", f"-DCMAKE_MAKE_PROGRAM={tools / 'ninja'}"]
-    for command in ([*configure, f"-DWHEEL={wheel}", *options], [cmake, "--build", folder, "-j2", "-t", target]):
+    for command in (
+        [*configure, f"-DWHEEL={wheel}", *options],
+        [cmake, "--build", folder, "-j2", "-t", target],
+    ):
         result = subprocess.run(command, capture_output=True, text=True)
         assert result.returncode == 0, result.stdout + result.stderr
 

@@ -49,7 +49,9 @@ def outputs(etscope, tmp_path):
 
 def test_it_reports_on_the_runs_after_the_warm_up(etscope, tmp_path):
     trace = tmp_path / "trace.ets"
-    report = etscope.json("run", RECORD, MODEL, "--runs", 4, "--warmup", 2, "--threads", 1, "--by", "module", "-o", trace)
+    report = etscope.json(
+        "run", RECORD, MODEL, "--runs", 4, "--warmup", 2, "--threads", 1, "--by", "module", "-o", trace
+    )
     load, execution = report["groups"]
     assert (load["phase"], execution["method"], execution["runs"]) == ("load", "forward", 4)
     assert {"normalise", "encoder.1.depthwise"} <= {row["name"] for row in execution["rows"]}
@@ -83,9 +85,14 @@ def test_inputs_that_run_out_start_again_with_a_warning(etscope, tmp_path):
 
 def test_external_weights_scalars_and_layouts(outputs, tmp_path):
     one, three = npy(tmp_path / "one.npy", [1]), npy(tmp_path / "three.npy", 3, np.int64)
-    pair, image = npy(tmp_path / "pair.npy", [1, 2]), npy(tmp_path / "image.npy", np.arange(12).reshape(1, 2, 2, 3))
+    pair, image = (
+        npy(tmp_path / "pair.npy", [1, 2]),
+        npy(tmp_path / "image.npy", np.arange(12).reshape(1, 2, 2, 3)),
+    )
     methods = [PROGRAMS / "methods.pte", "--method"]
-    assert outputs(PROGRAMS / "external.pte", "--data", PROGRAMS / "external.ptd", "--input", one)[0].tolist() == [[12, 14]]
+    assert outputs(PROGRAMS / "external.pte", "--data", PROGRAMS / "external.ptd", "--input", one)[
+        0
+    ].tolist() == [[12, 14]]
     assert outputs(*methods, "scaled", "--input", pair, "--input", three)[0].tolist() == [3, 6]
     np.testing.assert_array_equal(outputs(*methods, "channels_last", "--input", image)[0], 2 * np.load(image))
 
@@ -101,7 +108,10 @@ def test_verify_passes_and_fails(etscope):
     assert "2 of 2 test cases passed" in etscope("run", PROGRAMS / "lookup.bpte", "--verify").stdout
     wrong = ["run", PROGRAMS / "lookup_off_by_half.bpte", "--verify"]
     result = etscope(*wrong, "--runs", 1, status=1)
-    assert "test case 1: output 0 differs in 2 of 2 elements, by up to 0.5; element 0 is 28, where 28.5" in result.stderr
+    assert (
+        "test case 1: output 0 differs in 2 of 2 elements, by up to 0.5; element 0 is 28, where 28.5"
+        in result.stderr
+    )
     assert "1 of 2 test cases passed" in result.stdout
     assert etscope.json(*wrong, "--atol", 0.6)["groups"]
     etscope(*wrong, "--rtol", 0.02)
@@ -118,7 +128,8 @@ def test_an_index_out_of_range_is_explained(etscope, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "code"), [(b"aten::cumsum", b"aten::nosuch", 0x14), (b"XnnpackBackend", b"UnheardBackend", 0x20)]
+    ("old", "new", "code"),
+    [(b"aten::cumsum", b"aten::nosuch", 0x14), (b"XnnpackBackend", b"UnheardBackend", 0x20)],
 )
 def test_what_is_missing_is_named(etscope, tmp_path, old, new, code):
     model = changed_demo(tmp_path, old, new)

@@ -13,7 +13,7 @@ target_link_libraries(trace_model PRIVATE etscope::executorch etscope::kernels e
 
 foreach(source IN ITEMS module_test.c module_failures_test.c tracer_test.cpp)
   cmake_path(GET source STEM name)
-  add_executable(${name} ${source} $<TARGET_OBJECTS:etscope_objects>)
+  add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE etscope::executorch etscope::kernels etscope_internal ${CMOCKA_LIBRARIES})
   target_compile_definitions(${name} PRIVATE ETS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   add_test(NAME ${name} COMMAND ${name})

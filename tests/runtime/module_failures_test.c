@@ -55,7 +55,8 @@ static void a_missing_operator_is_named(void **state) {
     assert_int_equal(ets_module_load(module, NULL, &failure), ETS_MODEL_FAILED);
     assert_int_equal(failure.code, 0x14);
     assert_string_equal(failure.operator_name, "aten::nosuch.out");
-    assert_contains(failure.message, "forward needs aten::nosuch.out, for which no kernel is registered. Link");
+    assert_contains(failure.message,
+                    "forward needs aten::nosuch.out, for which no kernel is registered. Link");
     assert_int_equal(saved_trace(*state, module).blocks.items[0].failure.code, 0x14);
     ets_module_close(module, NULL);
 }
@@ -92,9 +93,18 @@ static void unreadable_files_are_named(void **state) {
         {{.path = ((fixture *)*state)->path}, ETS_DAMAGED, 0x23, "cannot read it as a program"},
         {{.path = DATA "export.py"}, ETS_DAMAGED, 0x23, "export.py: ExecuTorch cannot read it"},
         {{.path = "cut.pte", .program = demo.data, .program_size = 1000}, ETS_DAMAGED, 0x23, "cut.pte: "},
-        {{.path = "cut.pte", .program = demo.data, .program_size = demo.size - 1}, ETS_DAMAGED, 0x23, "too small"},
-        {{.path = DEMO, .data_paths = (const char *[]){"/no/such.ptd"}, .data_path_count = 1}, ETS_IO_ERROR, 0x22, "such.ptd"},
-        {{.path = DEMO, .storage = &(ets_host_config){sizeof(ets_host_config), "/no/such.ets"}}, ETS_IO_ERROR, 0x22, "such.ets"},
+        {{.path = "cut.pte", .program = demo.data, .program_size = demo.size - 1},
+         ETS_DAMAGED,
+         0x23,
+         "too small"},
+        {{.path = DEMO, .data_paths = (const char *[]){"/no/such.ptd"}, .data_path_count = 1},
+         ETS_IO_ERROR,
+         0x22,
+         "such.ptd"},
+        {{.path = DEMO, .storage = &(ets_host_config){sizeof(ets_host_config), "/no/such.ets"}},
+         ETS_IO_ERROR,
+         0x22,
+         "such.ets"},
         {{0}, ETS_INVALID_ARGUMENT, 0x12, "a path or a program"},
     };
     for (size_t i = 0; i < ETS_COUNT(cases); i++) {
@@ -124,7 +134,8 @@ static void wrong_inputs_are_described(void **state) {
         const char *message;
     } cases[] = {
         {"dynamic", integers, 0x12, "input 0 is int32[4, 2], but dynamic takes float32[4, 2]. Convert"},
-        {"dynamic", FLOATS(ten, 5, 2), 0x10, "input 0 is float32[5, 2], but dynamic takes float32[4, 2]. Give"},
+        {"dynamic", FLOATS(ten, 5, 2), 0x10,
+         "input 0 is float32[5, 2], but dynamic takes float32[4, 2]. Give"},
         {"dynamic", FLOATS(eight, 2, 4), 0x10, "input 0 is float32[2, 4]"},
         {"dynamic", FLOATS(eight, 8), 0x10, "input 0 is float32[8]"},
         {"dynamic", {.type = ETS_MODULE_DOUBLE, .real = 1.5}, 0x12, "input 0 is the double 1.5"},
@@ -177,7 +188,8 @@ typedef struct worker {
 static void *fail_often(void *context) {
     worker *work = context;
     ets_module *module = NULL;
-    ets_module_open(&module, &(ets_module_config){sizeof(ets_module_config), DATA "lookup.pte", .quiet = true}, NULL);
+    ets_module_open(&module,
+                    &(ets_module_config){sizeof(ets_module_config), DATA "lookup.pte", .quiet = true}, NULL);
     ets_module_value input = FLOATS(work->input, 1);
     for (int i = 0; i < 2000; i++) {
         ets_module_error error = {.size = sizeof error};
@@ -210,7 +222,9 @@ static void lines_are_passed_on_unless_it_is_quiet(void **state) {
     dup2(fileno(capture), STDERR_FILENO);
     for (int quiet = 0; quiet < 2; quiet++) {
         ets_module *module = NULL;
-        ets_module_open(&module, &(ets_module_config){sizeof(ets_module_config), DATA "lookup.pte", .quiet = quiet}, NULL);
+        ets_module_open(&module,
+                        &(ets_module_config){sizeof(ets_module_config), DATA "lookup.pte", .quiet = quiet},
+                        NULL);
         run(module, NULL, FLOATS(((float[]){quiet ? 100 : 50}), 1));
         ets_module_close(module, NULL);
     }

@@ -63,7 +63,9 @@ static void takes_dynamic_shapes_and_scalars(void **state) {
     ets_module_value scalars[] = {{.type = ETS_MODULE_INT, .integer = 3}, {.type = ETS_MODULE_OTHER}};
     for (size_t i = 0; i < 2; i++) {
         ets_module_value inputs[] = {FLOATS(pair, 2), scalars[i]};
-        assert_int_equal(ets_module_run(module, &(ets_module_call){sizeof(ets_module_call), "scaled", inputs, 2}, NULL), ETS_OK);
+        assert_int_equal(
+            ets_module_run(module, &(ets_module_call){sizeof(ets_module_call), "scaled", inputs, 2}, NULL),
+            ETS_OK);
         assert_memory_equal(output_floats(module), ((float[]){3, 6}), 8);
     }
     ets_module_close(module, NULL);
@@ -156,7 +158,8 @@ static void switches_what_it_records(void **state) {
 static void keeps_the_latest_runs_in_a_mapped_ring(void **state) {
     ets_recorder_config ring = {.size = sizeof ring, .policy = ETS_POLICY_RING, .memory_size = 16384};
     ets_host_config file = {.size = sizeof file, .path = ((fixture *)*state)->path};
-    ets_module *module = open_with((ets_module_config){.path = DATA "lookup.pte", .recorder = &ring, .storage = &file});
+    ets_module *module =
+        open_with((ets_module_config){.path = DATA "lookup.pte", .recorder = &ring, .storage = &file});
     for (int i = 0; i < 1000; i++) {
         run(module, NULL, FLOATS(one, 1));
     }
@@ -169,8 +172,8 @@ static void keeps_the_latest_runs_in_a_mapped_ring(void **state) {
 }
 
 static ets_status run_demo_in_pools(size_t method_pool, size_t temporary_pool) {
-    ets_module *module = open_with(
-        (ets_module_config){.path = DEMO, .method_pool_size = method_pool, .temporary_pool_size = temporary_pool});
+    ets_module *module = open_with((ets_module_config){
+        .path = DEMO, .method_pool_size = method_pool, .temporary_pool_size = temporary_pool});
     ets_status status = run(module, NULL, DEMO_INPUT);
     ets_module_close(module, NULL);
     return status;
@@ -195,11 +198,13 @@ static void changes_the_thread_pool_only_when_no_module_uses_it(void **state) {
     (void)state;
     ets_module *first = open_with((ets_module_config){.path = DEMO, .threads = 3}), *second = NULL;
     assert_int_equal(run(first, NULL, DEMO_INPUT), ETS_OK);
-    assert_int_equal(try_open(&second, (ets_module_config){.path = DEMO, .threads = 1}), ETS_INVALID_ARGUMENT);
+    assert_int_equal(try_open(&second, (ets_module_config){.path = DEMO, .threads = 1}),
+                     ETS_INVALID_ARGUMENT);
     assert_contains(failure.message, "ask for 3 threads");
     assert_int_equal(run(first, NULL, DEMO_INPUT), ETS_OK);
     ets_module_close(first, NULL);
-    assert_int_equal(try_open(&second, (ets_module_config){.path = DEMO, .threads = 100000}), ETS_INVALID_ARGUMENT);
+    assert_int_equal(try_open(&second, (ets_module_config){.path = DEMO, .threads = 100000}),
+                     ETS_INVALID_ARGUMENT);
     ets_module_close(open_with((ets_module_config){.path = DEMO, .threads = 1}), NULL);
 }
 

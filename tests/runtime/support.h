@@ -20,19 +20,19 @@
 #define DATA ETS_SOURCE_DIR "/tests/data/runtime/"
 #define DEMO ETS_SOURCE_DIR "/examples/demo/model.pte"
 
-#define assert_contains(text, part)                  \
-    do {                                             \
-        if (!strstr(text, part)) {                   \
+#define assert_contains(text, part)                      \
+    do {                                                 \
+        if (!strstr(text, part)) {                       \
             fail_msg("\"%s\" lacks \"%s\"", text, part); \
-        }                                            \
+        }                                                \
     } while (0)
 
 /* A row-major float32 tensor, of the sizes that follow. */
-#define FLOATS(values, ...)                                                                         \
-    ((ets_module_value){.type = ETS_MODULE_TENSOR,                                                  \
-                        .tensor = {6, ETS_COUNT(((int64_t[]){__VA_ARGS__})), (int64_t[]){__VA_ARGS__}, \
-                                   NULL, values},                                                   \
-                        .data_size = sizeof(values)})
+#define FLOATS(values, ...)                                                                           \
+    ((ets_module_value){                                                                              \
+        .type = ETS_MODULE_TENSOR,                                                                    \
+        .tensor = {6, ETS_COUNT(((int64_t[]){__VA_ARGS__})), (int64_t[]){__VA_ARGS__}, NULL, values}, \
+        .data_size = sizeof(values)})
 
 static const float silence[40 * 100];
 #define DEMO_INPUT FLOATS(silence, 1, 1, 40, 100)
@@ -96,7 +96,8 @@ static inline ets_bytes read_whole(const fixture *test, const char *path) {
 /* The trace in the scratch file. */
 static inline ets_trace read_trace(const fixture *test) {
     ets_inputs inputs = {0};
-    assert_int_equal(ets_inputs_add(test->arena, &inputs, "trace", read_whole(test, test->path), NULL), ETS_OK);
+    assert_int_equal(ets_inputs_add(test->arena, &inputs, "trace", read_whole(test, test->path), NULL),
+                     ETS_OK);
     return inputs.trace;
 }
 

@@ -49,7 +49,8 @@ int main(int count, char **words) {
     if (count < 5) {
         return 2;
     }
-    auto *run = std::string(words[1]) == "etscope" ? trace<etscope::ETDumpGen> : trace<executorch::etdump::ETDumpGen>;
+    auto *run =
+        std::string(words[1]) == "etscope" ? trace<etscope::ETDumpGen> : trace<executorch::etdump::ETDumpGen>;
     run(words[2], words[3], strtoul(words[4], nullptr, 10), words[5]);
     return 0;
 }

@@ -127,10 +127,12 @@ void a_static_buffer_of_any_size_keeps_the_first_events_for_ever(void ** /*state
                 assert_int_equal(tracer.status(), ETS_FULL);
                 continue;
             }
-            assert_true(result.buf > memory.data() && static_cast<uint8_t *>(result.buf) + result.size <= &memory.back() + 1);
+            assert_true(result.buf > memory.data() &&
+                        static_cast<uint8_t *>(result.buf) + result.size <= &memory.back() + 1);
             Dump dump(tracer);
             assert_true(dump.events.count >= (size > 1536 ? (size - 1536) / 100 : 0));
-            assert_true(dump.events.count == 0 || ETS_LAST(dump.events).instruction + 1U == dump.events.count);
+            assert_true(dump.events.count == 0 ||
+                        ETS_LAST(dump.events).instruction + 1U == dump.events.count);
             /* A span that the scheduler made long takes more room. */
             assert_true(dump.events.count + 3 >= kept);
             kept = dump.events.count;
@@ -182,7 +184,8 @@ void values_of_every_type_pass_through_a_filter(void ** /*state*/) {
     assert_true(*tracer.log_intermediate_output_delegate(nullptr, 0, -5));
     assert_true(*tracer.log_intermediate_output_delegate("flag", -1, true));
     assert_true(*tracer.log_intermediate_output_delegate("real", -1, 0.25));
-    assert_true(*tracer.log_intermediate_output_delegate("list", -1, ArrayRef<Tensor>(many.data(), many.size())));
+    assert_true(
+        *tracer.log_intermediate_output_delegate("list", -1, ArrayRef<Tensor>(many.data(), many.size())));
     assert_true(*tracer.log_evalue(pair.tensor, LoggedEValueType::kProgramOutput));
 
     Dump dump(tracer);
@@ -226,7 +229,8 @@ void measured_pools_are_just_enough_for_executorchs_allocator(void ** /*state*/)
 void the_table_of_codes_is_executorchs(void ** /*state*/) {
     for (uint32_t code = 0; code < 256; code++) {
         const ets_error_code *entry = ets_error_code_find(code);
-        assert_string_equal(to_string(static_cast<Error>(code)) + strlen("Error::"), entry ? entry->name : "Unknown");
+        assert_string_equal(to_string(static_cast<Error>(code)) + strlen("Error::"),
+                            entry ? entry->name : "Unknown");
     }
 }
 
@@ -235,7 +239,8 @@ void a_clock_registered_after_construction_is_used(void ** /*state*/) {
     etscope::ETDumpGen tracer;
     static et_timestamp_t now = 1000;
     register_pal(PalImpl::create(
-        nullptr, nullptr, [] { return now; }, [] { return et_tick_ratio_t{5, 2}; }, nullptr, nullptr, nullptr, __FILE__));
+        nullptr, nullptr, [] { return now; }, [] { return et_tick_ratio_t{5, 2}; }, nullptr, nullptr, nullptr,
+        __FILE__));
     assert_int_equal(etscope::executorch_clock().ticks_per_second, 400000000);
     tracer.create_event_block("Execute");
     EventTracerEntry entry = tracer.start_profiling("span");

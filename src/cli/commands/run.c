@@ -10,28 +10,32 @@
 #include "base/file.h"
 #include "cli/child.h"
 
-static const cli_option runs_option = {"--runs", "N", "Runs to measure, after the warm-up. The default is 20.",
-                                       CLI_COUNT, 1};
-static const cli_option warmup_option = {"--warmup", "N", "Runs to leave out of the statistics. The default is 3.",
-                                         CLI_COUNT};
-static const cli_option threads_option = {"--threads", "N", "The size of ExecuTorch's thread pool.", CLI_COUNT, 1};
+static const cli_option runs_option = {
+    "--runs", "N", "Runs to measure, after the warm-up. The default is 20.", CLI_COUNT, 1};
+static const cli_option warmup_option = {"--warmup", "N",
+                                         "Runs to leave out of the statistics. The default is 3.", CLI_COUNT};
+static const cli_option threads_option = {"--threads", "N", "The size of ExecuTorch's thread pool.",
+                                          CLI_COUNT, 1};
 static const cli_option input_option = {
-    "--input", "X.npy", "Give it once for each input. With one more leading axis, each run has its own.", CLI_TEXT};
-static const cli_option data_option = {"--data", "W.ptd", "Weights kept outside the program. May be repeated.",
-                                       CLI_TEXT};
+    "--input", "X.npy", "Give it once for each input. With one more leading axis, each run has its own.",
+    CLI_TEXT};
+static const cli_option data_option = {"--data", "W.ptd",
+                                       "Weights kept outside the program. May be repeated.", CLI_TEXT};
 static const cli_option library_option = {
     "--library", "X.so", "Load a library that registers a backend or kernels. May be repeated.", CLI_TEXT};
 static const cli_option tensors_option = {
-    "--tensors", "outputs|all", "Keep values in the trace, for `etscope tensors`. Runs once by default.", CLI_CHOICE};
-static const cli_option verify_option = {"--verify", NULL, "Check the outputs of a .bpte's test cases.", CLI_FLAG};
-static const cli_option rtol_option = {"--rtol", "X", "The relative tolerance of --verify. The default is 1e-3.",
-                                       CLI_NUMBER};
-static const cli_option atol_option = {"--atol", "X", "The absolute tolerance of --verify. The default is 1e-5.",
-                                       CLI_NUMBER};
-static const cli_option output_option = {"--output", "TRACE", "Keep the trace in this file, as a journal (.ets).",
-                                         CLI_TEXT, .alias = "-o"};
+    "--tensors", "outputs|all", "Keep values in the trace, for `etscope tensors`. Runs once by default.",
+    CLI_CHOICE};
+static const cli_option verify_option = {"--verify", NULL, "Check the outputs of a .bpte's test cases.",
+                                         CLI_FLAG};
+static const cli_option rtol_option = {
+    "--rtol", "X", "The relative tolerance of --verify. The default is 1e-3.", CLI_NUMBER};
+static const cli_option atol_option = {
+    "--atol", "X", "The absolute tolerance of --verify. The default is 1e-5.", CLI_NUMBER};
+static const cli_option output_option = {
+    "--output", "TRACE", "Keep the trace in this file, as a journal (.ets).", CLI_TEXT, .alias = "-o"};
 
-#define RUNNER_OPTIONS                                                                                  \
+#define RUNNER_OPTIONS                                                                           \
     &runs_option, &warmup_option, &threads_option, &input_option, &data_option, &library_option, \
         &tensors_option, &verify_option, &rtol_option, &atol_option
 
@@ -64,7 +68,9 @@ static int check_output(const cli_arguments *arguments, const char *output) {
         }
     }
     if (ets_ends_with(output, ".etdp") || ets_ends_with(output, ".etdump")) {
-        cli_warn("%s will be a journal, whatever its name; `etscope export --to etdump` makes an ETDump of it", output);
+        cli_warn(
+            "%s will be a journal, whatever its name; `etscope export --to etdump` makes an ETDump of it",
+            output);
     }
     return CLI_DONE;
 }
@@ -76,7 +82,8 @@ static int check_usage(const cli_arguments *arguments) {
         return cli_usage_error(arguments, "give a model: a .pte or a .bpte");
     }
     if (verifies && cli_has(arguments, &input_option)) {
-        return cli_usage_error(arguments, "--verify takes its inputs from the test cases, so leave out --input");
+        return cli_usage_error(arguments,
+                               "--verify takes its inputs from the test cases, so leave out --input");
     }
     if (!verifies && (cli_has(arguments, &rtol_option) || cli_has(arguments, &atol_option))) {
         return cli_usage_error(arguments, "--rtol and --atol go with --verify");
@@ -125,7 +132,8 @@ static const char *make_temporary_file(ets_arena *arena) {
     char *path = ets_format(arena, "%s/etscope-XXXXXX", folder);
     int descriptor = mkstemp(path);
     if (descriptor < 0) {
-        cli_error("%s: cannot make a file for the trace: %s; give -o TRACE, or set TMPDIR", folder, strerror(errno));
+        cli_error("%s: cannot make a file for the trace: %s; give -o TRACE, or set TMPDIR", folder,
+                  strerror(errno));
         return NULL;
     }
     close(descriptor);
@@ -133,7 +141,8 @@ static const char *make_temporary_file(ets_arena *arena) {
 }
 
 /* NULL, after saying why, if the runner left nothing to show. */
-static const ets_profile *open_trace(const cli_arguments *arguments, const char *journal, const cli_child *child) {
+static const ets_profile *open_trace(const cli_arguments *arguments, const char *journal,
+                                     const cli_child *child) {
     if (child->death && !child->recorded) {
         cli_error("the runner was %s before it loaded the model", child->death);
         return NULL;
@@ -211,9 +220,10 @@ const cli_command cli_run_command = {
     .name = "run",
     .operands = "MODEL [ETRECORD]",
     .summary = "Run a model on ExecuTorch, and report where the time went",
-    .description = "Runs a .pte or a .bpte in a child process, with ExecuTorch's CPU kernels and XNNPACK. Inputs "
-                   "come from --input, from the bundle's test cases, or are made up. If the model fails, aborts "
-                   "or is killed, it explains why and exits 1.",
+    .description =
+        "Runs a .pte or a .bpte in a child process, with ExecuTorch's CPU kernels and XNNPACK. Inputs "
+        "come from --input, from the bundle's test cases, or are made up. If the model fails, aborts "
+        "or is killed, it explains why and exits 1.",
     .example = "etscope run model.pte model.etrecord --by module\n"
                "etscope run model.pte --input x.npy --tensors all -o trace.ets\n"
                "etscope run model.bpte --verify",

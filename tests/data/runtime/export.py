@@ -81,7 +81,10 @@ def main():
     (HERE / "lookup.pte").write_bytes(program.buffer)
     for name, offset in (("lookup.bpte", 0), ("lookup_off_by_half.bpte", 0.5)):
         first, second = torch.tensor([1.0]), torch.tensor([3.0])
-        cases = [MethodTestCase([first], [Lookup()(first)]), MethodTestCase([second], [Lookup()(second) + offset])]
+        cases = [
+            MethodTestCase([first], [Lookup()(first)]),
+            MethodTestCase([second], [Lookup()(second) + offset]),
+        ]
         bundle = BundledProgram(program, [MethodTestSuite("forward", cases)])
         (HERE / name).write_bytes(serialize_from_bundled_program_to_flatbuffer(bundle))
 
