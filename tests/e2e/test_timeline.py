@@ -1,6 +1,7 @@
 """`export --to chrome`: where spans are placed, and what Perfetto makes of them."""
 
 import json
+import random
 from decimal import Decimal
 
 import pytest
@@ -105,6 +106,33 @@ def test_spans_past_the_last_lane_become_instants(etscope, tmp_path):
     timeline = Timeline(etscope, write(tmp_path / "t.etdp", [execution(0, 1000, *spans)]))
     assert (len(timeline.lanes), len(timeline.spans) + len(timeline.instants)) == (16, 21)
     assert {event["args"]["amount"] for event in timeline.instants} == {400}
+
+
+@pytest.mark.parametrize("latest", [1000, WRAP - 1, 2**64 - 1])
+def test_any_times_give_lanes_that_nest(etscope, tmp_path, latest):
+    chance = random.Random(latest)
+    names = ["ETVK_EXECUTE", "conv_1", "Add (ND) #1", "x (us)", "other", 3]
+
+    def times():
+        start = chance.choice([0, latest, chance.randint(0, latest), chance.randint(0, 1000)])
+        return start, min(chance.choice([start, start + chance.randint(0, 300), chance.randint(0, latest)]), latest)
+
+    def call(index):
+        inner = [delegated(chance.choice(names), *times(), b"\1") for _ in range(chance.randint(0, 4))]
+        return delegate_call(index, *times(), *inner) if inner else kernel_call(index, "add.out", *times())
+
+    runs = [execution(*times(), *(event for i in range(6) for event in call(i))) for _ in range(40)]
+    timeline = Timeline(etscope, write(tmp_path / "t.etdp", runs), "--tick-rate", "7e8")
+    assert len(timeline.spans) + len(timeline.instants) == sum(len(run["events"]) for run in runs)
+    stacks = {lane: [] for lane in timeline.lanes}
+    timeline.spans.sort(key=lambda event: event["ts"])
+    for event, (start, end) in zip(timeline.spans, timeline.extents(), strict=True):
+        stack = stacks[event["tid"]]
+        while stack and stack[-1][1] <= start:
+            stack.pop()
+        assert 0 <= start <= end
+        assert not stack or (stack[-1][0] <= start and end <= stack[-1][1])
+        stack.append((start, end))
 
 
 def test_a_delegates_own_clock_has_a_lane(etscope, tmp_path):
