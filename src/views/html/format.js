@@ -51,6 +51,8 @@ export const withOthers = (first, count) => (count > 1 ? `${first} +${count - 1}
 // The last `parts` of a module's path, which tell most.
 export const pathEnd = (path, parts) => path.split(".").slice(-parts).join(".");
 
+export const andMore = (shown, count) => (count > shown.length ? ` and ${count - shown.length} more` : "");
+
 export const sourceName = (source) => `${source.file.split(/[\\/]/).pop()}:${source.line}`;
 
 export const sourceLine = (source) =>

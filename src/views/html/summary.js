@@ -1,6 +1,6 @@
 // What went wrong, and the headline figures.
 import { byId, fill, html, swatch } from "./dom.js";
-import { amount, counted, KIND_TITLES, percent, sourceLine } from "./format.js";
+import { amount, andMore, counted, KIND_TITLES, percent, sourceLine } from "./format.js";
 
 function problemAlert(problem, showRun) {
   const lines = problem.logs ?? [];
@@ -8,8 +8,16 @@ function problemAlert(problem, showRun) {
     "div",
     { class: "alert error", role: "alert" },
     html("h2", {}, problem.sentence),
-    problem.modules && html("p", {}, "Module ", html("strong", {}, problem.modules.join(", "))),
+    problem.modules &&
+      html(
+        "p",
+        {},
+        problem.module_count > 1 ? "One of the modules " : "Module ",
+        html("strong", {}, problem.modules.join(", ")),
+        andMore(problem.modules, problem.module_count),
+      ),
     problem.source?.map(sourceLine),
+    problem.source && andMore(problem.source, problem.source_count),
     problem.meaning && html("p", { class: "faint" }, problem.meaning),
     lines.length > 0 && html("pre", { class: "logs" }, lines.join("\n")),
     showRun && html("button", { type: "button", onclick: showRun }, `Show run ${problem.run}`),

@@ -2,6 +2,7 @@
 import { byId, fill, html, isGiven, swatch } from "./dom.js";
 import {
   amount,
+  andMore,
   counted,
   KIND_TITLES,
   pathEnd,
@@ -69,7 +70,6 @@ const searchText = (row) =>
     .toLowerCase();
 
 function rowFacts(row) {
-  const more = (shown, count) => (count > shown.length ? ` and ${count - shown.length} more` : "");
   const facts = {
     Kind: KIND_TITLES[row.kind] + (row.estimated ? " (the backend's estimate)" : ""),
     Fastest: amount(row.min, row.unit),
@@ -77,8 +77,8 @@ function rowFacts(row) {
     Operators: row.ops?.join(", "),
     Shapes: row.shapes,
     Detail: row.detail,
-    Modules: row.modules && row.modules.join(", ") + more(row.modules, row.module_count),
-    Source: row.source && [...row.source.map(sourceLine), more(row.source, row.source_count)],
+    Modules: row.modules && row.modules.join(", ") + andMore(row.modules, row.module_count),
+    Source: row.source && [...row.source.map(sourceLine), andMore(row.source, row.source_count)],
     Attribution: ATTRIBUTIONS[row.attribution],
   };
   const known = Object.entries(facts).filter(([, fact]) => fact);
