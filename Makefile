@@ -5,6 +5,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 BIN := $(CURDIR)/.venv/bin
 DEMO := examples/demo/model.pte examples/demo/model.etrecord
 SOURCES = git ls-files --cached --others --exclude-standard
+BIOME = cd src/views/html && npx --yes @biomejs/biome@2.6.9 check --error-on-warnings .
 
 .PHONY: all analyser demo test check lint format footprint coverage bench fuzz clean everything
 
@@ -37,11 +38,13 @@ lint: everything
 	$(SOURCES) '*.[ch]' '*.[ch]pp' | xargs $(BIN)/clang-format --dry-run --Werror
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
+	$(BIOME)
 	$(BIN)/python tools/lint.py --jobs $(JOBS)
 
 format: .venv/test.done
 	$(SOURCES) '*.[ch]' '*.[ch]pp' | xargs $(BIN)/clang-format -i
 	$(BIN)/ruff format
+	$(BIOME) --write
 
 footprint: all .venv/test.done
 	$(BIN)/python tools/footprint.py

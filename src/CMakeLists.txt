@@ -27,7 +27,7 @@ target_link_libraries(etscope_objects PUBLIC ZLIB::ZLIB m)
 target_compile_definitions(etscope_objects PRIVATE _GNU_SOURCE)
 # Statistics must equal NumPy's to the bit, which a fused multiply-add would spoil.
 target_compile_options(etscope_objects PRIVATE -ffp-contract=off)
-include(views/html/embed.cmake OPTIONAL)
+include(views/html/embed.cmake)
 
 # etscope::analysis and etscope::shared are the analyser with the recorder, as libetscope.a and libetscope.so.
 set(objects $<TARGET_OBJECTS:etscope_objects> $<TARGET_OBJECTS:etscope_record>)

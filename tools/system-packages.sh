@@ -7,12 +7,14 @@ build=(g++ zlib1g-dev)
 fuzz=(clang libclang-rt-dev)
 test=(
     git pkg-config libcmocka-dev libflatbuffers-dev flatbuffers-compiler man-db chromium
-    default-jdk-headless maven
     clang gdb-multiarch gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib qemu-system-arm
     qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
     libcmocka-dev:arm64 libcmocka-dev:armhf
 )
 python3 -c 'import ensurepip' 2>/dev/null || build+=(python3-venv)
+command -v npx >/dev/null || test+=(npm)
+command -v javac >/dev/null || test+=(default-jdk-headless)
+command -v mvn >/dev/null || test+=(maven)
 
 wanted="$1[@]"
 if ! command -v apt-get >/dev/null; then

@@ -3,10 +3,6 @@
 #include "base/file.h"
 #include "cli/command.h"
 
-#pragma weak ets_export_etdump
-#pragma weak ets_export_chrome
-#pragma weak ets_export_html
-
 enum {
     TO_ETDUMP,
     TO_CHROME,
