@@ -101,6 +101,10 @@ static ets_status ask_chrome(asking *a) {
     return ets_export_chrome(a->profile, &a->output, &a->error);
 }
 
+static ets_status ask_html(asking *a) {
+    return ets_export_html(a->profile, &a->output, &a->error);
+}
+
 static ets_status ask_etdump(asking *a) {
     fuzz_buffer dump = {a->arena};
     fuzz_buffer tensors = {a->arena};
@@ -130,6 +134,7 @@ static const struct {
     {ask_tensors, (size_t)FORMAT_COUNT * 3},
     {ask_diff, 12},
     {ask_chrome, 1},
+    {ask_html, 1},
     {ask_etdump, 1},
 };
 
