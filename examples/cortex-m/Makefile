@@ -17,16 +17,19 @@ QEMU := qemu-system-arm -M mps2-an386 -icount shift=0 -semihosting -display none
 
 all: stream fault etdump
 
-stream: $(OUT)/stream.log
+stream: $(OUT)/stream.log | $(ETSCOPE)
 	$(ETSCOPE) report $< --by instruction
 
 # The exit status 1 says that explain found the fault.
-fault: $(OUT)/fault.log
+fault: $(OUT)/fault.log | $(ETSCOPE)
 	$(ETSCOPE) explain $<; test $$? = 1
 
 # An ETDump does not store the clock's rate.
-etdump: $(OUT)/etdump.log
+etdump: $(OUT)/etdump.log | $(ETSCOPE)
 	$(ETSCOPE) report $(OUT)/device.etdp --tick-rate 25MHz
+
+$(ROOT)/build/etscope:
+	$(MAKE) -C $(ROOT) analyser
 
 $(OUT)/%.log: $(OUT)/%.elf
 	cd $(OUT) && $(QEMU) -serial file:$(@F) -kernel $(<F)
