@@ -30,11 +30,11 @@ FEATURES = (
     Feature("spans in memory", IN_MEMORY, 1536, 256),
     Feature("spans, streamed", STREAMING, 2560, 512),
     Feature("spans, streamed as text", (*STREAMING, "ets_console_init", "ets_console_stream"), 3072, 640),
-    Feature("spans and the ETDump writer", (*IN_MEMORY, "ets_etdump_write"), 8192, 1536),
+    Feature("spans and the ETDump writer", (*IN_MEMORY, "ets_etdump_write"), 6656, 1280),
 )
 
 # By the first word of a case's name in tests/firmware/count.c.
-INSTRUCTION_LIMITS = {"stop": 115, "ring": 115, "stream": 175, "text": 1250}
+INSTRUCTION_LIMITS = {"stop": 115, "ring": 115, "stream": 150, "text": 750}
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,8 @@ def test_lost_spans_are_counted(etscope, lines, tmp_path):
     (tmp_path / "uart.log").write_text("\n".join(lines[:chunk] + lines[chunk + 1 :]))
     report = etscope.json("report", tmp_path / "uart.log")
     assert report["dropped"]["spans"] == SPANS_A_CHUNK
-    assert report["groups"][0]["runs"] == 196
+    # Its four runs are gone, and the run before is cut: the chunk might have held more of it.
+    assert report["groups"][0]["runs"] == 200 - 4 - 1
 
 
 def test_cut_start_and_end(read, lines):

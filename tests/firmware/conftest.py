@@ -1,4 +1,4 @@
-"""These tests need cross compilers and QEMU. `make footprint` runs them."""
+"""These tests need cross compilers and QEMU."""
 
 import sys
 

@@ -32,7 +32,17 @@ def build(tmp_path_factory):
                 (folders[target] / layer).mkdir()
                 run(compiler, *FLAGS, "-c", *ROOT.glob(f"src/{layer}/*.c"), folder=folders[target] / layer)
         program = folders[target] / source.stem
-        run(compiler, *FLAGS, source, *folders[target].glob("*/*.o"), *libraries, "-o", program)
+        # GCC does not know that a failed cmocka assertion never returns.
+        run(
+            compiler,
+            *FLAGS,
+            "-Wno-maybe-uninitialized",
+            source,
+            *folders[target].glob("*/*.o"),
+            *libraries,
+            "-o",
+            program,
+        )
         return [*emulator, program]
 
     return build_program
