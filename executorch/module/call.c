@@ -63,7 +63,8 @@ static bool is_error(char level) {
 static void note_operator(ets_message *operators, const char *text) {
     for (size_t i = 0; text && i < sizeof operator_lines / sizeof operator_lines[0]; i++) {
         const char *at = strstr(text, operator_lines[i].marker);
-        if (at && (at = strstr(at, operator_lines[i].skip))) {
+        at = at ? strstr(at, operator_lines[i].skip) : NULL;
+        if (at) {
             at += strlen(operator_lines[i].skip);
             size_t length = strcspn(at, " ");
             while (length > 0 && strchr(":.", at[length - 1])) {

@@ -52,8 +52,10 @@ const ets_error_code *ets_error_code_at(size_t index) {
 }
 
 const ets_error_code *ets_error_code_find(uint32_t code) {
-    const ets_error_code *entry = NULL;
-    for (size_t i = 0; (entry = ets_error_code_at(i)) && entry->code != code; i++) {
+    for (size_t i = 0; i < sizeof codes / sizeof codes[0]; i++) {
+        if (codes[i].code == code) {
+            return &codes[i];
+        }
     }
-    return entry;
+    return NULL;
 }

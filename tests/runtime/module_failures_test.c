@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 
 static const float one[] = {1}, five[] = {5};
@@ -217,9 +218,11 @@ static void two_threads_each_get_their_own_lines(void **state) {
 static void lines_are_passed_on_unless_it_is_quiet(void **state) {
     const fixture *test = *state;
     int real_stderr = dup(STDERR_FILENO);
-    FILE *capture = fopen(test->path, "w");
-    assert_true(real_stderr >= 0 && capture);
-    dup2(fileno(capture), STDERR_FILENO);
+    int capture = open(test->path, O_WRONLY);
+    if (real_stderr < 0 || capture < 0) {
+        abort();
+    }
+    dup2(capture, STDERR_FILENO);
     for (int quiet = 0; quiet < 2; quiet++) {
         ets_module *module = NULL;
         ets_module_open(&module,
@@ -230,7 +233,7 @@ static void lines_are_passed_on_unless_it_is_quiet(void **state) {
     }
     dup2(real_stderr, STDERR_FILENO);
     close(real_stderr);
-    fclose(capture);
+    close(capture);
     ets_bytes bytes = read_whole(test, test->path);
     const char *text = ets_copy_text(test->arena, bytes.data, bytes.size);
     assert_contains(text, "indices_ptr[0] 101 ");

@@ -140,15 +140,17 @@ static const char *make_temporary_file(ets_arena *arena) {
     return path;
 }
 
-/* NULL, after saying why, if the runner left nothing to show. */
+/* Says what went wrong, if anything did. NULL if the runner left nothing to show. */
 static const ets_profile *open_trace(const cli_arguments *arguments, const char *journal,
                                      const cli_child *child) {
-    if (child->death && !child->recorded) {
-        cli_error("the runner was %s before it loaded the model", child->death);
-        return NULL;
-    }
-    if (!child->death && child->verdict.kind == RUNNER_REFUSED) {
+    bool refused = !child->death && child->verdict.kind == RUNNER_REFUSED;
+    if (child->death) {
+        cli_error("the model's process was %s%s", child->death,
+                  child->recorded ? "" : " before it loaded the model");
+    } else if (refused || child->verdict.kind == RUNNER_MODEL_FAILED) {
         cli_error("%s", child->verdict.text);
+    }
+    if (refused || !child->recorded) {
         return NULL;
     }
     ets_texts files = {0};
@@ -160,11 +162,6 @@ static const ets_profile *open_trace(const cli_arguments *arguments, const char 
 }
 
 static int explain(const cli_arguments *arguments, const ets_profile *profile, const cli_child *child) {
-    if (child->death) {
-        cli_error("the model's process was %s", child->death);
-    } else {
-        cli_error("%s", child->verdict.text);
-    }
     ets_explain_options options = {.size = sizeof options, .death = child->death};
     ets_output output = cli_output(arguments);
     ets_error error;
