@@ -27,22 +27,15 @@ def build(tmp_path_factory):
     def build_program(target, source, *libraries):
         compiler, emulator = TARGETS[target]
         if target not in folders:
-            folders[target] = tmp_path_factory.mktemp(target)
+            folder = tmp_path_factory.mktemp(target)
             for layer in ("record", "host"):
-                (folders[target] / layer).mkdir()
-                run(compiler, *FLAGS, "-c", *ROOT.glob(f"src/{layer}/*.c"), folder=folders[target] / layer)
+                (folder / layer).mkdir()
+                run(compiler, *FLAGS, "-c", *ROOT.glob(f"src/{layer}/*.c"), folder=folder / layer)
+            folders[target] = folder
         program = folders[target] / source.stem
         # GCC does not know that a failed cmocka assertion never returns.
-        run(
-            compiler,
-            *FLAGS,
-            "-Wno-maybe-uninitialized",
-            source,
-            *folders[target].glob("*/*.o"),
-            *libraries,
-            "-o",
-            program,
-        )
+        inputs = [source, *folders[target].glob("*/*.o"), *libraries]
+        run(compiler, *FLAGS, "-Wno-maybe-uninitialized", *inputs, "-o", program)
         return [*emulator, program]
 
     return build_program
