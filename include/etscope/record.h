@@ -65,7 +65,8 @@ typedef struct ets_recorder_config {
     size_t memory_size;
     ets_clock clock;
     /* Bytes for names, of which one takes its length plus 5, rounded up to 4. 0 means an eighth of the
-     * memory, up to 64 KiB. A table of 1 KiB or more takes a quarter as much again for an index. */
+     * memory, up to 64 KiB. A table of 1 KiB or more takes a quarter as much again for an index, and on a
+     * 64-bit host 2 KiB more. */
     uint32_t names_size;
     /* The most that a ring overwrites or a stream sends at a time, and so the most that a record can take
      * under those policies. Less than 128 means 2 KiB. It is lowered to fit the memory, twice in a ring. */
@@ -124,8 +125,8 @@ typedef uint32_t ets_name;
  * registered once. Gives ETS_NO_NAME for NULL, and when the table is full, which is counted. */
 ETS_API ets_name ets_name_add(ets_recorder *recorder, const char *text);
 
-/* The same, but gives the earlier name if it has interned this text before. It goes by content and never
- * by address, so `text` need not outlive the call. */
+/* The same, but gives the earlier name if it has interned this text before. It always checks the content,
+ * so `text` need not outlive the call. */
 ETS_API ets_name ets_name_intern(ets_recorder *recorder, const char *text);
 
 /* ---- Runs ---- */

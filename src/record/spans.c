@@ -4,17 +4,33 @@
 
 #define SERIAL_STEP (ETS_SPAN_KIND_MASK + 1)
 
-/* Makes the compiler finish computing `word` here. Left alone, it gathers the tests below at their end, and
- * on a 32-bit processor runs out of registers for what they need. */
+/* Makes the compiler finish computing `word` here. Left alone, it gathers a short span's tests at their end,
+ * and on a 32-bit processor runs out of registers for what they need. */
 #define SETTLE(word) __asm__ volatile("" : "+r"(word))
+
+typedef struct word_pair {
+    uint32_t first, second;
+} word_pair;
 
 /* Two neighbouring words. A 32-bit Arm loads them in one instruction. A larger processor would stall if it
  * did, since they were stored apart a moment ago. */
-ETS_ALWAYS_INLINE uint64_t load_pair(const void *base, size_t offset) {
-    const void *first = (const uint8_t *)base + offset;
-    const volatile ets_word *words = first;
-    return sizeof(size_t) == 8 ? words[0] | (uint64_t)words[1] << 32
-                               : (uint64_t)*(const ets_stored_int *)first;
+ETS_ALWAYS_INLINE word_pair load_pair(const void *base, size_t offset) {
+    const void *words = (const uint8_t *)base + offset;
+    if (sizeof(size_t) == 8) {
+        return (word_pair){((const volatile ets_word *)words)[0], ((const volatile ets_word *)words)[1]};
+    }
+    uint64_t both = (uint64_t)*(const ets_stored_int *)words;
+    return (word_pair){(uint32_t)both, (uint32_t)(both >> 32)};
+}
+
+/* How far `to` is past `from`. `second` means something only if `first` is 0, so a 32-bit processor may
+ * borrow between them, which keeps its loads in pairs. */
+ETS_ALWAYS_INLINE word_pair subtract_pairs(word_pair to, word_pair from) {
+    if (sizeof(size_t) == 8) {
+        return (word_pair){to.first - from.first, to.second - from.second};
+    }
+    uint64_t both = ((uint64_t)to.second << 32 | to.first) - ((uint64_t)from.second << 32 | from.first);
+    return (word_pair){(uint32_t)both, (uint32_t)(both >> 32)};
 }
 
 /* The others keep their order, and are hidden from a reader while they are torn. */
@@ -71,9 +87,9 @@ ets_span ets_span_begin(ets_recorder *recorder, ets_name name, int32_t chain, in
     slot->instruction = instruction;
     slot->identity = name;
     slot->start = ets_read_clock(state);
-    uint64_t counters = load_pair(state, offsetof(ets_state, serial));
-    ets_span span = (uint32_t)counters + SERIAL_STEP;
-    uint32_t fill = (uint32_t)(counters >> 32) + 1;
+    word_pair counters = load_pair(state, offsetof(ets_state, serial));
+    ets_span span = counters.first + SERIAL_STEP;
+    uint32_t fill = counters.second + 1;
     ets_chunk *chunk = state->chunk;
     state->serial = span;
     state->fill = fill;
@@ -101,9 +117,9 @@ ETS_ALWAYS_INLINE bool write_short_span(ets_state *state, ets_open_span *span, u
     size_t too_wide = excess(duration, ETS_SHORT_DURATION_BITS) | (size_t)(advance >> 32);
     SETTLE(too_wide);
 
-    uint64_t tags = load_pair(span, offsetof(ets_open_span, identity));
-    uint32_t identity = (uint32_t)tags, gap;
-    uint32_t head = ((uint32_t)(tags >> 32) & ETS_SPAN_KIND_MASK) | identity << ETS_SHORT_IDENTITY_SHIFT;
+    word_pair tags = load_pair(span, offsetof(ets_open_span, identity));
+    uint32_t identity = tags.first, gap;
+    uint32_t head = (tags.second & ETS_SPAN_KIND_MASK) | identity << ETS_SHORT_IDENTITY_SHIFT;
     too_wide |= identity >> ETS_SHORT_IDENTITY_BITS;
     SETTLE(too_wide);
     SETTLE(head);
@@ -117,20 +133,20 @@ ETS_ALWAYS_INLINE bool write_short_span(ets_state *state, ets_open_span *span, u
     SETTLE(too_wide);
     SETTLE(head);
 
-    /* The low word is 0 if the chain is the same, and then the high word is the step. */
-    uint64_t site = load_pair(span, offsetof(ets_open_span, chain)),
-             move = site - load_pair(position, offsetof(ets_position, chain));
-    uint32_t step = (uint32_t)(move >> 32), too_far = (uint32_t)move | step >> ETS_SHORT_STEP_BITS;
-    if (ETS_HAS_SYSTEM && ETS_UNLIKELY(too_far != 0) && site == (uint32_t)ETS_NO_CHAIN) {
+    word_pair site = load_pair(span, offsetof(ets_open_span, chain));
+    word_pair move = subtract_pairs(site, load_pair(position, offsetof(ets_position, chain)));
+    uint32_t step = move.second, too_far = move.first | step >> ETS_SHORT_STEP_BITS;
+    if (ETS_HAS_SYSTEM && ETS_UNLIKELY(too_far != 0) && site.first == (uint32_t)ETS_NO_CHAIN &&
+        site.second == 0) {
         step = ETS_SHORT_OUTSIDE;
-        site = load_pair(position, offsetof(ets_position, chain));
+        site.second = (uint32_t)position->instruction;
         too_far = 0;
     }
     if (ETS_UNLIKELY((too_wide | too_far) != 0)) {
         return false;
     }
     uint32_t value = step | (uint32_t)duration << ETS_SHORT_DURATION_SHIFT;
-    position->instruction = (int32_t)(site >> 32);
+    position->instruction = (int32_t)site.second;
     position->time = end;
     ((ets_stored_int *)(chunk + 1))[ETS_FILL_BYTES(fill) / 8] = (int64_t)((uint64_t)value << 32 | head);
     if (closed) {

@@ -24,7 +24,8 @@ enum {
     ETS_MIN_CHUNK_SIZE = 128,
     ETS_DEFAULT_CHUNK_SIZE = 2048,
     ETS_MAX_CHUNK_SIZE = 1 << 28,
-    ETS_MIN_INDEXED_NAMES_SIZE = 1024
+    ETS_MIN_INDEXED_NAMES_SIZE = 1024,
+    ETS_NAME_GUESSES = ETS_HAS_FAST_LIBRARY ? 512 : 0
 };
 
 typedef struct ets_state ets_state;
