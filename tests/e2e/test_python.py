@@ -14,7 +14,7 @@ import pyarrow as pa
 import pytest
 from etscope import EtscopeError, EtscopeWarning, Inspector, _structs
 from support import etdump
-from support.paths import ROOT, file_set
+from support.paths import DEMO, ROOT, file_set
 
 
 @pytest.fixture(scope="module")
@@ -184,3 +184,19 @@ def test_the_fleet_recipe_in_the_manual(tmp_path):
         runs = [etdump.execution(0, ticks, *etdump.kernel_call(0, "add.out", 0, 10)) for ticks in durations]
         etdump.write(tmp_path / "traces" / f"{device}.etdp", runs)
     assert python(recipe, cwd=tmp_path) == "[('slow', 3, 4.0), ('fast', 3, 1.0)]\n"
+
+
+def test_the_other_examples_in_the_manual_on_a_journal(etscope, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name in ("model.pte", "model.etrecord"):
+        (tmp_path / name).symlink_to(DEMO / name)
+    etscope("run", "model.pte", "--runs", 3, "--warmup", 0, "-o", "trace.etdp")
+    total = etscope.execution("trace.etdp")["total"]["mean"]
+    scope = {}
+    for example in re.findall(r"```python\n([^`]*)```", (ROOT / "docs" / "python.md").read_text()):
+        if "duckdb" not in example:
+            exec(example, scope)
+    block = scope["inspector"].event_blocks[-1]
+    (execute,) = (event for event in block.events if event.name == "Method::execute")
+    assert (block.method, execute.perf_data.avg * 1000) == ("forward", pytest.approx(total, rel=1e-6))
+    assert "aten.cumsum.default" in capsys.readouterr().out
