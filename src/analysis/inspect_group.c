@@ -173,7 +173,7 @@ static void add_block(const grouping *in, const layout *made, const ets_group *r
 static uint32_t find_block(grouping *in, const layout *made, const ets_group *runs) {
     const char *method = runs->method.name ? runs->method.name : "";
     const uint32_t head[] = {made->run->name, (uint32_t)made->run->bundled_input};
-    size_t name_size = strlen(method);
+    size_t name_size = strlen(method) + 1;
     size_t rows_size = made->rows.count * sizeof(row_key);
     size_t size = sizeof head + sizeof rows_size + rows_size + name_size;
     char *key = ETS_NEW(made->arena, char, size);

@@ -196,8 +196,10 @@ void ets_write_inspect_tsv(ets_writer *out, const ets_inspect *inspect) {
     for (size_t i = 0; i < table.column_count; i++) {
         put_tsv_cell(out, table.columns[i].title, i + 1 == table.column_count);
     }
-    for (size_t i = 0; i < table.cells.count; i++) {
-        put_tsv_cell(out, table.cells.items[i], (i + 1) % table.column_count == 0);
+    for (size_t first = 0; first < table.cells.count; first += table.column_count) {
+        for (size_t i = 0; i < table.column_count; i++) {
+            put_tsv_cell(out, table.cells.items[first + i], i + 1 == table.column_count);
+        }
     }
 }
 
