@@ -100,7 +100,8 @@ ets_status ets_journal_file_create(const char *path, bool keep_crashed, int *des
  * full disk cannot back. */
 static bool lengthen(int descriptor, size_t old_size, size_t size) {
     struct rlimit limit;
-    if ((off_t)size < 0 || (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)) {
+    off_t length = (off_t)size;
+    if (length < 0 || (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)) {
         errno = EFBIG;
         return false;
     }
@@ -114,7 +115,7 @@ static bool lengthen(int descriptor, size_t old_size, size_t size) {
 #else
     (void)old_size;
 #endif
-    return ftruncate(descriptor, (off_t)size) == 0;
+    return ftruncate(descriptor, length) == 0;
 }
 
 void *ets_journal_file_map(int descriptor, size_t old_size, size_t size) {
