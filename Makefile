@@ -48,6 +48,7 @@ format: .venv/test.done
 
 footprint: all .venv/test.done
 	$(BIN)/python tools/footprint.py
+	$(BIN)/pytest tests/firmware
 
 coverage: everything
 	$(BIN)/cmake --preset coverage --log-level=WARNING

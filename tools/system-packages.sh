@@ -6,7 +6,7 @@ analyser=(gcc libc6-dev cmake zlib1g-dev)
 build=(g++ zlib1g-dev)
 fuzz=(clang libclang-rt-dev)
 test=(
-    git pkg-config libcmocka-dev libflatbuffers-dev flatbuffers-compiler man-db chromium
+    git time pkg-config libcmocka-dev libflatbuffers-dev flatbuffers-compiler man-db chromium
     clang gdb-multiarch gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib qemu-system-arm
     qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
     libcmocka-dev:arm64 libcmocka-dev:armhf
