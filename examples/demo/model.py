@@ -9,7 +9,7 @@ from torch import Tensor, nn
 BANDS, FRAMES, WORDS = 40, 100, 12
 
 
-class Gate(nn.Module):
+class Gate(nn.Module):  # type: ignore[misc]
     """Squeeze and excitation: scales each channel by what the whole clip looks like."""
 
     def __init__(self, channels: int) -> None:
@@ -22,7 +22,7 @@ class Gate(nn.Module):
         return x * torch.sigmoid(self.excite(torch.relu(self.squeeze(summary))))
 
 
-class Block(nn.Module):
+class Block(nn.Module):  # type: ignore[misc]
     """An inverted residual: widen, filter each channel by itself, narrow again."""
 
     def __init__(self, channels: int, wide: int, kernel: int) -> None:
@@ -38,7 +38,7 @@ class Block(nn.Module):
         return x + self.project(self.gate(y))
 
 
-class RunningMean(nn.Module):
+class RunningMean(nn.Module):  # type: ignore[misc]
     """Takes away the mean of the frames so far. XNNPACK has no cumsum, so this splits the model in two."""
 
     def __init__(self, frames: int) -> None:
@@ -50,7 +50,7 @@ class RunningMean(nn.Module):
         return x - total * self.share
 
 
-class KeywordSpotter(nn.Module):
+class KeywordSpotter(nn.Module):  # type: ignore[misc]
     def __init__(self, channels: int = 24) -> None:
         super().__init__()
         self.stem = nn.Conv2d(1, channels, 5, stride=2, padding=2)

@@ -131,6 +131,9 @@ const EValue &exported_input(const Method &method, size_t index) {
 
 } // namespace
 
+/* Each optional below is filled by a call that engine.h puts before those that use it. */
+// NOLINTBEGIN(bugprone-unchecked-optional-access)
+
 struct ets_engine_method {
     std::vector<Span<uint8_t>> arenas;
     std::optional<HierarchicalAllocator> planned_memory;
@@ -369,3 +372,5 @@ void ets_engine_get_output(const ets_engine_method *method, size_t index, ets_mo
                      layout->sizes, layout->strides, tensor.const_data_ptr()};
     value->data_size = tensor.nbytes();
 }
+
+// NOLINTEND(bugprone-unchecked-optional-access)

@@ -12,7 +12,7 @@
 #else
 /* The wheel exports these, but leaves out their header. */
 namespace executorch::extension::threadpool {
-class ThreadPool {
+class ThreadPool { // NOLINT(misc-use-internal-linkage)
   public:
     size_t get_thread_count() const;
     bool _unsafe_reset_threadpool(uint32_t threads); // NOLINT(bugprone-reserved-identifier)

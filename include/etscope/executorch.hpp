@@ -92,6 +92,7 @@ class ETS_API ETDumpGen : public Tracer {
     /* With a buffer, of any size, it keeps the first events whose ETDump fits, and no heap is used. With
      * none, the journal grows on the heap; on a system without POSIX it is one block of
      * ETSCOPE_FIXED_HEAP_SIZE bytes. The platform layer is not called until the first run. */
+    // NOLINTNEXTLINE(misc-explicit-constructor): upstream's is implicit
     ETDumpGen(::executorch::runtime::Span<uint8_t> buffer = {nullptr, size_t{0}});
     ~ETDumpGen() override;
 

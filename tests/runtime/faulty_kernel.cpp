@@ -37,6 +37,7 @@ void misbehave(KernelRuntimeContext &context, Span<EValue *> /*arguments*/) {
     }
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): how kernels register
 const Error registered = register_kernel(Kernel("test::cumsum.out", misbehave));
 
 } // namespace
