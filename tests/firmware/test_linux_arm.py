@@ -51,15 +51,15 @@ def test_recorder_tests_pass(build, target, source, tmp_path):
 
 
 @each_arm
-def test_files_are_the_same_as_the_hosts(etscope, build, target, tmp_path):
+def test_files_read_the_same_as_the_hosts(etscope, build, target, tmp_path):
     for each in (target, "host"):
         (tmp_path / each).mkdir()
         run(*build(each, Path(__file__).with_name("portable.c")), folder=tmp_path / each)
 
     for name in FILES:
         theirs, ours = tmp_path / target / name, tmp_path / "host" / name
-        # The memory also holds the writer's index of names, whose hash depends on the size of a word.
-        assert name == "memory.ets" or theirs.read_bytes() == ours.read_bytes()
+        # How a journal divides its memory may depend on the size of a word. What it holds may not.
+        assert name.endswith(".ets") or theirs.read_bytes() == ours.read_bytes()
         events = etscope.events(theirs)
         assert events == etscope.events(ours)
         spans = [event for event in events if event["type"] == "span"]
