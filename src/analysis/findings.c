@@ -22,6 +22,7 @@ typedef struct noticing {
     const ets_analysis *analysis;
     const ets_report_table *table;
     const double *times;
+    uint32_t skip;
     ets_texts findings;
 } noticing;
 
@@ -39,8 +40,7 @@ static void notice_shares(noticing *work) {
     }
     if (!table->delegate_calls) {
         NOTE(work, "Nothing is delegated. A backend such as XNNPACK is often much faster than these kernels: "
-                   "give its "
-                   "partitioner to to_edge_transform_and_lower.");
+                   "give its partitioner to to_edge_transform_and_lower.");
         return;
     }
     if (1 - table->delegated_share >= notable_share) {
@@ -69,7 +69,7 @@ static int compare_splitters(const void *a, const void *b) {
 }
 
 static splitters find_splitters(const noticing *work, const char **backend) {
-    const ets_indices *sites = &work->table->group->sites;
+    const ets_indices *sites = &work->table->sites;
     int32_t first = INT32_MAX;
     int32_t last = INT32_MIN;
     for (size_t i = 0; i < sites->count; i++) {
@@ -150,7 +150,7 @@ static void notice_slow_start(noticing *work) {
     double usual = ets_percentile(others, count, 50);
     if (usual > 0 && table->totals[0] >= slow_first_run * usual && table->totals[0] > others[count - 1]) {
         NOTE(work, "The first run took %s, %.1f times the median of the others; --skip %zu leaves it out.",
-             amount(work, table->totals[0]), table->totals[0] / usual, table->skipped_runs + 1);
+             amount(work, table->totals[0]), table->totals[0] / usual, (size_t)work->skip + 1);
     }
 }
 
@@ -196,8 +196,8 @@ static void notice_tracing_cost(noticing *work) {
 }
 
 ets_texts ets_find_findings(ets_arena *arena, const ets_analysis *analysis, const ets_report_table *table,
-                            const double *times) {
-    noticing work = {arena, analysis, table, times};
+                            const double *times, uint32_t skip) {
+    noticing work = {arena, analysis, table, times, skip};
     notice_shares(&work);
     notice_splitters(&work);
     notice_slow_start(&work);

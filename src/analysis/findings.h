@@ -6,6 +6,6 @@
 
 /* `times` is each site's self time, summed over the table's runs, whose mean total must not be 0. */
 ets_texts ets_find_findings(ets_arena *arena, const ets_analysis *analysis, const ets_report_table *table,
-                            const double *times);
+                            const double *times, uint32_t skip);
 
 #endif

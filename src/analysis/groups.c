@@ -3,7 +3,8 @@
 #include "analysis/operator_name.h"
 #include "analysis/stages.h"
 
-/* A run is compared with no more groups than this, the latest, so that the work stays linear. */
+/* A run is compared with no more groups than this, so that the work stays linear: the latest of its method, or
+ * of any if it names none. */
 enum {
     MOST_COMPARISONS = 64
 };
@@ -18,12 +19,14 @@ typedef struct outline {
     ETS_LIST(call_outline) calls;
     ets_keys places; /* Numbered as `calls`. Only a group has them. */
     bool jumps, has_spans;
+    uint32_t namesake; /* The latest earlier group of the same method, or ETS_NONE. */
 } outline;
 
 typedef struct grouping {
     ets_stage *stage;
     ets_arena *scratch;
     bool *is_kernel, *always_repeats; /* By name. */
+    uint32_t *latest_group;           /* By a method's name; ETS_NONE if it has none yet. */
     ets_name_id jump;
     outline run;
     ETS_LIST(outline) groups;
@@ -84,26 +87,35 @@ static bool outlines_agree(const outline *group, const outline *run, bool is_who
     return true;
 }
 
-static const char *recorded_method(const ets_analysis *analysis, const ets_run *run) {
-    return ets_trace_name(analysis->trace, analysis->trace->blocks.items[run->block].method);
+static ets_name_id recorded_method(const ets_analysis *analysis, const ets_run *run) {
+    return analysis->trace->blocks.items[run->block].method;
+}
+
+static uint32_t before(uint32_t index) {
+    return index ? index - 1 : ETS_NONE;
 }
 
 static uint32_t find_group(grouping *work, const ets_run *run, const ets_run_kind *kind) {
     ets_analysis *analysis = work->stage->analysis;
-    const char *name = recorded_method(analysis, run);
-    size_t count = analysis->groups.count;
-    for (size_t i = count; i-- > count - ETS_MIN(count, MOST_COMPARISONS);) {
+    ets_name_id name = recorded_method(analysis, run);
+    uint32_t count = (uint32_t)analysis->groups.count;
+    uint32_t latest = name == ETS_NONE ? before(count) : work->latest_group[name];
+    for (uint32_t i = latest, compared = 0; i != ETS_NONE && compared < MOST_COMPARISONS; compared++) {
         const ets_group *group = &analysis->groups.items[i];
         if (group->phase == kind->phase && group->unit == kind->unit &&
-            (!name || name == group->method.name) &&
             outlines_agree(&work->groups.items[i], &work->run, ran_to_the_end(run))) {
-            return (uint32_t)i;
+            return i;
         }
+        i = name == ETS_NONE ? before(i) : work->groups.items[i].namesake;
     }
     ETS_PUSH(work->stage->arena, analysis->groups,
-             (ets_group){.phase = kind->phase, .method.name = name, .unit = kind->unit});
-    ETS_PUSH(work->scratch, work->groups, (outline){0});
-    return (uint32_t)count;
+             (ets_group){
+                 .phase = kind->phase, .method.name = ets_trace_name(analysis->trace, name), .unit = kind->unit});
+    ETS_PUSH(work->scratch, work->groups, (outline){.namesake = name == ETS_NONE ? ETS_NONE : latest});
+    if (name != ETS_NONE) {
+        work->latest_group[name] = count;
+    }
+    return count;
 }
 
 static void place_run(grouping *work, size_t index) {
@@ -131,7 +143,7 @@ static void place_run(grouping *work, size_t index) {
 
 /* The runs that tell most found the groups, and the others then join them. */
 static int turn_of(const ets_analysis *analysis, const ets_run *run) {
-    return (ran_to_the_end(run) ? 0 : 2) + (recorded_method(analysis, run) ? 0 : 1);
+    return (ran_to_the_end(run) ? 0 : 2) + (recorded_method(analysis, run) == ETS_NONE);
 }
 
 void ets_group_runs(ets_stage *stage) {
@@ -142,9 +154,11 @@ void ets_group_runs(ets_stage *stage) {
                      .jump = ets_keys_find_text(names, "JF_CALL")};
     work.is_kernel = ETS_NEW(work.scratch, bool, names->list.count);
     work.always_repeats = ETS_NEW(work.scratch, bool, names->list.count);
+    work.latest_group = ETS_NEW(work.scratch, uint32_t, names->list.count);
     for (size_t i = 0; i < names->list.count; i++) {
         work.is_kernel[i] = ets_starts_with(names->list.items[i].text, ETS_KERNEL_PREFIX);
         work.always_repeats[i] = ets_event_always_repeats(names->list.items[i].text);
+        work.latest_group[i] = ETS_NONE;
     }
     for (int turn = 0; turn < 4; turn++) {
         for (size_t i = 0; i < analysis->runs.count; i++) {

@@ -90,8 +90,13 @@ static uint32_t module_of_stack(ets_module_tree *tree, const ets_module_stack *s
 }
 
 uint32_t ets_module_of(ets_module_tree *tree, const ets_label *label) {
-    uint32_t common =
-        label->modules.count ? module_of_stack(tree, label->modules.items[0]) : find_root(tree, NULL);
+    if (!label->modules.count) {
+        return find_root(tree, NULL);
+    }
+    if (label->modules.items == tree->latest_list) {
+        return tree->latest_module;
+    }
+    uint32_t common = module_of_stack(tree, label->modules.items[0]);
     for (size_t i = 1; i < label->modules.count; i++) {
         uint32_t other = module_of_stack(tree, label->modules.items[i]);
         while (other != common) {
@@ -99,6 +104,8 @@ uint32_t ets_module_of(ets_module_tree *tree, const ets_label *label) {
             *later = tree->modules.items[*later].parent;
         }
     }
+    tree->latest_list = label->modules.items;
+    tree->latest_module = common;
     return common;
 }
 

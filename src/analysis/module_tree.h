@@ -22,6 +22,9 @@ typedef struct ets_module_tree {
     ets_keys instances;
     ets_keys stacks;
     ets_indices stack_modules; /* Numbered as `stacks`. */
+    /* The latest answer of ets_module_of, since all the events of a delegate call may share a long list. */
+    const ets_module_stack **latest_list;
+    uint32_t latest_module;
 } ets_module_tree;
 
 /* The innermost module that holds all of a label's, or the root if it has none. */

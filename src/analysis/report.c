@@ -1,10 +1,12 @@
 #include "analysis/report.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "analysis/describe.h"
 #include "analysis/findings.h"
+#include "analysis/report_warnings.h"
 #include "analysis/rows.h"
 #include "analysis/statistics.h"
 
@@ -24,14 +26,20 @@ typedef struct reporting {
     size_t *seen; /* By track: executions of the group at hand. */
 } reporting;
 
+static uint32_t track_of(const ets_analysis *analysis, uint32_t run) {
+    return analysis->trace->blocks.items[analysis->runs.items[run].block].track;
+}
+
 static void choose_runs(const reporting *work, ets_report_table *table) {
     const ets_analysis *analysis = work->analysis;
     const ets_indices *runs = &table->group->runs;
-    memset(work->seen, 0, analysis->trace->tracks.count * sizeof *work->seen);
+    for (size_t i = 0; i < runs->count; i++) {
+        work->seen[track_of(analysis, runs->items[i])] = 0;
+    }
     double *totals = ETS_NEW(work->arena, double, runs->count);
     for (size_t i = 0; i < runs->count; i++) {
         const ets_run *run = &analysis->runs.items[runs->items[i]];
-        size_t *seen = &work->seen[analysis->trace->blocks.items[run->block].track];
+        size_t *seen = &work->seen[track_of(analysis, runs->items[i])];
         if (run->state != ETS_STATE_COMPLETE) {
             table->left_out[run->state]++;
         } else if (table->group->phase == ETS_PHASE_EXECUTE && ++*seen <= work->report->options.skip) {
@@ -48,16 +56,20 @@ static ets_summary summarise(const double *samples, size_t count, double *scratc
     return count ? ets_summarise(memcpy(scratch, samples, count * sizeof *samples), count) : (ets_summary){0};
 }
 
-static void sum_sites(const reporting *work, const ets_report_table *table) {
+static void sum_sites(const reporting *work, ets_report_table *table) {
     for (size_t i = 0; i < table->runs.count; i++) {
         const ets_run *run = &work->analysis->runs.items[table->runs.items[i]];
         const ets_span_time *spans = work->analysis->spans + run->first_event;
         for (size_t j = 0; j < run->event_count; j++) {
-            if (spans[j].site != ETS_NONE) {
-                work->occurs[spans[j].site]++;
-                work->zeros[spans[j].site] += spans[j].duration == 0;
-                work->times[spans[j].site] += spans[j].self;
+            uint32_t site = spans[j].site;
+            if (site == ETS_NONE) {
+                continue;
             }
+            if (work->occurs[site]++ == 0) {
+                ETS_PUSH(work->arena, table->sites, site);
+            }
+            work->zeros[site] += spans[j].duration == 0;
+            work->times[site] += spans[j].self;
         }
     }
 }
@@ -65,13 +77,13 @@ static void sum_sites(const reporting *work, const ets_report_table *table) {
 static void share_out(const reporting *work, ets_report_table *table) {
     double whole = table->total.mean * (double)table->runs.count;
     bool has_calls = false;
-    for (size_t i = 0; i < table->group->sites.count; i++) {
-        uint32_t index = table->group->sites.items[i];
+    for (size_t i = 0; i < table->sites.count; i++) {
+        uint32_t index = table->sites.items[i];
         const ets_site *site = &work->analysis->sites.items[index];
         double share = site->counted && whole > 0 ? work->times[index] / whole : 0;
         table->kind_shares[ets_site_kind(site)] += share;
         table->inserted_share += site->label.attribution == ETS_ATTRIBUTION_INSERTED ? share : 0;
-        table->delegate_calls += site->role == ETS_ROLE_DELEGATE_CALL && work->occurs[index];
+        table->delegate_calls += site->role == ETS_ROLE_DELEGATE_CALL;
         has_calls = has_calls || site->role == ETS_ROLE_DELEGATE_CALL || site->role == ETS_ROLE_OPERATOR_CALL;
     }
     double delegated = table->kind_shares[ETS_ROW_DELEGATED] + table->kind_shares[ETS_ROW_DELEGATE_OVERHEAD];
@@ -81,8 +93,8 @@ static void share_out(const reporting *work, ets_report_table *table) {
 static void take_samples(const reporting *work, ets_report_table *table) {
     size_t runs = table->runs.count;
     double *samples = ETS_NEW(work->arena, double, table->rows.count *runs);
-    for (size_t i = 0; i < table->group->sites.count; i++) {
-        work->rows[table->group->sites.items[i]] = ETS_NONE;
+    for (size_t i = 0; i < table->sites.count; i++) {
+        work->rows[table->sites.items[i]] = ETS_NONE;
     }
     for (uint32_t i = 0; i < table->rows.count; i++) {
         ets_row *row = &table->rows.items[i];
@@ -128,29 +140,38 @@ static void count_work(const reporting *work, ets_row *row, size_t runs) {
                          : 0;
 }
 
+/* A run has the number that every other command gives it: its place in the trace, loads included. */
+static ets_row row_of_run(const reporting *work, uint32_t index) {
+    const ets_analysis *analysis = work->analysis;
+    const ets_run *run = &analysis->runs.items[index];
+    const ets_track *track = &analysis->trace->tracks.items[track_of(analysis, index)];
+    return (ets_row){
+        .name = ets_format(work->arena, "run %" PRIu32, index),
+        .kind = ETS_ROW_FRAMEWORK,
+        .unit = analysis->groups.items[run->group].unit,
+        .calls = 1,
+        .samples = &run->total,
+        .self = {run->total, run->total, run->total, run->total, run->total, 0},
+        .share = NAN,
+        .chain = -1,
+        .instruction = -1,
+        .detail = run->state == ETS_STATE_COMPLETE ? "skipped" : ets_run_state_name(run->state),
+        .file = analysis->trace->tracks.count > 1 ? track->file : NULL,
+    };
+}
+
 static void add_run_rows(const reporting *work, ets_report_table *table) {
     double whole = table->total.mean * (double)table->runs.count;
     for (size_t i = 0, counted = 0; i < table->group->runs.count; i++) {
         uint32_t index = table->group->runs.items[i];
-        const ets_run *run = &work->analysis->runs.items[index];
-        bool counts = counted < table->runs.count && table->runs.items[counted] == index;
-        counted += counts;
-        ETS_PUSH(work->arena, table->rows,
-                 (ets_row){
-                     .name = ets_format(work->arena, "run %zu", i),
-                     .kind = ETS_ROW_FRAMEWORK,
-                     .unit = table->group->unit,
-                     .counted = counts,
-                     .calls = 1,
-                     .samples = &run->total,
-                     .self = {run->total, run->total, run->total, run->total, run->total, 0},
-                     .share = counts ? (whole > 0 ? run->total / whole : 1 / (double)table->runs.count) : NAN,
-                     .chain = -1,
-                     .instruction = -1,
-                     .detail = counts                             ? NULL
-                               : run->state == ETS_STATE_COMPLETE ? "skipped"
-                                                                  : ets_run_state_name(run->state),
-                 });
+        ets_row row = row_of_run(work, index);
+        if (counted < table->runs.count && table->runs.items[counted] == index) {
+            counted++;
+            row.counted = true;
+            row.share = whole > 0 ? row.self.mean / whole : NAN;
+            row.detail = NULL;
+        }
+        ETS_PUSH(work->arena, table->rows, row);
     }
 }
 
@@ -185,7 +206,7 @@ static void arrange_rows(const ets_report_options *options, ets_report_table *ta
     for (; options->top && table->rows.count > options->top; table->rows.count--) {
         const ets_row *row = &ETS_LAST(table->rows);
         table->hidden_rows++;
-        table->hidden_self += row->counted ? row->self.mean : 0;
+        table->hidden_apart += !row->counted;
         table->hidden_share += row->counted ? row->share : 0;
     }
     if (options->by == ETS_BY_INSTRUCTION || options->by == ETS_BY_RUN) {
@@ -198,7 +219,7 @@ static ets_status add_site_rows(const reporting *work, ets_report_table *table, 
     const ets_report_options *options = &work->report->options;
     bool by_module = options->by == ETS_BY_MODULE;
     ets_module_tree modules = {work->arena, by_module && options->fold, by_module ? options->depth : 0};
-    ets_gather_rows(work->arena, work->analysis, options->by, work->occurs, &modules, table);
+    ets_gather_rows(work->arena, work->analysis, options->by, &modules, table);
     const ets_trace *trace = work->analysis->trace;
     if ((uint64_t)table->rows.count * table->runs.count >
         (uint64_t)trace->events.count * SAMPLES_FOR_EACH_EVENT + SPARE_SAMPLES) {
@@ -237,7 +258,7 @@ static ets_status add_table(const reporting *work, const ets_group *group, ets_e
     }
     arrange_rows(&work->report->options, &table);
     if (group->phase == ETS_PHASE_EXECUTE && table.total.mean > 0) {
-        table.findings = ets_find_findings(work->arena, work->analysis, &table, work->times);
+        table.findings = ets_find_findings(work->arena, work->analysis, &table, work->times, work->report->options.skip);
     }
     ETS_PUSH(work->arena, work->report->tables, table);
     return ETS_OK;
@@ -248,63 +269,6 @@ static int compare_tables(const void *a, const void *b) {
     const ets_group *second = ((const ets_report_table *)b)->group;
     int order = ETS_COMPARE(first->phase, second->phase);
     return order ? order : ETS_COMPARE(first->runs.items[0], second->runs.items[0]);
-}
-
-static ets_status refuse_method(ets_arena *arena, const ets_analysis *analysis, const char *method,
-                                ets_error *error) {
-    enum {
-        MOST_LISTED = 20
-    };
-    ets_texts names = {0};
-    for (size_t i = 0; i < analysis->groups.count && names.count < MOST_LISTED; i++) {
-        if (analysis->groups.items[i].method.name) {
-            ets_add_distinct(arena, &names, analysis->groups.items[i].method.name);
-        }
-    }
-    return ets_fail(error, ETS_NOT_FOUND, "%s: has no run of %s; %s%s", analysis->trace->tracks.items[0].file,
-                    method,
-                    names.count ? "it has " : "an ETDump names no methods, so give its .pte or ETRecord too",
-                    ets_join(arena, names.items, names.count, ", "));
-}
-
-static void add_warnings(ets_arena *arena, ets_report_data *report) {
-    const ets_analysis *analysis = report->analysis;
-    const char *file = analysis->trace->tracks.items[0].file;
-    ets_grouping by = report->options.by;
-    for (size_t i = 0; i < analysis->warnings.count; i++) {
-        ETS_PUSH(arena, report->warnings, analysis->warnings.items[i]);
-    }
-    for (size_t i = 0; i < report->tables.count; i++) {
-        if (report->tables.items[i].rows.count && report->tables.items[i].runs.count &&
-            report->tables.items[i].total.max == 0) {
-            ETS_PUSH(arena, report->warnings,
-                     "some runs took no time at all; check that the platform's clock counts "
-                     "(et_pal_current_ticks)");
-            break;
-        }
-    }
-    if (!report->tables.count) {
-        ETS_PUSH(arena, report->warnings,
-                 ets_format(arena, "%s: has no %s", file,
-                            analysis->runs.count
-                                ? "spans; is the runtime built with EXECUTORCH_ENABLE_EVENT_TRACER?"
-                                : "runs"));
-    } else if (!analysis->etrecord && (by == ETS_BY_MODULE || by == ETS_BY_CLASS || by == ETS_BY_SOURCE)) {
-        ETS_PUSH(arena, report->warnings,
-                 "modules, classes and source lines come from the model's ETRecord; give it too");
-    }
-    for (ets_run_state state = ETS_STATE_CUT; state < ETS_STATE_COUNT; state++) {
-        size_t count = 0;
-        for (size_t i = 0; i < report->tables.count; i++) {
-            count += report->tables.items[i].left_out[state];
-        }
-        if (count) {
-            ETS_PUSH(arena, report->warnings,
-                     ets_format(arena, "%zu %s run%s left out of the statistics%s", count,
-                                ets_run_state_name(state), count == 1 ? " is" : "s are",
-                                state == ETS_STATE_CUT ? "" : "; see etscope explain"));
-        }
-    }
 }
 
 ets_status ets_make_report(ets_arena *arena, const ets_analysis *analysis, const ets_report_options *options,
@@ -329,9 +293,9 @@ ets_status ets_make_report(ets_arena *arena, const ets_analysis *analysis, const
         }
     }
     if (options->method && !report->tables.count) {
-        return refuse_method(arena, analysis, options->method, error);
+        return ets_refuse_method(arena, analysis, options->method, error);
     }
     ETS_SORT(report->tables, compare_tables);
-    add_warnings(arena, report);
+    ets_add_report_warnings(arena, report);
     return ETS_OK;
 }

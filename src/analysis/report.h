@@ -22,6 +22,7 @@ typedef struct ets_row {
     ets_label label;            /* Its sites' labels together. `flops` is the mean per run. */
     double flop_rate;           /* In GFLOP/s; 0 if unknown. */
     const char *detail;         /* Decoded metadata, or the text of a source line; or NULL. */
+    const char *file;           /* By run, if there are several tracks: the one that has the run. */
     ets_indices sites;
 } ets_row;
 
@@ -41,6 +42,7 @@ typedef struct ets_report_table {
     const ets_group *group;
     ets_indices runs;     /* Those in the statistics. */
     const double *totals; /* One for each of `runs`. */
+    ets_indices sites;    /* Those that occur in `runs`, in order of first appearance there. */
     ets_summary total;
     size_t left_out[ETS_STATE_COUNT]; /* Runs that are not complete, by their state. */
     size_t skipped_runs;
@@ -50,7 +52,8 @@ typedef struct ets_report_table {
     size_t delegate_calls;  /* Distinct ones. */
     ETS_LIST(ets_row) rows; /* Largest first; by instruction or run, in execution order. */
     size_t hidden_rows;     /* Left out by `top`. */
-    double hidden_self, hidden_share;
+    size_t hidden_apart;    /* Those of them that are not part of the total. */
+    double hidden_share;
     ETS_LIST(ets_branch) tree; /* By module only: parents first, siblings largest first. */
     size_t hidden_branches;
     ets_texts findings;

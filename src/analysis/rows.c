@@ -142,10 +142,12 @@ static void label_row(const gathering *work, ets_row *row) {
     row->chain = first->event->chain;
     row->instruction = row->chain == -1 ? -1 : first->event->instruction;
     ets_label_union all = {0};
+    const char **added = NULL; /* All the events of a delegate call may share its label, which is long. */
     for (size_t i = 0; row->sites.count > 1 && i < row->sites.count; i++) {
         const ets_site *site = &work->analysis->sites.items[row->sites.items[i]];
         keep_common(row, site);
-        if (!row->is_remainder) {
+        if (!row->is_remainder && site->label.ops.items != added) {
+            added = site->label.ops.items;
             ets_label_union_add(work->arena, &all, &site->label);
         }
     }
@@ -162,13 +164,13 @@ static void label_row(const gathering *work, ets_row *row) {
     }
 }
 
-void ets_gather_rows(ets_arena *arena, const ets_analysis *analysis, ets_grouping by, const uint32_t *occurs,
+void ets_gather_rows(ets_arena *arena, const ets_analysis *analysis, ets_grouping by,
                      ets_module_tree *modules, ets_report_table *table) {
     gathering work = {.arena = arena, .analysis = analysis, .modules = modules};
-    for (size_t i = 0; i < table->group->sites.count; i++) {
-        uint32_t index = table->group->sites.items[i];
+    for (size_t i = 0; i < table->sites.count; i++) {
+        uint32_t index = table->sites.items[i];
         const ets_site *site = &analysis->sites.items[index];
-        if (!occurs[index] || site->reading.timing == ETS_TIMING_IGNORED) {
+        if (site->reading.timing == ETS_TIMING_IGNORED) {
             continue;
         }
         placement found = place(&work, by, site);

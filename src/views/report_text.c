@@ -20,6 +20,7 @@ typedef enum field {
     FIELD_SOURCE,
     FIELD_SHAPES,
     FIELD_DETAIL,
+    FIELD_FILE,
 } field;
 
 typedef struct layout_column {
@@ -73,6 +74,7 @@ static const layout_column layouts[][MOST_COLUMNS] = {
         {FIELD_MEDIAN, {"time"}},
         {FIELD_SHARE, {"share"}},
         {FIELD_DETAIL, {"left out", ETS_COLUMN_TEXT}},
+        {FIELD_FILE, {"trace", ETS_COLUMN_PATH}},
     },
 };
 /* clang-format on */
@@ -118,6 +120,8 @@ static const char *cell(ets_arena *arena, const ets_report_table *table, const e
         return is_work ? ets_describe_shapes(arena, &row->label) : NULL;
     case FIELD_DETAIL:
         return row->detail;
+    case FIELD_FILE:
+        return row->file;
     default:
         return row->name;
     }
@@ -169,7 +173,7 @@ static void put_tree(ets_writer *out, const ets_report_table *table) {
     ets_table_write(&text);
 }
 
-/* "10 runs; 1 warm-up and 2 cut left out". */
+/* "10 runs; left out: 1 warm-up, 2 cut". */
 static const char *count_runs(ets_arena *arena, const ets_report_table *table) {
     ets_texts parts = {0};
     for (ets_run_state state = ETS_STATE_COMPLETE; state < ETS_STATE_COUNT; state++) {
@@ -210,21 +214,38 @@ static void put_heading(ets_writer *out, const ets_report_table *table, const ch
     ets_put_paragraph(out, is_markdown ? "\n" : "", runs);
 }
 
+/* NULL if --top left nothing out. */
+static const char *describe_hidden(ets_arena *arena, const ets_report_table *table,
+                                   const ets_report_options *options) {
+    ets_texts parts = {0};
+    size_t apart = options->by == ETS_BY_RUN ? 0 : table->hidden_apart;
+    if (table->hidden_branches) {
+        ETS_PUSH(arena, parts, ets_format(arena, "%zu smaller", table->hidden_branches));
+    } else if (options->by != ETS_BY_MODULE && table->hidden_rows > apart) {
+        const char *share = ets_format_share(arena, table->hidden_share);
+        ETS_PUSH(arena, parts,
+                 ets_format(arena, "%zu more%s%s", table->hidden_rows - apart, share ? ", with " : "",
+                            share ? share : ""));
+    }
+    if (apart) {
+        ETS_PUSH(arena, parts, ets_format(arena, "%zu more outside the total", apart));
+    }
+    bool can_fold = table->hidden_branches && !options->fold;
+    return parts.count ? ets_format(arena, "and %s; %s--top 0 shows all",
+                                    ets_join(arena, parts.items, parts.count, ", and "),
+                                    can_fold ? "--fold merges numbered layers, and " : "")
+                       : NULL;
+}
+
 static void put_footer(ets_writer *out, const ets_report_table *table, const ets_report_options *options) {
-    ets_arena *arena = out->arena;
     const char *gap = out->format == ETS_FORMAT_MARKDOWN ? "\n" : "";
+    const char *hidden = describe_hidden(out->arena, table, options);
+    if (hidden) {
+        ets_put_paragraph(out, gap, hidden);
+    }
     bool is_estimated = false;
     for (size_t i = 0; i < table->rows.count; i++) {
         is_estimated = is_estimated || table->rows.items[i].estimated;
-    }
-    if (options->by == ETS_BY_MODULE && table->hidden_branches) {
-        ets_put_paragraph(out, gap,
-                          ets_format(arena, "and %zu smaller; %s--top 0 shows all", table->hidden_branches,
-                                     options->fold ? "" : "--fold merges numbered layers, and "));
-    } else if (options->by != ETS_BY_MODULE && table->hidden_rows) {
-        ets_put_paragraph(out, gap,
-                          ets_format(arena, "and %zu more, with %s; --top 0 shows all", table->hidden_rows,
-                                     ets_format_share(arena, table->hidden_share)));
     }
     if (is_estimated) {
         ets_put_paragraph(out, gap, "Times marked ~ are the backend's estimates, not measurements.");
@@ -235,16 +256,16 @@ static void put_footer(ets_writer *out, const ets_report_table *table, const ets
     }
 }
 
-static const char *title_of(ets_arena *arena, const ets_report_table *table, size_t unnamed, size_t *number) {
-    const char *name = table->group->method.name;
-    if (table->group->phase == ETS_PHASE_LOAD) {
+static const char *title_of(ets_arena *arena, const ets_group *group, size_t unnamed, size_t *number) {
+    const char *name = group->method.name;
+    if (group->phase == ETS_PHASE_LOAD) {
         return name ? ets_format(arena, "load of %s", name) : "load";
     }
     if (name) {
         return name;
     }
-    if (table->group->alike.count) {
-        return ets_join(arena, table->group->alike.items, table->group->alike.count, " or ");
+    if (group->alike.count) {
+        return ets_join(arena, group->alike.items, group->alike.count, " or ");
     }
     return unnamed > 1 ? ets_format(arena, "method %zu", ++*number) : "execution";
 }
@@ -262,30 +283,43 @@ static void put_loads(ets_writer *out, const ets_report_data *report) {
             table->runs.count > 1 ? ets_format(arena, "%s (median of %zu)", time, table->runs.count) : time;
         ETS_PUSH(arena, loads, name ? ets_format(arena, "%s %s", name, time) : time);
     }
-    if (loads.count) {
-        ets_put_paragraph(out, "",
-                          ets_format(arena, "Load: %s.", ets_join(arena, loads.items, loads.count, ", ")));
+    ets_put_paragraph(out, "", ets_format(arena, "Load: %s.", ets_join(arena, loads.items, loads.count, ", ")));
+}
+
+/* The tables from `first` on. A method has several if its runs differ in their instructions or their unit. */
+static void put_tables(ets_writer *out, const ets_report_data *report, size_t first) {
+    size_t unnamed = 0, number = 0;
+    for (size_t i = first; i < report->tables.count; i++) {
+        unnamed += !report->tables.items[i].group->method.name && !report->tables.items[i].group->alike.count;
+    }
+    ets_keys titles = {0};
+    for (size_t i = first; i < report->tables.count; i++) {
+        const ets_report_table *table = &report->tables.items[i];
+        const char *title = title_of(out->arena, table->group, unnamed, &number);
+        size_t known = titles.list.count;
+        if (ets_keys_add_text(out->arena, &titles, title) < known) {
+            title = ets_format(out->arena, "%s, as it ran in run %u", title, table->group->runs.items[0]);
+        }
+        ets_put(out, i > first ? "\n" : "");
+        put_heading(out, table, title);
+        put_tree(out, table);
+        put_rows(out, report->options.by, table);
+        put_footer(out, table, &report->options);
     }
 }
 
 void ets_write_report_text(ets_writer *out, const ets_report_data *report) {
-    size_t executions = 0, unnamed = 0, number = 0;
+    size_t loads = 0;
     const ets_group *assumed = NULL;
     for (size_t i = 0; i < report->tables.count; i++) {
         const ets_group *group = report->tables.items[i].group;
-        executions += group->phase == ETS_PHASE_EXECUTE;
-        unnamed += group->phase == ETS_PHASE_EXECUTE && !group->method.name;
+        loads += group->phase == ETS_PHASE_LOAD;
         assumed = group->unit_assumed ? group : assumed;
     }
-    for (size_t i = executions ? report->tables.count - executions : 0; i < report->tables.count; i++) {
-        const ets_report_table *table = &report->tables.items[i];
-        put_heading(out, table, title_of(out->arena, table, unnamed, &number));
-        put_tree(out, table);
-        put_rows(out, report->options.by, table);
-        put_footer(out, table, &report->options);
-        ets_put(out, "\n");
-    }
-    if (executions) {
+    size_t brief = loads < report->tables.count ? loads : 0;
+    put_tables(out, report, brief);
+    ets_put(out, brief || assumed ? "\n" : "");
+    if (brief) {
         put_loads(out, report);
     }
     if (assumed) {
