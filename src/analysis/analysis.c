@@ -47,3 +47,31 @@ ets_analysis *ets_analyse(ets_arena *arena, const ets_inputs *inputs, const ets_
     ets_settle_self_times(&stage);
     return analysis;
 }
+
+static const ets_plan *plan_named(const ets_program *program, const char *name) {
+    for (size_t i = 0; program && i < program->plans.count; i++) {
+        if (ets_same_text(program->plans.items[i].name, name)) {
+            return &program->plans.items[i];
+        }
+    }
+    return NULL;
+}
+
+static const ets_etrecord_method *record_named(const ets_etrecord *etrecord, const char *name) {
+    for (size_t i = 0; etrecord && i < etrecord->methods.count; i++) {
+        if (ets_same_text(etrecord->methods.items[i].name, name)) {
+            return &etrecord->methods.items[i];
+        }
+    }
+    return NULL;
+}
+
+ets_method ets_analysis_method(const ets_analysis *analysis, const char *name) {
+    for (size_t i = 0; i < analysis->groups.count; i++) {
+        const ets_group *group = &analysis->groups.items[i];
+        if (group->phase == ETS_PHASE_EXECUTE && ets_same_text(group->method.name, name)) {
+            return group->method;
+        }
+    }
+    return (ets_method){name, plan_named(analysis->program, name), record_named(analysis->etrecord, name)};
+}

@@ -3,64 +3,81 @@
 #include "analysis/label_sites.h"
 #include "analysis/stages.h"
 
-/* Trying a method means labelling every site, so this many are tried for a group and no more. */
 enum {
+    /* Trying a method means labelling every site, so this many are tried for a group and no more. */
     MOST_TRIALS = 32,
+    /* Comparing instructions is cheaper. Where a companion has more methods than are tried, each comparison
+     * takes its steps from this many, which the whole trace shares. */
+    COMPARISON_STEPS = 1 << 25,
+    STEPS_TO_BEGIN = 128,
     MOST_WARNINGS = 20
 };
 
-typedef struct verdict {
-    bool fitted;        /* Some group. */
-    const char *misfit; /* The first reason why it did not fit another. */
-} verdict;
+/* The program or the record. */
+typedef struct companion {
+    ets_keys names;
+    ETS_LIST(ets_method) methods; /* Numbered as `names`: of two with one name, the first. */
+    bool fitted;                  /* Some group. */
+    const char *misfit;           /* The first reason why it did not fit another. */
+} companion;
+
+/* The record's method for one of the program's, once they have been compared. */
+typedef struct pairing {
+    bool is_known;
+    const ets_etrecord_method *record; /* NULL if it has none that fits. */
+} pairing;
 
 typedef struct matching {
     ets_arena *arena;
     ets_analysis *analysis;
     const char *preferred;
-    ets_site_list load_sites;
-    verdict program, etrecord;
+    ets_label_context context;
+    companion program, etrecord;
+    pairing *pairings; /* By plan. */
+    uint64_t steps_left;
+    ets_texts warnings; /* Those of the analysis's that came from here. */
     bool host_counts_cycles;
 } matching;
 
 typedef ETS_LIST(ets_method) candidates;
 
-static void warn(const matching *work, const char *warning) {
-    if (work->analysis->warnings.count < MOST_WARNINGS) {
-        ets_add_distinct(work->arena, &work->analysis->warnings, warning);
+static void warn(matching *work, const char *warning) {
+    size_t known = work->warnings.count;
+    if (known < MOST_WARNINGS) {
+        ets_add_distinct(work->arena, &work->warnings, warning);
+    }
+    if (work->warnings.count > known) {
+        ETS_PUSH(work->arena, work->analysis->warnings, warning);
     }
 }
 
-static void object(verdict *companion, const char *reason) {
-    companion->misfit = companion->misfit ? companion->misfit : reason;
+static void object(companion *file, const char *reason) {
+    file->misfit = file->misfit ? file->misfit : reason;
 }
 
-static const ets_plan *plan_named(const ets_program *program, const char *name) {
+static void add_method(ets_arena *arena, companion *file, ets_method method) {
+    if (ets_keys_add_text(arena, &file->names, method.name) == file->methods.count) {
+        ETS_PUSH(arena, file->methods, method);
+    }
+}
+
+static void list_methods(matching *work) {
+    const ets_program *program = work->analysis->program;
+    const ets_etrecord *etrecord = work->analysis->etrecord;
+    work->pairings = ETS_NEW(work->arena, pairing, program ? program->plans.count : 0);
     for (size_t i = 0; program && i < program->plans.count; i++) {
-        if (ets_same_text(program->plans.items[i].name, name)) {
-            return &program->plans.items[i];
-        }
+        const ets_plan *plan = &program->plans.items[i];
+        add_method(work->arena, &work->program, (ets_method){plan->name, .plan = plan});
     }
-    return NULL;
-}
-
-static const ets_etrecord_method *record_named(const ets_etrecord *etrecord, const char *name) {
     for (size_t i = 0; etrecord && i < etrecord->methods.count; i++) {
-        if (ets_same_text(etrecord->methods.items[i].name, name)) {
-            return &etrecord->methods.items[i];
-        }
+        const ets_etrecord_method *record = &etrecord->methods.items[i];
+        add_method(work->arena, &work->etrecord, (ets_method){record->name, .record = record});
     }
-    return NULL;
 }
 
-ets_method ets_analysis_method(const ets_analysis *analysis, const char *name) {
-    for (size_t i = 0; i < analysis->groups.count; i++) {
-        const ets_group *group = &analysis->groups.items[i];
-        if (group->phase == ETS_PHASE_EXECUTE && ets_same_text(group->method.name, name)) {
-            return group->method;
-        }
-    }
-    return (ets_method){name, plan_named(analysis->program, name), record_named(analysis->etrecord, name)};
+static ets_method *method_named(const companion *file, const char *name) {
+    uint32_t index = ets_keys_find_text(&file->names, name);
+    return index == ETS_NONE ? NULL : &file->methods.items[index];
 }
 
 /* A journal names the program that it traced. */
@@ -76,31 +93,43 @@ static const char *fingerprint_misfit(const matching *work, const ets_group *gro
     return NULL;
 }
 
-/* The methods of the program, or else of the record, that the group's instructions fit. */
-static candidates find_candidates(matching *work, const ets_group *group, const char *name, bool in_program) {
-    const ets_analysis *analysis = work->analysis;
-    size_t count = in_program ? analysis->program->plans.count : analysis->etrecord->methods.count;
+static bool can_compare(matching *work, const ets_group *group, size_t methods) {
+    uint64_t steps = (uint64_t)methods * (STEPS_TO_BEGIN + group->instructions.count + group->runs.count);
+    if (methods <= MOST_TRIALS) {
+        return true;
+    }
+    if (steps > work->steps_left) {
+        warn(work,
+             "there are too many methods to compare with every kind of run, so some runs have no labels");
+        return false;
+    }
+    work->steps_left -= steps;
+    return true;
+}
+
+/* The companion's methods that the group's instructions fit. */
+static candidates find_candidates(matching *work, const ets_group *group, const char *name, companion *file) {
+    const ets_method *methods = name ? method_named(file, name) : file->methods.items;
+    size_t count = name ? methods != NULL : file->methods.count;
     const char *reason = name ? ets_format(work->arena, "it has no method %s", name) : "it has no methods";
     candidates found = {0};
-    for (size_t i = 0, trials = 0; i < count && trials < MOST_TRIALS * MOST_TRIALS; i++) {
-        const ets_plan *plan = in_program ? &analysis->program->plans.items[i] : NULL;
-        const ets_etrecord_method *record = plan ? NULL : &analysis->etrecord->methods.items[i];
-        ets_method method = {plan ? plan->name : record->name, plan, record};
-        if (name && !ets_same_text(name, method.name)) {
-            continue;
-        }
-        reason = plan ? ets_plan_misfit(work->arena, analysis, group, plan)
-                      : ets_record_misfit_to_group(work->arena, record, analysis, group);
+    if (!can_compare(work, group, count)) {
+        return found;
+    }
+    ets_arena *scratch = ets_arena_open_child(work->arena);
+    for (size_t i = 0; i < count; i++) {
+        reason = methods[i].plan
+                     ? ets_plan_misfit(scratch, work->analysis, group, methods[i].plan)
+                     : ets_record_misfit_to_group(scratch, methods[i].record, work->analysis, group);
         if (!reason) {
-            ETS_PUSH(work->arena, found, method);
-        } else if (trials) {
-            reason = "none of its methods has the instructions that ran";
+            ETS_PUSH(work->arena, found, methods[i]);
         }
-        trials++;
     }
     if (!found.count) {
-        object(in_program ? &work->program : &work->etrecord, reason);
+        object(file, count > 1 ? "none of its methods has the instructions that ran"
+                               : ets_format(work->arena, "%s", reason));
     }
+    ets_arena_close(scratch);
     return found;
 }
 
@@ -110,7 +139,7 @@ static void try_candidates(matching *work, ets_group *group, candidates *found) 
     for (size_t i = 0; i < found->count && found->count <= MOST_TRIALS; i++) {
         ets_arena *scratch = ets_arena_open_child(work->arena);
         group->method = found->items[i];
-        ets_labelling trial = ets_label_sites(scratch, work->analysis, group, work->load_sites);
+        ets_labelling trial = ets_label_sites(scratch, work->analysis, group, &work->context);
         if (!trial.program_mismatch && !trial.etrecord_mismatch && !trial.warnings.count) {
             found->items[kept++] = group->method;
         }
@@ -120,18 +149,22 @@ static void try_candidates(matching *work, ets_group *group, candidates *found) 
 }
 
 static const ets_etrecord_method *record_for_plan(matching *work, const ets_plan *plan) {
-    const ets_etrecord_method *record = record_named(work->analysis->etrecord, plan->name);
-    const char *reason = record ? ets_record_misfit_to_plan(work->arena, record, plan)
-                                : ets_format(work->arena, "it has no method %s", plan->name);
-    object(&work->etrecord, reason);
-    return reason ? NULL : record;
+    pairing *pair = &work->pairings[plan - work->analysis->program->plans.items];
+    if (!pair->is_known) {
+        const ets_method *namesake = method_named(&work->etrecord, plan->name);
+        const char *reason = namesake ? ets_record_misfit_to_plan(work->arena, namesake->record, plan)
+                                      : ets_format(work->arena, "it has no method %s", plan->name);
+        object(&work->etrecord, reason);
+        *pair = (pairing){true, namesake && !reason ? namesake->record : NULL};
+    }
+    return pair->record;
 }
 
 /* Gives one method, with no companions if none fits, or several that fit alike. */
 static candidates find_methods(matching *work, ets_group *group, const char *name, bool with_program) {
-    candidates found = with_program ? find_candidates(work, group, name, true) : (candidates){0};
+    candidates found = with_program ? find_candidates(work, group, name, &work->program) : (candidates){0};
     if (!found.count && work->analysis->etrecord && group->phase == ETS_PHASE_EXECUTE) {
-        found = find_candidates(work, group, name, false);
+        found = find_candidates(work, group, name, &work->etrecord);
     }
     if (found.count > 1) {
         try_candidates(work, group, &found);
@@ -161,7 +194,7 @@ static void settle_for_several(matching *work, ets_group *group, candidates foun
     ets_method none = {0};
     bool are_few = found.count <= MOST_TRIALS;
     ets_label_sites_alike(work->arena, work->analysis, group, are_few ? found.items : &none,
-                          are_few ? found.count : 1, work->load_sites);
+                          are_few ? found.count : 1, &work->context);
     warn(work,
          ets_format(
              work->arena,
@@ -172,7 +205,7 @@ static void settle_for_several(matching *work, ets_group *group, candidates foun
 
 static ets_labelling label_as(matching *work, ets_group *group, ets_method method) {
     group->method = method;
-    return ets_label_sites(work->arena, work->analysis, group, work->load_sites);
+    return ets_label_sites(work->arena, work->analysis, group, &work->context);
 }
 
 static void match_group(matching *work, ets_group *group) {
@@ -209,11 +242,11 @@ static void match_group(matching *work, ets_group *group) {
 
 /* With no execution to go by, the record can still be checked against the program. */
 static void match_companions_alone(matching *work) {
-    const ets_program *program = work->analysis->program;
     size_t shared = 0;
-    for (size_t i = 0; i < program->plans.count && i < MOST_TRIALS * MOST_TRIALS; i++) {
-        if (record_named(work->analysis->etrecord, program->plans.items[i].name)) {
-            record_for_plan(work, &program->plans.items[i]);
+    for (size_t i = 0; i < work->program.methods.count; i++) {
+        const ets_method *method = &work->program.methods.items[i];
+        if (method_named(&work->etrecord, method->name)) {
+            record_for_plan(work, method->plan);
             shared++;
         }
     }
@@ -221,20 +254,20 @@ static void match_companions_alone(matching *work) {
 }
 
 /* Returns whether the companion is of any use. */
-static bool announce(const matching *work, verdict companion, const char *file, const char *kind,
+static bool announce(const matching *work, const companion *given, const char *file, const char *kind,
                      bool quietly) {
-    if (companion.misfit && !quietly) {
+    if (given->misfit && !quietly) {
         const char *warning =
-            companion.fitted
+            given->fitted
                 ? ets_format(work->arena,
                              "%s: does not match some of the runs (%s), so it gives those no labels", file,
-                             companion.misfit)
+                             given->misfit)
                 : ets_format(work->arena,
                              "%s: is the %s of another model or export (%s), so it gives no labels", file,
-                             kind, companion.misfit);
+                             kind, given->misfit);
         ETS_PUSH(work->arena, work->analysis->warnings, warning);
     }
-    return companion.fitted || !companion.misfit;
+    return given->fitted || !given->misfit;
 }
 
 /* An ETDump's loads look alike, but where there is one method there is no doubt. */
@@ -254,13 +287,17 @@ static void name_loads(ets_analysis *analysis) {
 
 void ets_match_companions(ets_stage *stage, bool borrowed) {
     ets_analysis *analysis = stage->analysis;
-    matching work = {
-        .arena = stage->arena, .analysis = analysis, .preferred = stage->inputs->preferred_method};
+    matching work = {.arena = stage->arena,
+                     .analysis = analysis,
+                     .preferred = stage->inputs->preferred_method,
+                     .context.arena = stage->arena,
+                     .steps_left = COMPARISON_STEPS};
+    list_methods(&work);
     bool executed = false;
     for (size_t i = 0; i < analysis->sites.count; i++) {
         ets_site *site = &analysis->sites.items[i];
         if (analysis->groups.items[site->group].phase == ETS_PHASE_LOAD && site->role == ETS_ROLE_DELEGATED) {
-            ETS_PUSH(work.arena, work.load_sites, site);
+            ets_note_declared_clock(work.arena, &work.context.load_clocks, analysis->trace, site->event);
         }
     }
     for (size_t i = 0; i < analysis->groups.count; i++) {
@@ -270,10 +307,11 @@ void ets_match_companions(ets_stage *stage, bool borrowed) {
     if (!executed && analysis->program && analysis->etrecord) {
         match_companions_alone(&work);
     }
-    if (analysis->program && !announce(&work, work.program, analysis->program->file, "program", borrowed)) {
+    if (analysis->program && !announce(&work, &work.program, analysis->program->file, "program", borrowed)) {
         analysis->program = NULL;
     }
-    if (analysis->etrecord && !announce(&work, work.etrecord, analysis->etrecord->file, "record", borrowed)) {
+    if (analysis->etrecord &&
+        !announce(&work, &work.etrecord, analysis->etrecord->file, "record", borrowed)) {
         analysis->etrecord = NULL;
     }
     name_loads(analysis);

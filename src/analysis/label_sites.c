@@ -2,14 +2,13 @@
 
 #include <string.h>
 
-#include "analysis/backends/backends.h"
 #include "analysis/operator_name.h"
 
 typedef struct labeller {
     ets_arena *arena;
     ets_analysis *analysis;
     const ets_group *group;
-    ets_site_list load_sites;
+    ets_label_context *context;
     ets_labelling result;
 } labeller;
 
@@ -31,6 +30,19 @@ static void name_site(ets_site *site, const char *name, ets_label label) {
     site->label = label;
 }
 
+/* A partition may hold the whole model, so it is labelled once however many groups call it. */
+static ets_label label_of_partition(ets_label_context *context, const ets_method *method,
+                                    const ets_executed *executed) {
+    uint64_t key[] = {(uintptr_t)method->plan, (uintptr_t)method->record, (uint64_t)executed->chain,
+                      (uint64_t)executed->instruction};
+    uint32_t index = ets_keys_add(context->arena, &context->calls, key, sizeof key);
+    if (index == context->call_labels.count) {
+        ETS_PUSH(context->arena, context->call_labels,
+                 ets_label_instruction(context->arena, method, executed->chain, executed->instruction));
+    }
+    return context->call_labels.items[index];
+}
+
 static void label_delegate_call(labeller *work, const ets_executed *executed) {
     ets_delegate_call call = {
         .arena = work->arena,
@@ -39,10 +51,8 @@ static void label_delegate_call(labeller *work, const ets_executed *executed) {
         .method = &work->group->method,
         .chain = executed->chain,
         .instruction = executed->instruction,
-        .label =
-            ets_label_instruction(work->arena, &work->group->method, executed->chain, executed->instruction),
-        .load_sites = work->load_sites.items,
-        .load_site_count = work->load_sites.count,
+        .label = label_of_partition(work->context, &work->group->method, executed),
+        .load_clocks = &work->context->load_clocks,
     };
     for (size_t i = 0; i < executed->inner.count; i++) {
         ets_site *site = site_at(work, executed->inner.items[i]);
@@ -91,9 +101,16 @@ static void label_operator_call(labeller *work, const ets_executed *executed) {
     }
 }
 
+/* Whatever a convention expects, a span that the recorder did not time is not in the recorder's ticks. */
+static void respect_other_clock(ets_site *site) {
+    if (site->event->flags & ETS_EVENT_OTHER_CLOCK && ets_site_is_on_host_clock(site)) {
+        site->reading = (ets_reading){.timing = ETS_TIMING_DEVICE, .unit = ETS_UNIT_TICKS};
+    }
+}
+
 ets_labelling ets_label_sites(ets_arena *arena, ets_analysis *analysis, const ets_group *group,
-                              ets_site_list load_sites) {
-    labeller work = {arena, analysis, group, load_sites};
+                              ets_label_context *context) {
+    labeller work = {arena, analysis, group, context};
     for (size_t i = 0; i < group->sites.count; i++) {
         ets_site *site = site_at(&work, group->sites.items[i]);
         name_site(site, ets_stored_name(arena, analysis->trace, site->event), (ets_label){0});
@@ -103,6 +120,9 @@ ets_labelling ets_label_sites(ets_arena *arena, ets_analysis *analysis, const et
     for (size_t i = 0; i < group->instructions.count; i++) {
         const ets_executed *executed = &group->instructions.items[i];
         (executed->is_delegate ? label_delegate_call : label_operator_call)(&work, executed);
+    }
+    for (size_t i = 0; i < group->sites.count; i++) {
+        respect_other_clock(site_at(&work, group->sites.items[i]));
     }
     return work.result;
 }
@@ -121,11 +141,11 @@ static bool have_same_origin(const ets_label *a, const ets_label *b) {
 }
 
 void ets_label_sites_alike(ets_arena *arena, ets_analysis *analysis, ets_group *group,
-                           const ets_method *methods, size_t count, ets_site_list load_sites) {
+                           const ets_method *methods, size_t count, ets_label_context *context) {
     ets_label *common = ETS_NEW(arena, ets_label, group->sites.count);
     for (size_t i = 0; i < count; i++) {
         group->method = methods[i];
-        ets_label_sites(arena, analysis, group, load_sites);
+        ets_label_sites(arena, analysis, group, context);
         for (size_t j = 0; j < group->sites.count; j++) {
             ets_label *label = &analysis->sites.items[group->sites.items[j]].label;
             if (i && !have_same_origin(label, &common[j])) {

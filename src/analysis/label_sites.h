@@ -3,8 +3,15 @@
 #define ETS_ANALYSIS_LABEL_SITES_H
 
 #include "analysis/analysis.h"
+#include "analysis/backends/backends.h"
 
-typedef ETS_LIST(ets_site *) ets_site_list;
+/* What all the groups of one analysis share. Start it zeroed, with an arena that outlives their labels. */
+typedef struct ets_label_context {
+    ets_arena *arena;
+    ets_declared_clocks load_clocks;
+    ets_keys calls;
+    ETS_LIST(ets_label) call_labels; /* Numbered as `calls`. */
+} ets_label_context;
 
 /* What the backends' conventions found on the way. */
 typedef struct ets_labelling {
@@ -15,11 +22,11 @@ typedef struct ets_labelling {
 
 /* Starts afresh each time, so a group can be tried with several methods. */
 ets_labelling ets_label_sites(ets_arena *arena, ets_analysis *analysis, const ets_group *group,
-                              ets_site_list load_sites);
+                              ets_label_context *context);
 
 /* For runs that fit several methods alike: gives each site only what all of them say of it. */
 void ets_label_sites_alike(ets_arena *arena, ets_analysis *analysis, ets_group *group,
-                           const ets_method *methods, size_t count, ets_site_list load_sites);
+                           const ets_method *methods, size_t count, ets_label_context *context);
 
 /* A span's name, or else its delegate's name or id for it. */
 const char *ets_stored_name(ets_arena *arena, const ets_trace *trace, const ets_event *span);

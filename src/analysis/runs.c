@@ -77,7 +77,7 @@ static void add_run(ets_stage *stage, ets_run run, ets_phase phase) {
     ETS_PUSH(stage->arena, stage->analysis->runs, run);
 }
 
-static ets_run_state recorded_state(const ets_block *block) {
+static ets_run_state recorded_state(uint32_t flags) {
     static const struct {
         uint32_t flag;
         ets_run_state state;
@@ -88,7 +88,7 @@ static ets_run_state recorded_state(const ets_block *block) {
         {ETS_BLOCK_WARMUP, ETS_STATE_WARMUP},
     };
     for (size_t i = 0; i < ETS_COUNT(states); i++) {
-        if (block->flags & states[i].flag) {
+        if (flags & states[i].flag) {
             return states[i].state;
         }
     }
@@ -110,7 +110,7 @@ static uint32_t roles_within(const ets_stage *stage, size_t first, size_t end) {
 /* An ETDump has no flags, but a failed execution is one with instructions and no Method::execute. */
 static ets_run_state state_of(const ets_stage *stage, const ets_block *block, uint32_t roles) {
     if (stage->analysis->trace->tracks.items[block->track].is_journal || roles & 1U << ETS_ROLE_METHOD) {
-        return recorded_state(block);
+        return recorded_state(block->flags);
     }
     if (roles & (1U << ETS_ROLE_OPERATOR_CALL | 1U << ETS_ROLE_DELEGATE_CALL | 1U << ETS_ROLE_DELEGATED)) {
         return ETS_STATE_FAILED;
@@ -145,20 +145,26 @@ static void add_stepped_runs(ets_stage *stage, uint32_t index, ets_phase phase) 
     while (first > block->first_event && !(roles_within(stage, first - 1, first) & 1U << ETS_ROLE_METHOD)) {
         first--;
     }
-    ets_run run = {
-        .block = index, .first_event = block->first_event, .event_count = first - block->first_event};
+    ets_run run = {.block = index,
+                   .first_event = block->first_event,
+                   .event_count = first - block->first_event,
+                   .state = recorded_state(block->flags & (ETS_BLOCK_CUT | ETS_BLOCK_WARMUP))};
+    uint32_t flags = block->flags;
     if (run.event_count) {
         add_run(stage, run, phase);
+        flags &= ~(uint32_t)ETS_BLOCK_WARMUP;
     }
     int32_t usual_last = -1;
-    for (; first < end; first += run.event_count) {
+    for (size_t previous_count = 0; first < end; first += run.event_count) {
         int32_t last = -1;
         run.first_event = first;
         run.event_count = end_of_steps(stage, first, end, &last) - first;
-        bool is_final = first + run.event_count == end;
-        run.state = is_final || block->flags == ETS_BLOCK_CUT ? recorded_state(block) : ETS_STATE_COMPLETE;
+        /* A block does not say where it lost events, but an inference as long as the one before has all. */
+        uint32_t shared = ETS_BLOCK_WARMUP | (run.event_count == previous_count ? 0 : ETS_BLOCK_CUT);
+        run.state = recorded_state(first + run.event_count == end ? flags : flags & shared);
         run.state = run.state == ETS_STATE_COMPLETE && last < usual_last ? ETS_STATE_CUT : run.state;
         usual_last = ETS_MAX(usual_last, last);
+        previous_count = run.event_count;
         add_run(stage, run, ETS_PHASE_EXECUTE);
     }
 }

@@ -8,10 +8,6 @@ typedef struct settling {
     double *spare; /* By site: its spans' time less their counted children's, over all runs. */
 } settling;
 
-static bool is_on_host_clock(const ets_site *site) {
-    return site->reading.timing == ETS_TIMING_NESTED || site->reading.timing == ETS_TIMING_LEAF;
-}
-
 static bool find_overdrawn(const settling *work) {
     const ets_analysis *analysis = work->analysis;
     const ets_span_time *spans = analysis->spans;
@@ -38,9 +34,9 @@ static void set_aside(const settling *work, const ets_site *culprit, bool host_s
         &work->analysis->groups.items[culprit->group].instructions.items[culprit->executed];
     for (size_t i = 0; i < call->inner.count; i++) {
         ets_site *site = &work->analysis->sites.items[call->inner.items[i]];
-        if (host_spans_too || !is_on_host_clock(site)) {
+        if (host_spans_too || !ets_site_is_on_host_clock(site)) {
             /* Spans that outlast their call were not timed by the host's clock after all. */
-            site->unit = is_on_host_clock(site) && work->stage->inputs->tick_rate == 0 &&
+            site->unit = ets_site_is_on_host_clock(site) && work->stage->inputs->tick_rate == 0 &&
                                  work->analysis->groups.items[site->group].unit_assumed
                              ? ETS_UNIT_TICKS
                              : site->unit;
@@ -60,7 +56,7 @@ static bool set_aside_excess(const settling *work, bool host_spans_too) {
             continue;
         }
         const ets_site *site = &work->analysis->sites.items[spans[i].site];
-        if (site->role == ETS_ROLE_DELEGATED && (host_spans_too || !is_on_host_clock(site))) {
+        if (site->role == ETS_ROLE_DELEGATED && (host_spans_too || !ets_site_is_on_host_clock(site))) {
             set_aside(work, site, host_spans_too);
             any = true;
         }
@@ -104,10 +100,11 @@ void ets_settle_self_times(ets_stage *stage) {
     for (size_t i = 0; i < analysis->sites.count; i++) {
         ets_site *site = &analysis->sites.items[i];
         ets_unit host_unit = analysis->groups.items[site->group].unit;
-        site->unit = is_on_host_clock(site) ? host_unit : site->reading.unit;
+        site->unit = ets_site_is_on_host_clock(site) ? host_unit : site->reading.unit;
         /* Two clocks' cycles or ticks are not one unit. */
-        work.counted[i] = !site->reading.aside && site->reading.timing != ETS_TIMING_IGNORED &&
-                          (is_on_host_clock(site) || (site->unit == ETS_UNIT_NS && host_unit == ETS_UNIT_NS));
+        work.counted[i] =
+            !site->reading.aside && site->reading.timing != ETS_TIMING_IGNORED &&
+            (ets_site_is_on_host_clock(site) || (site->unit == ETS_UNIT_NS && host_unit == ETS_UNIT_NS));
     }
     bool any_aside = false;
     for (int round = 0; round < 2 && find_overdrawn(&work); round++) {

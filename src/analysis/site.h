@@ -55,4 +55,8 @@ typedef struct ets_site {
     bool counted;  /* Its self time is part of the run's total. */
 } ets_site;
 
+static inline bool ets_site_is_on_host_clock(const ets_site *site) {
+    return site->reading.timing == ETS_TIMING_NESTED || site->reading.timing == ETS_TIMING_LEAF;
+}
+
 #endif

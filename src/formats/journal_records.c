@@ -37,6 +37,7 @@ static void add_span(ets_journal_builder *builder, const ets_record *record) {
     ets_event *span = add_event(builder, ETS_EVENT_SPAN, record->chain, record->instruction);
     span->start = record->start;
     span->end = record->end;
+    span->flags = (record->flags & ETS_SPAN_OTHER_CLOCK) != 0 ? ETS_EVENT_OTHER_CLOCK : 0;
     if (record->kind == ETS_KIND_DELEGATE_ID) {
         span->delegate_id = (int32_t)record->identity;
     } else if (record->name != NULL) {

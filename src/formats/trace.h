@@ -17,7 +17,8 @@ typedef enum ets_event_type {
 } ets_event_type;
 
 enum {
-    ETS_EVENT_OPEN = 1, /* A span that never ended. Its `end` is the last time known in its block. */
+    ETS_EVENT_OPEN = 1,        /* A span that never ended. Its `end` is the last time known in its block. */
+    ETS_EVENT_OTHER_CLOCK = 2, /* A journal says that its times are not on the track's clock. */
 };
 
 typedef struct ets_event {

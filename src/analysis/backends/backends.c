@@ -112,10 +112,11 @@ const char *ets_describe_delegate_metadata(ets_arena *arena, const ets_trace *tr
                     span);
 }
 
-/* The DELEGATE_CALL that holds `span`, or NULL if the trace has none. It is stored after what it holds. */
+/* The DELEGATE_CALL that holds `span`, or NULL if its block has none. It is stored after what it holds. */
 static const ets_event *enclosing_call(const ets_trace *trace, const ets_event *span) {
     ets_name_id name = ets_keys_find_text(&trace->names, "DELEGATE_CALL");
-    const ets_event *end = trace->events.items + trace->events.count;
+    const ets_block *block = ets_block_of(trace, span);
+    const ets_event *end = trace->events.items + block->first_event + block->event_count;
     for (const ets_event *next = span; next < end && name != ETS_NONE; next++) {
         if (next->type != ETS_EVENT_SPAN) {
             continue;
@@ -130,9 +131,12 @@ static const ets_event *enclosing_call(const ets_trace *trace, const ets_event *
     return NULL;
 }
 
-/* A trace does not say which clock timed a span, but one that the tracer timed starts within its call.
- * With no call to judge by, only a declaration puts a span on another clock. */
+/* Unless a journal says which clock timed a span, one that the tracer timed starts within its call. With no
+ * call to judge by, only a declaration puts a span on another clock. */
 static bool is_on_own_clock(const ets_event *span, const ets_event *host, ets_declared_clock clock) {
+    if (span->flags & ETS_EVENT_OTHER_CLOCK) {
+        return true;
+    }
     if (!ets_event_is_delegated(span) || (span->flags & ETS_EVENT_OPEN)) {
         return false;
     }
@@ -185,7 +189,7 @@ static ets_declared_clock find_clock(ets_delegate_call *call, const ets_conventi
             return clock;
         }
     }
-    ets_declared_clock clock = ets_clock_declared_at_load(call, call->label.backend);
+    ets_declared_clock clock = ets_clock_of_backend(call->load_clocks, call->label.backend);
     if (call->label.backend || !clock.backend) {
         return clock;
     }
@@ -229,11 +233,12 @@ static void read_call(ets_delegate_call *call) {
 
 /* Several backends may log during one load, so each site is read as a call of its own. */
 static void read_load(ets_delegate_call *load) {
+    static const ets_declared_clocks no_clocks;
     for (size_t i = 0; i < load->sites.count; i++) {
         ets_delegate_call call = *load;
         call.sites.items = &load->sites.items[i];
         call.sites.count = call.sites.capacity = 1;
-        call.load_site_count = 0;
+        call.load_clocks = &no_clocks;
         read_call(&call);
         load->host_counts_cycles |= call.host_counts_cycles;
     }

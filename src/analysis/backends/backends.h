@@ -4,6 +4,22 @@
 
 #include "analysis/site.h"
 
+typedef struct ets_declared_clock {
+    const char *backend; /* NULL if no clock was declared. */
+    uint64_t rate;       /* Ticks per second; 0 if unknown. */
+    uint32_t width;
+} ets_declared_clock;
+
+/* The latest clock that each backend declared. Zeroed, it has none. */
+typedef struct ets_declared_clocks {
+    ets_keys backends;
+    ETS_LIST(ets_declared_clock) clocks; /* Numbered as `backends`. */
+} ets_declared_clocks;
+
+/* Adds the clock that the span declares, if it declares one. */
+void ets_note_declared_clock(ets_arena *arena, ets_declared_clocks *declared, const ets_trace *trace,
+                             const ets_event *span);
+
 /* One delegate call of a method, or all that delegates logged while the method loaded. */
 typedef struct ets_delegate_call {
     ets_arena *arena;
@@ -16,9 +32,7 @@ typedef struct ets_delegate_call {
     /* The sites within the call, in order of first appearance; there may be none. Each arrives with its
      * stored name (an integer id in decimal), a zeroed reading and the call's label. */
     ETS_LIST(ets_site *) sites;
-    /* What delegates logged at every load in the trace, where they may have declared a clock. */
-    ets_site *const *load_sites;
-    size_t load_site_count;
+    const ets_declared_clocks *load_clocks; /* From every load in the trace. */
 
     /* Set by a convention whose runner counts cycles. It applies if nothing states the clock's rate. */
     bool host_counts_cycles;

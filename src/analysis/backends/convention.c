@@ -2,6 +2,20 @@
 
 #include <string.h>
 
+const ets_block *ets_block_of(const ets_trace *trace, const ets_event *event) {
+    size_t index = (size_t)(event - trace->events.items);
+    size_t low = 0, high = trace->blocks.count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        if (trace->blocks.items[middle].first_event <= index) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    return &trace->blocks.items[low];
+}
+
 bool ets_label_by_delegate_id(const ets_delegate_call *call, ets_site *site, const char *id) {
     const ets_etrecord_method *record = call->chain == 0 ? call->method->record : NULL;
     const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(record, call->instruction);

@@ -27,19 +27,23 @@ ets_declared_clock ets_read_clock_declaration(const ets_trace *trace, const ets_
     return clock.width >= 1 && clock.width <= 64 ? clock : (ets_declared_clock){0};
 }
 
-ets_declared_clock ets_clock_declared_at_load(const ets_delegate_call *call, const char *backend) {
-    ets_declared_clock found = {0};
-    for (size_t i = 0; i < ETS_MIN(call->load_site_count, (size_t)ETS_MAX_CLOCK_SEARCH); i++) {
-        ets_declared_clock clock = ets_read_clock_declaration(call->trace, call->load_sites[i]->event);
-        if (!clock.backend || (backend && !ets_same_text(backend, clock.backend))) {
-            continue;
-        }
-        if (found.backend && !ets_same_text(found.backend, clock.backend)) {
-            return (ets_declared_clock){0};
-        }
-        found = clock;
+void ets_note_declared_clock(ets_arena *arena, ets_declared_clocks *declared, const ets_trace *trace,
+                             const ets_event *span) {
+    ets_declared_clock clock = ets_read_clock_declaration(trace, span);
+    if (!clock.backend) {
+        return;
     }
-    return found;
+    uint32_t index = ets_keys_add_text(arena, &declared->backends, clock.backend);
+    if (index == declared->clocks.count) {
+        ETS_PUSH(arena, declared->clocks, clock);
+    }
+    declared->clocks.items[index] = clock;
+}
+
+ets_declared_clock ets_clock_of_backend(const ets_declared_clocks *declared, const char *backend) {
+    uint32_t only = declared->clocks.count == 1 ? 0 : ETS_NONE;
+    uint32_t index = backend ? ets_keys_find_text(&declared->backends, backend) : only;
+    return index == ETS_NONE ? (ets_declared_clock){0} : declared->clocks.items[index];
 }
 
 bool ets_read_reserved_site(const ets_delegate_call *call, ets_site *site) {

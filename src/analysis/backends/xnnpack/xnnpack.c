@@ -22,15 +22,6 @@ static bool recognises(const ets_trace *trace, const ets_event *span) {
     return span->detail == ETS_NONE && is_kernel_name(ets_trace_name(trace, span->delegate_name));
 }
 
-static const ets_block *block_of(const ets_trace *trace, size_t event) {
-    size_t low = 0, high = trace->blocks.count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(trace->blocks.items[middle].first_event <= event ? &low : &high) = middle;
-    }
-    return &trace->blocks.items[low];
-}
-
 static bool continues(const ets_event *event, const ets_event *kernel) {
     return event->type != ETS_EVENT_SPAN ||
            (event->delegate_name != ETS_NONE && event->chain == kernel->chain &&
@@ -41,7 +32,7 @@ static bool continues(const ets_event *event, const ets_event *kernel) {
  * last new site is the first whole one. */
 static sequence find_sequence(ets_arena *arena, const ets_delegate_call *call) {
     const ets_event *last = ETS_LAST(call->sites)->event, *events = call->trace->events.items;
-    const ets_block *block = block_of(call->trace, (size_t)(last - events));
+    const ets_block *block = ets_block_of(call->trace, last);
     const ets_event *first = events + block->first_event, *end = first + block->event_count, *event = last;
     while (event > first && continues(event - 1, last)) {
         event--;
