@@ -3,8 +3,8 @@
 #include "analysis/operator_name.h"
 #include "analysis/stages.h"
 
-/* A run is compared with no more groups than this, so that the work stays linear: the latest of its method, or
- * of any if it names none. */
+/* A run is compared with no more groups than this, so that the work stays linear: the latest of its method,
+ * or of any if it names none. */
 enum {
     MOST_COMPARISONS = 64
 };
@@ -109,8 +109,9 @@ static uint32_t find_group(grouping *work, const ets_run *run, const ets_run_kin
         i = name == ETS_NONE ? before(i) : work->groups.items[i].namesake;
     }
     ETS_PUSH(work->stage->arena, analysis->groups,
-             (ets_group){
-                 .phase = kind->phase, .method.name = ets_trace_name(analysis->trace, name), .unit = kind->unit});
+             (ets_group){.phase = kind->phase,
+                         .method.name = ets_trace_name(analysis->trace, name),
+                         .unit = kind->unit});
     ETS_PUSH(work->scratch, work->groups, (outline){.namesake = name == ETS_NONE ? ETS_NONE : latest});
     if (name != ETS_NONE) {
         work->latest_group[name] = count;

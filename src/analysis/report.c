@@ -258,7 +258,8 @@ static ets_status add_table(const reporting *work, const ets_group *group, ets_e
     }
     arrange_rows(&work->report->options, &table);
     if (group->phase == ETS_PHASE_EXECUTE && table.total.mean > 0) {
-        table.findings = ets_find_findings(work->arena, work->analysis, &table, work->times, work->report->options.skip);
+        table.findings =
+            ets_find_findings(work->arena, work->analysis, &table, work->times, work->report->options.skip);
     }
     ETS_PUSH(work->arena, work->report->tables, table);
     return ETS_OK;

@@ -18,10 +18,10 @@ ets_status ets_refuse_method(ets_arena *arena, const ets_analysis *analysis, con
             ets_add_distinct(arena, &names, group->alike.items[j]);
         }
     }
-    return ets_fail(error, ETS_NOT_FOUND, "%s: has no run of %s; %s%s", analysis->trace->tracks.items[0].file,
-                    method,
-                    names.count ? "it has " : "it names no methods, and no .pte or ETRecord that fits was given",
-                    ets_join(arena, names.items, names.count, ", "));
+    return ets_fail(
+        error, ETS_NOT_FOUND, "%s: has no run of %s; %s%s", analysis->trace->tracks.items[0].file, method,
+        names.count ? "it has " : "it names no methods, and no .pte or ETRecord that fits was given",
+        ets_join(arena, names.items, names.count, ", "));
 }
 
 static const char *about_the_clock(const ets_report_data *report) {
@@ -45,7 +45,8 @@ static const char *about_what_is_missing(ets_arena *arena, const ets_report_data
     }
     ets_grouping by = report->options.by;
     if (!analysis->etrecord && (by == ETS_BY_MODULE || by == ETS_BY_CLASS || by == ETS_BY_SOURCE)) {
-        return "modules, classes and source lines come from the model's ETRecord, and none that fits was given";
+        return "modules, classes and source lines come from the model's ETRecord, and none that fits was "
+               "given";
     }
     return NULL;
 }

@@ -283,7 +283,8 @@ static void put_loads(ets_writer *out, const ets_report_data *report) {
             table->runs.count > 1 ? ets_format(arena, "%s (median of %zu)", time, table->runs.count) : time;
         ETS_PUSH(arena, loads, name ? ets_format(arena, "%s %s", name, time) : time);
     }
-    ets_put_paragraph(out, "", ets_format(arena, "Load: %s.", ets_join(arena, loads.items, loads.count, ", ")));
+    ets_put_paragraph(out, "",
+                      ets_format(arena, "Load: %s.", ets_join(arena, loads.items, loads.count, ", ")));
 }
 
 /* The tables from `first` on. A method has several if its runs differ in their instructions or their unit. */

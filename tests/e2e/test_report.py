@@ -6,6 +6,7 @@ import io
 import numpy as np
 import pytest
 from support.etdump import block, delegate_call, delegated, execution, kernel_call, load, span, write
+from support.paths import file_set
 
 
 def run_of(start, add, gemm):
@@ -148,7 +149,7 @@ def test_a_run_longer_than_the_clocks_period(etscope, tmp_path):
 
 
 def test_a_span_that_ends_before_it_starts_is_reported(etscope, tmp_path):
-    report = etscope.json("report", write(tmp_path / "t.etdp", [execution(2**40, 2**39)]))
+    report = etscope.json("report", write(tmp_path / "t.etdp", [execution(2**40, 2**39), execution(0, 9)]))
     assert report["warnings"] == ["1 span ended before starting, and counts as taking no time"]
 
 
@@ -231,3 +232,21 @@ def test_a_clock_that_stands_still_is_pointed_out(etscope, tmp_path):
     report = etscope.json("report", write(tmp_path / "t.etdp", [execution(11223344, 11223344)]))
     assert "check that the platform's clock counts" in report["warnings"][0]
     assert report["groups"][0]["rows"][0]["share"] is None
+
+
+def test_rows_outside_the_total_are_counted_when_top_hides_them(etscope, tmp_path):
+    kernels = (delegated(number, 5000, 6000, bytes([number + 1])) for number in range(3))
+    path = write(tmp_path / "t.etdp", [execution(0, 100, *delegate_call(0, 0, 90, *kernels))])
+    assert (
+        "and 1 more, with 10.0%, and 3 more outside the total;" in etscope("report", path, "--top", 1).stdout
+    )
+    assert "and 2 more outside the total;" in etscope("report", path, "--by", "module", "--top", 3).stdout
+
+
+def test_options_that_do_nothing_are_pointed_out(etscope, trace):
+    assert "--fold and --depth do nothing" in etscope("report", trace, "--by", "op", "--fold").stderr
+
+
+def test_an_unknown_method_is_answered_with_those_that_may_have_run(etscope, corpus):
+    result = etscope("report", *file_set(corpus, "two_methods"), "--method", "forward", status=2)
+    assert "has no run of forward; it has decode, prefill" in result.stderr
