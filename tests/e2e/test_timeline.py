@@ -115,7 +115,9 @@ def test_any_times_give_lanes_that_nest(etscope, tmp_path, latest):
 
     def times():
         start = chance.choice([0, latest, chance.randint(0, latest), chance.randint(0, 1000)])
-        return start, min(chance.choice([start, start + chance.randint(0, 300), chance.randint(0, latest)]), latest)
+        return start, min(
+            chance.choice([start, start + chance.randint(0, 300), chance.randint(0, latest)]), latest
+        )
 
     def call(index):
         inner = [delegated(chance.choice(names), *times(), b"\1") for _ in range(chance.randint(0, 4))]
