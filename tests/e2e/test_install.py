@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tomllib
 from pathlib import Path
 
@@ -93,6 +94,13 @@ def test_a_cmake_project_builds_against_the_package(prefix, tmp_path):
     build(CONSUMER / "package", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     for program in ("with_static", "with_shared"):
         assert run(tmp_path / program, TRACE, paths.DATA / "lookup.pte") == CONSUMER_OUTPUT
+
+
+def test_a_cmake_project_traces_a_model_with_the_executorch_component(etscope, prefix, tmp_path):
+    wheel = Path(sysconfig.get_path("platlib"), "executorch")
+    build(CONSUMER / "runtime", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix};{wheel}")
+    run(tmp_path / "run_model", paths.DEMO / "model.pte", tmp_path / "trace.ets")
+    assert etscope.execution(tmp_path / "trace.ets", paths.DEMO / "model.pte")["delegated_share"] > 0
 
 
 def test_pkg_config(libraries, tmp_path):
