@@ -55,6 +55,11 @@ static void open_temporary(ets_arena *arena, ets_new_file *file) {
     }
 }
 
+/* Replacing the file behind /dev/stdout would lose what it holds, and all that is printed afterwards. */
+static bool is_standard_output(const char *path) {
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/fd/1") == 0;
+}
+
 ets_status ets_new_file_open(ets_arena *arena, const char *path, ets_new_file **file, ets_error *error) {
     ets_new_file *made = *file = ETS_NEW(arena, ets_new_file, 1);
     *made = (ets_new_file){.name = path, .descriptor = -1};
@@ -62,7 +67,7 @@ ets_status ets_new_file_open(ets_arena *arena, const char *path, ets_new_file **
 
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    if (strcmp(path, "-") == 0) {
+    if (is_standard_output(path)) {
         made->descriptor = dup(STDOUT_FILENO);
     } else if (exists && !S_ISREG(old.st_mode)) {
         made->descriptor = open(path, O_WRONLY | O_CLOEXEC);
