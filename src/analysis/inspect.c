@@ -168,8 +168,41 @@ static void warn_of_other_units(ets_inspect *inspect) {
     }
 }
 
-ets_status ets_inspect_inputs(ets_arena *arena, const ets_inputs *inputs, const ets_inspect_options *options,
-                              ets_inspect *inspect, ets_error *error) {
+/* An ETDump never knows its clock's rate, and the Inspector's users expect no word of that. */
+static const char *doubt_about_scale(const ets_inspect *inspect, const ets_track *track) {
+    ets_time_scale source = inspect->options.source;
+    if (!track->is_journal || source == ETS_SCALE_CYCLES) {
+        return NULL;
+    }
+    if (source == ETS_SCALE_DEFAULT && track->tick_rate <= 0 && inspect->inputs->tick_rate <= 0) {
+        return ets_format(inspect->arena,
+                          "%s: its clock has no known rate, so ticks are assumed to be ns; for the ticks "
+                          "themselves, make both time scales cycles",
+                          track->file);
+    }
+    if (source != ETS_SCALE_DEFAULT && track->tick_rate > 0 &&
+        track->tick_rate != SCALES[source].per_second) {
+        return ets_format(inspect->arena,
+                          "%s: its clock ticks %.0f times a second, yet the source time scale is %s; leave "
+                          "that out for true times",
+                          track->file, track->tick_rate, SCALES[source].name);
+    }
+    return NULL;
+}
+
+static void warn_of_doubtful_scale(ets_inspect *inspect) {
+    const ets_trace *trace = &inspect->inputs->trace;
+    for (size_t i = 0; i < trace->tracks.count; i++) {
+        const char *doubt = doubt_about_scale(inspect, &trace->tracks.items[i]);
+        if (doubt) {
+            ETS_PUSH(inspect->arena, inspect->warnings, doubt);
+            return;
+        }
+    }
+}
+
+static ets_status check_request(const ets_inputs *inputs, const ets_inspect_options *options,
+                                ets_error *error) {
     if ((size_t)options->source >= ETS_COUNT(SCALES) || (size_t)options->target >= ETS_COUNT(SCALES)) {
         return ets_fail(error, ETS_INVALID_ARGUMENT, "unknown time scale");
     }
@@ -177,6 +210,17 @@ ets_status ets_inspect_inputs(ets_arena *arena, const ets_inputs *inputs, const 
         return ets_fail(error, ETS_INVALID_ARGUMENT,
                         "cycles must be both the source and the target time scale, or neither");
     }
+    if (options->requires_etrecord && !inputs->etrecord && !inputs->bundle) {
+        return ets_fail(error, ETS_INVALID_ARGUMENT, "%s: is a %s, not an ETRecord",
+                        inputs->program ? inputs->program->file : ETS_LAST(inputs->trace.tracks).file,
+                        inputs->program ? "program" : "trace");
+    }
+    return ETS_OK;
+}
+
+ets_status ets_inspect_inputs(ets_arena *arena, const ets_inputs *inputs, const ets_inspect_options *options,
+                              ets_inspect *inspect, ets_error *error) {
+    ETS_TRY(check_request(inputs, options, error));
     *inspect = (ets_inspect){arena, inputs, *options, .analysis = ets_analyse(arena, inputs, NULL)};
     for (size_t i = 0; i < inspect->analysis->warnings.count; i++) {
         ETS_PUSH(arena, inspect->warnings, inspect->analysis->warnings.items[i]);
@@ -188,6 +232,7 @@ ets_status ets_inspect_inputs(ets_arena *arena, const ets_inputs *inputs, const 
                  ets_format(arena, "%zu span%s ended before starting, with a duration taken as 0", backward,
                             ets_plural(backward)));
     }
+    warn_of_doubtful_scale(inspect);
     warn_of_other_units(inspect);
     ets_inspect_find_values(inspect);
     return ets_inspect_join(inspect, error);

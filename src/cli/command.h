@@ -52,6 +52,8 @@ typedef struct cli_command {
     const char *description;
     const char *example;              /* Whole command lines, separated by newlines. */
     const cli_option *const *options; /* Ends with NULL. */
+    bool
+        takes_abbreviations; /* Any unambiguous start of an option's name will do, as in Python's argparse. */
     int (*run)(const cli_arguments *arguments);
 } cli_command;
 

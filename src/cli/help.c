@@ -6,9 +6,8 @@
 
 static const char tagline[] = "find the line of an ExecuTorch model that is slow, wrong or failing";
 static const char about_files[] =
-    "FILE... is a trace (a journal, an ETDump, or a console log that holds one) with its companions (.pte, "
-    ".bpte, "
-    "ETRecord), in any order. Each is recognised by its content, and - is standard input.";
+    "FILE... is a trace (a journal, an ETDump, or a console log that holds one) with its companions "
+    "(.pte, .bpte, ETRecord), in any order. Each is recognised by its content, and - is standard input.";
 static const char about_status[] =
     "0 done; 1 a check failed (a regression, a divergence, a failed or crashed model); "
     "2 bad usage or unreadable input.";

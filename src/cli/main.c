@@ -31,6 +31,10 @@ static const cli_command *find_command(ets_arena *arena, const char *name) {
         }
         ETS_PUSH(arena, names, cli_commands[i]->name);
     }
+    static const char *const lone_options[] = {"--help", "--version", "--man"};
+    for (size_t i = 0; i < ETS_COUNT(lone_options); i++) {
+        ETS_PUSH(arena, names, lone_options[i]);
+    }
     const char *suggestion = cli_suggest(arena, name, names);
     cli_error("there is no command %s%s", name, *suggestion ? suggestion : "; see etscope --help");
     return NULL;
@@ -53,11 +57,16 @@ static int run_command(ets_arena *arena, int count, char **words) {
     return status == CLI_DONE ? arguments.command->run(&arguments) : status;
 }
 
+static bool asks_for_overview(int count, char **words) {
+    bool is_help = strcmp(words[0], "help") == 0;
+    return asks_for_help(words[0]) || (is_help && (count == 1 || asks_for_help(words[1])));
+}
+
 static ets_status dispatch(void *context) {
     invocation *call = context;
     if (call->count < 1) {
         call->exit_status = cli_error("no command was given; see etscope --help");
-    } else if (asks_for_help(call->words[0]) || (call->count == 1 && strcmp(call->words[0], "help") == 0)) {
+    } else if (asks_for_overview(call->count, call->words)) {
         cli_print_overview(call->arena);
     } else if (strcmp(call->words[0], "--version") == 0) {
         (void)puts("etscope " ETS_VERSION);

@@ -1,8 +1,8 @@
 /* The options that several commands take, and what they configure. */
 #include "cli/command.h"
 
-const cli_option cli_format_option = {"--format", "text|json|csv|markdown", "How to print the result.",
-                                      CLI_CHOICE};
+const cli_option cli_format_option = {"--format", "text|json|csv|markdown",
+                                      "How to print the result. The default is text.", CLI_CHOICE};
 const cli_option cli_method_option = {"--method", "NAME", "Only this method.", CLI_TEXT};
 const cli_option cli_tick_rate_option = {
     "--tick-rate", "HZ", "The clock's rate, such as 400e6 or 400MHz. An ETDump has none, so ns are assumed.",
@@ -10,18 +10,20 @@ const cli_option cli_tick_rate_option = {
 const cli_option cli_against_option = {"--against", "FILE...", "The files after it are the baseline.",
                                        CLI_FLAG};
 const cli_option cli_debug_buffer_option = {
-    "--debug-buffer", "FILE", "The tensors that an ETDump refers to. After --against, the baseline's.",
-    CLI_TEXT};
+    "--debug-buffer", "FILE", "The tensors that an ETDump refers to. Give it after that ETDump.", CLI_TEXT};
 const cli_option cli_by_option = {
     "--by", "op|instruction|module|class|source|backend|run",
-    "What one row stands for. Modules, classes and source lines need an ETRecord.", CLI_CHOICE};
+    "What one row stands for. The default is op. Modules, classes and source lines need an ETRecord.",
+    CLI_CHOICE};
 const cli_option cli_fold_option = {"--fold", NULL, "By module, merge numbered siblings, as in layers.*.mlp.",
                                     CLI_FLAG};
 const cli_option cli_depth_option = {"--depth", "N", "By module, go no more than N levels down.", CLI_COUNT,
                                      1};
 const cli_option cli_skip_option = {"--skip", "N", "Leave out the first N runs of each method in each trace.",
                                     CLI_COUNT};
-const cli_option cli_top_option = {"--top", "N", "Keep the N largest rows; 0 keeps all.", CLI_COUNT};
+const cli_option cli_top_option = {
+    "--top", "N", "Keep the N largest rows; 0 keeps all. By default, text keeps about a screenful.",
+    CLI_COUNT};
 
 static void close_profile(void *profile) {
     ets_profile_close(profile);

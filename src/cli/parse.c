@@ -78,11 +78,18 @@ static int parse_value(const cli_arguments *arguments, cli_given *given) {
 
 static const cli_option *find_option(const cli_arguments *arguments, const char *name) {
     ets_texts names = {0};
+    ETS_LIST(const cli_option *) abbreviated = {0};
     for (const cli_option *const *option = arguments->command->options; *option; option++) {
         if (strcmp((*option)->name, name) == 0 || ets_same_text((*option)->alias, name)) {
             return *option;
         }
         ETS_PUSH(arguments->arena, names, (*option)->name);
+        if (arguments->command->takes_abbreviations && ets_starts_with((*option)->name, name)) {
+            ETS_PUSH(arguments->arena, abbreviated, *option);
+        }
+    }
+    if (abbreviated.count == 1) {
+        return abbreviated.items[0];
     }
     cli_usage_error(arguments, "%s has no option %s%s", arguments->command->name, name,
                     cli_suggest(arguments->arena, name, names));

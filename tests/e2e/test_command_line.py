@@ -1,7 +1,9 @@
 """Usage, help, and the world's faults."""
 
 import os
+import re
 import resource
+import shlex
 import shutil
 import signal
 import subprocess
@@ -31,6 +33,16 @@ def test_help_has_an_example_and_the_overview_and_manual_have_the_command(etscop
     assert etscope("help", command).stdout == etscope(command, "-h").stdout
     assert f"\n  {command} " in etscope("--help").stdout
     assert f".SS etscope {command} " in etscope("--man").stdout
+    assert etscope("help", "--help").stdout == etscope("--help").stdout
+
+
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)], ids=str)
+def test_the_examples_in_help_lack_only_their_files(etscope, command, tmp_path):
+    examples = re.findall(r"^  etscope (.*)", etscope(*command, "--help").stdout, re.MULTILINE)
+    assert examples
+    for example in examples:
+        result = etscope(*shlex.split(example), cwd=tmp_path, status=None)
+        assert result.returncode == 0 or "No such file or directory" in result.stderr, example
 
 
 @pytest.mark.parametrize(
@@ -39,6 +51,8 @@ def test_help_has_an_example_and_the_overview_and_manual_have_the_command(etscop
         ([], "no command was given"),
         (["reprot"], "there is no command reprot; did you mean report?"),
         (["xyzzy"], "there is no command xyzzy; see etscope --help"),
+        (["--verison"], "did you mean --version?"),
+        (["report", TRACE, "--form", "json"], "did you mean --format?"),
         (["report"], "no file was given"),
         (["report", TRACE, "--fromat", "json"], "report has no option --fromat; did you mean --format?"),
         (["report", TRACE, "--tick_rate=5"], "did you mean --tick-rate?"),
@@ -144,6 +158,18 @@ def test_replacing_a_file_keeps_its_links_and_mode(etscope, tmp_path):
     assert (tmp_path / "link").is_symlink()
     assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
     assert "traceEvents" in (tmp_path / "real").read_text()
+
+
+@pytest.mark.parametrize("name", ["-", "/dev/stdout", "/dev/fd/1"])
+def test_standard_output_is_appended_to_and_never_replaced(etscope, tmp_path, name):
+    log = tmp_path / "log"
+    log.write_text("before\n")
+    with open(log, "a") as file:
+        subprocess.run(
+            [etscope.path, "inspect", "--etdump_path", TRACE, "--tsv_path", name], stdout=file, check=True
+        )
+    assert log.read_text().startswith("before\n\tevent_block_name")
+    assert log.read_text().endswith("╛\n")
 
 
 def test_an_interrupt_leaves_no_partial_file(etscope, large, tmp_path):

@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 from support import etdump
 from support.paths import DEMO, reference_files
+from support.scripted import CYCLES, Journal
 from tabulate import tabulate
 
 
@@ -213,6 +214,32 @@ def test_other_formats_have_the_same_rows(etscope, table, dump):
     assert (document["unit"], [row["raw"] for row in document["rows"]]) == ("us", [[1.234], [3]])
 
 
+def test_flags_may_be_shortened_as_argparse_allows(etscope, dump):
+    document = etscope.json("inspect", "--etdump", dump(etdump.execution(0, 3000)), "--target=us")
+    assert (document["unit"], document["rows"][0]["raw"]) == ("us", [3])
+
+
+@pytest.mark.parametrize(
+    ("rate", "scales", "sample", "warning"),
+    [
+        (400_000_000, [], 2.0, None),
+        (1_000_000, ["--source_time_scale=us"], 800.0, None),
+        (400_000_000, ["--source_time_scale=ns"], 0.8, "ticks 400000000 times a second, yet the source"),
+        (0, [], 0.8, "ticks are assumed to be ns"),
+        (0, ["--source_time_scale=us"], 800.0, None),
+        (0, ["--source_time_scale=cycles", "--target_time_scale=cycles"], 800_000, None),
+    ],
+)
+def test_a_scale_that_a_journal_does_not_bear_out_is_pointed_out(
+    etscope, tmp_path, rate, scales, sample, warning
+):
+    journal = Journal(rate=rate, clock=CYCLES)
+    journal.run({"add.out": 800_000})
+    document = etscope.json("inspect", "--etdump_path", journal.save(tmp_path / "t.ets"), *scales)
+    assert document["rows"][0]["raw"] == [sample]
+    assert [warning in text for text in document["warnings"]] == ([True] if warning else [])
+
+
 def test_bad_usage(etscope, dump):
     trace = dump(etdump.execution(0, 5))
     before = trace.read_bytes()
@@ -221,6 +248,14 @@ def test_bad_usage(etscope, dump):
         "cycles must be both": ["--etdump_path", trace, "--source_time_scale", "cycles"],
         "is an input": ["--etdump_path", trace, "--tsv_path", trace],
         "has no events": ["--etdump_path", DEMO / "model.etrecord"],
+        "made.etdp: is a trace, not an ETRecord": ["--etdump_path", trace, "--etrecord_path", trace],
+        "model.pte: is a program, not an ETRecord": [
+            "--etdump_path",
+            trace,
+            "--etrecord_path",
+            DEMO / "model.pte",
+        ],
+        "has no option --et;": ["--et", trace],
         "only text": ["--etdump_path", trace, "--compare_results", "--format", "json"],
     }
     for cause, arguments in cases.items():

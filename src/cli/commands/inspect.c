@@ -66,7 +66,8 @@ static int run(const cli_arguments *arguments) {
     ets_inspect_options options = {.size = sizeof options,
                                    .source = time_scale(arguments, &source_option),
                                    .target = time_scale(arguments, &target_option),
-                                   .delegate_metadata = cli_has(arguments, &metadata_option)};
+                                   .delegate_metadata = cli_has(arguments, &metadata_option),
+                                   .requires_etrecord = cli_has(arguments, &etrecord_option)};
     ets_error error;
     ets_profile *profile = NULL;
     ets_inspection *inspection = NULL;
@@ -94,5 +95,6 @@ const cli_command cli_inspect_command = {
     .options = (const cli_option *const[]){&etdump_option, &etrecord_option, &buffer_option, &source_option,
                                            &target_option, &tsv_option, &compare_option, &metadata_option,
                                            &cli_format_option, NULL},
+    .takes_abbreviations = true,
     .run = run,
 };
