@@ -90,6 +90,11 @@ def script(inspector_class, **arguments):
     seen = {"totals": [inspector.find_total_for_module(name) for name in ("layers", "layers.1", "absent")]}
     for number, block in enumerate(inspector.event_blocks):
         seen[number] = block.name, block.bundled_input_index, plain(block.run_output), block.reference_output
+        seen[number, "scales"] = (
+            block.source_time_scale,
+            {block.target_time_scale},
+            block.source_time_scale != TimeScale.NS,
+        )
         seen[number, "columns"] = list(block.to_dataframe().columns)
         for index, event in enumerate(block.events):
             fields = ["name", "op_types", "delegate_debug_identifier", "stack_traces", "module_hierarchy"]

@@ -134,6 +134,7 @@ def test_report_options_are_the_commands(etscope, corpus):
         {"phase": "execute", "method": "forward", "runs": group["runs"], **row} for row in group["rows"]
     ]
     assert [row for row in rows if row["phase"] == "execute"] == expected
+    assert package.load(*files).report(method="forward", skip=1, top=4, depth=2, fold=True) == rows
 
 
 def test_errors(trace, tmp_path):
@@ -146,6 +147,10 @@ def test_errors(trace, tmp_path):
         Inspector()
     with pytest.raises(RuntimeError, match="cycles"):
         Inspector(trace, source_time_scale=package.TimeScale.CYCLES)
+    with pytest.raises(EtscopeError, match="is a trace, not an ETRecord"):
+        Inspector(trace, etrecord=trace)
+    with pytest.raises(AttributeError, match="save_reference"):
+        Inspector(trace).calculate_numeric_gap("MSE")
     profile = package.load(trace)
     for arguments in ({"by": "colour"}, {"top": -1}):
         with pytest.raises(ValueError, match="must be"):

@@ -98,7 +98,13 @@ class Events(Structure):
 
 
 class InspectOptions(Structure):
-    _fields_ = (("size", c_size_t), ("source", c_int), ("target", c_int), ("delegate_metadata", c_bool))
+    _fields_ = (
+        ("size", c_size_t),
+        ("source", c_int),
+        ("target", c_int),
+        ("delegate_metadata", c_bool),
+        ("requires_etrecord", c_bool),
+    )
 
 
 class InspectedModule(Structure):

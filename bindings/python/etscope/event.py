@@ -21,11 +21,18 @@ _MOST_OP_TYPES_LISTED = 4
 
 
 class TimeScale(Enum):
+    """Equal to ExecuTorch's, which a script may go on importing."""
+
     NS = "ns"
     US = "us"
     MS = "ms"
     S = "s"
     CYCLES = "cycles"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Enum) and (type(other).__name__, other.name) == ("TimeScale", self.name)
+
+    __hash__ = Enum.__hash__
 
 
 @dataclass

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import Enum
-from typing import IO, TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import IO, TYPE_CHECKING, Any, NoReturn, Protocol, runtime_checkable
 
 from etscope import _structs as c
 from etscope._library import library, optional_text, text, warn
@@ -24,6 +24,13 @@ TimeConverter = Callable[[str, int], float]
 
 _EDGE_GRAPH = "edge_dialect_graph_module"
 _UNPRINTED_COLUMNS = ["raw", "delegate_debug_identifier", "stack_traces", "module_hierarchy", "debug_data"]
+
+_REPLACEMENTS = {
+    "calculate_numeric_gap": "etscope.reference.save_reference, then `etscope tensors --against`",
+    "get_exported_program": "ExecuTorch's parse_etrecord",
+    "op_graph_dict": "ExecuTorch's parse_etrecord",
+    "get_vgf_neural_statistics": "ExecuTorch's parser on each event's raw_delegate_debug_metadatas",
+}
 
 # Names come from a file, and must not steer the terminal.
 _VISIBLE_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) != "\n"}
@@ -173,6 +180,7 @@ class Inspector:
             size=ctypes.sizeof(c.InspectOptions),
             source=c.TIME_SCALES.index(source.value if source_time_scale else None),
             target=c.TIME_SCALES.index(target.value),
+            requires_etrecord=etrecord is not None,
         )
         copier = _Copier(delegate_metadata_parser, delegate_time_scale_converter)
         inspection = ctypes.c_void_p()
@@ -185,6 +193,12 @@ class Inspector:
             blocks = _each(library().ets_inspection_block_at, inspection)
             self.event_blocks = [copier.block(block.contents, source, target) for block in blocks]
         self._target_time_scale = target
+
+    if not TYPE_CHECKING:  # A type checker would take it that every name exists.
+
+        def __getattr__(self, name: str) -> NoReturn:
+            advice = f"; use {_REPLACEMENTS[name]}" if name in _REPLACEMENTS else ""
+            raise AttributeError(f"etscope's Inspector has no {name}{advice}", name=name, obj=self)
 
     def to_dataframe(
         self, include_units: bool = True, include_delegate_debug_data: bool = False

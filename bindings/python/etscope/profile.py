@@ -113,7 +113,7 @@ class Profile:
 
     def report(
         self,
-        by: Grouping = "op",
+        by: Grouping | None = None,
         *,
         method: str | None = None,
         skip: int = 0,
@@ -121,7 +121,11 @@ class Profile:
         depth: int = 0,
         fold: bool = False,
     ) -> list[dict[str, Any]]:
-        """The rows of `etscope report --format json`, each with its group's phase, method and runs."""
+        """The rows of `etscope report --format json`, each with its group's phase, method and runs.
+
+        They are by operator unless told, or by module if there is `fold` or `depth`.
+        """
+        by = by or ("module" if fold or depth else "op")
         if by not in c.GROUPINGS:
             raise ValueError(f"by must be one of {', '.join(c.GROUPINGS)}, not {by!r}")
         options = c.ReportOptions(
