@@ -3,6 +3,7 @@
 #include "formats/etrecord_graph.h"
 #include "formats/zip.h"
 
+static const char MARKER[] = "ETRECORD_V0";
 static const char EDGE_GRAPH[] = "edge_dialect_exported_program";
 
 typedef struct reading {
@@ -10,6 +11,7 @@ typedef struct reading {
     ets_arena *arena;
     ets_etrecord *etrecord;
     ets_zip zip;
+    const char *folder; /* That the entries are in, with its slash. Usually empty. */
     ets_stack_pool pool;
     ets_keys method_names; /* Numbered as the record's methods. */
 } reading;
@@ -19,6 +21,25 @@ typedef void read_value_fn(ets_arena *arena, ets_json_reader *json, ets_etrecord
 
 bool ets_is_etrecord(ets_bytes bytes) {
     return ets_is_zip(bytes);
+}
+
+/* A record that was unpacked and zipped again may have gained a folder. NULL if it is no record. */
+static const char *find_folder(const reading *in) {
+    if (ets_zip_find(&in->zip, MARKER)) {
+        return "";
+    }
+    for (size_t i = 0; i < in->zip.entries.count; i++) {
+        const char *name = in->zip.entries.items[i].name;
+        const char *base = ets_after_last(name, '/');
+        if (strcmp(base, MARKER) == 0) {
+            return ets_copy_text(in->arena, name, (size_t)(base - name));
+        }
+    }
+    return NULL;
+}
+
+static const ets_zip_entry *find_entry(const reading *in, const char *name) {
+    return ets_zip_find(&in->zip, ets_format(in->arena, "%s%s", in->folder, name));
 }
 
 static ets_etrecord_method *method_named(reading *in, const char *name) {
@@ -143,7 +164,7 @@ static ets_status read_maps(reading *in) {
                 {"instruction_id_to_num_outs_map", read_output_count}};
     positions_by_method positions = {0};
     for (size_t i = 0; i < ETS_COUNT(maps); i++) {
-        const ets_zip_entry *entry = ets_zip_find(&in->zip, maps[i].name);
+        const ets_zip_entry *entry = find_entry(in, maps[i].name);
         if (entry) {
             ETS_TRY(read_map(in, entry, maps[i].read_value, &positions));
         }
@@ -157,7 +178,7 @@ static ets_status read_maps(reading *in) {
 /* The method that an entry is the edge graph of, or NULL if it is anything else. */
 static const char *method_of_graph(reading *in, const char *name) {
     static const char *const companions[] = {"_state_dict", "_constants", "_example_inputs"};
-    if (!ets_starts_with(name, EDGE_GRAPH)) {
+    if (!ets_starts_with(name, in->folder) || !ets_starts_with(name + strlen(in->folder), EDGE_GRAPH)) {
         return NULL;
     }
     for (size_t i = 0; i < ETS_COUNT(companions); i++) {
@@ -166,7 +187,7 @@ static const char *method_of_graph(reading *in, const char *name) {
             return NULL;
         }
     }
-    const char *rest = name + strlen(EDGE_GRAPH);
+    const char *rest = name + strlen(in->folder) + strlen(EDGE_GRAPH);
     if (!*rest) {
         return "forward"; /* Before ExecuTorch 1.2 there was room for one graph only. */
     }
@@ -246,7 +267,7 @@ static ets_status read_methods(reading *in) {
             ETS_PUSH(in->pool.scratch, graphs, &in->zip.entries.items[i]);
         }
     }
-    if (!graphs.count || !ets_zip_find(&in->zip, "debug_handle_map")) {
+    if (!graphs.count || !find_entry(in, "debug_handle_map")) {
         ETS_PUSH(in->arena, *in->source->warnings,
                  ets_format(in->arena,
                             "%s: incomplete ETRecord with no %s, as when a save fails part-way; it gives no "
@@ -272,11 +293,12 @@ ets_status ets_read_etrecord(const ets_source *source, ets_etrecord *etrecord) {
     *etrecord = (ets_etrecord){.file = source->name};
     reading in = {.source = source, .arena = source->arena, .etrecord = etrecord};
     ETS_TRY(ets_read_zip(source, &in.zip));
-    if (!ets_zip_find(&in.zip, "ETRECORD_V0")) {
+    in.folder = find_folder(&in);
+    if (!in.folder) {
         return ets_fail(source->error, ETS_UNSUPPORTED,
-                        "%s: a zip file, but not an ETRecord: it has no entry ETRECORD_V0", source->name);
+                        "%s: a zip file, but not an ETRecord: it has no entry %s", source->name, MARKER);
     }
-    const ets_zip_entry *outputs = ets_zip_find(&in.zip, "reference_outputs");
+    const ets_zip_entry *outputs = find_entry(&in, "reference_outputs");
     if (outputs) {
         ETS_TRY(ets_zip_content(&in.zip, outputs, &etrecord->reference_outputs));
     }

@@ -130,9 +130,10 @@ def test_the_container_does_not_matter(corpus, tmp_path, monkeypatch):
         zipped(entries, zipfile.ZIP_DEFLATED),
         zipped({f"{EDGE}/": b"", **dict(reversed(entries.items()))}),
         zipped({name.replace("/forward", ""): content for name, content in entries.items()}),
+        zipped({"__MACOSX/model/._ETRECORD_V0": b"", **{f"model/{name}": entries[name] for name in entries}}),
     ]
     monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 10)
-    assert read_contents("etrecord", [*contents, zipped(entries)], tmp_path) == [read(file)] * 4
+    assert read_contents("etrecord", [*contents, zipped(entries)], tmp_path) == [read(file)] * 5
 
 
 def test_weights_are_never_read(corpus, tmp_path):
