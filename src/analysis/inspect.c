@@ -233,7 +233,9 @@ ets_status ets_inspect_inputs(ets_arena *arena, const ets_inputs *inputs, const 
                             ets_plural(backward)));
     }
     warn_of_doubtful_scale(inspect);
-    warn_of_other_units(inspect);
+    if (!options->converts_delegated) {
+        warn_of_other_units(inspect);
+    }
     ets_inspect_find_values(inspect);
     return ets_inspect_join(inspect, error);
 }

@@ -174,6 +174,18 @@ def test_a_converter_is_given_unwrapped_ticks(tmp_path):
     assert inspector.event_blocks[0].events[0].perf_data.raw == [7.5]
 
 
+@pytest.mark.filterwarnings("error::etscope.EtscopeWarning")
+def test_a_converter_settles_the_doubt_about_a_delegates_unit(tmp_path):
+    cycles = etdump.delegated("aten_add_tensor:OpId_61 (cycles)", 0, 5000)
+    trace = etdump.write(
+        tmp_path / "t.etdp", [etdump.execution(0, 999, *etdump.delegate_call(0, 1, 998, cycles))]
+    )
+    with pytest.warns(EtscopeWarning, match="not measured on the host's clock"):
+        Inspector(trace)
+    inspector = Inspector(trace, delegate_time_scale_converter=lambda _, ticks: ticks / 1e3)
+    assert inspector.event_blocks[0].events[0].perf_data.raw == [5]
+
+
 def test_a_step_is_not_counted_again_in_its_module(corpus):
     inspector = Inspector(corpus / "cnn_portable.step.etdp", etrecord=corpus / "cnn_portable.etrecord")
     events = inspector.event_blocks[0].events

@@ -104,6 +104,7 @@ class InspectOptions(Structure):
         ("target", c_int),
         ("delegate_metadata", c_bool),
         ("requires_etrecord", c_bool),
+        ("converts_delegated", c_bool),
     )
 
 

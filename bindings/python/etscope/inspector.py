@@ -181,6 +181,7 @@ class Inspector:
             source=c.TIME_SCALES.index(source.value if source_time_scale else None),
             target=c.TIME_SCALES.index(target.value),
             requires_etrecord=etrecord is not None,
+            converts_delegated=delegate_time_scale_converter is not None,
         )
         copier = _Copier(delegate_metadata_parser, delegate_time_scale_converter)
         inspection = ctypes.c_void_p()

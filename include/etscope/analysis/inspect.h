@@ -21,11 +21,13 @@ typedef enum ets_time_scale {
 } ets_time_scale;
 
 typedef struct ets_inspect_options {
-    size_t size;            /* sizeof(ets_inspect_options) */
-    ets_time_scale source;  /* Of the ticks. By default, the profile's tick rate if it has one, or ns. */
-    ets_time_scale target;  /* Of the samples. By default, ms. */
-    bool delegate_metadata; /* Adds a column of decoded metadata to the table. */
-    bool requires_etrecord; /* Fails unless the profile has one, or a bundled program in its place. */
+    size_t size;             /* sizeof(ets_inspect_options) */
+    ets_time_scale source;   /* Of the ticks. By default, the profile's tick rate if it has one, or ns. */
+    ets_time_scale target;   /* Of the samples. By default, ms. */
+    bool delegate_metadata;  /* Adds a column of decoded metadata to the table. */
+    bool requires_etrecord;  /* Fails unless the profile has one, or a bundled program in its place. */
+    bool converts_delegated; /* The caller scales delegated events' ticks itself, so needs no warning of their
+                                units. */
 } ets_inspect_options;
 
 /* The library owns the structs from here on, which live as long as the inspection. Later versions add
