@@ -6,25 +6,31 @@
 #include "api/call.h"
 #include "views/events.h"
 
-static ets_status write_events(ets_call *call, void *context) {
-    (void)context;
-    ETS_TRY(ets_require_trace(call->profile, call->error));
-    const ets_trace *trace = &call->inputs->trace;
-    ets_call_warn(call, call->inputs->warnings);
-    ets_texts losses = {0};
-    for (size_t i = 0; i < trace->tracks.count; i++) {
-        const ets_track *track = &trace->tracks.items[i];
+/* The readers' warnings, and a line for each track that lost events. They are copies. */
+static ets_texts warnings_of(ets_arena *arena, const ets_inputs *inputs) {
+    ets_texts warnings = {0};
+    for (size_t i = 0; i < inputs->warnings.count; i++) {
+        ETS_PUSH(arena, warnings, ets_format(arena, "%s", inputs->warnings.items[i]));
+    }
+    for (size_t i = 0; i < inputs->trace.tracks.count; i++) {
+        const ets_track *track = &inputs->trace.tracks.items[i];
         if (track->dropped.spans || track->dropped.values || track->dropped.logs) {
-            ETS_PUSH(call->arena, losses,
-                     ets_format(call->arena,
+            ETS_PUSH(arena, warnings,
+                     ets_format(arena,
                                 "%s: the recorder dropped events (spans: %" PRIu64 ", values: %" PRIu64
                                 ", log lines: %" PRIu64 ")",
                                 track->file, track->dropped.spans, track->dropped.values,
                                 track->dropped.logs));
         }
     }
-    ets_call_warn(call, losses);
-    ets_view_events(call->out, trace);
+    return warnings;
+}
+
+static ets_status write_events(ets_call *call, void *context) {
+    (void)context;
+    ETS_TRY(ets_require_trace(call->profile, call->error));
+    ets_call_warn(call, warnings_of(call->arena, call->inputs));
+    ets_view_events(call->out, &call->inputs->trace);
     return ETS_OK;
 }
 
@@ -42,6 +48,7 @@ typedef struct owned_events {
 /* The columns while they are written. */
 typedef struct builder {
     ets_arena *arena;
+    const ets_inputs *inputs;
     const ets_trace *trace;
     owned_events *result;
     ets_keys strings;
@@ -139,6 +146,8 @@ static ets_status build_columns(void *context) {
     for (size_t i = 0; i < b->strings.list.count; i++) {
         strings[i] = b->strings.list.items[i].text;
     }
+    ets_texts warnings = warnings_of(b->arena, b->inputs);
+    ETS_RESERVE(b->arena, warnings, 1); /* No pointer is NULL. */
     b->result = ETS_NEW(b->arena, owned_events, 1);
     b->result->arena = b->arena;
     b->result->events = (ets_events){
@@ -163,6 +172,8 @@ static ets_status build_columns(void *context) {
         .open = b->open,
         .metadata_offsets = b->metadata_offsets,
         .metadata = b->metadata.items,
+        .warning_count = warnings.count,
+        .warnings = warnings.items,
     };
     return ETS_OK;
 }
@@ -176,7 +187,7 @@ ets_status ets_events_open(const ets_events **events, const ets_profile *profile
         return ets_fail(error, ETS_INVALID_ARGUMENT, "no profile was given");
     }
     ETS_TRY(ets_require_trace(profile, error));
-    builder work = {.trace = &profile->inputs.trace};
+    builder work = {.inputs = &profile->inputs, .trace = &profile->inputs.trace};
     ETS_TRY(ets_open_guarded(&work.arena, build_columns, &work, error));
     *events = &work.result->events;
     return ETS_OK;

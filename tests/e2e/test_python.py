@@ -15,6 +15,7 @@ import pytest
 from etscope import EtscopeError, EtscopeWarning, Inspector, _structs
 from support import etdump
 from support.paths import DEMO, ROOT, file_set
+from support.scripted import Journal
 
 
 @pytest.fixture(scope="module")
@@ -106,6 +107,16 @@ def test_events_are_columns_for_pandas_and_arrow(trace):
     assert table["delegate_name"][3] == "é"
     assert table["metadata"] == [None, None, b"\0\xfe", None, None, None] * 2
     assert pd.DataFrame(columns).eval("end - start").tolist()[:6] == [200, 200, 10, 70, 100, 500]
+
+
+@pytest.mark.parametrize("ask", [package.Profile.events, package.Profile.report])
+def test_a_journal_that_is_cut_short_gives_a_warning(tmp_path, ask):
+    journal = Journal()
+    for _ in range(2000):
+        journal.run({"add.out": 10})
+    content = journal.save(tmp_path / "t.ets").read_bytes()
+    with pytest.warns(EtscopeWarning, match="cut short"):
+        ask(package.load(content[: len(content) // 2]))
 
 
 def test_a_trace_with_no_events(tmp_path):

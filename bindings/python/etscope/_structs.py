@@ -94,6 +94,8 @@ class Events(Structure):
         ("open", POINTER(c_uint8)),
         ("metadata_offsets", POINTER(c_int64)),
         ("metadata", c_void_p),
+        ("warning_count", c_size_t),
+        ("warnings", POINTER(c_char_p)),
     )
 
 

@@ -154,6 +154,7 @@ class Profile:
         """
         events = ctypes.POINTER(c.Events)()
         with self._answer("events", events):
+            warn(map(text, events.contents.warnings[: events.contents.warning_count]))
             return _columns(events.contents)
 
 

@@ -36,6 +36,10 @@ typedef struct ets_events {
     /* Event i's metadata runs from metadata_offsets[i] to metadata_offsets[i + 1]. */
     const int64_t *metadata_offsets;
     const uint8_t *metadata;
+
+    /* Of events that were lost or damaged. A warning may quote a file, so escape it for display. */
+    size_t warning_count;
+    const char *const *warnings;
 } ets_events;
 
 /* The result is a copy, so it may outlive the profile. On failure `*events` is NULL. */
