@@ -101,6 +101,16 @@ static splitters find_splitters(const noticing *work, const char **backend) {
     return found;
 }
 
+/* The first input may be only a mask or an index. */
+static const ets_shape *largest_input(const ets_label *label) {
+    const ets_shape *largest = &label->shapes.items[0];
+    for (size_t i = 1; i < label->shapes.count; i++) {
+        const ets_shape *shape = &label->shapes.items[i];
+        largest = ets_shape_elements(shape) > ets_shape_elements(largest) ? shape : largest;
+    }
+    return largest;
+}
+
 static void describe_splitter(noticing *work, const splitter *found) {
     ets_arena *arena = work->arena;
     const ets_label *label = &found->slowest->label;
@@ -112,9 +122,10 @@ static void describe_splitter(noticing *work, const splitter *found) {
         text = ets_format(arena, "%s in %zu calls%s", text, found->calls, says_more ? ", the slowest" : "");
     }
     if (label->shapes.count) {
-        const char *type = ets_scalar_name(label->shapes.items[0].type);
+        const ets_shape *shape = largest_input(label);
+        const char *type = ets_scalar_name(shape->type);
         text = ets_format(arena, "%s on %s %s", text, type ? type : "a tensor",
-                          ets_describe_shape(arena, &label->shapes.items[0]));
+                          ets_describe_shape(arena, shape));
     }
     if (label->sources.count) {
         text = ets_format(arena, "%s at %s", text, ets_describe_sources(arena, label));

@@ -50,7 +50,8 @@ static uint32_t find_site(finding *work, uint32_t group, const ets_event *span) 
                       span->delegate_name,
                       (uint32_t)span->chain,
                       (uint32_t)span->instruction,
-                      (uint32_t)span->delegate_id};
+                      (uint32_t)span->delegate_id,
+                      span->flags & ETS_EVENT_OTHER_CLOCK};
     uint32_t site = ets_keys_add(work->scratch, &work->sites, key, sizeof key);
     if (site == work->stage->analysis->sites.count) {
         add_site(work, group, span);

@@ -200,3 +200,9 @@ def test_text_fits_the_terminal(etscope, corpus, width):
     for by in [*GROUPINGS, "run"]:
         text = etscope("report", *file_set(corpus, "llama"), "--by", by, env={"COLUMNS": str(width)}).stdout
         assert max(map(len, text.splitlines())) <= width
+
+
+def test_an_operator_that_splits_partitions_is_shown_with_its_data_not_its_mask(etscope, corpus):
+    findings = etscope.execution(*file_set(corpus, "llama"))["findings"]
+    (where,) = (text for text in findings if text.startswith("aten::where"))
+    assert "on float32 [1, 6, 32, 32]" in where

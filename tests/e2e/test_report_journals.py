@@ -136,6 +136,14 @@ def test_spans_on_another_clock_are_not_read_at_the_recorders_rate(etscope, tmp_
     assert rows[0] == ("XnnpackBackend call", pytest.approx(4000), "ns", 1)
     assert rows[-1] == ("Add (ND)", 3000, "ticks", None)
 
+    journal = Journal()
+    delegating_run(journal, 2)
+    merged = etscope.execution(journal.save(tmp_path / "first.ets"), tmp_path / "t.ets")
+    assert [row for row in rows_of(merged, "name", "unit", "max") if row[0] == "Add (ND)"] == [
+        ("Add (ND)", "ns", 3000),
+        ("Add (ND)", "ticks", 3000),
+    ]
+
 
 @pytest.fixture
 def tracks(tmp_path):
