@@ -34,15 +34,13 @@ if(has_module_api)
                                                    $<TARGET_NAME_IF_EXISTS:extension_threadpool>)
 endif()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/delegate_hooks.cpp)
-  # etscope::delegate is the hooks alone: a backend that uses them needs no recorder.
-  add_library(etscope_delegate STATIC delegate_hooks.cpp)
-  add_library(etscope::delegate ALIAS etscope_delegate)
-  etscope_public_headers(etscope_delegate)
-  target_link_libraries(etscope_delegate PUBLIC ${runtime})
-  target_compile_features(etscope_delegate PRIVATE cxx_std_17)
-  target_link_libraries(etscope_executorch PUBLIC etscope_delegate)
-endif()
+# etscope::delegate is the hooks alone: a backend that uses them needs no recorder.
+add_library(etscope_delegate STATIC delegate_hooks.cpp)
+add_library(etscope::delegate ALIAS etscope_delegate)
+etscope_public_headers(etscope_delegate)
+target_link_libraries(etscope_delegate PUBLIC ${runtime})
+target_compile_features(etscope_delegate PRIVATE cxx_std_17)
+target_link_libraries(etscope_executorch PUBLIC etscope_delegate)
 
 if(NOT TARGET executorch::kernels_optimized)
   return()

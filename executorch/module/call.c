@@ -159,12 +159,18 @@ static void report_failure(ets_module *module, ets_status status, ets_module_err
     deliver(error, &report);
 }
 
+static void record_diagnosis(ets_module *module, char level, const ets_message *text) {
+    ets_log_message line = {
+        .size = sizeof line, .level = level, .file = ETS_DIAGNOSIS_FILE, .text = text->text};
+    if (text->length > 0) {
+        add_to_journal(module, line);
+    }
+}
+
 static void record_failure(ets_module *module) {
     const ets_module_call_state *call = &module->call;
-    add_to_journal(module, (ets_log_message){.size = sizeof(ets_log_message),
-                                             .level = 'E',
-                                             .file = "etscope",
-                                             .text = call->cause.text});
+    record_diagnosis(module, 'E', &call->cause);
+    record_diagnosis(module, 'I', &call->advice);
     if (call->run_begun) {
         ets_record_error(module->recorder, call->code, ETS_NO_NAME, call->chain,
                          call->chain == ETS_NO_CHAIN ? 0 : call->instruction);

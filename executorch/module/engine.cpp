@@ -32,9 +32,6 @@ using ::executorch::extension::merged_data_map::MergedDataMap;
 
 namespace {
 
-/* XNNPACK's kernels may read this far past the end of a tensor. */
-constexpr size_t overread = 128;
-
 uint32_t code_of(Error error) {
     return static_cast<uint32_t>(error);
 }
@@ -251,9 +248,9 @@ bool ets_engine_has_backend(const char *name) {
 namespace {
 
 uint8_t *allocate_tensors(ets_pool *heap, uint64_t size) {
-    return size > SIZE_MAX - overread
+    return size > SIZE_MAX - ETS_OVERREAD
                ? nullptr
-               : static_cast<uint8_t *>(ets_pool_allocate_array(heap, size + overread, 1));
+               : static_cast<uint8_t *>(ets_pool_allocate_array(heap, size + ETS_OVERREAD, 1));
 }
 
 uint32_t plan_memory(ets_engine *engine, const MethodMeta &meta, ets_engine_method *loaded) {
@@ -292,23 +289,28 @@ uint32_t place_unplanned_outputs(ets_engine *engine, const MethodMeta &meta, Met
     return 0;
 }
 
-} // namespace
-
-uint32_t ets_engine_load_method(ets_engine *engine, const char *name, ets_engine_method **method) {
+uint32_t load_method(ets_engine *engine, const char *name, ets_engine_method *loaded) {
     auto meta = engine->program->method_meta(name);
     RETURN_IF_FAILED(meta);
-    ets_engine_method *loaded = &engine->methods.emplace_back();
     if (uint32_t code = plan_memory(engine, *meta, loaded)) {
         return code;
     }
     auto result = engine->program->load_method(name, &*loaded->memory, &engine->tracer,
                                                engine->weights ? &*engine->weights : nullptr);
     RETURN_IF_FAILED(result);
-    if (uint32_t code = place_unplanned_outputs(engine, *meta, loaded->method.emplace(std::move(*result)))) {
-        return code;
+    return place_unplanned_outputs(engine, *meta, loaded->method.emplace(std::move(*result)));
+}
+
+} // namespace
+
+uint32_t ets_engine_load_method(ets_engine *engine, const char *name, ets_engine_method **method) {
+    uint32_t code = load_method(engine, name, &engine->methods.emplace_back());
+    if (code) {
+        engine->methods.pop_back();
+    } else {
+        *method = &engine->methods.back();
     }
-    *method = loaded;
-    return 0;
+    return code;
 }
 
 void ets_engine_get_exported_input(const ets_engine_method *method, size_t index, ets_module_value *value) {

@@ -11,17 +11,8 @@ extern "C" {
 
 #include "pool.h"
 
-/* The codes that the module looks for, or gives when it refuses something itself. */
 enum {
-    ETS_CODE_INVALID_STATE = 0x02,
-    ETS_CODE_NOT_SUPPORTED = 0x10,
-    ETS_CODE_INVALID_ARGUMENT = 0x12,
-    ETS_CODE_OPERATOR_MISSING = 0x14,
-    ETS_CODE_NOT_FOUND = 0x20,
-    ETS_CODE_NO_MEMORY = 0x21,
-    ETS_CODE_ACCESS_FAILED = 0x22,
-    ETS_CODE_INVALID_PROGRAM = 0x23,
-    ETS_CODE_INVALID_EXTERNAL_DATA = 0x24
+    ETS_OVERREAD = 128 /* XNNPACK's kernels may read this far past the end of a tensor. */
 };
 
 /* ---- The process (platform.cpp) ---- */
@@ -92,7 +83,7 @@ uint32_t ets_engine_describe_input(const ets_engine *engine, const char *method,
 const char *ets_engine_backend_at(const ets_engine *engine, const char *method, size_t index);
 bool ets_engine_has_backend(const char *name);
 
-/* The engine owns `*method`. */
+/* The engine owns `*method`. After a failure, nothing points to what the call took from the pools. */
 uint32_t ets_engine_load_method(ets_engine *engine, const char *name, ets_engine_method **method);
 
 /* Sets `integer` or `real` to what a scalar input was exported with. */

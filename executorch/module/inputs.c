@@ -4,10 +4,6 @@
 
 #include <string.h>
 
-enum {
-    OVERREAD = 128 /* XNNPACK's kernels may read this far past the end of a tensor. */
-};
-
 static const char *const scalar_names[] = {
     [0] = "uint8",   [1] = "int8",    [2] = "int16",   [3] = "int32", [4] = "int64",
     [5] = "float16", [6] = "float32", [7] = "float64", [11] = "bool", [15] = "bfloat16",
@@ -166,8 +162,8 @@ static bool copy_if_needed(ets_module *module, ets_module_entry *entry, size_t i
         return true;
     }
     void **copy = &entry->copies[index];
-    *copy =
-        *copy ? *copy : ets_pool_allocate_array(&module->heap, entry->inputs[index].data_size + OVERREAD, 1);
+    *copy = *copy ? *copy
+                  : ets_pool_allocate_array(&module->heap, entry->inputs[index].data_size + ETS_OVERREAD, 1);
     if (!*copy) {
         return false;
     }

@@ -52,11 +52,12 @@ static ets_status map_file(ets_module *module, const char *path, ets_mapped_file
     return ETS_OK;
 }
 
-static ets_status fail_to_read(ets_module *module, uint32_t code, const char *path, const char *what) {
+/* Whatever the code, the cure for a file is that of `kind`: a bad program, or bad weights. */
+static ets_status fail_to_read(ets_module *module, uint32_t code, const char *path, uint32_t kind) {
     ets_log_entry storage;
-    /* Whatever the code, the cure is the same. */
-    ets_message_add(&module->call.advice, "%s", ets_error_code_find(ETS_CODE_INVALID_PROGRAM)->advice);
-    return ets_call_fail(module, ETS_DAMAGED, code, "%s: ExecuTorch cannot read it as %s: %s", path, what,
+    ets_message_add(&module->call.advice, "%s", ets_error_code_find(kind)->advice);
+    return ets_call_fail(module, ETS_DAMAGED, code, "%s: ExecuTorch cannot read it as %s: %s", path,
+                         kind == ETS_CODE_INVALID_PROGRAM ? "a program" : "weights",
                          ets_call_first_error(module, code, &storage));
 }
 
@@ -64,7 +65,7 @@ static ets_status describe_method(ets_module *module, size_t index, ets_module_e
     ets_module_method *method = &entry->method;
     uint32_t code = ets_engine_describe_method(module->engine, index, method);
     if (code) {
-        return fail_to_read(module, code, module->path, "a program");
+        return fail_to_read(module, code, module->path, ETS_CODE_INVALID_PROGRAM);
     }
     method->inputs = entry->inputs = NEW(module, ets_module_value, method->input_count);
     entry->input_layouts = NEW(module, ets_layout, method->input_count);
@@ -83,7 +84,7 @@ static ets_status describe_method(ets_module *module, size_t index, ets_module_e
             code = ETS_CODE_INVALID_PROGRAM;
         }
     }
-    return code ? fail_to_read(module, code, module->path, "a program") : ETS_OK;
+    return code ? fail_to_read(module, code, module->path, ETS_CODE_INVALID_PROGRAM) : ETS_OK;
 }
 
 static ets_status read_program(ets_module *module, const ets_module_config *config) {
@@ -95,7 +96,7 @@ static ets_status read_program(ets_module *module, const ets_module_config *conf
     uint32_t code =
         file.size ? ets_engine_load_program(module->engine, file.data, file.size) : ETS_CODE_INVALID_PROGRAM;
     if (code) {
-        return fail_to_read(module, code, module->path, "a program");
+        return fail_to_read(module, code, module->path, ETS_CODE_INVALID_PROGRAM);
     }
     ets_recorder_set_fingerprint(module->recorder, ets_program_fingerprint(file.data, file.size));
 
@@ -119,14 +120,7 @@ static ets_status read_weights(ets_module *module, const char *path) {
     }
     uint32_t code = file.size ? ets_engine_add_weights(module->engine, file.data, file.size)
                               : ETS_CODE_INVALID_EXTERNAL_DATA;
-    if (code) {
-        fail_to_read(module, code, path, "weights");
-        ets_message_clear(&module->call.advice);
-        ets_message_add(&module->call.advice, "%s",
-                        ets_error_code_find(ETS_CODE_INVALID_EXTERNAL_DATA)->advice);
-        return ETS_DAMAGED;
-    }
-    return ETS_OK;
+    return code ? fail_to_read(module, code, path, ETS_CODE_INVALID_EXTERNAL_DATA) : ETS_OK;
 }
 
 static ets_status open_recorder(ets_module *module, const ets_module_config *config) {
@@ -139,7 +133,10 @@ static ets_status open_recorder(ets_module *module, const ets_module_config *con
     ets_error error;
     ets_status status = ets_recorder_open(&module->recorder, &recorder, config->storage, &error);
     if (status != ETS_OK) {
-        ets_message_add(&module->call.advice, "Check the journal's path, policy and size.");
+        ets_message_add(&module->call.advice, "%s",
+                        status == ETS_IO_ERROR
+                            ? "Put the trace in a folder that can be written to and has room."
+                            : "Check the journal's policy and size.");
         uint32_t code = status == ETS_IO_ERROR        ? ETS_CODE_ACCESS_FAILED
                         : status == ETS_OUT_OF_MEMORY ? ETS_CODE_NO_MEMORY
                                                       : ETS_CODE_INVALID_ARGUMENT;

@@ -71,13 +71,21 @@ void *ets_pool_allocate_array(ets_pool *pool, size_t count, size_t size) {
     return size && count > MAX_SIZE / size ? NULL : ets_pool_allocate(pool, count * size, ETS_POOL_ALIGNMENT);
 }
 
-void ets_pool_reset(ets_pool *pool) {
-    while (pool->blocks) {
+ets_pool_mark ets_pool_get_mark(const ets_pool *pool) {
+    return (ets_pool_mark){pool->blocks, pool->used};
+}
+
+void ets_pool_rewind(ets_pool *pool, ets_pool_mark mark) {
+    while (pool->blocks != mark.blocks) {
         struct ets_pool_block *block = pool->blocks;
         pool->blocks = block->next;
         free(block);
     }
-    pool->used = 0;
+    pool->used = mark.used;
+}
+
+void ets_pool_reset(ets_pool *pool) {
+    ets_pool_rewind(pool, (ets_pool_mark){0});
 }
 
 void ets_pool_deinit(ets_pool *pool) {

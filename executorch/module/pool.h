@@ -33,6 +33,17 @@ void *ets_pool_allocate_array(ets_pool *pool, size_t count, size_t size);
 /* Raises the peaks to `size`, for room that must be there though it is not taken. */
 void ets_pool_note_need(ets_pool *pool, size_t size);
 
+/* A moment in a pool's life. Zeroed, it is the beginning. */
+typedef struct ets_pool_mark {
+    struct ets_pool_block *blocks;
+    size_t used;
+} ets_pool_mark;
+
+ets_pool_mark ets_pool_get_mark(const ets_pool *pool);
+
+/* Takes back everything that was allocated since `mark`. The peaks stay. */
+void ets_pool_rewind(ets_pool *pool, ets_pool_mark mark);
+
 void ets_pool_reset(ets_pool *pool);
 void ets_pool_deinit(ets_pool *pool);
 

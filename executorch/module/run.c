@@ -111,9 +111,14 @@ static ets_status fail_to_execute(ets_module *module, uint32_t code) {
 
 static ets_status load(ets_module *module, ets_module_entry *entry) {
     ets_recorder_mark_attached(module->recorder);
+    ets_pool_mark heap = ets_pool_get_mark(&module->heap);
+    ets_pool_mark method_pool = ets_pool_get_mark(&module->method_pool);
     uint32_t code = ets_engine_load_method(module->engine, entry->method.name, &entry->loaded);
     ets_pool_reset(&module->temporary_pool);
     if (code) {
+        /* An application may try again for every frame, and each try takes the whole memory plan. */
+        ets_pool_rewind(&module->heap, heap);
+        ets_pool_rewind(&module->method_pool, method_pool);
         return fail_to_load(module, code);
     }
     for (size_t i = 0; i < entry->method.input_count; i++) {
@@ -156,6 +161,10 @@ ets_status ets_module_run(ets_module *module, const ets_module_call *call, ets_m
     ets_copy_versioned(&settings, sizeof settings, call);
     if (module) {
         module->last_run = NULL;
+    }
+    if (call && call->size == 0) {
+        return ets_refuse(error, ETS_INVALID_ARGUMENT, ETS_CODE_INVALID_ARGUMENT,
+                          "the call's size is 0. Set it to sizeof(ets_module_call).");
     }
     ets_status status = ets_module_load(module, settings.method, error);
     if (status != ETS_OK) {

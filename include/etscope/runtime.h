@@ -9,6 +9,23 @@
 extern "C" {
 #endif
 
+/* The codes that a caller most often tells apart, and those that etscope gives when it refuses something. */
+enum {
+    ETS_CODE_INVALID_STATE = 0x02,
+    ETS_CODE_NOT_SUPPORTED = 0x10,
+    ETS_CODE_INVALID_ARGUMENT = 0x12,
+    ETS_CODE_OPERATOR_MISSING = 0x14,
+    ETS_CODE_NOT_FOUND = 0x20,
+    ETS_CODE_NO_MEMORY = 0x21,
+    ETS_CODE_ACCESS_FAILED = 0x22,
+    ETS_CODE_INVALID_PROGRAM = 0x23,
+    ETS_CODE_INVALID_EXTERNAL_DATA = 0x24
+};
+
+/* A run that fails may end its log with lines from this file, which `etscope explain` takes for a diagnosis:
+ * one of level 'E' for the cause, and then one of level 'I' if the code's own advice is not the best. */
+#define ETS_DIAGNOSIS_FILE "etscope"
+
 /* One of the values of executorch::runtime::Error. */
 typedef struct ets_error_code {
     uint32_t code;

@@ -2,9 +2,6 @@
 
 #include <string.h>
 
-/* The module API adds the cause that it worked out as a log line from this file. */
-#define OWN_LOG_FILE "etscope"
-
 static const ets_block *block_of(const ets_analysis *analysis, size_t run) {
     return &analysis->trace->blocks.items[analysis->runs.items[run].block];
 }
@@ -67,13 +64,17 @@ static void collect_logs(ets_arena *arena, const ets_analysis *analysis, ets_inc
         }
     }
 
-    size_t remaining = 0;
-    for (size_t i = first; i < end; i++) {
-        remaining += log_of(trace, i) != NULL;
-    }
+    /* The two lines of a diagnosis are taken out later, so they are kept besides. */
+    size_t remaining = 0, diagnosis = 0;
     for (size_t i = first; i < end; i++) {
         const ets_trace_log *log = log_of(trace, i);
-        if (log && (remaining-- <= ETS_EXPLAINED_LOGS || i == cause)) {
+        remaining += log != NULL;
+        diagnosis = !log ? diagnosis : ets_same_text(log->file, ETS_DIAGNOSIS_FILE) ? diagnosis + 1 : 0;
+    }
+    size_t kept = ETS_EXPLAINED_LOGS + (incident->outcome == ETS_OUTCOME_ERROR ? ETS_MIN(diagnosis, 2) : 0);
+    for (size_t i = first; i < end; i++) {
+        const ets_trace_log *log = log_of(trace, i);
+        if (log && (remaining-- <= kept || i == cause)) {
             ETS_PUSH(arena, incident->logs, log);
         } else if (log) {
             incident->logs_left_out++;
@@ -190,14 +191,25 @@ static const char *find_missing(ets_arena *arena, const ets_incident *incident) 
     return NULL;
 }
 
+/* Takes the last line out of the log if it is part of a diagnosis, and of that level. */
+static const ets_trace_log *take_diagnosis(ets_incident *incident, char level) {
+    const ets_trace_log *last = incident->logs.count > 0 ? ETS_LAST(incident->logs) : NULL;
+    if (!last || last->level != level || !ets_same_text(last->file, ETS_DIAGNOSIS_FILE)) {
+        return NULL;
+    }
+    incident->logs.count--;
+    return last;
+}
+
 /* A kernel's first error says it best. Of a wrong input or a missing part, the module API knows more. */
 static void adopt_diagnosis(ets_incident *incident) {
-    if (incident->logs.count == 0 || !ets_same_text(ETS_LAST(incident->logs)->file, OWN_LOG_FILE)) {
-        return;
+    const ets_trace_log *advice = take_diagnosis(incident, 'I');
+    const ets_trace_log *cause = take_diagnosis(incident, 'E');
+    if (advice) {
+        incident->advice = advice->message;
     }
-    const ets_trace_log *diagnosis = incident->logs.items[--incident->logs.count];
-    if (incident->evidence != ETS_EVIDENCE_ERROR) {
-        incident->cause = diagnosis;
+    if (cause && incident->evidence != ETS_EVIDENCE_ERROR) {
+        incident->cause = cause;
     }
 }
 
@@ -239,10 +251,10 @@ static ets_incident explain_run(ets_arena *arena, const ets_analysis *analysis, 
     } else if (incident.outcome == ETS_OUTCOME_ERROR && incident.phase == ETS_PHASE_LOAD) {
         incident.operator_name = find_missing(arena, &incident);
     }
+    incident.advice = find_advice(&incident);
     if (incident.outcome == ETS_OUTCOME_ERROR) {
         adopt_diagnosis(&incident);
     }
-    incident.advice = find_advice(&incident);
     return incident;
 }
 

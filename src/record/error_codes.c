@@ -5,8 +5,9 @@ static const ets_error_code codes[] = {
     {0x00, "Ok", "the call succeeded", "There is nothing to do."},
     {0x01, "Internal", "the runtime or a backend met a fault of its own",
      "Read the first error in the log. With a delegate, it is often the backend's library that failed."},
-    {0x02, "InvalidState", "the call came at the wrong time",
-     "Load the method before using it, and finish or reset a stepped execution before starting another."},
+    {0x02, "InvalidState", "something that the call needs has not been done or given",
+     "Load the method before using it, with any .ptd file that was exported with it, and finish or reset a "
+     "stepped execution before starting another."},
     {0x03, "EndOfMethod", "there are no more instructions to step through",
      "This is how stepping ends. Call reset_execution() to run the method again."},
     {0x04, "AlreadyLoaded", "it was loaded before", "Use what is loaded, or unload it first."},

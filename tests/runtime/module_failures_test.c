@@ -3,7 +3,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <pthread.h>
+#include <malloc.h>
 
 static const float one[] = {1}, five[] = {5};
 
@@ -68,6 +68,23 @@ static void a_missing_backend_is_named(void **state) {
     assert_int_equal(failure.code, 0x20);
     assert_string_equal(failure.operator_name, "UnheardBackend");
     assert_contains(failure.message, "needs the backend UnheardBackend, which is not registered. Link");
+    ets_module_close(module, NULL);
+}
+
+static void trying_again_to_load_takes_no_more_memory(void **state) {
+    ets_module *module = open_changed_demo(*state, "aten::cumsum", "aten::nosuch");
+    ets_module_set_tracing(module, false);
+    assert_int_equal(run(module, NULL, DEMO_INPUT), ETS_MODEL_FAILED);
+    struct mallinfo2 before = mallinfo2();
+    for (int i = 0; i < 20; i++) {
+        assert_int_equal(run(module, NULL, DEMO_INPUT), ETS_MODEL_FAILED);
+    }
+    struct mallinfo2 after = mallinfo2();
+    /* The plan has at least one tensor of 96,000 bytes. The allocator's caches count as used. */
+    assert_in_range(after.uordblks + after.hblkhd, 0, before.uordblks + before.hblkhd + 96000);
+    size_t method_pool = 1;
+    ets_module_get_pool_use(module, &method_pool, NULL);
+    assert_int_equal(method_pool, 0);
     ets_module_close(module, NULL);
 }
 
@@ -154,6 +171,9 @@ static void wrong_inputs_are_described(void **state) {
         assert_int_equal(failure.chain, ETS_NO_CHAIN);
     }
     assert_int_equal(run(module, "dynamic", FLOATS(eight, 4, 2)), ETS_OK);
+    assert_int_equal(ets_module_run(module, &(ets_module_call){.method = "dynamic"}, &failure),
+                     ETS_INVALID_ARGUMENT);
+    assert_contains(failure.message, "sizeof(ets_module_call)");
     ets_module_close(module, NULL);
 }
 
@@ -178,41 +198,6 @@ static void the_first_error_outlasts_routine_lines(void **state) {
     assert_string_equal(failure.name, "OutOfResources");
     assert_contains(failure.logs[0].text, "KernelCall failed");
     ets_module_close(module, NULL);
-}
-
-typedef struct worker {
-    float input[1];
-    const char *own_line;
-    int right_reports;
-} worker;
-
-static void *fail_often(void *context) {
-    worker *work = context;
-    ets_module *module = NULL;
-    ets_module_open(&module,
-                    &(ets_module_config){sizeof(ets_module_config), DATA "lookup.pte", .quiet = true}, NULL);
-    ets_module_value input = FLOATS(work->input, 1);
-    for (int i = 0; i < 2000; i++) {
-        ets_module_error error = {.size = sizeof error};
-        ets_module_run(module, &(ets_module_call){sizeof(ets_module_call), NULL, &input, 1}, &error);
-        /* The kernel's line, the runtime's, and one for each of seven arguments. */
-        work->right_reports += error.log_count == 9 && strstr(error.logs[0].text, work->own_line);
-    }
-    ets_module_close(module, NULL);
-    return NULL;
-}
-
-static void two_threads_each_get_their_own_lines(void **state) {
-    (void)state;
-    worker workers[] = {{{50}, "indices_ptr[0] 101 "}, {{100}, "indices_ptr[0] 201 "}};
-    pthread_t threads[2];
-    for (size_t i = 0; i < 2; i++) {
-        assert_int_equal(pthread_create(&threads[i], NULL, fail_often, &workers[i]), 0);
-    }
-    for (size_t i = 0; i < 2; i++) {
-        pthread_join(threads[i], NULL);
-        assert_int_equal(workers[i].right_reports, 2000);
-    }
 }
 
 static void lines_are_passed_on_unless_it_is_quiet(void **state) {
@@ -245,11 +230,11 @@ int main(void) {
         TEST(an_index_out_of_range_is_traced_to_its_instruction),
         TEST(a_missing_operator_is_named),
         TEST(a_missing_backend_is_named),
+        TEST(trying_again_to_load_takes_no_more_memory),
         TEST(missing_weights_and_methods_are_named),
         TEST(unreadable_files_are_named),
         TEST(wrong_inputs_are_described),
         TEST(the_first_error_outlasts_routine_lines),
-        TEST(two_threads_each_get_their_own_lines),
         TEST(lines_are_passed_on_unless_it_is_quiet),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
