@@ -21,3 +21,10 @@ endforeach()
 target_link_libraries(tracer_test PRIVATE executorch::etdump)
 target_compile_definitions(module_failures_test PRIVATE FAULTY_KERNEL="$<TARGET_FILE:faulty_kernel>")
 add_dependencies(module_failures_test faulty_kernel)
+
+# It takes the C++ glue from the library, which must therefore be free of AddressSanitizer.
+if(NOT ETSCOPE_SANITIZE)
+  include(../thread_sanitizer.cmake)
+  etscope_thread_test(module_threads_test ${PROJECT_SOURCE_DIR}/executorch/module/*.c)
+  target_link_libraries(module_threads_test PRIVATE etscope::executorch etscope::kernels etscope_internal)
+endif()
