@@ -1,21 +1,9 @@
 #include "runner/feed.h"
 
-#include <string.h>
-
 #include "analysis/elements.h"
 #include "base/file.h"
 #include "formats/npy.h"
-
-/* ExecuTorch's numbers for the types whose made-up elements are not zero. */
-enum {
-    UINT8 = 0,
-    INT8 = 1,
-    FLOAT16 = 5,
-    FLOAT32 = 6,
-    FLOAT64 = 7,
-    BOOL = 11,
-    BFLOAT16 = 15
-};
+#include "runner/made_up.h"
 
 static const uint32_t scalar_input_types[] = {
     [ETS_PLAN_INT] = ETS_MODULE_INT,
@@ -30,35 +18,11 @@ static ets_module_value tensor_value(const ets_shape *shape, const int64_t *stri
                               .data_size = (size_t)ETS_MAX(ets_shape_bytes(shape), 0)};
 }
 
-/* Real numbers lie in [0.25, 1), where logarithms, roots and division are all safe. 8-bit integers are
- * taken for quantised data, and masks are true. Wider integers are taken for indices, and 0 is the only
- * index that is valid in every table. */
-static void make_up_element(void *element, int type, uint32_t random) {
-    uint32_t single = 0x3e800000 + (random >> 8); /* Two binades of a float, from 0.25. */
-    uint16_t narrow = (uint16_t)(type == FLOAT16 ? 0x3400 + (random >> 21) : single >> 16);
-    uint8_t byte = type == BOOL ? 1 : (uint8_t)(random >> 24);
-    float real = 0;
-    memcpy(&real, &single, sizeof real);
-    double wide = real;
-    const void *sources[] = {[UINT8] = &byte,   [INT8] = &byte, [FLOAT16] = &narrow, [FLOAT32] = &real,
-                             [FLOAT64] = &wide, [BOOL] = &byte, [BFLOAT16] = &narrow};
-    if ((size_t)type < ETS_COUNT(sources) && sources[type]) {
-        memcpy(element, sources[type], ets_scalar_size(type));
-    }
-}
-
-static ets_module_value make_up(ets_arena *arena, const ets_plan_value *input, uint64_t seed) {
-    if (input->kind != ETS_PLAN_TENSOR) {
-        return (ets_module_value){.type = ETS_MODULE_OTHER};
-    }
-    ets_module_value value = tensor_value(&input->shape, NULL, NULL);
-    char *data = ets_allocate(arena, value.data_size, 1);
-    for (size_t at = 0; at < value.data_size; at += ets_scalar_size(input->shape.type)) {
-        seed = seed * 6364136223846793005U + 1442695040888963407U;
-        make_up_element(data + at, input->shape.type, (uint32_t)(seed >> 32));
-    }
-    value.tensor.data = data;
-    return value;
+static ets_module_value make_up(ets_arena *arena, const ets_plan *plan, size_t input) {
+    const ets_plan_value *value = &plan->values.items[plan->inputs.items[input]];
+    return value->kind == ETS_PLAN_TENSOR
+               ? tensor_value(&value->shape, NULL, runner_make_up_tensor(arena, plan, input))
+               : (ets_module_value){.type = ETS_MODULE_OTHER};
 }
 
 static ets_status read_array(runner_job *job, const char *path, ets_trace_tensor *array) {
@@ -142,7 +106,7 @@ ets_status runner_open_feed(runner_job *job, const ets_plan *plan, runner_feed *
         runner_series *series = &feed->series[i];
         series->length = 1;
         if (!given) {
-            series->first = make_up(job->arena, input, i);
+            series->first = make_up(job->arena, plan, i);
             continue;
         }
         ETS_TRY(read_series(job, job->input_files.items[i], input, series));

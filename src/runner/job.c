@@ -10,9 +10,7 @@
 enum {
     DEFAULT_RUNS = 20,
     DEFAULT_WARMUP = 3,
-    PROGRESS_INTERVAL_NS = 100000000,
-    CODE_OPERATOR_MISSING = 0x14,
-    CODE_NOT_FOUND = 0x20
+    PROGRESS_INTERVAL_NS = 100000000
 };
 
 typedef struct session {
@@ -21,6 +19,7 @@ typedef struct session {
     ets_module_error error;
     uint64_t next_progress;
     size_t cases, cases_passed;
+    bool made_up; /* The inputs of the method that is running. */
 } session;
 
 static void show_progress(session *state, const char *stage, size_t run, size_t count) {
@@ -83,10 +82,12 @@ static ets_status measure(session *state, runner_feed *feed) {
 
 static ets_status run_feeds(session *state, runner_feeds feeds) {
     for (size_t i = 0; i < feeds.count; i++) {
-        state->cases += feeds.items[i].length;
-        ETS_TRY(ets_module_load(state->module, feeds.items[i].plan->name, &state->error));
-        ETS_TRY(warm_up(state, &feeds.items[i]));
-        ETS_TRY(measure(state, &feeds.items[i]));
+        runner_feed *feed = &feeds.items[i];
+        state->cases += feed->length;
+        state->made_up = !feed->suite && state->job->input_files.count == 0 && feed->plan->inputs.count > 0;
+        ETS_TRY(ets_module_load(state->module, feed->plan->name, &state->error));
+        ETS_TRY(warm_up(state, feed));
+        ETS_TRY(measure(state, feed));
     }
     return ETS_OK;
 }
@@ -100,13 +101,16 @@ static ets_status open_module(session *state) {
                                 .data_paths = job->data_files.items,
                                 .data_path_count = job->data_files.count,
                                 .threads = (uint32_t)job->threads,
-                                .storage = &storage,
                                 .quiet = true};
     if (job->inputs.bundle) {
         /* A copy, since the module may write to it and needs it aligned. */
         config.program = memcpy(ets_allocate(job->arena, program.size, 1), program.data, program.size);
         config.program_size = program.size;
     }
+    /* Opening the journal empties it, so first see that ExecuTorch takes the files. */
+    ETS_TRY(ets_module_open(&state->module, &config, &state->error));
+    ETS_TRY(ets_module_close(state->module, &state->error));
+    config.storage = &storage;
     runner_say(RUNNER_RECORDING, "%s", "");
     return ets_module_open(&state->module, &config, &state->error);
 }
@@ -114,10 +118,21 @@ static ets_status open_module(session *state) {
 /* What the module's advice means on the command line. */
 static const char *option_that_helps(const session *state) {
     uint32_t code = state->error.code;
-    if (code == CODE_OPERATOR_MISSING || (code == CODE_NOT_FOUND && state->error.operator_name[0])) {
+    if (code == ETS_CODE_OPERATOR_MISSING || (code == ETS_CODE_NOT_FOUND && state->error.operator_name[0])) {
         return " Here, --library loads a shared library that registers it.";
     }
     return strstr(state->error.message, ".ptd") ? " Here, --data names a .ptd file." : "";
+}
+
+/* The command explains a failed instruction in full, so its cause and advice are not repeated. */
+static const char *describe_failure(const session *state) {
+    const runner_job *job = state->job;
+    const ets_module_error *error = &state->error;
+    if (error->chain == ETS_NO_CHAIN) {
+        return ets_format(job->arena, "%s%s", error->message, option_that_helps(state));
+    }
+    return ets_format(job->arena, "%s failed at instruction %d%s", error->method, error->instruction,
+                      state->made_up ? ", on made-up inputs. --input gives real ones." : "");
 }
 
 ets_status runner_do_job(runner_job *job) {
@@ -132,8 +147,8 @@ ets_status runner_do_job(runner_job *job) {
     runner_message *verdict = &job->verdict;
     if (run_feeds(&state, feeds) != ETS_OK) {
         verdict->kind = RUNNER_MODEL_FAILED;
-        snprintf(verdict->text, sizeof verdict->text, "%s: %s%s", job->inputs.program->file,
-                 state.error.message, option_that_helps(&state));
+        snprintf(verdict->text, sizeof verdict->text, "%s: %s", job->inputs.program->file,
+                 describe_failure(&state));
     } else if (job->verify) {
         verdict->kind = state.cases_passed == state.cases ? RUNNER_SUCCEEDED : RUNNER_NOT_VERIFIED;
         snprintf(verdict->text, sizeof verdict->text, "%zu of %zu test case%s passed (rtol %g, atol %g)",

@@ -104,6 +104,23 @@ def test_made_up_inputs_are_seeded(outputs, method):
     assert first.min() >= 0.5 and first.max() < 2 and first.min() != first.max()
 
 
+@pytest.mark.parametrize(
+    ("method", "limit"),
+    [
+        ("embedding", 10),
+        ("converted", 10),
+        ("two_tables", 7),
+        ("gathered", 7),
+        ("memory_reused", 10),
+        ("shifted_view", 1),
+        ("in_a_list", 1),
+    ],
+)
+def test_made_up_indices_cover_the_smallest_table_if_that_is_safe(outputs, method, limit):
+    indices = outputs(PROGRAMS / "indices.pte", "--method", method)[0]
+    assert np.unique(indices).tolist() == list(range(limit))
+
+
 def test_verify_passes_and_fails(etscope):
     assert "2 of 2 test cases passed" in etscope("run", PROGRAMS / "lookup.bpte", "--verify").stdout
     wrong = ["run", PROGRAMS / "lookup_off_by_half.bpte", "--verify"]
@@ -145,6 +162,30 @@ def test_wrong_inputs_and_missing_weights_are_named(etscope, tmp_path):
     assert "--data" in etscope("run", PROGRAMS / "external.pte", status=1).stderr
 
 
+def test_the_advice_suits_the_cause_and_not_only_the_code(etscope, tmp_path):
+    trace = tmp_path / "trace.ets"
+    for arguments, advice in [
+        ([PROGRAMS / "external.pte"], "Give the .ptd file"),
+        ([LOOKUP, "--input", npy(tmp_path / "x.npy", [1], np.float64)], "Convert it to that type"),
+    ]:
+        etscope("run", *arguments, "-o", trace, status=1)
+        answer = etscope.json("explain", trace, status=1)
+        assert answer["advice"].startswith(advice)
+        assert not [line for line in answer["logs"] if " etscope: " in line]
+
+
+def test_the_first_error_and_the_latest_16_lines_are_explained(etscope, faulty):
+    logs = etscope.json("run", *faulty, env={"FAULT": "chatter"}, status=1)["logs"]
+    assert len(logs) == 17 and logs[0].endswith("the cause")
+
+
+def test_a_failure_says_if_the_inputs_were_made_up(etscope, faulty, tmp_path):
+    real = ["--input", npy(tmp_path / "x.npy", np.zeros((1, 1, 40, 100)))]
+    for arguments, ending in ([], "1, on made-up inputs. --input gives real ones."), (real, "1"):
+        result = etscope("run", *faulty, *arguments, env={"FAULT": "silent"}, status=1)
+        assert result.stderr == f"etscope: {faulty[0]}: forward failed at instruction {ending}\n"
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -159,6 +200,7 @@ def test_wrong_inputs_and_missing_weights_are_named(etscope, tmp_path):
         ([MODEL, "--input", "cut.pte"], "cut.pte: "),
         ([LOOKUP, "--input", "empty.npy"], "leading axis is empty"),
         ([MODEL, "--data", "absent.ptd"], "absent.ptd: "),
+        ([MODEL, "--data", LOOKUP], "cannot read it as weights"),
         ([MODEL, "--library", "absent.so"], "cannot load the library absent.so"),
         ([MODEL, "--verify"], "no test cases"),
         ([MODEL, "--verify", "--input", "x.npy"], "leave out --input"),

@@ -55,6 +55,21 @@ def trace(function, *inputs, **options):
     return torch.export.export(Function(function), inputs, **options)
 
 
+def index_methods():
+    """Each takes 256 indices. Its tables hold their own row numbers, so its output shows the indices."""
+    indices, rows = torch.zeros(256, dtype=torch.int64), torch.arange(10.0).reshape(10, 1)
+    embed, columns = nn.functional.embedding, torch.arange(7.0).reshape(1, 7)
+    return {
+        "embedding": trace(lambda i: embed(i, rows), indices),
+        "converted": trace(lambda i: embed((i.unsqueeze(0).long()).view(16, 16), rows), indices.int()),
+        "two_tables": trace(lambda i: (embed(i, rows), columns.index_select(-1, i)), indices),
+        "gathered": trace(lambda i: columns.gather(1, i.view(1, 256)), indices),
+        "memory_reused": trace(lambda i: (embed(i, rows).long() + 1 - 1).float(), indices),
+        "shifted_view": trace(lambda i: (embed(i, rows), embed(i.view(16, 16) + 9, rows)), indices),
+        "in_a_list": trace(lambda i: (embed(i, rows), columns[:, i]), indices),
+    }
+
+
 def main():
     torch.manual_seed(0)
     image = torch.zeros(1, 2, 2, 3)
@@ -66,6 +81,8 @@ def main():
         "half": trace(lambda x: x + x, torch.zeros(2, dtype=torch.float16)),
     }
     (HERE / "methods.pte").write_bytes(lower(methods).buffer)
+
+    (HERE / "indices.pte").write_bytes(lower(index_methods()).buffer)
 
     unplanned = MemoryPlanningPass(alloc_graph_input=False, alloc_graph_output=False)
     program = lower(trace(lambda x: x + x, torch.zeros(2)), memory_planning_pass=unplanned)
