@@ -225,6 +225,13 @@ def test_an_unknown_backend_nests_what_is_on_the_hosts_clock(report):
     }
 
 
+@pytest.mark.parametrize("metadata", [b"\x07", b"\x07\x01"])
+def test_an_id_with_short_metadata_is_not_enough_to_be_neutrons(report, metadata):
+    group = report(delegated(0, 1000, 3000, metadata), delegated(1, 3000, 4000, metadata))
+    check_total(group, None, unexplained=7000)
+    assert inside(group) == {"0": (2000, "ns", True), "1": (1000, "ns", True)}
+
+
 def test_a_huge_name_is_kept_but_not_read(report):
     name = "x" * 9000 + " #1"
     group = report(delegated(name, 1000, 3000))

@@ -5,6 +5,7 @@
 enum {
     KERNEL_METADATA_SIZE = 1,  /* The kernel's function code; 0 for the dump, from older drivers. */
     VERSION_METADATA_SIZE = 2, /* The driver's version, on the dump. */
+    LONG_ENOUGH_SERIES = 256,  /* Taken for Neutron's without a look at its end, to bound the work. */
 };
 
 static bool is_dump(ets_bytes metadata) {
@@ -12,10 +13,28 @@ static bool is_dump(ets_bytes metadata) {
            (metadata.size == KERNEL_METADATA_SIZE && metadata.data[0] == 0);
 }
 
-static bool recognises(const ets_trace *trace, const ets_event *span) {
-    size_t size = ets_event_metadata(trace, span).size;
+static bool may_be_ours(const ets_trace *trace, const ets_event *span) {
+    size_t size = span->type == ETS_EVENT_SPAN ? ets_event_metadata(trace, span).size : 0;
     return span->delegate_id >= 0 && (size == KERNEL_METADATA_SIZE || size == VERSION_METADATA_SIZE) &&
            span->start <= UINT32_MAX;
+}
+
+/* Any backend may log an integer id with a byte of metadata, so the span must also be one of a series of
+ * rising ids that has kernels and ends with the dump. */
+static bool recognises(const ets_trace *trace, const ets_event *span) {
+    if (!may_be_ours(trace, span)) {
+        return false;
+    }
+    const ets_event *end = trace->events.items + trace->events.count;
+    const ets_event *last = span;
+    for (; last + 1 < end && may_be_ours(trace, last + 1) && last[1].delegate_id - 1 == last->delegate_id;
+         last++) {
+        if (last - span == LONG_ENOUGH_SERIES) {
+            return true;
+        }
+    }
+    return last->delegate_id > 0 && last > trace->events.items && is_dump(ets_event_metadata(trace, last)) &&
+           may_be_ours(trace, last - 1) && ets_event_metadata(trace, last - 1).size == KERNEL_METADATA_SIZE;
 }
 
 /* The words are those of NXP's own parser. */
