@@ -6,7 +6,6 @@ import subprocess
 
 import pytest
 from support import paths
-from support.export import export
 
 
 @pytest.fixture(scope="module")
@@ -14,18 +13,10 @@ def folder(tmp_path_factory):
     """Holds the programs that ModuleTest.java loads, and then the traces that it saves."""
     if not shutil.which("mvn") or not (paths.BUILD / "libetscope_jni.so").exists():
         pytest.skip("needs Maven and a JDK")
-    import torch
-
-    class Mixed(torch.nn.Module):
-        def forward(self, image, indices, count, scale, flag):
-            return image + image, indices + indices, count, scale, flag
-
     folder = tmp_path_factory.mktemp("java")
-    image = torch.zeros(1, 2, 2, 3).to(memory_format=torch.channels_last)
-    export(Mixed(), (image, torch.zeros(3, dtype=torch.int64), 3, 0.5, True), folder / "mixed")
-
     lookup, demo = (paths.DATA / "lookup.pte").read_bytes(), (paths.DEMO / "model.pte").read_bytes()
     programs = {
+        "mixed": (paths.DATA / "runtime" / "mixed.pte").read_bytes(),
         "lookup": lookup,
         "cut": lookup[: len(lookup) // 2],
         "no_operator": lookup.replace(b"aten::abs", b"aten::abz"),

@@ -84,6 +84,10 @@ def main():
 
     (HERE / "indices.pte").write_bytes(lower(index_methods()).buffer)
 
+    kinds = (image.to(memory_format=torch.channels_last), torch.zeros(3, dtype=torch.int64), 3, 0.5, True)
+    mixed = trace(lambda x, indices, *scalars: (x + x, indices + indices, *scalars), *kinds)
+    (HERE / "mixed.pte").write_bytes(lower(mixed).buffer)
+
     unplanned = MemoryPlanningPass(alloc_graph_input=False, alloc_graph_output=False)
     program = lower(trace(lambda x: x + x, torch.zeros(2)), memory_planning_pass=unplanned)
     (HERE / "unplanned.pte").write_bytes(program.buffer)
