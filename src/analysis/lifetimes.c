@@ -249,10 +249,13 @@ static size_t hand_over(ets_arena *arena, const walk *w, ets_memory_plan *plan) 
         } else if (buffer.first < loops[buffer.last].first || buffer.role == ETS_BUFFER_INPUT) {
             buffer.last = loops[buffer.last].last; /* Every turn of the loop reads it again. */
         }
+        /* The planner lets even the first instruction write over an input that nothing reads. */
+        bool is_unused =
+            buffer.role == ETS_BUFFER_INPUT && !w->buffers.items[i].was_read && plan->steps.count;
         ets_memory_arena *home = &plan->arenas.items[w->buffers.items[i].memory_id - 1];
         if (buffer.size > home->size || buffer.offset > home->size - buffer.size) {
             misfits++;
-        } else if (buffer.size) {
+        } else if (buffer.size && !is_unused) {
             ETS_PUSH(arena, home->buffers, buffer);
         }
     }
