@@ -1,10 +1,27 @@
 #include "analysis/memory.h"
 
+#include "analysis/describe.h"
 #include "analysis/lifetimes.h"
 
 const char *ets_buffer_role_name(ets_buffer_role role) {
     static const char *const names[] = {"intermediate", "input", "output", "state", "scratch"};
     return names[role];
+}
+
+const char *ets_describe_buffer(ets_arena *arena, const ets_buffer *buffer) {
+    const ets_shape *shape = buffer->shape;
+    if (!shape) {
+        return NULL;
+    }
+    const char *type = ets_scalar_name(shape->type);
+    return ets_format(arena, "%s%s%s", shape->dynamic ? "up to " : "", type ? type : "unknown",
+                      ets_describe_shape(arena, shape));
+}
+
+const char *ets_describe_buffer_set(ets_arena *arena, const ets_memory_arena *home,
+                                    const ets_buffer_set *set) {
+    const char *one = ets_describe_buffer(arena, &home->buffers.items[set->buffer]);
+    return set->count > 1 ? ets_format(arena, "%u x %s", set->count, one) : one;
 }
 
 /* Sizes come from a file, so their sum could wrap to a small and believable number. */
@@ -97,6 +114,31 @@ static void list_peak(ets_arena *arena, const ets_memory_plan *plan, ets_memory_
     }
 }
 
+static int compare_sets(const void *left, const void *right) {
+    const ets_buffer_set *a = left;
+    const ets_buffer_set *b = right;
+    return a->size != b->size ? ETS_COMPARE(b->size, a->size) : ETS_COMPARE(a->buffer, b->buffer);
+}
+
+/* State has no writer and is always alive, so unless it has a name, only its shape tells it apart. */
+static void gather_peak_sets(ets_arena *arena, ets_memory_arena *measured) {
+    ets_keys keys = {0}; /* Numbered as the sets. */
+    for (size_t i = 0; i < measured->at_peak.count; i++) {
+        uint32_t index = measured->at_peak.items[i];
+        const ets_buffer *buffer = &measured->buffers.items[index];
+        const char *key = buffer->role == ETS_BUFFER_STATE && !buffer->name
+                              ? ets_describe_buffer(arena, buffer)
+                              : ets_format(arena, "%u", index);
+        uint32_t number = ets_keys_add_text(arena, &keys, key);
+        if (number >= measured->peak_sets.count) {
+            ETS_PUSH(arena, measured->peak_sets, (ets_buffer_set){.buffer = index});
+        }
+        measured->peak_sets.items[number].count++;
+        accumulate(&measured->peak_sets.items[number].size, buffer->size);
+    }
+    ETS_SORT(measured->peak_sets, compare_sets);
+}
+
 static void count_unplanned(ets_arena *arena, ets_memory_plan *plan) {
     const ets_plan *stored = plan->method.plan;
     bool *is_boundary = ETS_NEW(arena, bool, stored->values.count);
@@ -145,6 +187,7 @@ static void add_plan(ets_arena *arena, ets_memory *memory, ets_method method) {
         ets_memory_arena *measured = &plan.arenas.items[i];
         measure_arena(arena, measured, plan.steps.count);
         list_peak(arena, &plan, measured, labels);
+        gather_peak_sets(arena, measured);
         if (measured->peak > measured->size) {
             ETS_PUSH(arena, memory->warnings,
                      ets_format(arena,
@@ -218,6 +261,30 @@ static void add_allocators(ets_arena *arena, ets_memory *memory, const ets_trace
     }
 }
 
+/* Loading takes nearly all of the method pool, so a trace that began after it shows far too little. */
+static void warn_of_missing_load(ets_arena *arena, ets_memory *memory, const ets_analysis *analysis,
+                                 const char *method) {
+    ets_keys loaded = {0};
+    for (size_t i = 0; i < analysis->groups.count; i++) {
+        const ets_group *group = &analysis->groups.items[i];
+        if (group->phase == ETS_PHASE_LOAD) {
+            ets_keys_add_text(arena, &loaded, group->method.name ? group->method.name : "");
+        }
+    }
+    bool has_unnamed_load = ets_keys_find_text(&loaded, "") != ETS_NONE;
+    for (size_t i = 0; i < analysis->groups.count && !has_unnamed_load; i++) {
+        const char *name = analysis->groups.items[i].method.name;
+        bool is_asked = !method || !name || ets_same_text(method, name);
+        if (is_asked && (name ? ets_keys_find_text(&loaded, name) == ETS_NONE : loaded.list.count == 0)) {
+            ETS_PUSH(arena, memory->warnings,
+                     ets_format(arena,
+                                "the load of %s was not recorded, so the pools may need more than is shown",
+                                name ? name : "the method"));
+            return;
+        }
+    }
+}
+
 ets_memory ets_analyse_memory(ets_arena *arena, const ets_analysis *analysis, const char *method) {
     ets_memory memory = {.program = analysis->program};
     for (size_t i = 0; memory.program && i < memory.program->plans.count; i++) {
@@ -230,6 +297,9 @@ ets_memory ets_analyse_memory(ets_arena *arena, const ets_analysis *analysis, co
     }
     if (analysis->trace->allocations.count) {
         add_allocators(arena, &memory, analysis->trace, method);
+    }
+    if (memory.allocators.count) {
+        warn_of_missing_load(arena, &memory, analysis, method);
     }
     return memory;
 }

@@ -29,6 +29,13 @@ typedef struct ets_buffer {
     const ets_label *label; /* The writer's, if it is alive at the peak; otherwise empty. Never NULL. */
 } ets_buffer;
 
+/* One tensor at the peak, or several that nothing tells apart, such as the layers of a KV cache. */
+typedef struct ets_buffer_set {
+    uint32_t buffer; /* The first of them. */
+    uint32_t count;
+    uint64_t size; /* Of them all. */
+} ets_buffer_set;
+
 typedef struct ets_memory_arena {
     uint32_t id;   /* From 1. MethodMeta's buffer id - 1. */
     uint64_t size; /* What the runtime asks for. */
@@ -37,7 +44,8 @@ typedef struct ets_memory_arena {
     uint64_t peak;
     uint32_t peak_step;  /* The first that reaches the peak; ETS_NONE if the method has no steps. */
     ets_indices at_peak; /* Into `buffers`, largest first. */
-    uint64_t waste;      /* The size less the peak: alignment, and gaps that the planner left. */
+    ETS_LIST(ets_buffer_set) peak_sets; /* The same tensors, largest set first. */
+    uint64_t waste; /* The size less the peak: alignment, and gaps that the planner left. */
     uint64_t state;
     uint64_t scratch; /* The most that one call has. */
 } ets_memory_arena;
@@ -70,5 +78,12 @@ ets_memory ets_analyse_memory(ets_arena *arena, const ets_analysis *analysis, co
 
 /* "intermediate", "input", "output", "state" or "scratch". */
 const char *ets_buffer_role_name(ets_buffer_role role);
+
+/* "float32[2, 8]", or "up to float32[2, 8]" if it is dynamic. NULL for a delegate's scratch. */
+const char *ets_describe_buffer(ets_arena *arena, const ets_buffer *buffer);
+
+/* The same, or "60 x float32[2, 8]" for several. */
+const char *ets_describe_buffer_set(ets_arena *arena, const ets_memory_arena *home,
+                                    const ets_buffer_set *set);
 
 #endif

@@ -8,6 +8,7 @@
 enum {
     CHART_WIDTH = 64,
     CHART_INDENT = 2,
+    KIBIBYTE = 1024,
     MOST_NAMED = 5, /* Of the methods that have no planned memory. */
 };
 
@@ -68,17 +69,14 @@ static void put_chart(ets_writer *out, const ets_memory_arena *arena, size_t ste
     ets_put(out, "\n");
 }
 
-static void add_buffer(ets_table *table, const ets_memory_plan *plan, const ets_memory_arena *arena,
-                       const ets_buffer *buffer) {
+static void add_set(ets_table *table, const ets_memory_plan *plan, const ets_memory_arena *arena,
+                    const ets_buffer_set *set) {
     const ets_writer *out = table->out;
-    const ets_shape *shape = buffer->shape;
-    const char *type = shape ? ets_scalar_name(shape->type) : NULL;
+    const ets_buffer *buffer = &arena->buffers.items[set->buffer];
     const ets_memory_step *steps = plan->steps.items;
-    ets_table_add(table, bytes(out, buffer->size));
-    ets_table_add(table, share(out, buffer->size, arena->peak));
-    ets_table_add(table, type ? ets_format(out->arena, "%s%s%s", shape->dynamic ? "up to " : "", type,
-                                           ets_describe_shape(out->arena, shape))
-                              : NULL);
+    ets_table_add(table, bytes(out, set->size));
+    ets_table_add(table, share(out, set->size, arena->peak));
+    ets_table_add(table, ets_describe_buffer_set(out->arena, arena, set));
     ets_table_add(table, ets_buffer_role_name(buffer->role));
     ets_table_add(table, steps ? ets_format(out->arena, "%s-%s", describe_step(out, &steps[buffer->first]),
                                             describe_step(out, &steps[buffer->last]))
@@ -98,18 +96,20 @@ static void put_peak(ets_writer *out, const ets_memory_plan *plan, const ets_mem
     };
     ets_table table = {out, columns, ETS_COUNT(columns)};
     uint64_t rest = 0;
-    for (size_t i = 0; i < arena->at_peak.count; i++) {
-        const ets_buffer *buffer = &arena->buffers.items[arena->at_peak.items[i]];
+    size_t rest_count = 0;
+    for (size_t i = 0; i < arena->peak_sets.count; i++) {
+        const ets_buffer_set *set = &arena->peak_sets.items[i];
         if (i < top) {
-            add_buffer(&table, plan, arena, buffer);
+            add_set(&table, plan, arena, set);
         } else {
-            rest += buffer->size;
+            rest += set->size;
+            rest_count += set->count;
         }
     }
-    if (arena->at_peak.count > top) {
+    if (rest_count) {
         ets_table_add(&table, bytes(out, rest));
         ets_table_add(&table, share(out, rest, arena->peak));
-        ets_table_add(&table, ets_format(out->arena, "(%zu more)", arena->at_peak.count - top));
+        ets_table_add(&table, ets_format(out->arena, "(%zu more)", rest_count));
         while (table.cells.count % ETS_COUNT(columns)) {
             ets_table_add(&table, NULL);
         }
@@ -121,8 +121,10 @@ static void put_peak(ets_writer *out, const ets_memory_plan *plan, const ets_mem
 static void put_arena(ets_writer *out, const ets_memory_plan *plan, const ets_memory_arena *arena,
                       size_t top) {
     ets_put(out, "\n");
-    put_heading(out, ets_format(out->arena, "%s, arena %u: %s (%" PRIu64 " bytes)", plan->method.name,
-                                arena->id, bytes(out, arena->size), arena->size));
+    const char *exactly =
+        arena->size < KIBIBYTE ? "" : ets_format(out->arena, " (%" PRIu64 " bytes)", arena->size);
+    put_heading(out, ets_format(out->arena, "%s, arena %u: %s%s", plan->method.name, arena->id,
+                                bytes(out, arena->size), exactly));
     const ets_memory_step *step = arena->peak_step == ETS_NONE ? NULL : &plan->steps.items[arena->peak_step];
     put_amount(out, arena->peak,
                step ? ets_format(out->arena, "alive at the peak, in instruction %s (%s)",
@@ -190,8 +192,7 @@ static void put_allocators(ets_writer *out, const ets_memory *memory) {
     }
     ets_table_write(&table);
     ets_put(out, "\n");
-    ets_put_paragraph(out, "",
-                      "These sizes are for the ABI that ran: one with other pointers or alignment differs.");
+    ets_put_paragraph(out, "", "These sizes are for the ABI that ran, and leave out the planned arenas.");
 }
 
 void ets_view_memory_text(ets_writer *out, const ets_memory *memory, size_t top) {

@@ -8,6 +8,7 @@ import pytest
 from support import etdump, paths
 from support.command import Command
 from support.schemas import instruction, kernel, method, place, tensor, write_program
+from support.scripted import Journal
 
 DEMO = [paths.DEMO / "model.pte", paths.DEMO / "model.etrecord"]
 
@@ -50,7 +51,7 @@ def test_live_bytes_equal_the_planners(etscope, tmp_path, delegated):
     from executorch.exir import to_edge_transform_and_lower
 
     class Attention(torch.nn.Module):
-        """It has views, a residual, operators with several results, and a cache."""
+        """It has views, a residual, operators with several results, a cache and an unused input."""
 
         def __init__(self):
             super().__init__()
@@ -59,7 +60,7 @@ def test_live_bytes_equal_the_planners(etscope, tmp_path, delegated):
             self.out = torch.nn.Linear(16, 16)
             self.register_buffer("cache", torch.zeros(1, 8, 16))
 
-        def forward(self, x):
+        def forward(self, x, unused):
             q, k, v = self.qkv(self.norm(x)).chunk(3, dim=-1)
             self.cache.add_(k.cumsum(1))
             scores = (q @ self.cache.transpose(1, 2)).softmax(-1)
@@ -67,7 +68,7 @@ def test_live_bytes_equal_the_planners(etscope, tmp_path, delegated):
             return x + self.out(mixed), scores
 
     program = to_edge_transform_and_lower(
-        torch.export.export(Attention().eval().requires_grad_(False), (torch.ones(1, 8, 16),)),
+        torch.export.export(Attention().eval().requires_grad_(False), (torch.ones(1, 8, 16), torch.ones(64))),
         partitioner=[XnnpackPartitioner()] if delegated else None,
     ).to_executorch()
     (tmp_path / "model.pte").write_bytes(program.buffer)
@@ -131,6 +132,27 @@ def test_csv_and_markdown(etscope, small):
     assert "\n### forward, arena 1" in etscope("memory", small, "--format", "markdown").stdout
 
 
+def test_state_of_one_shape_shares_a_row(etscope, tmp_path):
+    """Keys and values alternate, and each is smaller than the input."""
+    caches = [tensor([2, 8] if index % 2 else [8, 2], 64 * index) for index in range(5)]
+    plan = method([*caches, tensor([25], 320)], [], [420], inputs=[5])
+    path = write_program(tmp_path / "cache.pte", plan)
+    assert etscope("memory", path).stdout.endswith(
+        """
+forward, arena 1: 420 B
+  420 B alive
+  320 B of state that lasts from run to run
+
+At the peak  Share  Tensor             Role
+      192 B  45.7%  3 x float32[8, 2]  state
+      128 B  30.5%  2 x float32[2, 8]  state
+      100 B  23.8%  float32[25]        input
+"""
+    )
+    assert "228 B  54.3%  (3 more)" in etscope("memory", path, "--top", 1).stdout
+    assert len(only_arena(etscope, path)["tensors"]) == 6
+
+
 FLAG = {"val_type": "Bool", "val": {}}
 
 
@@ -160,6 +182,13 @@ def test_a_tensor_that_nothing_writes_is_a_kernels_scratch(etscope, tmp_path):
     plan = method(values, [kernel(0, 1), kernel(1, 2, 3)], [440], inputs=[0], outputs=[3])
     arena = only_arena(etscope, write_program(tmp_path / "scratch.pte", plan))
     assert (arena["live"], arena["scratch"]) == ([440, 64], 20)
+
+
+def test_an_input_that_nothing_reads_gives_up_its_place(etscope, tmp_path):
+    values = [tensor([8], 32), tensor([8], 0), tensor([8], 0)]
+    plan = method(values, [kernel(0, 2)], [64], inputs=[0, 1], outputs=[2])
+    path = write_program(tmp_path / "unused.pte", plan)
+    assert (only_arena(etscope, path)["live"], etscope("memory", path).stderr) == ([64], "")
 
 
 def test_an_arena_may_pass_4_gib(etscope, tmp_path):
@@ -209,6 +238,19 @@ def test_the_pools_of_a_real_run(etscope, tmp_path):
     pools = needed(etscope, tmp_path / "1.ets")
     assert pools["method_pool"] > 0
     assert needed(etscope, tmp_path / "3.ets", *DEMO) == pools
+    assert etscope("memory", tmp_path / "1.ets").stderr == ""
+
+
+def test_pools_without_their_load_are_said_to_be_too_small(etscope, tmp_path):
+    journal = Journal()
+    journal.begin_run("decode")
+    journal.call(
+        "ets_record_allocation", journal.call("ets_record_allocator", journal.name("method_pool")), 8
+    )
+    journal.kernel(0, "mm.out", 10)
+    journal.call("ets_run_end")
+    (warning,) = etscope.json("memory", journal.save(tmp_path / "late.ets"))["warnings"]
+    assert "the load of decode was not recorded" in warning
 
 
 def test_a_pool_needs_its_sum_and_the_temporary_pool_its_peak(etscope, tmp_path):

@@ -152,6 +152,18 @@ def test_modules_source_and_memory(etscope, exported, corpus):
         assert page.evaluate("document.documentElement.scrollWidth") == 400
 
 
+def test_pools_say_what_they_hold_for(exported, tmp_path):
+    journal = Journal()
+    journal.begin_run()
+    journal.call(
+        "ets_record_allocation", journal.call("ets_record_allocator", journal.name("method_pool")), 2048
+    )
+    journal.call("ets_run_end")
+    with exported(journal.save(tmp_path / "pools.ets")) as page:
+        assert page.locator("#arenas td").all_inner_texts()[:3] == ["2.00 KiB", "2048", "method_pool"]
+        assert "ABI that ran" in page.inner_text("#arenas")
+
+
 def test_a_failure_comes_first(exported, tmp_path):
     journal = Journal()
     journal.run(KERNELS)

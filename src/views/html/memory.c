@@ -2,15 +2,6 @@
 #include "analysis/describe.h"
 #include "views/html/parts.h"
 
-static const char *describe_buffer(ets_arena *arena, const ets_buffer *buffer) {
-    if (!buffer->shape) {
-        return NULL;
-    }
-    const char *type = ets_scalar_name(buffer->shape->type);
-    return ets_format(arena, "%s%s%s", type ? type : "", type ? " " : "",
-                      ets_describe_shape(arena, buffer->shape));
-}
-
 /* Each is [role, offset, size, first, last, shape]. */
 static void put_buffers(ets_json *json, const ets_memory_arena *arena) {
     double *sizes = ETS_NEW(json->out->arena, double, arena->buffers.count);
@@ -29,7 +20,7 @@ static void put_buffers(ets_json *json, const ets_memory_arena *arena) {
             ets_json_number(json, NULL, (double)buffer->size);
             ets_json_integer(json, NULL, buffer->first);
             ets_json_integer(json, NULL, buffer->last);
-            ets_page_text(json, NULL, describe_buffer(json->out->arena, buffer));
+            ets_page_text(json, NULL, ets_describe_buffer(json->out->arena, buffer));
             ets_json_end_array(json);
             shown++;
         }
@@ -40,18 +31,20 @@ static void put_buffers(ets_json *json, const ets_memory_arena *arena) {
 
 static void put_peak(ets_json *json, const ets_memory_plan *plan, const ets_memory_arena *arena) {
     bool has_peak = arena->peak_step != ETS_NONE;
-    size_t shown = ETS_MIN(arena->at_peak.count, (size_t)ETS_PAGE_PEAK_BUFFERS);
+    size_t shown = ETS_MIN(arena->peak_sets.count, (size_t)ETS_PAGE_PEAK_BUFFERS);
     ets_json_number(json, "peak", (double)arena->peak);
     ets_json_index(json, "peak_step", has_peak ? (int64_t)arena->peak_step : -1);
     ets_page_text(json, "peak_name", has_peak ? plan->steps.items[arena->peak_step].name : NULL);
-    ets_json_integer(json, "hidden_at_peak", (int64_t)(arena->at_peak.count - shown));
+    size_t hidden = arena->at_peak.count;
     ets_json_begin_array(json, "at_peak");
     for (size_t i = 0; i < shown; i++) {
-        const ets_buffer *buffer = &arena->buffers.items[arena->at_peak.items[i]];
+        const ets_buffer_set *set = &arena->peak_sets.items[i];
+        const ets_buffer *buffer = &arena->buffers.items[set->buffer];
+        hidden -= set->count;
         ets_json_begin_object(json, NULL);
-        ets_json_number(json, "size", (double)buffer->size);
+        ets_json_number(json, "size", (double)set->size);
         ets_json_string(json, "role", ets_buffer_role_name(buffer->role));
-        ets_page_text(json, "shape", describe_buffer(json->out->arena, buffer));
+        ets_page_text(json, "shape", ets_describe_buffer_set(json->out->arena, arena, set));
         ets_page_text(json, "writer",
                       buffer->writer == ETS_NONE ? buffer->name : plan->steps.items[buffer->writer].name);
         ets_page_text(json, "module", ets_describe_modules(json->out->arena, buffer->label));
@@ -59,6 +52,7 @@ static void put_peak(ets_json *json, const ets_memory_plan *plan, const ets_memo
         ets_json_end_object(json);
     }
     ets_json_end_array(json);
+    ets_json_integer(json, "hidden_at_peak", (int64_t)hidden);
 }
 
 static void put_arena(ets_json *json, const ets_memory_plan *plan, const ets_memory_arena *arena) {
@@ -118,8 +112,7 @@ void ets_page_memory(ets_json *json, const ets_memory *memory) {
         const ets_allocator_use *use = &memory->allocators.items[i];
         ets_json_begin_object(json, NULL);
         ets_page_text(json, "name", use->name);
-        ets_json_number(json, "allocations", (double)use->allocations);
-        ets_json_number(json, "total", (double)use->total);
+        ets_json_bool(json, "temporary", use->is_temporary);
         ets_json_number(json, "needed", (double)use->needed);
         ets_json_end_object(json);
     }

@@ -88,7 +88,7 @@ function arenaPanel(plan, arena, width) {
     hasMap && `at instruction ${arena.peak_step}, ${arena.peak_name}`,
     hasMap && `${bytes(arena.waste)} unused there (${percent(arena.waste / arena.size)})`,
     arena.state > 0 && `state ${bytes(arena.state)}`,
-    arena.scratch > 0 && `delegate scratch ${bytes(arena.scratch)}`,
+    arena.scratch > 0 && `scratch ${bytes(arena.scratch)}`,
     arena.hidden_buffers > 0 && `${counted(arena.hidden_buffers, "small tensor")} not drawn`,
   );
   const roles = Object.keys(ROLE_COLORS).filter((role) => arena.buffers.some(([each]) => each === role));
@@ -111,7 +111,7 @@ function arenaPanel(plan, arena, width) {
     hasMap && [arenaMap(arena, plan.steps, width, hovered), hovered],
     arena.at_peak.length > 0 &&
       plainTable(
-        ["Alive at the peak", "Role", "Shape", "Made by", "Module", "Source"],
+        ["Alive at the peak", "Role", "Shape", "Written by", "Module", "Source"],
         1,
         arena.at_peak.map((each) => [
           bytes(each.size),
@@ -127,6 +127,26 @@ function arenaPanel(plan, arena, width) {
   );
 }
 
+function poolPanel(allocators) {
+  const row = ({ name, needed, temporary }) => [
+    bytes(needed),
+    `${needed}`,
+    name,
+    temporary ? "the peak between resets" : "the sum of its allocations",
+  ];
+  return html(
+    "div",
+    {},
+    html(
+      "div",
+      { class: "heading" },
+      html("h3", {}, "Pools"),
+      html("p", { class: "hint" }, "For the ABI that ran, and without the planned arenas."),
+    ),
+    plainTable(["Needs", "Bytes", "Allocator", "Counted as"], 2, allocators.map(row)),
+  );
+}
+
 // Shows the plan of `method`, or all plans if it has none.
 export function showMemory(memory, method) {
   const own = memory.plans.filter((plan) => plan.method === method);
@@ -139,16 +159,6 @@ export function showMemory(memory, method) {
     plans.flatMap((plan) => plan.arenas.map((arena) => arenaPanel(plan, arena, width))),
     memory.hidden_arenas > 0 &&
       html("p", { class: "faint" }, `The page leaves out ${counted(memory.hidden_arenas, "arena")}.`),
-    memory.allocators.length > 0 &&
-      plainTable(
-        ["Pool needed", "Total", "Allocations", "Allocator"],
-        3,
-        memory.allocators.map((each) => [
-          `${each.needed} B`,
-          bytes(each.total),
-          `${each.allocations}`,
-          each.name,
-        ]),
-      ),
+    memory.allocators.length > 0 && poolPanel(memory.allocators),
   );
 }
