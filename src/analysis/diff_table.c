@@ -34,8 +34,7 @@ static size_t run_count(const ets_diff_table *table, ets_side side) {
     return table->sides[side].batches.order.count;
 }
 
-/* A report keeps rows of one name apart if their kinds differ. A diff cannot, since lowering changes kinds.
- */
+/* A report keeps apart rows of one name but different kinds. A diff cannot, as lowering changes kinds. */
 static void add_to_pair(ets_arena *arena, row_pair *pair, ets_side side, const ets_row *row, size_t runs) {
     pair->calls[side] += row->calls;
     if (!pair->rows[side]) {
@@ -50,6 +49,16 @@ static void add_to_pair(ets_arena *arena, row_pair *pair, ets_side side, const e
     pair->samples[side] = sums;
 }
 
+/* A program calls an operator "aten::add.out", and a trace alone "add.out". */
+static const char *pairing_name(const ets_report_table *const tables[ETS_SIDE_COUNT], ets_grouping by,
+                                const ets_row *row) {
+    bool is_operator = (by == ETS_BY_OP || by == ETS_BY_INSTRUCTION) && row->kind == ETS_ROW_KERNEL;
+    bool one_has_program =
+        !tables[ETS_SIDE_BASE]->group->method.plan != !tables[ETS_SIDE_NEW]->group->method.plan;
+    const char *name = row->name ? row->name : "";
+    return is_operator && one_has_program ? ets_after_last(name, ':') : name;
+}
+
 static row_pairs pair_rows(ets_arena *arena, const ets_report_table *const tables[ETS_SIDE_COUNT],
                            ets_grouping by) {
     row_pairs pairs = {0};
@@ -58,7 +67,7 @@ static row_pairs pair_rows(ets_arena *arena, const ets_report_table *const table
         for (size_t i = 0; i < tables[side]->rows.count; i++) {
             const ets_row *row = &tables[side]->rows.items[i];
             bool placed = by == ETS_BY_INSTRUCTION;
-            const uint32_t key[] = {ets_keys_add_text(arena, &names, row->name ? row->name : ""),
+            const uint32_t key[] = {ets_keys_add_text(arena, &names, pairing_name(tables, by, row)),
                                     (uint32_t)row->unit, row->counted, placed ? (uint32_t)row->chain : 0,
                                     placed ? (uint32_t)row->instruction : 0};
             uint32_t number = ets_keys_add(arena, &keys, key, sizeof key);

@@ -26,12 +26,12 @@ static ets_status answer(ets_call *call, void *context) {
                           ets_analyse(call->arena, call->inputs, baseline), &request->options, &diff,
                           call->error));
     ets_call_warn(call, diff.warnings);
-    ets_write_diff(call->out, &diff);
+    ets_view_diff(call->out, &diff);
     request->gate = diff.gate;
     return ETS_OK;
 }
 
-ets_status ets_diff_write(const ets_profile *profile, const ets_profile *baseline,
+ets_status ets_write_diff(const ets_profile *profile, const ets_profile *baseline,
                           const ets_diff_options *options, const ets_output *output, ets_gate *gate,
                           ets_error *error) {
     diff_request request = {baseline, .gate = ETS_GATE_UNDECIDED};

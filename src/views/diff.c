@@ -26,13 +26,17 @@ static const char *describe_interval(ets_arena *arena, const ets_change *change)
                             signed_share(arena, change->relative_high));
 }
 
-static const char *describe_runs(ets_arena *arena, const ets_diff_side *side, ets_unit unit) {
+static const char *describe_runs(ets_arena *arena, const ets_diff_table *table, ets_side which) {
+    const ets_diff_side *side = &table->sides[which];
+    ets_unit unit = table->unit;
     size_t runs = side->table->runs.count, processes = side->batches.processes;
     if (runs == 0) {
         return "no complete run";
     }
-    return ets_format(arena, "%zu run%s in %zu process%s, p50 %s, p90 %s", runs, ets_plural(runs), processes,
-                      processes == 1 ? "" : "es", ets_format_amount(arena, side->table->total.p50, unit),
+    return ets_format(arena, "%zu run%s in %zu process%s, lower quartile %s, p50 %s, p90 %s", runs,
+                      ets_plural(runs), processes, processes == 1 ? "" : "es",
+                      ets_format_amount(arena, table->total.levels[which], unit),
+                      ets_format_amount(arena, side->table->total.p50, unit),
                       ets_format_amount(arena, side->table->total.p90, unit));
 }
 
@@ -120,9 +124,9 @@ static void put_execution(ets_writer *out, const ets_diff_table *table, ets_grou
     ets_put(out, markdown ? "\n" : "");
     for (ets_side side = 0; side < ETS_SIDE_COUNT; side++) {
         if (table->sides[side].table) {
-            ets_put_paragraph(out, markdown ? "- " : "  ",
-                              ets_format(out->arena, "%s: %s", side_titles[side],
-                                         describe_runs(out->arena, &table->sides[side], table->unit)));
+            ets_put_paragraph(
+                out, markdown ? "- " : "  ",
+                ets_format(out->arena, "%s: %s", side_titles[side], describe_runs(out->arena, table, side)));
         }
     }
     put_rows(out, table, by);
@@ -178,11 +182,11 @@ static void put_document(ets_writer *out, const ets_diff *diff) {
     }
 }
 
-void ets_write_diff(ets_writer *out, const ets_diff *diff) {
+void ets_view_diff(ets_writer *out, const ets_diff *diff) {
     if (out->format == ETS_FORMAT_JSON) {
-        ets_write_diff_json(out, diff);
+        ets_view_diff_json(out, diff);
     } else if (out->format == ETS_FORMAT_CSV) {
-        ets_write_diff_csv(out, diff);
+        ets_view_diff_csv(out, diff);
     } else {
         put_document(out, diff);
     }

@@ -89,7 +89,7 @@ static void put_table(ets_json *json, const ets_diff_table *table) {
     ets_json_end_object(json);
 }
 
-void ets_write_diff_json(ets_writer *out, const ets_diff *diff) {
+void ets_view_diff_json(ets_writer *out, const ets_diff *diff) {
     static const char *const gates[] = {
         [ETS_GATE_PASSED] = "passed", [ETS_GATE_FAILED] = "failed", [ETS_GATE_UNDECIDED] = "undecided"};
     ets_json json = {.out = out};
@@ -134,7 +134,7 @@ static void put_csv_line(ets_writer *out, const ets_diff_table *table, const ets
     ets_put_csv_row(out, csv_columns, cells, ETS_COUNT(csv_columns));
 }
 
-void ets_write_diff_csv(ets_writer *out, const ets_diff *diff) {
+void ets_view_diff_csv(ets_writer *out, const ets_diff *diff) {
     ets_put_csv_row(out, csv_columns, NULL, ETS_COUNT(csv_columns));
     for (size_t i = 0; i < diff->tables.count; i++) {
         const ets_diff_table *table = &diff->tables.items[i];

@@ -7,7 +7,7 @@ import itertools
 import numpy as np
 import pytest
 from scipy import stats
-from support import etdump, paths
+from support import etdump, paths, schemas
 from support.scripted import CYCLES, Journal
 
 MODEL = {"mm.out": 400_000, "conv.out": 300_000, "relu.out": 200_000, "add.out": 100_000}
@@ -203,6 +203,20 @@ def test_an_etdump_compares_with_a_journal(etscope, record, tmp_path):
     assert set(verdicts(group).values()) == {"faster"}
 
 
+@pytest.mark.parametrize("by", ["op", "instruction"])
+def test_an_operator_is_one_row_though_only_one_side_has_its_program(etscope, record, tmp_path, by):
+    """The baseline is of an earlier export, so it cannot borrow the program."""
+    operators = [{"name": "aten::mm", "overload": "out"}, {"name": "aten::add", "overload": "out"}]
+    calls = [schemas.instruction("KernelCall", op_index=index, args=[]) for index in range(2)]
+    program = schemas.write_program(tmp_path / "new.pte", schemas.method([], calls, operators=operators))
+    base, new = (
+        record({"mm.out": 400_000, "sub.out": 100_000}),
+        record({"mm.out": 800_000, "add.out": 100_000}),
+    )
+    group = execution(etscope.json("diff", new, program, "--against", base, "--by", by))
+    assert verdicts(group) == {"aten::mm.out": "slower", "aten::add.out": "added", "sub.out": "removed"}
+
+
 def test_methods_pair_by_name(etscope, record):
     base = [record(method="prefill", speed=5), record(method="decode"), record(method="gone")]
     new = [record(method="decode", speed=1.5), record(method="prefill", speed=5), record(method="come")]
@@ -235,6 +249,7 @@ def test_every_format_tells_the_same(etscope, record):
         for form in ("text", "markdown", "csv")
     )
     assert "forward: slower, from 1.00 ms to 1.20 ms, +20.0% (95% interval +20.0% to +20.0%)" in text
+    assert "Base: 30 runs in 1 process, lower quartile 1.00 ms, p50 1.00 ms" in text
     assert text.endswith("Failed: forward is slower by more than 5%.\n")
     assert markdown.startswith("**Failed:** forward is slower")
     assert "| 100 us | 300 us | +200 us | 0 ns | +200.0% |" in markdown.replace("\\", "")

@@ -94,7 +94,7 @@ static ets_status ask_tensors(asking *a) {
 static ets_status ask_diff(asking *a) {
     ets_diff_options options = {
         .size = sizeof options, .by = (ets_grouping)(a->variant % ETS_BY_RUN), .gate = true};
-    return ets_diff_write(a->profile, a->baseline, &options, &a->output, NULL, &a->error);
+    return ets_write_diff(a->profile, a->baseline, &options, &a->output, NULL, &a->error);
 }
 
 static ets_status ask_chrome(asking *a) {

@@ -27,7 +27,7 @@ typedef enum ets_gate {
 /* Compares `profile` with `baseline`. Traces of separate recordings within a profile are repeats. A profile
  * with no companions borrows the other's if they match. A slowdown is an answer and not a failure: it is
  * told in `gate`. `options` and `gate` may be NULL. */
-ETS_API ets_status ets_diff_write(const ets_profile *profile, const ets_profile *baseline,
+ETS_API ets_status ets_write_diff(const ets_profile *profile, const ets_profile *baseline,
                                   const ets_diff_options *options, const ets_output *output, ets_gate *gate,
                                   ets_error *error);
 

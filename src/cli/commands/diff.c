@@ -43,7 +43,7 @@ static int run(const cli_arguments *arguments) {
     };
     ets_gate gate;
     ets_error error;
-    int status = cli_finish(ets_diff_write(profile, baseline, &options, &output, &gate, &error), &error);
+    int status = cli_finish(ets_write_diff(profile, baseline, &options, &output, &gate, &error), &error);
     return status == CLI_DONE && gate == ETS_GATE_FAILED ? CLI_CHECK_FAILED : status;
 }
 
