@@ -1,6 +1,7 @@
 #include "views/events.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "analysis/describe.h"
@@ -9,6 +10,7 @@
 
 enum {
     DECIMAL_SIZE = 21, /* The digits of 2^64, and a zero byte. */
+    FLAGS_SIZE = sizeof "warm-up, cut, unfinished, failed",
     EVENTS_PER_ARENA = 256,
 };
 
@@ -20,7 +22,7 @@ static const ets_column columns[] = {
     {"delegate_id", ETS_COLUMN_NUMBER}, {"delegate_name", ETS_COLUMN_TEXT},
     {"metadata", ETS_COLUMN_TEXT},      {"clock", ETS_COLUMN_TEXT},
     {"start", ETS_COLUMN_NUMBER},       {"end", ETS_COLUMN_NUMBER},
-    {"detail", ETS_COLUMN_TEXT},
+    {"run_flags", ETS_COLUMN_TEXT},     {"detail", ETS_COLUMN_TEXT},
 };
 
 const char *ets_event_type_name(ets_event_type type) {
@@ -113,6 +115,24 @@ static const char *describe_detail(const ets_event_line *line) {
     return event->flags & ETS_EVENT_OPEN ? "never ended" : NULL;
 }
 
+static const char *describe_flags(char text[FLAGS_SIZE], const ets_block *block) {
+    static const struct {
+        uint32_t flag;
+        const char *word;
+    } flags[] = {{ETS_BLOCK_WARMUP, "warm-up"},
+                 {ETS_BLOCK_CUT, "cut"},
+                 {ETS_BLOCK_UNFINISHED, "unfinished"},
+                 {ETS_BLOCK_FAILED, "failed"}};
+    size_t length = 0;
+    for (size_t i = 0; i < ETS_COUNT(flags); i++) {
+        if (block->flags & flags[i].flag) {
+            length += (size_t)snprintf(text + length, FLAGS_SIZE - length, "%s%s", length ? ", " : "",
+                                       flags[i].word);
+        }
+    }
+    return length ? text : NULL;
+}
+
 static void set_event(ets_event_line *line, const ets_event *event) {
     const ets_trace *trace = line->trace;
     bool is_span = event->type == ETS_EVENT_SPAN;
@@ -171,6 +191,7 @@ static void put_event_row(ets_writer *out, const ets_event_line *line) {
         trace->tracks.items[line->block->track].clock,
         line->start,
         line->end,
+        line->run_flags,
         describe_detail(line),
     };
     put_row(out, cells);
@@ -187,13 +208,6 @@ static void put_part(ets_writer *out, const char *prefix, const char *text) {
 
 /* Returns the width of the block's columns of times. */
 static int put_heading(ets_writer *out, const ets_event_line *line) {
-    static const struct {
-        uint32_t flag;
-        const char *word;
-    } states[] = {{ETS_BLOCK_WARMUP, "warm-up"},
-                  {ETS_BLOCK_CUT, "cut"},
-                  {ETS_BLOCK_UNFINISHED, "unfinished"},
-                  {ETS_BLOCK_FAILED, "failed"}};
     const ets_trace *trace = line->trace;
     const ets_block *block = line->block;
     ets_print(out, "%sRun %zu", line->run ? "\n" : "", line->run);
@@ -201,9 +215,7 @@ static int put_heading(ets_writer *out, const ets_event_line *line) {
     put_part(out, ", method ", ets_trace_name(trace, block->method));
     put_part(out, ", track ", trace->tracks.count > 1 ? decimal(out->arena, block->track) : NULL);
     put_part(out, ", clock ", trace->tracks.items[block->track].clock);
-    for (size_t i = 0; i < ETS_COUNT(states); i++) {
-        put_part(out, ", ", block->flags & states[i].flag ? states[i].word : NULL);
-    }
+    put_part(out, ", ", line->run_flags);
     ets_print(out, ", %zu event%s\n", block->event_count, ets_plural(block->event_count));
 
     uint64_t latest = 0;
@@ -245,8 +257,10 @@ void ets_view_events(ets_writer *out, const ets_trace *trace) {
     }
     ets_event_line line = {.trace = trace};
     size_t written = 0;
+    char flags[FLAGS_SIZE];
     for (; line.run < trace->blocks.count && !out->failed; line.run++) {
         line.block = &trace->blocks.items[line.run];
+        line.run_flags = describe_flags(flags, line.block);
         int width = out->format == ETS_FORMAT_TEXT ? put_heading(out, &line) : 0;
         for (size_t i = 0; i < line.block->event_count && !out->failed; i++) {
             if (written++ % EVENTS_PER_ARENA == 0) {

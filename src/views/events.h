@@ -18,6 +18,7 @@ typedef struct ets_event_line {
     const ets_block *block;
     const ets_event *event;
     size_t run;
+    const char *run_flags; /* "warm-up", "warm-up, cut" and so on; or NULL. */
     /* Ready to print, or NULL if the event has none. An allocation is named for its allocator. */
     const char *name, *start, *end, *metadata;
 } ets_event_line;

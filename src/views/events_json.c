@@ -105,6 +105,7 @@ void ets_view_event_json(ets_writer *out, const ets_event_line *line) {
     ets_json_string(&json, "clock", trace->tracks.items[line->block->track].clock);
     ets_json_string(&json, "start", line->start);
     ets_json_string(&json, "end", line->end);
+    ets_json_string(&json, "run_flags", line->run_flags);
     put_detail(&json, trace, event);
     ets_json_end_object(&json);
 }

@@ -56,6 +56,7 @@ def expected_event(block, event):
         "clock": None,
         "start": None,
         "end": None,
+        "run_flags": None,
     }
     if kind == "profile_event":
         times = {"start": str(stored["start_time"]), "end": str(stored["end_time"])}
@@ -148,7 +149,7 @@ def test_csv_and_markdown_have_the_fields_of_json(etscope, every_kind):
         del row["detail"]
         assert row == {key: "" if event[key] is None else str(event[key]) for key in row}
     lines = etscope("events", every_kind, "--format", "markdown").stdout.splitlines()
-    assert [line.count("|") for line in lines] == [16] * (len(expected) + 2)
+    assert [line.count("|") for line in lines] == [17] * (len(expected) + 2)
     assert lines[3].startswith("| 1 | Execute | span |  | 0 |  | 0 | 0 | 0 |  | 00ff |  | 11 | 12 |")
 
 
@@ -191,6 +192,10 @@ def test_what_only_a_journal_has(etscope, tmp_path):
         "OPERATOR_CALL",
         "Method::execute",
     ]
+    flags = {event["run_flags"] for event in events}
+    assert flags == {None, "warm-up, cut, failed", "unfinished"}  # The failed run abandons a span.
+    rows = csv.DictReader(io.StringIO(etscope("events", path, "--format", "csv").stdout))
+    assert [row["run_flags"] or None for row in rows] == [event["run_flags"] for event in events]
     log = [event for event in events if event["type"] == "log"][-1]
     fields = ("level", "file", "line", "function", "message", "start")
     assert [log[field] for field in fields] == ["E", "op.cpp", 5, "run", "Check failed", "9"]
