@@ -14,13 +14,13 @@ static ets_status explain_trace(ets_call *call, void *context) {
     const ets_analysis *analysis = ets_analyse(call->arena, call->inputs, NULL);
     ets_explanation explanation = ets_explain(call->arena, analysis, asked->options.death);
     ets_call_warn(call, explanation.warnings);
-    ets_write_explanation(call->out, &explanation);
+    ets_view_explanation(call->out, &explanation);
     asked->outcome = explanation.outcome;
     return ETS_OK;
 }
 
-ets_status ets_explain_write(const ets_profile *profile, const ets_explain_options *options,
-                             const ets_output *output, ets_outcome *outcome, ets_error *error) {
+ets_status ets_write_explanation(const ets_profile *profile, const ets_explain_options *options,
+                                 const ets_output *output, ets_outcome *outcome, ets_error *error) {
     question asked = {.outcome = ETS_OUTCOME_OK};
     ets_copy_sized(&asked.options, sizeof asked.options, options);
     ets_status status = ets_answer(profile, output, error, explain_trace, &asked);
@@ -39,11 +39,11 @@ static ets_status explain_code(ets_call *call, void *context) {
     if (!code) {
         return ets_fail(call->error, ETS_NOT_FOUND, "%s: is not one of ExecuTorch's error codes", text);
     }
-    ets_write_error_code(call->out, code);
+    ets_view_error_code(call->out, code);
     return ETS_OK;
 }
 
-ets_status ets_explain_code_write(const char *code, const ets_output *output, ets_error *error) {
+ets_status ets_write_code_explanation(const char *code, const ets_output *output, ets_error *error) {
     static const ets_profile no_files;
     return ets_answer(&no_files, output, error, explain_code, (void *)&code);
 }

@@ -111,13 +111,13 @@ static void write_csv(ets_writer *out, const ets_explanation *explanation) {
     ets_table_write(&table);
 }
 
-void ets_write_explanation(ets_writer *out, const ets_explanation *explanation) {
+void ets_view_explanation(ets_writer *out, const ets_explanation *explanation) {
     if (out->format == ETS_FORMAT_JSON) {
         write_json(out, explanation);
     } else if (out->format == ETS_FORMAT_CSV) {
         write_csv(out, explanation);
     } else {
-        ets_write_explanation_text(out, explanation);
+        ets_view_explanation_text(out, explanation);
     }
 }
 
@@ -147,12 +147,12 @@ static void write_code_csv(ets_writer *out, const ets_error_code *code) {
     ets_table_write(&table);
 }
 
-void ets_write_error_code(ets_writer *out, const ets_error_code *code) {
+void ets_view_error_code(ets_writer *out, const ets_error_code *code) {
     if (out->format == ETS_FORMAT_JSON) {
         write_code_json(out, code);
     } else if (out->format == ETS_FORMAT_CSV) {
         write_code_csv(out, code);
     } else {
-        ets_write_error_code_text(out, code);
+        ets_view_error_code_text(out, code);
     }
 }

@@ -5,11 +5,11 @@
 #include "analysis/explain.h"
 #include "views/writer.h"
 
-void ets_write_explanation(ets_writer *out, const ets_explanation *explanation);
-void ets_write_error_code(ets_writer *out, const ets_error_code *code);
+void ets_view_explanation(ets_writer *out, const ets_explanation *explanation);
+void ets_view_error_code(ets_writer *out, const ets_error_code *code);
 
 /* The two above in text and in Markdown. */
-void ets_write_explanation_text(ets_writer *out, const ets_explanation *explanation);
-void ets_write_error_code_text(ets_writer *out, const ets_error_code *code);
+void ets_view_explanation_text(ets_writer *out, const ets_explanation *explanation);
+void ets_view_error_code_text(ets_writer *out, const ets_error_code *code);
 
 #endif

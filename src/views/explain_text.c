@@ -123,7 +123,7 @@ static void put_no_incident(ets_writer *out, const ets_explanation *explanation)
                                  complete, ets_plural(complete), losses));
 }
 
-void ets_write_explanation_text(ets_writer *out, const ets_explanation *explanation) {
+void ets_view_explanation_text(ets_writer *out, const ets_explanation *explanation) {
     if (explanation->incidents.count == 0) {
         put_no_incident(out, explanation);
         return;
@@ -141,7 +141,7 @@ void ets_write_explanation_text(ets_writer *out, const ets_explanation *explanat
     }
 }
 
-void ets_write_error_code_text(ets_writer *out, const ets_error_code *code) {
+void ets_view_error_code_text(ets_writer *out, const ets_error_code *code) {
     ets_put_paragraph(
         out, is_markdown(out) ? "### " : "",
         ets_format(out->arena, "%s (0x%02x, %u): %s", code->name, code->code, code->code, code->meaning));

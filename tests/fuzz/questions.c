@@ -83,7 +83,7 @@ static ets_status ask_inspect(asking *a) {
 }
 
 static ets_status ask_explain(asking *a) {
-    return ets_explain_write(a->profile, NULL, &a->output, NULL, &a->error);
+    return ets_write_explanation(a->profile, NULL, &a->output, NULL, &a->error);
 }
 
 static ets_status ask_tensors(asking *a) {

@@ -67,7 +67,7 @@ static ets_outcome explain_as(ets_output_format format, const char *death) {
     ets_explain_options options = {sizeof options, death};
     ets_outcome outcome;
     printed[0] = '\0';
-    assert_int_equal(ets_explain_write(profile, &options, &output, &outcome, NULL), ETS_OK);
+    assert_int_equal(ets_write_explanation(profile, &options, &output, &outcome, NULL), ETS_OK);
     ets_profile_close(profile);
     return outcome;
 }
@@ -194,10 +194,10 @@ static void a_code_needs_no_profile(void **state) {
     (void)state;
     ets_output output = {.size = sizeof output, .write = collect};
     printed[0] = '\0';
-    assert_int_equal(ets_explain_code_write(NULL, &output, NULL), ETS_INVALID_ARGUMENT);
-    assert_int_equal(ets_explain_code_write("0x99", &output, NULL), ETS_NOT_FOUND);
+    assert_int_equal(ets_write_code_explanation(NULL, &output, NULL), ETS_INVALID_ARGUMENT);
+    assert_int_equal(ets_write_code_explanation("0x99", &output, NULL), ETS_NOT_FOUND);
     assert_string_equal(printed, "");
-    assert_int_equal(ets_explain_code_write("35", &output, NULL), ETS_OK);
+    assert_int_equal(ets_write_code_explanation("35", &output, NULL), ETS_OK);
     assert_printed("InvalidProgram (0x23, 35)");
 }
 

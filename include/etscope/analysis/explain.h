@@ -24,12 +24,12 @@ typedef struct ets_explain_options {
 
 /* Describes the trace's latest run that went wrong, and lists the others. That a run went wrong is an
  * answer and not a failure: it is told in `outcome`. `options` and `outcome` may be NULL. */
-ETS_API ets_status ets_explain_write(const ets_profile *profile, const ets_explain_options *options,
-                                     const ets_output *output, ets_outcome *outcome, ets_error *error);
+ETS_API ets_status ets_write_explanation(const ets_profile *profile, const ets_explain_options *options,
+                                         const ets_output *output, ets_outcome *outcome, ets_error *error);
 
 /* Describes one of ExecuTorch's error codes, given as "18", "0x12" or "InvalidArgument". Returns
  * ETS_NOT_FOUND, and writes nothing, if there is no such code. */
-ETS_API ets_status ets_explain_code_write(const char *code, const ets_output *output, ets_error *error);
+ETS_API ets_status ets_write_code_explanation(const char *code, const ets_output *output, ets_error *error);
 
 #ifdef __cplusplus
 }

@@ -13,7 +13,7 @@ static bool is_code(const char *operand) {
 static int explain_code(const cli_arguments *arguments, const char *code) {
     ets_output output = cli_output(arguments);
     ets_error error;
-    ets_status status = ets_explain_code_write(code, &output, &error);
+    ets_status status = ets_write_code_explanation(code, &output, &error);
     if (status == ETS_NOT_FOUND) {
         return cli_error("%s: is neither a file nor one of ExecuTorch's error codes, such as 18, 0x12 or "
                          "InvalidArgument",
@@ -36,7 +36,7 @@ static int explain(const cli_arguments *arguments) {
     ets_output output = cli_output(arguments);
     ets_outcome outcome;
     ets_error error;
-    ets_status status = ets_explain_write(profile, NULL, &output, &outcome, &error);
+    ets_status status = ets_write_explanation(profile, NULL, &output, &outcome, &error);
     return status == ETS_OK && outcome != ETS_OUTCOME_OK ? CLI_CHECK_FAILED : cli_finish(status, &error);
 }
 

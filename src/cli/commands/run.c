@@ -165,7 +165,7 @@ static int explain(const cli_arguments *arguments, const ets_profile *profile, c
     ets_explain_options options = {.size = sizeof options, .death = child->death};
     ets_output output = cli_output(arguments);
     ets_error error;
-    cli_finish(ets_explain_write(profile, &options, &output, NULL, &error), &error);
+    cli_finish(ets_write_explanation(profile, &options, &output, NULL, &error), &error);
     return CLI_CHECK_FAILED;
 }
 
