@@ -3,10 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/file.h"
-
 enum {
-    RELEASE_STEP = 4 << 20,
     WIDEST_ELEMENT = 8,
     GATHERED = 512,
     TYPE_INT64 = 4,
@@ -265,13 +262,10 @@ void ets_read_elements(const ets_elements *elements, size_t first, size_t count,
 }
 
 void ets_release_elements(const ets_elements *elements, size_t first, size_t count) {
-    if (count == 0 || (elements->strides && first + count < elements->count)) {
-        return;
-    }
     size_t size = ets_scalar_size(elements->shape.type);
-    const uint8_t *from = elements->bytes.data + (elements->strides ? 0 : first * size);
-    const uint8_t *to = from + (elements->strides ? elements->bytes.size : count * size);
-    if ((uintptr_t)from / RELEASE_STEP != (uintptr_t)to / RELEASE_STEP) {
-        ets_release_pages_to(to - 1);
+    if (!elements->strides) {
+        ets_release_pages(elements->mapping, (ets_bytes){elements->bytes.data + first * size, count * size});
+    } else if (first + count == elements->count) {
+        ets_release_pages(elements->mapping, elements->bytes);
     }
 }

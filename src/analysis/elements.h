@@ -2,6 +2,7 @@
 #ifndef ETS_ANALYSIS_ELEMENTS_H
 #define ETS_ANALYSIS_ELEMENTS_H
 
+#include "base/file.h"
 #include "formats/trace.h"
 
 /* Only ets_resolve_tensor makes one, so every element is known to lie within `bytes`. */
@@ -12,8 +13,9 @@ typedef struct ets_elements {
     size_t count;
     ets_bytes bytes; /* May be unaligned. */
 
-    /* The caller may set these. If `scale` is not 0, an element reads as (stored - zero_point) * scale. */
-    double scale, zero_point;
+    /* The caller may set these. */
+    double scale, zero_point; /* Unless `scale` is 0, an element reads as (stored - zero_point) * scale. */
+    ets_mapping mapping;      /* The file that `bytes` are in, for ets_release_elements. */
 } ets_elements;
 
 typedef enum ets_presence {

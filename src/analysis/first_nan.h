@@ -14,6 +14,6 @@ typedef struct ets_first_nan {
 
 /* NULL if every value that can be read is finite. */
 const ets_first_nan *ets_find_first_nan(ets_arena *arena, const ets_analysis *analysis,
-                                        ets_bytes debug_buffer);
+                                        const ets_inputs *inputs);
 
 #endif

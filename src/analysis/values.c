@@ -52,7 +52,7 @@ static ets_logger *logger_of(collector *c, const ets_event *event) {
 
 static ets_presence presence_of(collector *c, const ets_trace_tensor *tensor) {
     ets_elements elements;
-    ets_presence presence = ets_resolve_tensor(tensor, c->values->debug_buffer, &elements);
+    ets_presence presence = ets_resolve_tensor(tensor, c->values->inputs->debug_buffer, &elements);
     if (tensor->state != ETS_TENSOR_EXTERNAL) {
         return presence;
     }
@@ -115,11 +115,11 @@ static void add_run(collector *c) {
     }
 }
 
-ets_values *ets_collect_values(ets_arena *arena, const ets_analysis *analysis, ets_bytes debug_buffer) {
+ets_values *ets_collect_values(ets_arena *arena, const ets_analysis *analysis, const ets_inputs *inputs) {
     ets_values *values = ETS_NEW(arena, ets_values, 1);
-    *values = (ets_values){analysis, debug_buffer, ETS_NEW(arena, ets_value_group, analysis->groups.count),
+    *values = (ets_values){analysis, inputs, ETS_NEW(arena, ets_value_group, analysis->groups.count),
                            .run_starts = ETS_NEW(arena, size_t, analysis->runs.count + 1)};
-    collector c = {arena, values, .buffer_budget = (uint64_t)debug_buffer.size * ETS_MAX_BUFFER_REUSE};
+    collector c = {arena, values, .buffer_budget = (uint64_t)inputs->debug_buffer.size * ETS_MAX_BUFFER_REUSE};
     for (; c.run < analysis->runs.count; c.run++) {
         add_run(&c);
         values->run_starts[c.run + 1] = values->values.count;
@@ -135,7 +135,8 @@ ets_values *ets_collect_values(ets_arena *arena, const ets_analysis *analysis, e
 
 ets_elements ets_value_elements(const ets_values *values, const ets_logged_value *value) {
     ets_elements elements;
-    ets_resolve_tensor(value->tensor, values->debug_buffer, &elements);
+    ets_resolve_tensor(value->tensor, values->inputs->debug_buffer, &elements);
+    elements.mapping = ets_find_mapping(&values->inputs->mappings, elements.bytes);
     return elements;
 }
 

@@ -66,7 +66,7 @@ typedef struct ets_value_group {
 
 typedef struct ets_values {
     const ets_analysis *analysis;
-    ets_bytes debug_buffer;
+    const ets_inputs *inputs;
     ets_value_group *groups; /* As the analysis's. */
     ETS_LIST(ets_slot) slots;
     ETS_LIST(ets_logged_value) values; /* In stored order. */
@@ -74,7 +74,7 @@ typedef struct ets_values {
 } ets_values;
 
 /* Reads no tensor. */
-ets_values *ets_collect_values(ets_arena *arena, const ets_analysis *analysis, ets_bytes debug_buffer);
+ets_values *ets_collect_values(ets_arena *arena, const ets_analysis *analysis, const ets_inputs *inputs);
 
 /* Gives the value its statistics, if it can be read and has none yet. */
 void ets_measure_value(const ets_values *values, ets_logged_value *value);

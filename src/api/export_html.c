@@ -53,7 +53,7 @@ static ets_status answer(ets_call *call, void *context) {
     ets_page page = {ets_analyse(arena, call->inputs, NULL)};
     ETS_TRY(make_reports(call, &page));
     page.explanation = ets_explain(arena, page.analysis, NULL);
-    page.first_nan = ets_find_first_nan(arena, page.analysis, call->inputs->debug_buffer);
+    page.first_nan = ets_find_first_nan(arena, page.analysis, call->inputs);
     page.memory = ets_analyse_memory(arena, page.analysis, NULL);
     page.digest = ets_make_digest(arena, &page.by_op, runs_with_problems(arena, &page));
     page.timeline = ets_make_timeline(arena, page.analysis);

@@ -27,7 +27,7 @@ static ets_status load(ets_profile *profile, const ets_input *input, const char 
     } else {
         ETS_PUSH(profile->arena, profile->paths, *name);
     }
-    return ets_map_file(profile->arena, input->path, bytes, error);
+    return ets_load_file(profile->arena, input->path, bytes, &profile->inputs.mappings, error);
 }
 
 static ets_status read_inputs(void *context) {

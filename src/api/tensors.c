@@ -48,7 +48,7 @@ static ets_status collect(const ets_call *call, request *asked, const ets_profil
     for (size_t i = 0; i < analysis->warnings.count; i++) {
         ETS_PUSH(call->arena, asked->warnings, analysis->warnings.items[i]);
     }
-    *values = ets_collect_values(call->arena, analysis, profile->inputs.debug_buffer);
+    *values = ets_collect_values(call->arena, analysis, &profile->inputs);
     if ((*values)->values.count > 0) {
         return ETS_OK;
     }

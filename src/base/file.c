@@ -2,58 +2,23 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    RELEASE_STEP = 4 << 20
+};
+
 typedef struct opened_file {
     int descriptor;
     ets_bytes mapping;
-    struct opened_file *next;
 } opened_file;
-
-/* Dropping pages of any other memory would zero them, so the process's mapped files are listed. */
-static opened_file *mapped_files;
-static pthread_mutex_t mapped_files_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void list_file(opened_file *file) {
-    pthread_mutex_lock(&mapped_files_lock);
-    file->next = mapped_files;
-    mapped_files = file;
-    pthread_mutex_unlock(&mapped_files_lock);
-}
-
-static void unlist_file(const opened_file *file) {
-    pthread_mutex_lock(&mapped_files_lock);
-    opened_file **link = &mapped_files;
-    while (*link != file) {
-        link = &(*link)->next;
-    }
-    *link = file->next;
-    pthread_mutex_unlock(&mapped_files_lock);
-}
-
-void ets_release_pages_to(const uint8_t *byte) {
-    ets_bytes behind = {0};
-    pthread_mutex_lock(&mapped_files_lock);
-    for (const opened_file *file = mapped_files; file; file = file->next) {
-        uintptr_t offset = (uintptr_t)byte - (uintptr_t)file->mapping.data;
-        if (offset < file->mapping.size) {
-            behind = (ets_bytes){file->mapping.data, offset + 1};
-        }
-    }
-    pthread_mutex_unlock(&mapped_files_lock);
-    if (behind.data) {
-        madvise((void *)behind.data, behind.size, MADV_DONTNEED);
-    }
-}
 
 static void close_file(void *resource) {
     opened_file *file = resource;
     if (file->mapping.data) {
-        unlist_file(file);
         munmap((void *)file->mapping.data, file->mapping.size);
     }
     if (file->descriptor >= 0) {
@@ -92,11 +57,11 @@ static bool load(ets_arena *arena, opened_file *file, ets_bytes *bytes) {
         return false;
     }
     *bytes = file->mapping = (ets_bytes){data, (size_t)status.st_size};
-    list_file(file);
     return true;
 }
 
-ets_status ets_map_file(ets_arena *arena, const char *path, ets_bytes *bytes, ets_error *error) {
+ets_status ets_load_file(ets_arena *arena, const char *path, ets_bytes *bytes, ets_mappings *mappings,
+                         ets_error *error) {
     opened_file *file = ETS_NEW(arena, opened_file, 1);
     file->descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     int open_error = errno;
@@ -109,7 +74,38 @@ ets_status ets_map_file(ets_arena *arena, const char *path, ets_bytes *bytes, et
     }
     close(file->descriptor);
     file->descriptor = -1;
+    if (mappings && file->mapping.data) {
+        ETS_PUSH(arena, *mappings, (ets_mapping){file->mapping});
+    }
     return ETS_OK;
+}
+
+ets_status ets_map_file(ets_arena *arena, const char *path, ets_bytes *bytes, ets_error *error) {
+    return ets_load_file(arena, path, bytes, NULL, error);
+}
+
+static bool holds(ets_mapping mapping, ets_bytes part) {
+    uintptr_t offset = (uintptr_t)part.data - (uintptr_t)mapping.bytes.data;
+    return offset < mapping.bytes.size && part.size <= mapping.bytes.size - offset;
+}
+
+ets_mapping ets_find_mapping(const ets_mappings *mappings, ets_bytes part) {
+    for (size_t i = mappings->count; i-- > 0;) {
+        if (holds(mappings->items[i], part)) {
+            return mappings->items[i];
+        }
+    }
+    return (ets_mapping){0};
+}
+
+void ets_release_pages(ets_mapping mapping, ets_bytes passed) {
+    if (!holds(mapping, passed)) {
+        return;
+    }
+    size_t start = (size_t)(passed.data - mapping.bytes.data), end = start + passed.size;
+    if (start / RELEASE_STEP != end / RELEASE_STEP) {
+        madvise((void *)mapping.bytes.data, end, MADV_DONTNEED);
+    }
 }
 
 bool ets_same_file(const char *a, const char *b) {

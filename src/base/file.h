@@ -7,9 +7,24 @@
 /* Maps the file until the arena closes. A pipe, or "-" for standard input, is read to its end. */
 ets_status ets_map_file(ets_arena *arena, const char *path, ets_bytes *bytes, ets_error *error);
 
-/* If the byte is in a file that ets_map_file mapped, the file's pages up to it stop counting as this
- * process's memory until they are read again. Any other memory is left alone. */
-void ets_release_pages_to(const uint8_t *byte);
+/* A file's own pages, which can be dropped and read again. Dropping any other memory would zero it, so only
+ * ets_load_file makes one. Zeroed, it stands for no file. */
+typedef struct ets_mapping {
+    ets_bytes bytes;
+} ets_mapping;
+
+typedef ETS_LIST(ets_mapping) ets_mappings;
+
+/* As ets_map_file, and adds the file to `mappings` unless it had to be read into memory. */
+ets_status ets_load_file(ets_arena *arena, const char *path, ets_bytes *bytes, ets_mappings *mappings,
+                         ets_error *error);
+
+/* The one that holds `part`, or a zeroed one. */
+ets_mapping ets_find_mapping(const ets_mappings *mappings, ets_bytes part);
+
+/* Keeps memory bounded in a pass over a file: call it with each range that was read, and every few MiB the
+ * pages behind stop counting as this process's. A range outside the mapping is ignored. */
+void ets_release_pages(ets_mapping mapping, ets_bytes passed);
 
 /* Whether both paths lead to one existing file. */
 bool ets_same_file(const char *a, const char *b);

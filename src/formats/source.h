@@ -2,7 +2,7 @@
 #ifndef ETS_FORMATS_SOURCE_H
 #define ETS_FORMATS_SOURCE_H
 
-#include "base/text.h"
+#include "base/file.h"
 
 typedef struct ets_source {
     const char *name; /* Begins every error and warning about it. */
@@ -10,6 +10,7 @@ typedef struct ets_source {
     ets_arena *arena;
     ets_texts *warnings;
     ets_error *error;
+    ets_mapping mapping; /* The file that `bytes` are in, if it is mapped. */
 } ets_source;
 
 #endif

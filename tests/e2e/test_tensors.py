@@ -2,10 +2,11 @@
 
 import csv
 import io
+import subprocess
 
 import numpy as np
 import pytest
-from support import values
+from support import paths, values
 
 RANDOM = np.random.default_rng(7)
 ONES = np.ones(4, np.float32)
@@ -268,3 +269,19 @@ def test_outputs_alone_come_with_advice(etscope, corpus, tmp_path):
     text = etscope("tensors", *ours, "--against", *logged(corpus, "cnn_portable"), status=1).stdout
     assert "First divergence: output 0 of the program" in text
     assert "Only the program's outputs were logged" in text
+
+
+@pytest.fixture(scope="module")
+def large_journal(etscope, tmp_path_factory):
+    path = tmp_path_factory.mktemp("large") / "trace.ets"
+    etscope("run", paths.DEMO / "model.pte", "--tensors", "all", "--runs", 40, "-o", path)
+    assert path.stat().st_size > 12 << 20
+    return path
+
+
+def test_pages_are_dropped_only_where_they_can_be_read_again(etscope, large_journal):
+    """A pipe is read into memory, which would come back as zeros if its pages were dropped."""
+    with subprocess.Popen(["cat", large_journal], stdout=subprocess.PIPE) as pipe:
+        result = etscope.json("tensors", "-", "--against", large_journal, stdin=pipe.stdout)
+    assert {row["max_difference"] for row in result["values"]} == {0}
+    assert any(row["max"] for row in result["values"])
