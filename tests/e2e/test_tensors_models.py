@@ -3,6 +3,7 @@
 import copy
 import runpy
 import struct
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -78,6 +79,17 @@ def traced(model, inputs, stem, partitioner=None):
     return [f"{stem}.etdp", "--debug-buffer", f"{stem}.bin", *exported.companions]
 
 
+def traced_with_a_weight_changed(files, weight, by, inputs, stem):
+    """Changes one element in the .pte, which takes far less time than another export."""
+    *_, pte, etrecord = files
+    stored, changed = weight.detach().numpy(), weight.detach().numpy().copy()
+    changed.flat[29] += by
+    assert pte.read_bytes().count(stored.tobytes()) == 1
+    stem.with_suffix(".pte").write_bytes(pte.read_bytes().replace(stored.tobytes(), changed.tobytes()))
+    run_with_etdumpgen(f"{stem}.pte", inputs, f"{stem}.etdp", runs=1, debug_buffer=f"{stem}.bin")
+    return [f"{stem}.etdp", "--debug-buffer", f"{stem}.bin", f"{stem}.pte", etrecord]
+
+
 def reference(program, inputs, path, **options):
     from etscope.reference import save_reference
 
@@ -105,9 +117,8 @@ def test_a_nan_in_the_third_of_five_layers_is_found_from_tensors_alone(etscope, 
 
 def test_a_weight_changed_in_one_layer_of_twelve_is_traced_to_it(etscope, tmp_path):
     model, inputs = Stack(12).eval(), (torch.randn(1, 2, 8),)  # Three dimensions put addmm between views.
-    changed = copy.deepcopy(model)
-    changed.layers[7].weight.data[3, 5] += 0.01
-    good, bad = traced(model, inputs, tmp_path / "good"), traced(changed, inputs, tmp_path / "bad")
+    good = traced(model, inputs, tmp_path / "good")
+    bad = traced_with_a_weight_changed(good, model.layers[7].weight, 0.01, inputs, tmp_path / "bad")
     pytorch = reference(model, inputs, tmp_path / "pytorch.ets")
 
     for sides in (
@@ -116,9 +127,6 @@ def test_a_weight_changed_in_one_layer_of_twelve_is_traced_to_it(etscope, tmp_pa
         [*bad, "--against", pytorch],
     ):
         assert etscope.json("tensors", *sides, status=1)["first_divergence"]["modules"] == ["layers.7"]
-    lowered = traced(model, inputs, tmp_path / "lowered", xnnpack())
-    findings = etscope.json("tensors", *bad, "--against", *lowered, status=1)["findings"]
-    assert findings[-1].startswith("The fault may be as early as instruction 0")
     agreed = etscope.json("tensors", *good, "--against", pytorch)
     assert agreed["comparison"]["values"] == 12 * 3 + 1
 
@@ -148,11 +156,31 @@ def test_exports_of_one_model_never_seem_to_diverge(etscope, attention, ours, th
     )
 
 
-def test_int8_has_a_row_for_each_convolution_with_pytorchs_snr(etscope, tmp_path):
+@pytest.fixture(scope="module")
+def residual(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("residual")
+    torch.manual_seed(0)
+    model, inputs = Residual().eval(), (torch.randn(1, 3, 8, 8),)
+    return SimpleNamespace(
+        model=model,
+        inputs=inputs,
+        portable=traced(model, inputs, folder / "portable"),
+        xnnpack=traced(model, inputs, folder / "xnnpack", xnnpack()),
+    )
+
+
+def test_a_baseline_that_hides_the_faulty_layer_is_said_to(etscope, residual, tmp_path):
+    weight = residual.model.body.weight
+    bad = traced_with_a_weight_changed(residual.portable, weight, 10, residual.inputs, tmp_path / "bad")
+    findings = etscope.json("tensors", *bad, "--against", *residual.xnnpack, status=1)["findings"]
+    assert findings[-1].startswith("The fault may be as early as instruction 0")
+
+
+def test_int8_has_a_row_for_each_convolution_with_pytorchs_snr(etscope, residual, tmp_path):
     from executorch.backends.xnnpack.quantizer import xnnpack_quantizer as backend
     from torchao.quantization.pt2e.quantize_pt2e import convert_pt2e, prepare_pt2e
 
-    model, inputs = Residual().eval(), (torch.randn(1, 3, 8, 8),)
+    model, inputs = residual.model, residual.inputs
     stem = model.norm(model.stem(*inputs)).relu()
     expected = {"stem": stem, "body": model.body_norm(model.body(stem))}
     quantizer = backend.XNNPACKQuantizer().set_global(backend.get_symmetric_quantization_config())
@@ -160,10 +188,7 @@ def test_int8_has_a_row_for_each_convolution_with_pytorchs_snr(etscope, tmp_path
     prepared(*inputs)
     int8 = traced(convert_pt2e(prepared), inputs, tmp_path / "int8", xnnpack(per_op_mode=True))
 
-    for baseline in (
-        traced(model, inputs, tmp_path / "float"),
-        [reference(model, inputs, tmp_path / "t.ets")],
-    ):
+    for baseline in (residual.portable, [reference(model, inputs, tmp_path / "t.ets")]):
         result = etscope.json("tensors", *int8, "--save", tmp_path, "--against", *baseline, status=1)
         rows = [row for row in result["values"] if row["role"] == "output"]
         convolutions = {row["modules"][0]: row for row in rows if "aten.convolution.default" in row["ops"]}
@@ -179,9 +204,8 @@ def test_int8_has_a_row_for_each_convolution_with_pytorchs_snr(etscope, tmp_path
     assert etscope.json("tensors", *int8, "--against", *baseline, "--min-snr", 20)["first_divergence"] is None
 
 
-def test_one_delegate_call_for_everything_and_different_inputs_are_both_said(etscope, tmp_path):
-    model, inputs = Residual().eval(), (torch.randn(1, 3, 8, 8),)
-    files = traced(model, inputs, tmp_path / "model", xnnpack())
+def test_one_delegate_call_for_everything_and_different_inputs_are_both_said(etscope, residual, tmp_path):
+    model, inputs, files = residual.model, residual.inputs, residual.xnnpack
     assert "per_op_mode=True" in etscope.json("tensors", *files)["findings"][-1]
     other = reference(model, (inputs[0] + 1,), tmp_path / "other.ets")
     findings = etscope.json("tensors", *files, "--against", other, status=1)["findings"]
@@ -215,6 +239,22 @@ def test_the_reference_holds_pytorchs_values_and_changes_nothing(etscope, tmp_pa
         np.testing.assert_array_equal(np.load(tmp_path / row["file"]), output.float())
 
 
+class InPlace(nn.Module):
+    def forward(self, x, y, z):
+        return z.mul_(2) + x.add_(1) * y
+
+
+def test_inputs_that_are_changed_come_first_among_the_outputs_as_in_executorch(etscope, tmp_path):
+    model, inputs = InPlace(), tuple(torch.randn(4) for _ in range(3))
+    files = traced(model, copy.deepcopy(inputs), tmp_path / "model")
+    program = torch.export.export(model, copy.deepcopy(inputs))
+    for form in (program, program.run_decompositions({})):
+        with torch.inference_mode():
+            path = reference(form, inputs, tmp_path / "t.ets")
+        rows = etscope.json("tensors", *files, "--against", path)["values"]
+        assert [row["verdict"] for row in rows if row["role"] == "result"] == 3 * ["agrees"]
+
+
 def test_the_reference_takes_an_edge_program(etscope, tmp_path):
     from executorch.exir import to_edge
 
@@ -228,10 +268,58 @@ def test_the_reference_takes_an_edge_program(etscope, tmp_path):
     assert [row["ops"] for row in rows if not row["baseline"]] == 2 * [["aten.permute_copy.default"]]
 
 
+class Plain(Stack):
+    def forward(self, x):
+        return self.layers[1](x + self.layers[0](x))
+
+
+class Guarded(Stack):
+    @torch.no_grad()
+    def forward(self, x):
+        with torch.autocast("cpu", enabled=False):
+            y = self.layers[0](x)
+        return self.layers[1](x + y)
+
+
+def test_the_reference_sees_into_no_grad_and_autocast_blocks(etscope, tmp_path):
+    model, plain, inputs = Guarded(2), Plain(2), (torch.randn(2, 8),)
+    plain.load_state_dict(model.state_dict())
+    program = torch.export.export(model, inputs)
+    assert "wrap_with_set_grad_enabled" in str(program.graph)
+    ours, theirs = (
+        reference(program, inputs, tmp_path / "a.ets"),
+        reference(plain, inputs, tmp_path / "b.ets"),
+    )
+    result = etscope.json("tensors", ours, "--against", theirs)
+    assert [(row["ops"], row["modules"][0], row["verdict"]) for row in result["values"] if row["ops"]] == [
+        (["aten.linear.default"], "layers.0", "agrees"),
+        (["aten.add.Tensor"], "", "agrees"),
+        (["aten.linear.default"], "layers.1", "agrees"),
+    ]
+
+
+class Spectrum(nn.Module):
+    def forward(self, x):
+        return torch.fft.rfft(x), x + 1
+
+
+def test_an_output_that_cannot_be_read_keeps_its_position(etscope, tmp_path):
+    rows = etscope.json("tensors", reference(Spectrum(), (torch.ones(4),), tmp_path / "t.ets"))["values"]
+    results = [(row["position"], row["dtype"], row["state"]) for row in rows if row["role"] == "result"]
+    assert results == [(0, "complex64", "missing"), (1, "float32", "present")]
+
+
 def test_a_reference_that_fails_leaves_no_file(tmp_path):
-    program = torch.export.export(nn.Embedding(4, 2), (torch.tensor([1]),))
+    index, path = torch.tensor([1]), tmp_path / "pytorch.ets"
+    program = torch.export.export(nn.Embedding(4, 2), (index,))
     with pytest.raises(IndexError):
-        reference(program, (torch.tensor([9]),), tmp_path / "pytorch.ets")
+        reference(program, (9 * index,), path)
+    with pytest.raises(ValueError, match="takes 1 inputs"):
+        reference(program, (index, index), path)
+    with pytest.raises(ValueError, match="scale"):
+        reference(program, (index,), path, keyword_inputs={"scale": index})
+    with pytest.raises(TypeError, match="exported_program"):
+        reference("model.pte", (index,), path)
     assert not list(tmp_path.iterdir())
 
 

@@ -1,5 +1,6 @@
 """Builds an ETDump with values, and its debug buffer, from tensors and numbers."""
 
+import ctypes
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,8 @@ def _tensor(value, buffer):
     if isinstance(value, np.ndarray):
         strides, data = [stride // value.itemsize for stride in value.strides], value.ravel("K").tobytes()
     else:
-        strides, data = list(value.stride()), bytes(value.untyped_storage())
+        storage = value.untyped_storage()
+        strides, data = list(value.stride()), ctypes.string_at(storage.data_ptr(), storage.nbytes())
     buffer += b"\0" * (1 + len(buffer) % 2)
     offset = len(buffer) if data else -1
     buffer += data

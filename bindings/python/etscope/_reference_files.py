@@ -27,6 +27,9 @@ _TYPES = {
     torch.float16: (5, 6),
     torch.float32: (6, 7),
     torch.float64: (7, 8),
+    torch.complex32: (8, 9),
+    torch.complex64: (9, 10),
+    torch.complex128: (10, 11),
     torch.bool: (11, 12),
     torch.bfloat16: (15, 13),
     torch.float8_e5m2: (23, 15),
@@ -141,7 +144,7 @@ class Journal:
         return int(self._library.ets_name_intern(self._recorder, text.encode()))
 
     def _log_tensor(self, tensor: torch.Tensor, **fields: object) -> None:
-        dense = tensor.detach().cpu().resolve_neg().contiguous()
+        dense = tensor.detach().cpu().resolve_conj().resolve_neg().contiguous()
         sizes = (c_int64 * dense.dim())(*dense.shape)
         view = _TensorView(_TYPES[dense.dtype][0], dense.dim(), sizes, None, dense.data_ptr())
         self._log(type=_TENSOR, tensors=ctypes.pointer(view), tensor_count=1, **fields)
@@ -157,15 +160,17 @@ class Graph:
     def __init__(self) -> None:
         self._graph: dict[str, Any] = {"inputs": [], "outputs": [], "nodes": [], "tensor_values": {}}
         self._input_specs: list[dict[str, Any]] = []
-        self._names: dict[str, list[str]] = {}  # For each node, the tensors that it stands for.
+        # For each node, the names of its results. One that is no tensor has None.
+        self._names: dict[torch.fx.Node, Sequence[str | None]] = {}
         self._handles: dict[object, int] = {}
 
     @property
     def node_count(self) -> int:
         return len(self._graph["nodes"])
 
-    def add_input(self, name: str, tensor: torch.Tensor, *, is_constant: bool) -> None:
-        self._names[name] = [name]
+    def add_input(self, node: torch.fx.Node, tensor: torch.Tensor, *, is_constant: bool) -> None:
+        name = node.name
+        self._names[node] = [name]
         declared = self._declare(name, tensor)
         self._graph["inputs"].append(declared)
         constant = {"tensor_constant": {"arg": {"name": name}, "tensor_constant_name": name}}
@@ -173,10 +178,16 @@ class Graph:
 
     def add_item(self, getitem: torch.fx.Node) -> None:
         source, index = getitem.args
-        self._names[getitem.name] = self._names.get(source.name, [])[index:][:1]
+        self._names[getitem] = self._names.get(source, [])[index:][:1]
+
+    def add_alias(self, node: torch.fx.Node, sources: Sequence[object]) -> None:
+        """For a node that only passes on the results of others, into a subgraph or out of it."""
+        named = (self._names.get(source) if isinstance(source, torch.fx.Node) else None for source in sources)
+        self._names[node] = [names[0] if names else None for names in named]
 
     def add_node(self, node: torch.fx.Node, tensors: Sequence[torch.Tensor]) -> None:
-        names = self._names[node.name] = [f"{node.name}.{index}" for index in range(len(tensors))]
+        names = [f"{node.name}.{self.node_count}.{index}" for index in range(len(tensors))]
+        self._names[node] = names
         # In the edge dialect, the nodes that came from one operator share a handle.
         handle = self._handles.setdefault(node.meta.get("debug_handle") or node, len(self._handles) + 1)
         modules = (node.meta.get("nn_module_stack") or {}).items()
@@ -224,7 +235,7 @@ class Graph:
     def _tensors_in(self, argument: object) -> list[dict[str, str]]:
         nodes: list[torch.fx.Node] = []
         torch.fx.map_arg(argument, nodes.append)
-        return [{"name": name} for node in nodes for name in self._names.get(node.name, [])]
+        return [{"name": name} for node in nodes for name in self._names.get(node, []) if name]
 
     def _arguments(self, node: torch.fx.Node) -> Iterator[dict[str, Any]]:
         """Tensors give the dataflow, and numbers the scales and zero points."""
