@@ -3,8 +3,6 @@
 #include <math.h>
 
 enum {
-    TYPE_HALF = 5,
-    TYPE_BFLOAT16 = 15,
     /* In dB. Each is well under what rounding in that type leaves after many layers. */
     FLOAT_SNR = 80,
     HALF_SNR = 40,
@@ -37,7 +35,7 @@ static double snr_for(int type) {
     if (ets_scalar_is_real(type) && ets_scalar_size(type) == 1) {
         return FLOAT8_SNR;
     }
-    return type == TYPE_HALF ? HALF_SNR : type == TYPE_BFLOAT16 ? BFLOAT16_SNR : FLOAT_SNR;
+    return type == ETS_FLOAT16 ? HALF_SNR : type == ETS_BFLOAT16 ? BFLOAT16_SNR : FLOAT_SNR;
 }
 
 static ets_elements dequantised(const ets_values *values, const ets_logged_value *value) {
@@ -213,6 +211,12 @@ static const char *group_key(ets_arena *arena, const ets_values *values, size_t 
 static void compare_groups(const comparer *c, uint32_t group, uint32_t other) {
     ets_divergence *result = c->result;
     ets_pairing pairing = ets_pair_slots(c->arena, c->values, group, c->baseline, other, c->pairs);
+    const char *name = c->values->analysis->groups.items[group].method.name;
+    const char *other_name = c->baseline->analysis->groups.items[other].method.name;
+    if (name && other_name && !ets_same_text(name, other_name)) {
+        result->method = name;
+        result->baseline_method = other_name;
+    }
     result->pairing = ETS_MAX(result->pairing, pairing);
     result->is_approximate |=
         pairing == ETS_PAIRED_BY_GRAPH &&

@@ -34,6 +34,7 @@ typedef struct ets_divergence {
     ets_pairing pairing;         /* The loosest of any method. */
     ets_comparison *comparisons; /* One for each value. */
     size_t compared, runs_compared, runs_left_over;
+    const char *method, *baseline_method; /* Set only if methods of different names were compared. */
     bool is_approximate; /* One side is quantised or of a narrower type, so every layer adds error. */
 } ets_divergence;
 

@@ -6,9 +6,6 @@
 enum {
     WIDEST_ELEMENT = 8,
     GATHERED = 512,
-    TYPE_INT64 = 4,
-    TYPE_DOUBLE = 7,
-    TYPE_BOOL = 11,
 };
 
 /* ---- Scalar types ---- */
@@ -93,12 +90,12 @@ bool ets_scalar_is_real(int type) {
 ets_trace_tensor ets_scalar_as_tensor(const ets_trace_value *value) {
     static const uint8_t truth[] = {0, 1};
     if (value->kind == ETS_VALUE_BOOL) {
-        return (ets_trace_tensor){.shape.type = TYPE_BOOL, .data = {&truth[value->integer != 0], 1}};
+        return (ets_trace_tensor){.shape.type = ETS_BOOL, .data = {&truth[value->integer != 0], 1}};
     }
     if (value->kind == ETS_VALUE_INT) {
-        return (ets_trace_tensor){.shape.type = TYPE_INT64, .data = {(const uint8_t *)&value->integer, 8}};
+        return (ets_trace_tensor){.shape.type = ETS_INT64, .data = {(const uint8_t *)&value->integer, 8}};
     }
-    return (ets_trace_tensor){.shape.type = TYPE_DOUBLE, .data = {(const uint8_t *)&value->real, 8}};
+    return (ets_trace_tensor){.shape.type = ETS_FLOAT64, .data = {(const uint8_t *)&value->real, 8}};
 }
 
 /* ---- Layout ---- */

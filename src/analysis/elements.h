@@ -5,6 +5,17 @@
 #include "base/file.h"
 #include "formats/trace.h"
 
+/* The scalar types that get treatment of their own. */
+enum {
+    ETS_INT64 = 4,
+    ETS_FLOAT16 = 5,
+    ETS_FLOAT32 = 6,
+    ETS_FLOAT64 = 7,
+    ETS_BOOL = 11,
+    ETS_BFLOAT16 = 15,
+    ETS_UINT64 = 29,
+};
+
 /* Only ets_resolve_tensor makes one, so every element is known to lie within `bytes`. */
 typedef struct ets_elements {
     ets_shape shape;
@@ -24,7 +35,7 @@ typedef enum ets_presence {
     ETS_NOT_KEPT,        /* The recorder's sink had no room. */
     ETS_NO_DEBUG_BUFFER, /* It is in a debug buffer, and none was given. */
     ETS_OUT_OF_BOUNDS,   /* It passes the end of its data: the file is cut short, or is another trace's. */
-    ETS_UNREADABLE,      /* Its type is unknown or packed, or its sizes or strides are impossible. */
+    ETS_UNREADABLE,      /* Its type is unknown, complex or packed, or its sizes or strides are impossible. */
 } ets_presence;
 
 enum {

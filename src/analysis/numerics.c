@@ -7,9 +7,6 @@
 enum {
     DECODED_BLOCK = 1024,
     IN_PLACE_BLOCK = 16 * DECODED_BLOCK,
-    TYPE_INT64 = 4,
-    TYPE_FLOAT = 6,
-    TYPE_UINT64 = 29,
 };
 
 typedef struct tally {
@@ -45,7 +42,7 @@ static bool tally_finite(tally *all, const void *actual, const void *reference, 
 
 /* A double cannot tell neighbours past 2^53 apart, so 64-bit integers are subtracted as they are. */
 static void tally_long_errors(ets_sums *sums, const ets_elements *actual, const ets_elements *reference) {
-    uint64_t bias = actual->shape.type == TYPE_INT64 ? UINT64_C(1) << 63 : 0;
+    uint64_t bias = actual->shape.type == ETS_INT64 ? UINT64_C(1) << 63 : 0;
     sums->error_power = sums->largest_error = 0;
     for (size_t i = 0; i < actual->count; i++) {
         uint64_t a = 0, r = 0;
@@ -74,7 +71,7 @@ static void tally_decoded(tally *all, const ets_elements *actual, const ets_elem
 }
 
 static bool is_plain_float(const ets_elements *elements) {
-    return elements->shape.type == TYPE_FLOAT && !elements->strides && elements->scale == 0;
+    return elements->shape.type == ETS_FLOAT32 && !elements->strides && elements->scale == 0;
 }
 
 static tally tally_all(const ets_elements *actual, const ets_elements *reference) {
@@ -121,7 +118,7 @@ static bool have_one_dense_layout(const ets_elements *a, const ets_elements *b) 
 }
 
 static bool are_long_integers(const ets_elements *a, const ets_elements *b, const ets_sums *sums) {
-    return (a->shape.type == TYPE_INT64 || a->shape.type == TYPE_UINT64) && a->shape.type == b->shape.type &&
+    return (a->shape.type == ETS_INT64 || a->shape.type == ETS_UINT64) && a->shape.type == b->shape.type &&
            a->scale == 0 && b->scale == 0 && ETS_MAX(-sums->min, sums->max) >= 0x1p53;
 }
 

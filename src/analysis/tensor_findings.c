@@ -213,9 +213,8 @@ static const char *advise(ets_arena *arena, const ets_tensors *tensors) {
         return say_how_to_split(arena, "The whole method");
     }
     if (slot && count == 0) {
-        return "Only the program's outputs were logged. To find the operator, log every tensor, as `etscope "
-               "run "
-               "--tensors all` does.";
+        return "Only the program's outputs were logged. To find the operator, log every tensor, as "
+               "`etscope run --tensors all` does.";
     }
     bool is_exact =
         tensors->first_divergence && !tensors->divergence->is_approximate && !tensors->different_input;
@@ -237,60 +236,4 @@ ets_texts ets_tensor_findings(ets_arena *arena, const ets_tensors *tensors) {
         ETS_PUSH(arena, findings, advice);
     }
     return findings;
-}
-
-/* ---- Warnings ---- */
-
-static void warn_of_missing(ets_arena *arena, const char *whose, const size_t *counts, ets_texts *warnings) {
-    static const char *const causes[ETS_UNREADABLE + 1] = {
-        [ETS_NOT_KEPT] = "the recorder had no room; give it more, or record summaries",
-        [ETS_NO_DEBUG_BUFFER] = "the data is in a debug buffer; name it with --debug-buffer",
-        [ETS_OUT_OF_BOUNDS] = "the debug buffer is too small, so it is cut short or is another trace's",
-        [ETS_UNREADABLE] = "the type is unknown or packed, or the layout is impossible",
-    };
-    for (size_t i = 0; i < ETS_COUNT(causes); i++) {
-        if (causes[i] && counts[i] > 0) {
-            ETS_PUSH(arena, *warnings,
-                     ets_format(arena, "%zu tensor%s missing%s: %s", counts[i],
-                                counts[i] == 1 ? " is" : "s are", whose, causes[i]));
-        }
-    }
-}
-
-static void warn_of_comparison(ets_arena *arena, const ets_tensors *tensors, ets_texts *warnings) {
-    const ets_divergence *divergence = tensors->divergence;
-    size_t counts[ETS_UNREADABLE + 1] = {0}, not_compared = 0;
-    for (size_t i = 0; i < divergence->baseline->values.count; i++) {
-        counts[divergence->baseline->values.items[i].presence]++;
-    }
-    warn_of_missing(arena, " from the baseline", counts, warnings);
-    for (size_t i = 0; i < tensors->values->values.count; i++) {
-        not_compared += divergence->comparisons[i].verdict == ETS_NOT_COMPARED;
-    }
-    if (not_compared > 0) {
-        ETS_PUSH(arena, *warnings,
-                 ets_format(arena,
-                            "%zu pair%s not compared: one side is missing, is only a summary, or is "
-                            "quantised with no one scale in its ETRecord",
-                            not_compared, not_compared == 1 ? " was" : "s were"));
-    }
-    if (divergence->pairing == ETS_PAIRED_BY_RESULT) {
-        ETS_PUSH(arena, *warnings,
-                 "the two sides ran different instructions, so only the program's outputs are compared; give "
-                 "each side its ETRecord to compare the layers");
-    }
-    if (divergence->runs_left_over > 0) {
-        ETS_PUSH(arena, *warnings,
-                 ets_format(arena, "the baseline has no run to go with %zu of the %zu runs",
-                            divergence->runs_left_over, tensors->run_count));
-    }
-}
-
-ets_texts ets_tensor_warnings(ets_arena *arena, const ets_tensors *tensors) {
-    ets_texts warnings = {0};
-    warn_of_missing(arena, "", tensors->counts, &warnings);
-    if (tensors->divergence) {
-        warn_of_comparison(arena, tensors, &warnings);
-    }
-    return warnings;
 }

@@ -7,9 +7,6 @@
 /* The verdicts, then what to make of them and what to try next. */
 ets_texts ets_tensor_findings(ets_arena *arena, const ets_tensors *tensors);
 
-/* What could not be read or compared. */
-ets_texts ets_tensor_warnings(ets_arena *arena, const ets_tensors *tensors);
-
 /* The verdict on `first_nan` or on `first_infinity`. */
 const char *ets_say_not_finite(ets_arena *arena, const ets_tensors *tensors, const ets_logged_value *value);
 

@@ -119,7 +119,8 @@ ets_values *ets_collect_values(ets_arena *arena, const ets_analysis *analysis, c
     ets_values *values = ETS_NEW(arena, ets_values, 1);
     *values = (ets_values){analysis, inputs, ETS_NEW(arena, ets_value_group, analysis->groups.count),
                            .run_starts = ETS_NEW(arena, size_t, analysis->runs.count + 1)};
-    collector c = {arena, values, .buffer_budget = (uint64_t)inputs->debug_buffer.size * ETS_MAX_BUFFER_REUSE};
+    collector c = {arena, values,
+                   .buffer_budget = (uint64_t)inputs->debug_buffer.size * ETS_MAX_BUFFER_REUSE};
     for (; c.run < analysis->runs.count; c.run++) {
         add_run(&c);
         values->run_starts[c.run + 1] = values->values.count;

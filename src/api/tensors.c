@@ -5,10 +5,15 @@
 #include <string.h>
 
 #include "analysis/tensor_findings.h"
+#include "analysis/tensor_warnings.h"
 #include "api/tensors_save.h"
 #include "views/tensors.h"
 
 #define DEFAULT_ATOL 1e-6
+
+enum {
+    MOST_NAMES_LISTED = 8
+};
 
 typedef struct request {
     ets_tensors_options options;
@@ -59,26 +64,44 @@ static ets_status collect(const ets_call *call, request *asked, const ets_profil
                     trace_file(profile));
 }
 
+static ets_status refuse_method(const ets_call *call, const char *method, const ets_values *values) {
+    ets_texts names = {0};
+    for (size_t i = 0; i < values->analysis->groups.count; i++) {
+        const char *name = values->analysis->groups.items[i].method.name;
+        if (name && values->groups[i].loggers.count > 0 && names.count < MOST_NAMES_LISTED) {
+            ets_add_distinct(call->arena, &names, name);
+        }
+    }
+    return ets_fail(call->error, ETS_NOT_FOUND, "%s: has no values of a method called %s; %s%s",
+                    trace_file(call->profile), method,
+                    names.count > 0 ? "it has those of "
+                                    : "it takes the .pte or the ETRecord to name its methods",
+                    ets_join(call->arena, names.items, names.count, ", "));
+}
+
 static ets_status select_runs(const ets_call *call, const ets_tensors_options *options,
                               const ets_values *values, bool *selected) {
     const ets_analysis *analysis = values->analysis;
-    bool any = false;
-    for (size_t i = 0; i < analysis->runs.count; i++) {
+    uint32_t first = ETS_NONE, last = 0;
+    for (uint32_t i = 0; i < analysis->runs.count; i++) {
         const char *method = analysis->groups.items[analysis->runs.items[i].group].method.name;
-        selected[i] = values->run_starts[i + 1] > values->run_starts[i] &&
-                      (!options->run || *options->run == i) &&
-                      (!options->method || ets_same_text(options->method, method));
-        any |= selected[i];
+        if (values->run_starts[i + 1] > values->run_starts[i] &&
+            (!options->method || ets_same_text(options->method, method))) {
+            selected[i] = !options->run || *options->run == i;
+            first = ETS_MIN(first, i);
+            last = i;
+        }
     }
-    if (any) {
+    if (first == ETS_NONE) {
+        return refuse_method(call, options->method, values);
+    }
+    if (!options->run || (*options->run <= last && selected[*options->run])) {
         return ETS_OK;
     }
     return ets_fail(call->error, ETS_NOT_FOUND,
-                    "%s: has no values%s%s%s; they begin in run %" PRIu32 " and end in run %" PRIu32,
-                    trace_file(call->profile),
-                    options->run ? ets_format(call->arena, " in run %" PRIu32, *options->run) : "",
-                    options->method ? " of a method called " : "", options->method ? options->method : "",
-                    values->values.items[0].run, ETS_LAST(values->values).run);
+                    "%s: has no values in run %" PRIu32 "; they begin in run %" PRIu32
+                    " and end in run %" PRIu32,
+                    trace_file(call->profile), *options->run, first, last);
 }
 
 static ets_status examine(const ets_call *call, request *asked, ets_tensors *tensors) {
@@ -113,6 +136,7 @@ static ets_status answer(ets_call *call, void *context) {
     ETS_TRY(examine(call, asked, &tensors));
     asked->verdict.has_nan = tensors.first_nan != NULL;
     asked->verdict.has_infinity = tensors.first_infinity != NULL;
+    asked->verdict.read_nothing = tensors.counts[ETS_PRESENT] + tensors.counts[ETS_ONLY_SUMMARY] == 0;
     asked->verdict.diverges = tensors.first_divergence != NULL;
 
     ets_tensors_view view = {&tensors, ets_tensor_findings(call->arena, &tensors), asked->warnings};

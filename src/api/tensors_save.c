@@ -10,8 +10,6 @@
 
 enum {
     BLOCK = 2048,
-    TYPE_FLOAT = 6,
-    TYPE_DOUBLE = 7,
 };
 
 static void put_block(ets_writer *out, const ets_elements *elements, int type, size_t first, size_t count) {
@@ -22,7 +20,7 @@ static void put_block(ets_writer *out, const ets_elements *elements, int type, s
     } else {
         ets_read_elements(elements, first, count, wide);
     }
-    bool is_narrowed = type != elements->shape.type && type == TYPE_FLOAT;
+    bool is_narrowed = type != elements->shape.type && type == ETS_FLOAT32;
     for (size_t i = 0; is_narrowed && i < count; i++) {
         narrow[i] = (float)wide[i];
     }
@@ -35,7 +33,7 @@ static ets_status write_npy(ets_call *call, void *context) {
     ets_shape shape = elements->shape;
     ets_bytes header = ets_npy_header(call->arena, &shape);
     if (header.size == 0) {
-        shape.type = ets_scalar_size(shape.type) < sizeof(float) ? TYPE_FLOAT : TYPE_DOUBLE;
+        shape.type = ets_scalar_size(shape.type) < sizeof(float) ? ETS_FLOAT32 : ETS_FLOAT64;
         header = ets_npy_header(call->arena, &shape);
     }
     ets_put_bytes(call->out, header.data, header.size);

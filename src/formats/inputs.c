@@ -86,7 +86,8 @@ static const char *why_unknown(ets_bytes bytes) {
 
 ets_status ets_inputs_add(ets_arena *arena, ets_inputs *inputs, const char *name, ets_bytes bytes,
                           ets_error *error) {
-    ets_source source = {name, bytes, arena, &inputs->warnings, error, ets_find_mapping(&inputs->mappings, bytes)};
+    ets_source source = {
+        name, bytes, arena, &inputs->warnings, error, ets_find_mapping(&inputs->mappings, bytes)};
     for (size_t i = 0; bytes.size && i < ETS_COUNT(readers); i++) {
         if (readers[i].recognises(bytes)) {
             ETS_TRY(readers[i].add(&source, inputs));

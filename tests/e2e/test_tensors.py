@@ -190,6 +190,41 @@ def test_a_check_that_compared_nothing_does_not_pass(etscope, tmp_path):
     assert "--against" in etscope("tensors", *ours, "--min-snr", 3, status=2).stderr
 
 
+def test_a_search_that_read_nothing_lists_the_values_but_does_not_pass(etscope, tmp_path):
+    etdump, *_ = values.write(tmp_path / "trace", [ONES * np.nan])
+    result = etscope.json("tensors", etdump, status=2)
+    assert [row["missing_because"] for row in result["values"]] == ["no debug buffer"]
+
+
+def test_another_traces_debug_buffer_is_doubted(etscope, tmp_path):
+    ours = values.write(tmp_path / "ours", [ONES, ONES])
+    other = values.write(tmp_path / "other", [np.full(64, 0.1, np.float32)])
+
+    def doubts(*files):
+        warnings = etscope("tensors", *files, status=None).stderr.splitlines()
+        return " ".join(warning for warning in warnings if ".bin: " in warning)
+
+    assert not doubts(*ours, "--against", *other)
+    assert "other.bin: has data where the trace has padding" in doubts(ours[0], *other[1:])
+    assert "other.bin: has data" in doubts(*ours, "--against", ours[0], *other[1:])
+    assert "other.bin: is read for several traces" in doubts(ours[0], *other)
+
+
+@pytest.mark.parametrize("name", ["poisoned", "cnn_portable", "cnn_xnnpack", "cnn_int8"])
+def test_etdumpgens_own_debug_buffer_is_not_doubted(etscope, corpus, name):
+    assert etscope.json("tensors", *logged(corpus, name), status=None)["warnings"] == []
+
+
+def test_the_wrong_method_is_named(etscope, corpus, tmp_path):
+    for method in ("decode", "prefill"):
+        options = ["--method", method, "--tensors", "outputs", "-o", tmp_path / method]
+        etscope("run", corpus / "two_methods.pte", *options)
+    stderr = etscope("tensors", tmp_path / "decode", "--against", tmp_path / "prefill", status=1).stderr
+    assert "the method decode is compared with the baseline's prefill" in stderr
+    stderr = etscope("tensors", tmp_path / "decode", "--method", "forward", status=2).stderr
+    assert "no values of a method called forward; it has those of decode" in stderr
+
+
 def test_a_trace_with_no_values_says_how_to_get_them(etscope, corpus):
     assert "--tensors all" in etscope("tensors", corpus / "poisoned.etdp", status=2).stderr
 

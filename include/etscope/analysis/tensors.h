@@ -26,6 +26,7 @@ typedef struct ets_tensors_verdict {
     bool has_nan;
     bool has_infinity;
     bool diverges;
+    bool read_nothing; /* Every value is listed as missing, so the above say nothing. */
 } ets_tensors_verdict;
 
 /* Writes what `etscope tensors` prints. `options` and `verdict` may be NULL. Returns ETS_NOT_FOUND if the

@@ -38,7 +38,13 @@ static int run(const cli_arguments *arguments) {
     ets_tensors_verdict verdict = {.size = sizeof verdict};
     ets_error error;
     int status = cli_finish(ets_write_tensors(profile, &options, &output, &verdict, &error), &error);
-    return status == CLI_DONE && (verdict.has_nan || verdict.diverges) ? CLI_CHECK_FAILED : status;
+    if (status != CLI_DONE) {
+        return status;
+    }
+    if (verdict.has_nan || verdict.diverges) {
+        return CLI_CHECK_FAILED;
+    }
+    return verdict.read_nothing ? CLI_BAD_INPUT : CLI_DONE;
 }
 
 const cli_command cli_tensors_command = {
