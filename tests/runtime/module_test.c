@@ -1,4 +1,5 @@
 /* The module API, when things go well. */
+#include "analysis/memory.h"
 #include "support.h"
 
 static const float one[] = {1};
@@ -180,12 +181,18 @@ static ets_status run_demo_in_pools(size_t method_pool, size_t temporary_pool) {
 }
 
 static void pools_of_the_measured_sizes_are_just_enough(void **state) {
-    (void)state;
+    const fixture *test = *state;
     size_t method_pool = 0, temporary_pool = 0;
     ets_module *module = open_path(DEMO);
     assert_int_equal(run(module, NULL, DEMO_INPUT), ETS_OK);
     ets_module_get_pool_use(module, &method_pool, &temporary_pool);
+    ets_inputs inputs = {.trace = saved_trace(test, module)};
     ets_module_close(module, NULL);
+
+    ets_memory shown = ets_analyse_memory(test->arena, ets_analyse(test->arena, &inputs, NULL), NULL);
+    assert_int_equal(shown.allocators.count, 2);
+    assert_int_equal(shown.allocators.items[0].needed, method_pool);
+    assert_int_equal(shown.allocators.items[1].needed, temporary_pool);
 
     assert_int_equal(run_demo_in_pools(method_pool, temporary_pool), ETS_OK);
     assert_int_equal(run_demo_in_pools(method_pool - 1, temporary_pool), ETS_MODEL_FAILED);
