@@ -31,7 +31,7 @@ ETS_API int ets_console_stream(void *console, const void *data, size_t size);
 
 /* Prints a whole file: a journal's memory, or what ets_recorder_save() or ets_etdump_write() gives it as
  * their callback. Call ets_console_end() after the last piece. A file is read only if every line of it
- * arrives. A console that carries a stream cannot carry a file at the same time. */
+ * arrives. A stream may share the console, but must send nothing from a file's first piece to its end. */
 ETS_API int ets_console_write(void *console, const void *data, size_t size);
 
 /* Prints the file's last line, and leaves the console ready for another. Like the two functions above, it

@@ -1,19 +1,17 @@
 #include <etscope/record_console.h>
 
 #include "record/console_line.h"
+#include "record/layout.h"
 
-typedef struct console_state {
+typedef struct ETS_OVERLAY console_state {
     ets_write_fn print;
     void *context;
-    uint32_t number; /* Of the next line. */
+    uint32_t stream_line; /* The next number of each. */
+    uint32_t file_line;
     uint8_t channel;
     uint8_t held; /* Bytes of data in `packet`. */
     uint8_t packet[ETS_LINE_PACKET_SIZE];
-}
-#if defined(__GNUC__)
-__attribute__((may_alias))
-#endif
-console_state;
+} console_state;
 
 _Static_assert(sizeof(console_state) <= sizeof(ets_console), "ets_console must hold the state");
 _Static_assert(ETS_CONSOLE_CHANNELS == ETS_LINE_CHANNEL_MASK + 1, "a line must hold the channel");
@@ -58,9 +56,9 @@ static char *put_base64(char *to, const uint8_t *data, size_t size) {
 /* A refused line uses up its number all the same, so that the reader sees the gap. */
 static int print_console_line(console_state *console, uint32_t flags) {
     size_t size = ETS_LINE_HEADER_SIZE + (size_t)console->held;
-    put_packet_word(console->packet, console->channel | flags | console->number << 8);
+    uint32_t number = (flags & ETS_LINE_OF_FILE) != 0 ? console->file_line++ : console->stream_line++;
+    put_packet_word(console->packet, console->channel | flags | number << 8);
     put_packet_word(console->packet + size, packet_checksum(console->packet, size));
-    console->number++;
     console->held = 0;
 
     char line[sizeof ETS_LINE_OPENING + ETS_LINE_DIGITS + 1];
@@ -89,7 +87,7 @@ void ets_console_init(ets_console *console, uint32_t channel, ets_write_fn print
     console_state *state = (console_state *)console;
     state->print = print;
     state->context = context;
-    state->number = 0;
+    state->stream_line = state->file_line = 0;
     state->channel = (uint8_t)(channel & ETS_LINE_CHANNEL_MASK);
     state->held = 0;
 }
@@ -109,6 +107,6 @@ int ets_console_write(void *console, const void *data, size_t size) {
 int ets_console_end(ets_console *console) {
     console_state *state = (console_state *)console;
     int refused = print_console_line(state, ETS_LINE_OF_FILE | ETS_LINE_LAST);
-    state->number = 0;
+    state->file_line = 0;
     return refused;
 }

@@ -64,11 +64,25 @@ static void a_refused_line_leaves_a_gap_in_the_numbers(void **state) {
     assert_string_equal(screen.text, "@ets[AAEAAHpaCE7O]\n");
 }
 
+static void a_file_may_come_between_the_chunks_of_a_stream(void **state) {
+    (void)state;
+    terminal screen = {0};
+    ets_console console;
+    ets_console_init(&console, 0, print, &screen);
+    assert_int_equal(ets_console_stream(&console, "y", 1), 0);
+    screen.used = 0;
+    assert_int_equal(ets_console_write(&console, "abc", 3), 0);
+    assert_int_equal(ets_console_end(&console), 0);
+    assert_int_equal(ets_console_stream(&console, "z", 1), 0);
+    assert_string_equal(screen.text, "@ets[wAAAAGFiYyXYFJs]\n@ets[AAEAAHpaCE7O]\n");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stream_is_printed_at_once),
         cmocka_unit_test(pieces_of_a_file_share_lines_and_each_file_counts_from_zero),
         cmocka_unit_test(a_refused_line_leaves_a_gap_in_the_numbers),
+        cmocka_unit_test(a_file_may_come_between_the_chunks_of_a_stream),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
