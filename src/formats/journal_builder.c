@@ -75,7 +75,6 @@ static void begin_block(ets_journal_builder *builder, const ets_position *positi
                        .first_event = trace->events.count};
     ETS_PUSH(arena, trace->blocks, block);
     builder->in_block = true;
-    builder->open_ended = position->run == 0 || (position->run_flags & ETS_RUN_OPEN_ENDED) != 0;
     builder->run = position->run;
     builder->last_time = position->time;
 }
@@ -174,6 +173,12 @@ static void add_open_spans(ets_journal_builder *builder, ets_bytes stack) {
     }
 }
 
+static bool is_unfinished(const ets_journal_builder *builder, const ets_position *position) {
+    bool has_ended = position->run != 0 && (uint16_t)position->run == builder->header.ended_run;
+    bool open_ended = position->run == 0 || (position->run_flags & ETS_RUN_OPEN_ENDED) != 0;
+    return !has_ended && (builder->depth != 0 || !open_ended);
+}
+
 /* A full journal's header still knows the run in progress, and the last error. */
 static void finish_full_journal(ets_journal_builder *builder) {
     const ets_journal_header *header = &builder->header;
@@ -188,10 +193,6 @@ static void finish_full_journal(ets_journal_builder *builder) {
                                   .instruction = header->error.instruction};
         (void)ets_journal_add_record(builder, &(ets_record){.kind = ETS_KIND_ERROR, .body = &error});
     }
-    if (builder->depth != 0) {
-        begin_block_midway(builder, &header->position);
-    }
-    builder->open_ended |= builder->run != header->position.run;
 }
 
 static void warn(const ets_journal_builder *builder, uint64_t count, const char *thing, const char *fate) {
@@ -214,13 +215,13 @@ void ets_journal_builder_end(ets_journal_builder *builder, ets_bytes stack, bool
     } else {
         if (header->stopped_at != 0) {
             finish_full_journal(builder);
-        } else if (builder->depth != 0) {
-            begin_block_midway(builder, &builder->position);
         }
-        bool has_ended = builder->run != 0 && (uint16_t)builder->run == header->ended_run;
-        if (!has_ended && (builder->depth != 0 || !builder->open_ended)) {
-            flag_block(builder, ETS_BLOCK_UNFINISHED);
+        const ets_position *last = header->stopped_at != 0 ? &header->position : &builder->position;
+        bool unfinished = is_unfinished(builder, last);
+        if (unfinished || builder->depth != 0) {
+            begin_block_midway(builder, last);
         }
+        flag_block(builder, unfinished ? ETS_BLOCK_UNFINISHED : 0);
         add_open_spans(builder, stack);
     }
     ETS_LAST(builder->trace->tracks).dropped = (ets_dropped){builder->missing.spans + header->lost_spans,

@@ -12,8 +12,7 @@ typedef struct ets_journal_builder {
     uint32_t *name_ids; /* By the journal's name; 0 for none, and otherwise the trace's id plus 1. */
 
     bool in_block;
-    bool open_ended; /* The current block's writer will not say when it ends. */
-    uint32_t run;    /* Its number. */
+    uint32_t run; /* The current block's number. */
     uint64_t last_time;
 
     bool has_chunk;

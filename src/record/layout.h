@@ -57,7 +57,7 @@ typedef struct ETS_OVERLAY ets_journal_header {
     uint8_t clock_id;
     uint8_t stopped_at; /* The kind of the first record that found no room, or 0. */
     uint16_t track;
-    uint16_t ended_run; /* The low bits of the last run that reached its end. */
+    uint16_t ended_run; /* The low bits of the last run that is over. */
     uint32_t names_used;
     uint32_t stack_offset;
     uint32_t chunks_offset;
@@ -79,7 +79,7 @@ typedef struct ETS_OVERLAY ets_journal_header {
         uint32_t code;
         int32_t chain;
         int32_t instruction;
-    } error; /* The last one for which there was no room. */
+    } error; /* Of those that found no room, the last run's first. */
     /* The writer's own. Its `spans` leaves out those in the newest chunk, except in a packet. */
     ets_position position;
 } ets_journal_header;

@@ -62,6 +62,20 @@ void ets_record_log(ets_recorder *recorder, const ets_log_message *message) {
     state->header->position.logs++;
 }
 
+/* A run's first error is the cause. The flag hides the fields while they are torn. */
+static void keep_error_in_header(ets_journal_header *header, uint32_t code, int32_t chain,
+                                 int32_t instruction) {
+    if ((header->flags & ETS_JOURNAL_ERROR) != 0 && header->error.run == header->position.run) {
+        return;
+    }
+    header->flags &= (uint8_t)~ETS_JOURNAL_ERROR;
+    ets_publish(&header->error.run, header->position.run);
+    ets_publish((ets_word *)&header->error.chain, (uint32_t)chain);
+    ets_publish((ets_word *)&header->error.instruction, (uint32_t)instruction);
+    ets_publish_first(&header->error.code, code);
+    header->flags |= ETS_JOURNAL_ERROR;
+}
+
 void ets_record_error(ets_recorder *recorder, uint32_t code, ets_name method, int32_t chain,
                       int32_t instruction) {
     ets_state *state = ets_state_of(recorder);
@@ -70,12 +84,7 @@ void ets_record_error(ets_recorder *recorder, uint32_t code, ets_name method, in
     }
     ets_error_record *record = ets_reserve(state, ETS_KIND_ERROR, sizeof *record);
     if (record == NULL) {
-        ets_journal_header *header = state->header;
-        header->error.run = header->position.run;
-        header->error.chain = chain;
-        header->error.instruction = instruction;
-        ets_publish_first(&header->error.code, code);
-        header->flags |= ETS_JOURNAL_ERROR;
+        keep_error_in_header(state->header, code, chain, instruction);
         return;
     }
     record->code = code;

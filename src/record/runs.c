@@ -27,7 +27,8 @@ void ets_run_begin(ets_recorder *recorder, ets_name block, ets_name method, uint
     }
     position = &state->header->position; /* The journal may have moved. */
     position->time = state->now;
-    position->run++;
+    /* Kept close behind, since its few bits would in time match those of a run that has not ended. */
+    state->header->ended_run = (uint16_t)position->run++;
     position->block = block;
     position->method = method;
     position->run_flags = flags;

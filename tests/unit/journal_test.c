@@ -168,6 +168,30 @@ static void test_journals_are_found_in_a_dump_of_memory(void **unused) {
     free(stray.data);
 }
 
+static uint64_t note_stack_depth(void *context) {
+    uintptr_t *deepest = context;
+    *deepest = ETS_MIN(*deepest, (uintptr_t)__builtin_frame_address(0));
+    return 0;
+}
+
+/* It reads the stack below its own frame, as a debugger would. */
+__attribute__((no_sanitize_address)) static void
+test_measuring_the_cost_leaves_no_journal_on_the_stack(void **unused) {
+    (void)unused;
+    rig test;
+    uintptr_t deepest = UINTPTR_MAX;
+    static uint8_t dump[4096];
+    prepare_rig(&test, ETS_POLICY_STOP, 1024, 64)->clock = (ets_clock){note_stack_depth, &deepest};
+    assert_int_equal(ets_recorder_init(&test.recorder, &test.config), ETS_OK);
+    ets_recorder_measure_cost(&test.recorder);
+    size_t size = ETS_MIN((uintptr_t)__builtin_frame_address(0) - deepest, sizeof dump);
+    for (size_t i = 0; i < size; i++) {
+        dump[i] = ((const volatile uint8_t *)deepest)[i]; // NOLINT(performance-no-int-to-ptr)
+    }
+    assert_false(ets_is_journal((ets_bytes){dump, size}));
+    free(test.allocation);
+}
+
 static void expect_open_spans(const ets_trace *trace, uint32_t flags) {
     const ets_block *block = &ETS_LAST(trace->blocks);
     const ets_event *outer = &ETS_LAST(trace->events), *inner = outer - 1;
@@ -253,6 +277,60 @@ static void test_how_runs_end(void **unused) {
     free(test.allocation);
 }
 
+static uint32_t flags_of_last_run(const rig *test) {
+    reading read;
+    uint32_t flags = ETS_LAST(read_memory(&read, test)->blocks).flags;
+    close_reading(&read);
+    return flags;
+}
+
+static void test_a_full_journal_tells_of_a_death_between_spans(void **unused) {
+    (void)unused;
+    rig test;
+    ets_recorder *recorder = start_rig(&test, ETS_POLICY_STOP, 1024);
+    record_runs(&test, 20);
+    ets_run_begin(recorder, ETS_NO_NAME, ETS_NO_NAME, 0);
+    assert_int_equal(flags_of_last_run(&test), ETS_BLOCK_CUT | ETS_BLOCK_UNFINISHED);
+    ets_run_end(recorder);
+    assert_int_equal(flags_of_last_run(&test) & ETS_BLOCK_UNFINISHED, 0);
+    ets_run_begin(recorder, ETS_NO_NAME, ETS_NO_NAME, ETS_RUN_OPEN_ENDED);
+    assert_int_equal(flags_of_last_run(&test) & ETS_BLOCK_UNFINISHED, 0);
+    free(test.allocation);
+}
+
+static void test_a_full_journal_keeps_the_first_error_of_the_last_run_that_failed(void **unused) {
+    (void)unused;
+    rig test;
+    ets_recorder *recorder = start_rig(&test, ETS_POLICY_STOP, 1024);
+    record_runs(&test, 20);
+    for (uint32_t code = 1; code <= 4; code++) {
+        if (code % 2 == 1) {
+            ets_run_begin(recorder, ETS_NO_NAME, ETS_NO_NAME, 0);
+        }
+        ets_record_error(recorder, code, ETS_NO_NAME, 0, (int32_t)code);
+    }
+    reading read;
+    const ets_trace *trace = read_memory(&read, &test);
+    assert_int_equal(ETS_LAST(trace->blocks).failure.code, 3);
+    assert_int_equal(ETS_LAST(trace->blocks).failure.instruction, 3);
+    close_reading(&read);
+    free(test.allocation);
+}
+
+/* The header has only the low 16 bits of the number of the run that ended. */
+static void test_a_death_is_seen_however_long_ago_a_run_was_ended(void **unused) {
+    (void)unused;
+    rig test;
+    ets_recorder *recorder = start_rig(&test, ETS_POLICY_RING, 1024);
+    record_runs(&test, 1);
+    for (int run = 0; run < 1 << 16; run++) {
+        ets_run_begin(recorder, ETS_NO_NAME, ETS_NO_NAME, ETS_RUN_OPEN_ENDED);
+    }
+    (void)ets_span_begin(recorder, ETS_NO_NAME, 0, 0);
+    assert_int_equal(flags_of_last_run(&test), ETS_BLOCK_UNFINISHED);
+    free(test.allocation);
+}
+
 static void test_unknown_kinds_are_skipped_and_unknown_versions_refused(void **unused) {
     (void)unused;
     rig test;
@@ -303,6 +381,10 @@ int main(void) {
         cmocka_unit_test(test_open_spans_and_errors_outlast_any_amount_of_recording),
         cmocka_unit_test(test_a_full_journal_flags_only_the_run_that_it_cut),
         cmocka_unit_test(test_how_runs_end),
+        cmocka_unit_test(test_measuring_the_cost_leaves_no_journal_on_the_stack),
+        cmocka_unit_test(test_a_full_journal_tells_of_a_death_between_spans),
+        cmocka_unit_test(test_a_full_journal_keeps_the_first_error_of_the_last_run_that_failed),
+        cmocka_unit_test(test_a_death_is_seen_however_long_ago_a_run_was_ended),
         cmocka_unit_test(test_unknown_kinds_are_skipped_and_unknown_versions_refused),
         cmocka_unit_test(test_an_etdump_leaves_out_the_run_that_a_ring_cut),
     };
