@@ -2,7 +2,7 @@
  *
  * It never allocates, locks, aborts or makes a system call, and has no global state. What it cannot
  * keep it counts, in the journal. The journal's memory is a valid trace at every instant, so it can be
- * read after a crash, a reset or a halt.
+ * read after a crash, a reset or a halt. No pointer given to it may be NULL unless a comment allows that.
  *
  * Threads and interrupts: no call on a recorder may start while another call on the same recorder is
  * in progress. Give each thread, and each interrupt priority that records, a recorder of its own (with
@@ -65,8 +65,8 @@ typedef struct ets_recorder_config {
     size_t memory_size;
     ets_clock clock;
     /* Bytes for names, of which one takes its length plus 5, rounded up to 4. 0 means an eighth of the
-     * memory, up to 64 KiB. A table of 1 KiB or more takes a quarter as much again for an index, and on a
-     * 64-bit host 2 KiB more. */
+     * memory, up to 64 KiB. A table of 1 KiB or more takes a quarter as much again for an index, and under an
+     * operating system 2 KiB more. */
     uint32_t names_size;
     /* The most that a ring overwrites or a stream sends at a time, and so the most that a record can take
      * under those policies. Less than 128 means 2 KiB. It is lowered to fit the memory, twice in a ring. */
@@ -98,7 +98,8 @@ ETS_API ets_status ets_recorder_flush(ets_recorder *recorder);
 /* Empties the journal. Names stay valid; open spans, allocators and counts of losses do not. */
 ETS_API void ets_recorder_reset(ets_recorder *recorder);
 
-/* Switches recording at once, so call it between runs. While it is off, calls record and count nothing. */
+/* Switches recording at once, so call it between runs. While it is off, nothing new is recorded or counted,
+ * but a span that is open can still be ended. */
 ETS_API void ets_recorder_set_enabled(ets_recorder *recorder, bool enabled);
 ETS_API bool ets_recorder_is_enabled(const ets_recorder *recorder);
 
@@ -133,7 +134,7 @@ ETS_API ets_name ets_name_intern(ets_recorder *recorder, const char *text);
 
 enum {
     ETS_RUN_WARMUP = 1,    /* Recorded, but left out of statistics. */
-    ETS_RUN_OPEN_ENDED = 2 /* ets_run_end() will not be called: the run is over when no span is open. */
+    ETS_RUN_OPEN_ENDED = 2 /* ets_run_end() need not be called: the run is over when no span is open. */
 };
 
 /* Starts a run, and abandons the spans that are still open. `block` is what an ETDump calls the run:
@@ -208,7 +209,7 @@ typedef struct ets_recorder_stats {
     uint64_t spans; /* Finished, and still in the journal or streamed. */
     uint64_t bytes; /* That ets_recorder_save() would write. */
     uint64_t lost_spans;
-    uint64_t lost_values;
+    uint64_t lost_values; /* These two are exact up to 2^32. */
     uint64_t lost_logs;
     uint32_t lost_names; /* Names that did not fit in the table, and metadata larger than a chunk. */
     uint32_t open_spans;

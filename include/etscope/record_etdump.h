@@ -6,11 +6,12 @@
  *
  *   ETS_NEVER_ATTACHED  no run or event ever reached the recorder
  *   ETS_NO_HOOKS        the same, though ets_recorder_mark_attached() was called
- *   ETS_NOT_FOUND       recording was off
+ *   ETS_NOT_FOUND       recording was off, or all was streamed
  *   ETS_FULL            the memory was too small to hold anything
  *
  * An ETDump has no place for open spans, log lines, errors or losses. It cannot mark a run as cut either,
- * so a run whose start a ring has overwritten is left out, unless it is the only one. */
+ * so a run whose start a ring has overwritten is left out, unless it is the only one. Under the stream
+ * policy only what was not yet sent is written: use `etscope export` on the stream. */
 #ifndef ETSCOPE_RECORD_ETDUMP_H
 #define ETSCOPE_RECORD_ETDUMP_H
 

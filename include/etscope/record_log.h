@@ -10,9 +10,9 @@ extern "C" {
 
 /* One line, as ExecuTorch's platform layer hands it over. Any of the texts may be NULL. */
 typedef struct ets_log_message {
-    uint32_t size; /* sizeof(ets_log_message) */
-    char level;    /* 'D', 'I', 'E' or 'F'. The last two are errors. */
-    uint64_t ticks;
+    uint32_t size;    /* sizeof(ets_log_message) */
+    char level;       /* 'D', 'I', 'E' or 'F'. The last two are errors. */
+    uint64_t ticks;   /* Stored as given. ets_recorder_now() gives the time that spans have. */
     const char *file; /* Only the part after the last slash is kept. */
     const char *function;
     uint32_t line;
