@@ -14,6 +14,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <cstring>
 #include <functional>
 #include <string>
 #include <vector>
@@ -27,6 +28,7 @@ namespace {
 constexpr int rounds = 300;
 constexpr size_t spans_in_a_round = 20000;
 constexpr size_t runs_in_a_round = 20;
+constexpr size_t name_capacity = 64;
 
 struct Event {
     std::string name;
@@ -48,6 +50,8 @@ class Listener final : public Upstream {
     void log_profiling_delegate(const char *name, DelegateDebugIntId /*id*/, et_timestamp_t start,
                                 et_timestamp_t end, const void * /*metadata*/, size_t /*size*/) override {
         delegated.push_back({name, debug_handle_, start, end});
+        ET_CHECK(strlen(name) < name_capacity);
+        delegated.back().name.resize(name_capacity);
     }
 
     std::vector<Event> kernels, delegated;
@@ -88,15 +92,17 @@ class Model {
     return spans;
 }
 
+/* XNNPACK makes each name afresh, so its address says nothing of it. Both contestants pay for the copy. */
 [[gnu::noinline]] size_t replay_delegated(EventTracer *volatile opaque, const std::vector<Event> &events) {
     EventTracer *tracer = opaque;
+    alignas(64) char name[name_capacity];
     size_t spans = 0;
     for (; spans < spans_in_a_round; spans += events.size()) {
         tracer->create_event_block("Execute");
         for (const Event &event : events) {
             tracer->set_chain_debug_handle(0, event.instruction);
-            tracer->log_profiling_delegate(event.name.c_str(), kUnsetDelegateDebugIntId, event.start,
-                                           event.end);
+            memcpy(name, event.name.data(), sizeof name);
+            tracer->log_profiling_delegate(name, kUnsetDelegateDebugIntId, event.start, event.end);
         }
     }
     return spans;
