@@ -65,8 +65,7 @@ typedef struct ets_recorder_config {
     size_t memory_size;
     ets_clock clock;
     /* Bytes for names, of which one takes its length plus 5, rounded up to 4. 0 means an eighth of the
-     * memory, up to 64 KiB. A table of 1 KiB or more takes a quarter as much again for an index, and under an
-     * operating system 2 KiB more. */
+     * memory, up to 64 KiB. A table of 1 KiB or more takes a quarter as much again for an index. */
     uint32_t names_size;
     /* The most that a ring overwrites or a stream sends at a time, and so the most that a record can take
      * under those policies. Less than 128 means 2 KiB. It is lowered to fit the memory, twice in a ring. */

@@ -1,5 +1,5 @@
 /* The name table, and the index that finds a name by its content. The index is an open-addressed table of
- * names that lies just after them, behind any guesses. Neither is part of the format. */
+ * names that lies just after them, and is no part of the format. */
 #include "record/state.h"
 
 /* Past this many slots a search gives up, and the name is kept outside the index. */
@@ -11,13 +11,8 @@ ETS_ALWAYS_INLINE uint8_t *names_of(const ets_state *state) {
     return (uint8_t *)(state->header + 1);
 }
 
-/* By a hash of a text's address, the name that the text there had last time. */
-ETS_ALWAYS_INLINE ets_word *guesses_of(const ets_state *state) {
-    return (ets_word *)(names_of(state) + state->names_size);
-}
-
 ETS_ALWAYS_INLINE ets_word *index_of(const ets_state *state) {
-    return guesses_of(state) + ETS_NAME_GUESSES;
+    return (ets_word *)(names_of(state) + state->names_size);
 }
 
 ETS_NEVER_INLINE ets_name ets_name_add(ets_recorder *recorder, const char *text) {
@@ -129,11 +124,11 @@ static void clear_index(ets_state *state) {
     while (slots * 2 <= state->names_size / 16) {
         slots *= 2;
     }
-    ets_clear_words(guesses_of(state), (ETS_NAME_GUESSES + slots) * sizeof(ets_word));
+    ets_clear_words(index_of(state), slots * sizeof(ets_word));
     state->index_mask = slots - 1;
 }
 
-ETS_NEVER_INLINE static ets_name intern_by_content(ets_recorder *recorder, const char *text) {
+ets_name ets_name_intern(ets_recorder *recorder, const char *text) {
     ets_state *state = ets_state_of(recorder);
     if (text == NULL || state->header == NULL) {
         return ETS_NO_NAME;
@@ -156,22 +151,4 @@ ETS_NEVER_INLINE static ets_name intern_by_content(ets_recorder *recorder, const
         }
     }
     return intern_by_scan(recorder, text, length);
-}
-
-/* Most names are constants, so the address gives a good guess, which one comparison confirms. */
-ets_name ets_name_intern(ets_recorder *recorder, const char *text) {
-#if ETS_HAS_FAST_LIBRARY
-    const ets_state *state = ets_state_of(recorder);
-    if (!ETS_UNLIKELY(state->index_mask == 0 || text == NULL)) {
-        ets_word *guess =
-            &guesses_of(state)[((uintptr_t)text * 0x9e3779b97f4a7c15U >> 48) % ETS_NAME_GUESSES];
-        ets_name name = *guess;
-        const char *guessed = (const char *)names_of(state) + (size_t)name * 4;
-        if (ETS_UNLIKELY(name == ETS_NO_NAME || __builtin_strcmp(guessed, text) != 0)) {
-            name = *guess = intern_by_content(recorder, text);
-        }
-        return name;
-    }
-#endif
-    return intern_by_content(recorder, text);
 }

@@ -154,7 +154,6 @@ ets_status ets_recorder_init(ets_recorder *recorder, const ets_recorder_config *
     names = ETS_ALIGN_8(names != 0 ? names : smaller(size / 8, DEFAULT_NAMES_LIMIT));
     depth = depth != 0 ? depth : size < SMALL_MEMORY ? SMALL_DEPTH : DEFAULT_DEPTH;
     size_t index = names / ETS_MIN_INDEXED_NAMES_SIZE * (ETS_MIN_INDEXED_NAMES_SIZE / 4);
-    index += index != 0 ? ETS_NAME_GUESSES * sizeof(ets_word) : 0;
     size_t stack = sizeof(ets_journal_header) + names + index, chunks = stack + depth * sizeof(ets_open_span);
     uint8_t *memory = (uint8_t *)config->memory + (-(uintptr_t)config->memory & 7);
     uint8_t *end = (uint8_t *)config->memory + size;

@@ -24,9 +24,7 @@ enum {
     ETS_MIN_CHUNK_SIZE = 128,
     ETS_DEFAULT_CHUNK_SIZE = 2048,
     ETS_MAX_CHUNK_SIZE = 1 << 28,
-    ETS_MIN_INDEXED_NAMES_SIZE = 1024,
-    /* Their room is kept on every system, so that the same memory holds the same events on each. */
-    ETS_NAME_GUESSES = (ETS_HAS_FAST_LIBRARY | ETS_HAS_SYSTEM) != 0 ? 512 : 0
+    ETS_MIN_INDEXED_NAMES_SIZE = 1024
 };
 
 typedef struct ets_state ets_state;
