@@ -192,6 +192,7 @@ static ets_status write_dump(const ets_state *state, const dump_plan *plan, ets_
     output.staging_capacity = sizeof staging;
     output.has_sink = plan->has_sink;
     output.shared_at = plan->shared_at;
+    output.names = (const uint8_t *)(state->header + 1);
     output.names_used = state->header->names_used;
 
     ets_dump_word(&output, plan->size - 4);
@@ -213,7 +214,7 @@ static ets_status write_dump(const ets_state *state, const dump_plan *plan, ets_
         dump_run(&output, &run);
     }
     ets_dump_bytes(&output, &constants, sizeof constants);
-    ets_dump_bytes(&output, state->header + 1, output.names_used);
+    ets_dump_bytes(&output, output.names, output.names_used);
     ets_dump_pad(&output, 0);
     ets_dump_flush(&output);
     return output.refused ? ETS_IO_ERROR : ETS_OK;

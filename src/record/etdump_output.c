@@ -69,8 +69,18 @@ void ets_dump_table(ets_dump_output *output, const uint16_t *vtable) {
     ets_dump_word(output, (uint32_t)output->position - ETS_VTABLE_AT(vtable));
 }
 
+/* A name from another recorder may point anywhere, and must not become a string that runs off the file. */
+static bool is_stored_name(const ets_dump_output *output, uint32_t name) {
+    if (name - 1 >= output->names_used / 4) {
+        return false;
+    }
+    const uint8_t *entry = output->names + ETS_NAME_OFFSET((size_t)name);
+    uint32_t length = *(const ets_word *)entry;
+    return length < output->names_used - name * 4 && entry[4 + length] == '\0';
+}
+
 void ets_dump_name(ets_dump_output *output, uint32_t name, size_t fallback) {
-    bool known = name - 1 < output->names_used / 4;
-    size_t offset = known ? sizeof(ets_dump_constants) + ETS_NAME_OFFSET((size_t)name) : fallback;
+    size_t offset =
+        is_stored_name(output, name) ? sizeof(ets_dump_constants) + ETS_NAME_OFFSET((size_t)name) : fallback;
     ets_dump_word(output, output->shared_at + (uint32_t)offset - (uint32_t)output->position);
 }

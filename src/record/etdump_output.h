@@ -52,6 +52,7 @@ typedef struct ets_dump_output {
     bool has_sink;      /* Offsets are a sink's, so inline tensors have none. */
     uint32_t shared_at; /* Where the constants and names will lie. */
     uint32_t names_used;
+    const uint8_t *names;
     uint64_t inline_bytes; /* Of tensor data so far. */
 } ets_dump_output;
 

@@ -371,6 +371,28 @@ static void test_an_etdump_leaves_out_the_run_that_a_ring_cut(void **unused) {
     }
 }
 
+/* Such a name may point into the middle of one of this recorder's. */
+static void test_a_name_from_another_recorder_spoils_no_file(void **unused) {
+    (void)unused;
+    for (ets_name name = 2; name < 8; name++) {
+        rig test;
+        byte_buffer files[2] = {{0}};
+        assert_int_equal(ets_name_add(start_rig(&test, ETS_POLICY_STOP, 1024), "convolution1"), 1);
+        timed_span(&test, name, 0, 5);
+        assert_int_equal(ets_recorder_save(&test.recorder, append_bytes, &files[0]), ETS_OK);
+        assert_int_equal(ets_etdump_write(&test.recorder, append_bytes, &files[1]), ETS_OK);
+        for (size_t i = 0; i < 2; i++) {
+            reading read;
+            const ets_trace *trace = read_bytes(&read, files[i].data, files[i].size);
+            assert_int_equal(read.status, ETS_OK);
+            assert_string_equal(ets_trace_name(trace, trace->events.items[0].name), "(name lost)");
+            close_reading(&read);
+            free(files[i].data);
+        }
+        free(test.allocation);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_cut_at_any_byte_loses_only_what_follows),
@@ -387,6 +409,7 @@ int main(void) {
         cmocka_unit_test(test_a_death_is_seen_however_long_ago_a_run_was_ended),
         cmocka_unit_test(test_unknown_kinds_are_skipped_and_unknown_versions_refused),
         cmocka_unit_test(test_an_etdump_leaves_out_the_run_that_a_ring_cut),
+        cmocka_unit_test(test_a_name_from_another_recorder_spoils_no_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
