@@ -144,12 +144,7 @@ ETS_ALWAYS_INLINE void describe_recording(ets_state *state, ets_journal_header *
     header->origin = header->position.time = ets_take_time(state);
 }
 
-ets_status ets_recorder_init(ets_recorder *recorder, const ets_recorder_config *config) {
-    ets_state *state = ets_state_of(recorder);
-    ets_clear_words(state, sizeof *state);
-    if (!is_valid_config(config)) {
-        return ETS_INVALID_ARGUMENT;
-    }
+ETS_NEVER_INLINE static ets_status lay_out_journal(ets_state *state, const ets_recorder_config *config) {
     size_t size = config->memory_size, names = config->names_size, depth = config->max_depth;
     names = ETS_ALIGN_8(names != 0 ? names : smaller(size / 8, DEFAULT_NAMES_LIMIT));
     depth = depth != 0 ? depth : size < SMALL_MEMORY ? SMALL_DEPTH : DEFAULT_DEPTH;
@@ -187,6 +182,12 @@ ets_status ets_recorder_init(ets_recorder *recorder, const ets_recorder_config *
     header->magic[1] = ETS_JOURNAL_MAGIC_1;
     ets_publish(&header->magic[0], ETS_JOURNAL_MAGIC_0);
     return ETS_OK;
+}
+
+ets_status ets_recorder_init(ets_recorder *recorder, const ets_recorder_config *config) {
+    ets_state *state = ets_state_of(recorder);
+    ets_clear_words(state, sizeof *state);
+    return is_valid_config(config) ? lay_out_journal(state, config) : ETS_INVALID_ARGUMENT;
 }
 
 void ets_recorder_reset(ets_recorder *recorder) {

@@ -25,10 +25,11 @@ void ets_run_begin(ets_recorder *recorder, ets_name block, ets_name method, uint
     } else {
         record = ets_reserve(state, ETS_KIND_RUN, sizeof *record);
     }
-    position = &state->header->position; /* The journal may have moved. */
+    ets_journal_header *header = state->header; /* The journal may have moved. */
+    position = &header->position;
     position->time = state->now;
     /* Kept close behind, since its few bits would in time match those of a run that has not ended. */
-    state->header->ended_run = (uint16_t)position->run++;
+    header->ended_run = (uint16_t)position->run++;
     position->block = block;
     position->method = method;
     position->run_flags = flags;
