@@ -230,5 +230,8 @@ void ets_journal_builder_end(ets_journal_builder *builder, ets_bytes stack, bool
     warn(builder, builder->missing_chunks, "chunk", "went missing or failed the checksum");
     warn(builder, builder->damaged_chunks, "damaged chunk", "could be read only in part");
     warn(builder, builder->lost_names, "event", "had a name that is not in the file");
+    /* A journal that never ran out of room can have lost a span in no other way. */
+    warn(builder, header->stopped_at == 0 ? header->lost_spans : 0, "open span",
+         "gave way to later ones, so runs may look short: raise max_depth");
     warn(builder, header->lost_names, "name", "or metadata did not fit: raise names_size or chunk_size");
 }

@@ -81,7 +81,9 @@ static void expect_whole_state(const uint8_t *state) {
     reading read;
     const ets_trace *trace = read_bytes(&read, state, MEMORY_SIZE);
     assert_int_equal(read.status, ETS_OK);
-    assert_int_equal(read.warnings.count, 0);
+    for (size_t i = 0; i < read.warnings.count; i++) {
+        assert_non_null(strstr(read.warnings.items[i], "raise max_depth"));
+    }
     for (size_t i = 0; i < trace->events.count; i++) {
         const ets_event *event = &trace->events.items[i];
         expect_whole_event(trace, event);
