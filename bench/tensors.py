@@ -15,6 +15,7 @@ COMMAND = Path(__file__).resolve().parents[1] / "build" / "etscope"
 ELEMENTS = 1 << 28
 TENSORS = 64
 REPEATS = 3
+JOURNAL_RUNS = 2700
 TARGET_SPEEDUP = 5
 MOST_MEMORY_MIB = 64
 METRICS = ("mse", "snr", "cosine", "max_difference")
@@ -75,9 +76,21 @@ def with_etscope(etdump: Path, actual: Path, reference: Path) -> tuple[float, fl
     return seconds, int(result.stderr.split()[-1]) / 1024, metrics
 
 
+def journal_peak(folder: Path) -> float:
+    """MiB to compare about 1 GiB of journal with itself. Its tensors are small, and lie among its records."""
+    journal, model = folder / "trace.ets", COMMAND.parents[1] / "examples" / "demo" / "model.pte"
+    options = ["--tensors", "all", "--runs", str(JOURNAL_RUNS), "-o", str(journal)]
+    subprocess.run([COMMAND, "run", model, *options], capture_output=True, check=True)
+    command = ["/usr/bin/time", "-f", "%M", COMMAND, "tensors", journal, "--against", journal]
+    result = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True)
+    journal.unlink()
+    return int(result.stderr.split()[-1]) / 1024
+
+
 def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        journal = journal_peak(folder)
         buffers = (folder / "actual.bin", folder / "reference.bin")
         write_buffers(*buffers)
         etdump = write_etdump(folder, TENSORS)
@@ -95,7 +108,8 @@ def main() -> int:
     print(f"  etscope  {seconds:6.3f} s  {speedup:.1f}x faster (target {TARGET_SPEEDUP}x)")
     for count, peak in peaks.items():
         print(f"  peak memory as {count:5} tensors: {peak:3.0f} MiB (limit {MOST_MEMORY_MIB})")
-    return int(speedup < TARGET_SPEEDUP or max(peaks.values()) > MOST_MEMORY_MIB)
+    print(f"  peak memory as a journal:     {journal:3.0f} MiB (limit {MOST_MEMORY_MIB})")
+    return int(speedup < TARGET_SPEEDUP or max(journal, *peaks.values()) > MOST_MEMORY_MIB)
 
 
 if __name__ == "__main__":

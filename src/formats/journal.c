@@ -73,11 +73,6 @@ static bool copy_from_ring(ets_arena *arena, ets_chunk_place *chunk) {
     return memcmp(live + offsetof(ets_chunk, sequence), &chunk->sequence, sizeof chunk->sequence) == 0;
 }
 
-/* Reading records brings in the pages around them, which hold tensors that may never be read. */
-static void release_chunk(const ets_source *source, const ets_chunk_place *chunk) {
-    ets_release_pages(source->mapping, (ets_bytes){chunk->start, sizeof(ets_chunk) + chunk->size});
-}
-
 /* Returns the offset just past the journal. */
 static size_t read_image(const ets_source *source, ets_trace *trace, size_t offset,
                          ets_journal_header *header) {
@@ -91,7 +86,7 @@ static size_t read_image(const ets_source *source, ets_trace *trace, size_t offs
         if (header->layout != ETS_LAYOUT_RING || copy_from_ring(source->arena, &chunk)) {
             ETS_PUSH(source->arena, chunks, chunk);
         }
-        release_chunk(source, &chunk);
+        ets_release_pages(source->mapping, (ets_bytes){chunk.start, sizeof(ets_chunk) + chunk.size});
     }
     /* A running writer adds a name before any record that uses it, so the count is taken again. */
     ets_journal_header later;
@@ -103,7 +98,6 @@ static size_t read_image(const ets_source *source, ets_trace *trace, size_t offs
     ets_journal_builder_begin(&builder, source, trace, header, start + header->size);
     for (size_t i = 0; i < chunks.count; i++) {
         ets_journal_builder_add(&builder, &chunks.items[i]);
-        release_chunk(source, &chunks.items[i]);
     }
     ets_bytes stack = {start + header->stack_offset, header->chunks_offset - header->stack_offset};
     ets_journal_builder_end(&builder, stack,

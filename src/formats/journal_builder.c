@@ -99,9 +99,21 @@ static void begin_block_midway(ets_journal_builder *builder, const ets_position 
     }
 }
 
+/* Reading records brings in the pages around them, which hold tensors that may never be read. */
+static void release_behind(const ets_journal_builder *builder, const ets_cursor *cursor,
+                           const uint8_t **kept) {
+    ets_bytes passed = {*kept, (size_t)(cursor->next - *kept)};
+    if (passed.size >= 1 << 20 || cursor->next == cursor->end) {
+        ets_release_pages(builder->source->mapping, passed);
+        *kept = cursor->next;
+    }
+}
+
 static bool add_records(ets_journal_builder *builder, ets_cursor *cursor) {
+    const uint8_t *kept = cursor->next;
     ets_record record;
     while (ets_cursor_next(cursor, &record)) {
+        release_behind(builder, cursor, &kept);
         if (record.kind == ETS_KIND_RUN) {
             flag_block(builder, record.flags >> ETS_RUN_ABANDONED_SHIFT != 0 && !builder->after_gap
                                     ? ETS_BLOCK_CUT

@@ -110,6 +110,7 @@ static size_t take_chunk(stream *reader, size_t offset) {
     if (chunk.magic != ETS_CHUNK_MAGIC || !checksum_holds(reader, offset, offsetof(ets_chunk, check), size)) {
         return 0;
     }
+    ets_release_pages(reader->source->mapping, (ets_bytes){start, size});
     if (current->chunks.count != 0 && chunk.sequence == ETS_LAST(current->chunks).sequence &&
         chunk.check == current->last_check) {
         return size; /* The same chunk again. */
