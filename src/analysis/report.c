@@ -219,7 +219,7 @@ static ets_status add_site_rows(const reporting *work, ets_report_table *table, 
     const ets_report_options *options = &work->report->options;
     bool by_module = options->by == ETS_BY_MODULE;
     ets_module_tree modules = {work->arena, by_module && options->fold, by_module ? options->depth : 0};
-    ets_gather_rows(work->arena, work->analysis, options->by, &modules, table);
+    ets_gather_rows(work->arena, work->analysis, options->by, work->times, &modules, table);
     const ets_trace *trace = work->analysis->trace;
     if ((uint64_t)table->rows.count * table->runs.count >
         (uint64_t)trace->events.count * SAMPLES_FOR_EACH_EVENT + SPARE_SAMPLES) {

@@ -164,7 +164,16 @@ static void label_row(const gathering *work, ets_row *row) {
     }
 }
 
-void ets_gather_rows(ets_arena *arena, const ets_analysis *analysis, ets_grouping by,
+/* The slowest is kept first, since a table has room for only a row's first module and line. */
+static void add_site(ets_arena *arena, ets_indices *sites, uint32_t site, const double *times) {
+    ETS_PUSH(arena, *sites, site);
+    if (times[site] > times[sites->items[0]]) {
+        ETS_LAST(*sites) = sites->items[0];
+        sites->items[0] = site;
+    }
+}
+
+void ets_gather_rows(ets_arena *arena, const ets_analysis *analysis, ets_grouping by, const double *times,
                      ets_module_tree *modules, ets_report_table *table) {
     gathering work = {.arena = arena, .analysis = analysis, .modules = modules};
     for (size_t i = 0; i < table->sites.count; i++) {
@@ -189,7 +198,7 @@ void ets_gather_rows(ets_arena *arena, const ets_analysis *analysis, ets_groupin
             modules->modules.items[found.number].row = row;
         }
         table->rows.items[row].estimated |= site->reading.estimated;
-        ETS_PUSH(arena, table->rows.items[row].sites, index);
+        add_site(arena, &table->rows.items[row].sites, index, times);
     }
     for (size_t i = 0; i < table->rows.count; i++) {
         label_row(&work, &table->rows.items[i]);

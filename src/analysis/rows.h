@@ -5,8 +5,8 @@
 #include "analysis/module_tree.h"
 
 /* Fills the table's rows with their names, sites and labels, but no numbers. By module, it fills `modules`
- * too. Sites that measure nothing get no row. */
-void ets_gather_rows(ets_arena *arena, const ets_analysis *analysis, ets_grouping by,
+ * too. Sites that measure nothing get no row. `times` is each site's self time over the table's runs. */
+void ets_gather_rows(ets_arena *arena, const ets_analysis *analysis, ets_grouping by, const double *times,
                      ets_module_tree *modules, ets_report_table *table);
 
 #endif

@@ -206,3 +206,11 @@ def test_an_operator_that_splits_partitions_is_shown_with_its_data_not_its_mask(
     findings = etscope.execution(*file_set(corpus, "llama"))["findings"]
     (where,) = (text for text in findings if text.startswith("aten::where"))
     assert "on float32 [1, 6, 32, 32]" in where
+
+
+def test_a_row_of_several_calls_leads_with_the_slowest(etscope, corpus):
+    files = file_set(corpus, "gpt_portable")
+    calls = etscope.execution(*files, "--by", "instruction")["rows"]
+    slowest = max((row for row in calls if row["name"] == "aten::addmm.out"), key=lambda row: row["self"])
+    assert slowest["modules"] != ["layers.0.qkv"], "the first call would pass by chance"
+    assert rows_by_name(etscope.execution(*files))["aten::addmm.out"]["modules"][0] == slowest["modules"][0]
