@@ -80,7 +80,7 @@ static const char *why_unknown(ets_bytes bytes) {
         }
     }
     return bytes.size ? "is not a journal, an ETDump, a console log with a trace in it, a .pte, a .bpte or "
-                        "an ETRecord"
+                        "an ETRecord (an ETDump's tensors go after --debug-buffer)"
                       : "is empty";
 }
 
