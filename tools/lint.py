@@ -8,14 +8,17 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from bundle import write_bundle
+
 ROOT = Path(__file__).resolve().parents[1]
 BIN = Path(sys.executable).parent
+GENERATED = ROOT / "build" / "lint"
 
 # For the files that CMake does not compile, such as firmware and fuzzers.
 HOST_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-Iinclude", "-Isrc"]
 FIRMWARE_FLAGS = [
-    *("-std=c11", "--target=arm-none-eabi", "-mcpu=cortex-m4", "-ffreestanding"),
-    *("-Iinclude", "-Iexamples/cortex-m", "-isystem/usr/include/newlib"),
+    *("-std=c11", "--target=arm-none-eabi", "-mcpu=cortex-m4"),
+    *("-Iinclude", f"-I{GENERATED}", "-Iexamples/cortex-m", "-isystem/usr/include/newlib"),
 ]
 FIRMWARE = ("examples/cortex-m/", "tests/firmware/")
 
@@ -25,13 +28,22 @@ def tracked(*patterns: str) -> list[str]:
     return subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout.splitlines()
 
 
+def generate_headers() -> None:
+    """Those that the firmware and the FlatBuffers verifier include."""
+    write_bundle(GENERATED)
+    (schema,) = BIN.parent.glob("lib/*/site-packages/executorch/devtools/etdump/etdump_schema_flatcc.fbs")
+    subprocess.run(["/usr/bin/flatc", "--cpp", "--gen-all", "-o", GENERATED, schema], check=True)
+
+
 def tidy_commands() -> list[list[str]]:
     compiled = {entry["file"] for entry in json.loads((ROOT / "build/compile_commands.json").read_text())}
     commands = []
     # C++ takes the longest, so it starts first.
     for file in tracked("*.cpp") + tracked("*.c"):
-        if str(ROOT / file) in compiled or file.endswith(".cpp"):
+        if str(ROOT / file) in compiled:
             flags = ["-p", "build"]
+        elif file.endswith(".cpp"):
+            flags = ["-p", "build", f"--extra-arg=-isystem{GENERATED}"]
         else:
             flags = ["--", *(FIRMWARE_FLAGS if file.startswith(FIRMWARE) else HOST_FLAGS)]
         commands.append([str(BIN / "clang-tidy"), "--quiet", file, *flags])
@@ -57,6 +69,7 @@ def passes(commands: list[list[str]]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=1)
+    generate_headers()
     # The mypy runs share a cache, so they go one after another.
     batches = [mypy_commands(), *([command] for command in tidy_commands())]
     with ThreadPoolExecutor(parser.parse_args().jobs) as pool:

@@ -23,15 +23,15 @@ typedef enum ets_status {
     ETS_OK = 0,
     ETS_INVALID_ARGUMENT = 1, /* The caller broke a function's contract. */
     ETS_OUT_OF_MEMORY = 2,
-    ETS_IO_ERROR = 3,     /* A file could not be read or written, or a callback refused data. */
-    ETS_DAMAGED = 4,      /* A file is of a known kind, but is cut short or inconsistent. */
-    ETS_UNSUPPORTED = 5,  /* A file is foreign, or of a version that this library does not read. */
-    ETS_OVER_LIMIT = 6,   /* A file passes one of the limits in docs/limits.md. */
-    ETS_NOT_FOUND = 7,    /* What was asked for is not there: a method, a trace, a program. */
-    ETS_FULL = 8,         /* The memory that the caller gave is too small. */
-    ETS_NEVER_ATTACHED = 9, /* Nothing was recorded: the recorder never saw a run. */
-    ETS_NO_HOOKS = 10,      /* Nothing was recorded: the runtime was built without tracing hooks. */
-    ETS_MODEL_FAILED = 11,  /* ExecuTorch returned an error. */
+    ETS_IO_ERROR = 3,             /* A file could not be read or written, or a callback refused data. */
+    ETS_DAMAGED = 4,              /* A file is of a known kind, but is cut short or inconsistent. */
+    ETS_UNSUPPORTED = 5,          /* A file is foreign, or of a version that this library does not read. */
+    ETS_OVER_LIMIT = 6,           /* A file passes one of the limits in docs/limits.md. */
+    ETS_NOT_FOUND = 7,            /* What was asked for is not there: a method, a trace, a program. */
+    ETS_FULL = 8,                 /* The memory that the caller gave is too small. */
+    ETS_NEVER_ATTACHED = 9,       /* Nothing was recorded: the recorder never saw a run. */
+    ETS_NO_HOOKS = 10,            /* Nothing was recorded: the runtime was built without tracing hooks. */
+    ETS_MODEL_FAILED = 11,        /* ExecuTorch returned an error. */
     ETS_STATUS_WIDTH = 0x7fffffff /* Not a status: keeps the type 32 bits wide under -fshort-enums. */
 } ets_status;
 

@@ -261,7 +261,9 @@ def documented_limits():
 
 @pytest.fixture(scope="module")
 def sources():
-    files = (path for folder in ("src", "include", "executorch") for path in (paths.ROOT / folder).rglob("*.[ch]"))
+    files = (
+        path for folder in ("src", "include", "executorch") for path in (paths.ROOT / folder).rglob("*.[ch]")
+    )
     return "".join(path.read_text() for path in files)
 
 

@@ -3,7 +3,7 @@
 
 #include "fuzz.h"
 
-/* NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter) */
+/* NOLINTBEGIN(misc-use-internal-linkage, readability-non-const-parameter) */
 int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -23,4 +23,4 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_run(target, (ets_bytes){data, size}, false);
     return 0;
 }
-/* NOLINTEND(readability-identifier-naming, readability-non-const-parameter) */
+/* NOLINTEND(misc-use-internal-linkage, readability-non-const-parameter) */

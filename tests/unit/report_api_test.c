@@ -13,7 +13,7 @@ static int open_lookup(void **state) {
                           {ETS_SOURCE_DIR "/tests/data/lookup.failed.etdp"},
                           {ETS_SOURCE_DIR "/tests/data/lookup.pte"}};
     ets_profile_config config = {sizeof config, inputs, 3};
-    return ets_profile_open((ets_profile **)state, &config, NULL);
+    return ets_profile_open((ets_profile **)state, &config, NULL) != ETS_OK;
 }
 
 static int close_lookup(void **state) {
