@@ -56,9 +56,10 @@ void ets_chunk_walk_init(ets_chunk_walk *walk, const ets_journal_header *header,
     }
 }
 
-static void take_chunk(ets_chunk_walk *walk, ets_chunk_place *place) {
+/* `sequence` is the one that was checked. Read again, it could be that of the chunk which is replacing it. */
+static void take_chunk(ets_chunk_walk *walk, ets_chunk_place *place, uint32_t sequence) {
     place->start = walk->chunks + walk->offset;
-    place->sequence = sequence_at(walk, walk->offset);
+    place->sequence = sequence;
     place->fill = load_word(place->start + offsetof(ets_chunk, fill));
     place->size = ETS_FILL_BYTES(place->fill);
     size_t room = walk->size - walk->offset;
@@ -77,9 +78,10 @@ static bool next_in_ring(ets_chunk_walk *walk, ets_chunk_place *place) {
         walk->remaining--;
         bool found = chunk_is_at(walk, walk->offset);
         walk->broken |= !found;
-        found = found && walk->newest - sequence_at(walk, walk->offset) <= walk->newest - walk->sequence;
+        uint32_t sequence = found ? sequence_at(walk, walk->offset) : 0;
+        found = found && walk->newest - sequence <= walk->newest - walk->sequence;
         if (found) {
-            take_chunk(walk, place);
+            take_chunk(walk, place, sequence);
         }
         walk->offset += walk->stride;
         walk->offset = walk->offset < walk->ring_size ? walk->offset : 0;
@@ -101,7 +103,7 @@ bool ets_chunk_walk_next(ets_chunk_walk *walk, ets_chunk_place *place) {
         walk->broken = true;
         return false;
     }
-    take_chunk(walk, place);
+    take_chunk(walk, place, walk->sequence);
     walk->offset += sizeof(ets_chunk) + place->size;
     return true;
 }
