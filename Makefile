@@ -5,6 +5,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 BIN := $(CURDIR)/.venv/bin
 DEMO := examples/demo/model.pte examples/demo/model.etrecord
 SOURCES = git ls-files --cached --others --exclude-standard
+CTEST = $(BIN)/ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 BIOME = cd src/views/html && npx --yes @biomejs/biome@2.6.9 check --error-on-warnings .
 
 .PHONY: all analyser demo test check lint format footprint coverage bench fuzz clean everything
@@ -27,11 +28,12 @@ demo: all
 
 test: lint footprint check
 
-# Unit tests, and then the commands as a user runs them, all under ASan and UBSan.
+# Unit tests, and then the commands as a user runs them. Thousands of forks are too slow under ASan.
 check: everything
 	$(BIN)/cmake --preset sanitize --log-level=WARNING
 	$(BIN)/cmake --build build/sanitize --parallel $(JOBS)
-	$(BIN)/ctest --test-dir build/sanitize --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(CTEST) build
+	$(CTEST) build/sanitize --exclude-regex journal_kill_test
 	ETSCOPE_COMMAND=$(CURDIR)/build/sanitize/etscope $(BIN)/pytest --numprocesses $(JOBS) --dist loadfile
 
 lint: everything
@@ -54,7 +56,7 @@ coverage: everything
 	$(BIN)/cmake --preset coverage --log-level=WARNING
 	$(BIN)/cmake --build build/coverage --parallel $(JOBS)
 	find build/coverage -name '*.gcda' -delete
-	$(BIN)/ctest --test-dir build/coverage --parallel $(JOBS) --output-on-failure
+	$(CTEST) build/coverage
 	ETSCOPE_COMMAND=$(CURDIR)/build/coverage/etscope $(BIN)/pytest --numprocesses $(JOBS) --dist loadfile
 	$(BIN)/gcovr build/coverage --filter src/ --fail-under-line 90 --txt build/coverage.txt --print-summary
 

@@ -18,6 +18,7 @@ GENERATED = ROOT / "build" / "lint"
 HOST_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-Iinclude", "-Isrc"]
 FIRMWARE_FLAGS = [
     *("-std=c11", "--target=arm-none-eabi", "-mcpu=cortex-m4"),
+    *("-DPOLICY=ETS_POLICY_RING", "-DCLOCK_BITS=24"),
     *("-Iinclude", f"-I{GENERATED}", "-Iexamples/cortex-m", "-isystem/usr/include/newlib"),
 ]
 FIRMWARE = ("examples/cortex-m/", "tests/firmware/")
