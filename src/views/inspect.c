@@ -177,28 +177,22 @@ void ets_write_inspect_table(ets_writer *out, const ets_inspect *inspect) {
     }
 }
 
-/* Quoted as Python's csv module does it. */
-static void put_tsv_cell(ets_writer *out, const char *text, bool ends_row) {
-    if (text && strpbrk(text, "\t\n\r\"")) {
-        ets_put(out, "\"");
-        for (; *text; text++) {
-            ets_put_repeated(out, *text, *text == '"' ? 2 : 1);
-        }
-        ets_put(out, "\"");
-    } else if (text) {
-        ets_put(out, text);
-    }
+/* Quoted as Python's csv module does it. Scripts look for Ethos-U's sub-steps by their leading "+", and no
+ * spreadsheet could evaluate those. */
+static void put_tsv_cell(ets_writer *out, const char *text, bool is_number, bool ends_row) {
+    ets_put_delimited_cell(out, text, "\"", is_number || ets_starts_with(text, "+EthosUBackend::"));
     ets_put(out, ends_row ? "\n" : "\t");
 }
 
 void ets_write_inspect_tsv(ets_writer *out, const ets_inspect *inspect) {
     ets_table table = make_table(out, inspect, true);
     for (size_t i = 0; i < table.column_count; i++) {
-        put_tsv_cell(out, table.columns[i].title, i + 1 == table.column_count);
+        put_tsv_cell(out, table.columns[i].title, false, i + 1 == table.column_count);
     }
     for (size_t first = 0; first < table.cells.count; first += table.column_count) {
         for (size_t i = 0; i < table.column_count; i++) {
-            put_tsv_cell(out, table.cells.items[first + i], i + 1 == table.column_count);
+            put_tsv_cell(out, table.cells.items[first + i], table.columns[i].kind == ETS_COLUMN_NUMBER,
+                         i + 1 == table.column_count);
         }
     }
 }

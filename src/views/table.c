@@ -17,14 +17,16 @@ void ets_table_add(ets_table *table, const char *text) {
     ETS_PUSH(table->out->arena, table->cells, text ? text : "");
 }
 
-static void put_csv_cell(ets_writer *out, const char *text, bool is_number) {
+void ets_put_delimited_cell(ets_writer *out, const char *text, const char *needs_quotes, bool is_harmless) {
     /* A spreadsheet would run such a cell as a formula. */
     const char *first = text + strspn(text, " ");
-    bool is_formula = !is_number && *first && strchr("=+-@", *first);
-    bool is_quoted = strpbrk(text, "\",;") != NULL;
+    bool is_formula = !is_harmless && *first && strchr("=+-@", *first);
+    bool is_quoted = strpbrk(text, needs_quotes) != NULL;
     ets_put(out, is_quoted ? "\"" : "");
     ets_put(out, is_formula ? "'" : "");
-    while (*text) {
+    size_t plain = strchr(text, '"') ? 0 : ets_plain_length(text);
+    ets_put_bytes(out, text, plain);
+    for (text += plain; *text;) {
         ets_glyph glyph = ets_next_glyph(text);
         ets_put_bytes(out, "\"", *text == '"');
         ets_put_bytes(out, glyph.text, glyph.size);
@@ -37,7 +39,7 @@ void ets_put_csv_row(ets_writer *out, const ets_column *columns, const char *con
     for (size_t i = 0; i < count; i++) {
         const char *text = cells ? cells[i] : columns[i].title;
         ets_put(out, i ? "," : "");
-        put_csv_cell(out, text ? text : "", cells && columns[i].kind == ETS_COLUMN_NUMBER);
+        ets_put_delimited_cell(out, text ? text : "", "\",;", cells && columns[i].kind == ETS_COLUMN_NUMBER);
     }
     ets_put(out, "\n");
 }

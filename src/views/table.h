@@ -31,6 +31,10 @@ void ets_table_add(ets_table *table, const char *text);
 
 void ets_table_write(const ets_table *table);
 
+/* One cell of CSV or the like, in quotes if it has a character of `needs_quotes`. Unless it `is_harmless`, a
+ * cell that would be a formula gets a leading apostrophe. */
+void ets_put_delimited_cell(ets_writer *out, const char *text, const char *needs_quotes, bool is_harmless);
+
 /* For output too long to hold: CSV, one row at a time. With no cells it writes the titles. */
 void ets_put_csv_row(ets_writer *out, const ets_column *columns, const char *const *cells, size_t count);
 

@@ -170,3 +170,15 @@ def test_the_page_shows_names_as_text(etscope, files, tmp_path):
                     assert "</script><img src=x onerror=alert(1)>" in page.text_content(part)
                 assert "\\x1b[2J" in page.text_content("#rows")
                 assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
+
+
+def test_the_inspectors_tsv_keeps_names_as_text(etscope, tmp_path):
+    step = "+EthosUBackend::execute()NPU"
+    call = etdump.delegate_call(0, 100, 900, etdump.delegated(NAME, 200, 300), etdump.span(step, 400, 800))
+    trace = etdump.write(tmp_path / "trace.etdp", [etdump.execution(0, 1000, *call)])
+    etscope("inspect", "--etdump_path", trace, "--tsv_path", tmp_path / "table.tsv")
+    with open(tmp_path / "table.tsv", newline="") as table:
+        hostile, ordinary, *_ = (row["event_name"] for row in csv.DictReader(table, delimiter="\t"))
+    assert hostile.startswith(f"'={MARK}(1)")
+    assert not CONTROL.search(hostile) and not UNSEEN.search(hostile)
+    assert ordinary == step
