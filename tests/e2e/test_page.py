@@ -188,16 +188,16 @@ def test_the_first_nan_is_shown(exported, corpus):
 
 
 def test_other_units_keep_their_names(exported, tmp_path):
-    npu = delegate_call(0, 100, 500, delegated(0, 7000, 7250, b"\x03"))
+    npu = delegate_call(0, 100, 500, delegated(0, 7000, 7250, b"\x03"), delegated(1, 7250, 7250, b"\x00"))
     counters = delegate_call(1, 500, 900, delegated("Spill (bytes)", 0, 4096))
     with exported(write(tmp_path / "trace.etdp", [execution(0, 1000, *npu, *counters)])) as page:
         page.focus("#timeline")
         seen = []
-        for _ in range(4):
-            page.keyboard.press("ArrowDown")
+        for key in ["ArrowDown"] * 4 + ["ArrowRight"]:
+            page.keyboard.press(key)
             seen.append(page.inner_text("#timeline-detail"))
         assert seen[2].startswith("Neutron kernel 3 250 cycles")
-        assert seen[3].startswith("Spill (bytes) 4.00 KiB")
+        assert seen[4].startswith("Spill (bytes) 4.00 KiB")
 
 
 def test_a_trace_with_no_runs_still_opens(exported, tmp_path):
