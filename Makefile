@@ -6,6 +6,7 @@ BIN := $(CURDIR)/.venv/bin
 DEMO := examples/demo/model.pte examples/demo/model.etrecord
 SOURCES = git ls-files --cached --others --exclude-standard
 CTEST = $(BIN)/ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
+PYTEST = $(BIN)/pytest --numprocesses $(JOBS) --dist loadfile
 BIOME = cd src/views/html && npx --yes @biomejs/biome@2.6.9 check --error-on-warnings .
 
 .PHONY: all analyser demo test check lint format footprint coverage bench fuzz clean everything
@@ -34,7 +35,7 @@ check: everything
 	$(BIN)/cmake --build build/sanitize --parallel $(JOBS)
 	$(CTEST) build
 	$(CTEST) build/sanitize --exclude-regex journal_kill_test
-	ETSCOPE_COMMAND=$(CURDIR)/build/sanitize/etscope $(BIN)/pytest --numprocesses $(JOBS) --dist loadfile
+	ETSCOPE_COMMAND=$(CURDIR)/build/sanitize/etscope $(PYTEST)
 
 lint: everything
 	$(SOURCES) '*.[ch]' '*.[ch]pp' | xargs $(BIN)/clang-format --dry-run --Werror
@@ -52,12 +53,13 @@ footprint: all .venv/test.done
 	$(BIN)/python tools/footprint.py
 	$(BIN)/pytest tests/firmware
 
+# Its counters are not atomic, so ThreadSanitizer would object to them.
 coverage: everything
 	$(BIN)/cmake --preset coverage --log-level=WARNING
 	$(BIN)/cmake --build build/coverage --parallel $(JOBS)
 	find build/coverage -name '*.gcda' -delete
-	$(CTEST) build/coverage
-	ETSCOPE_COMMAND=$(CURDIR)/build/coverage/etscope $(BIN)/pytest --numprocesses $(JOBS) --dist loadfile
+	$(CTEST) build/coverage --exclude-regex threads_test
+	ETSCOPE_COMMAND=$(CURDIR)/build/coverage/etscope $(PYTEST) --ignore tests/e2e/test_install.py
 	$(BIN)/gcovr build/coverage --filter src/ --fail-under-line 90 --txt build/coverage.txt --print-summary
 
 # Runs them all, and fails at the end if any missed its target.
