@@ -198,7 +198,7 @@ def test_text_from_a_file_stays_text(table, dump, tmp_path):
     record = write_record(tmp_path / "r", enumerate(targets, 1), [1, 2], {name: [1, 2]})
     trace = dump(etdump.execution(0, 9, *etdump.delegate_call(0, 1, 8, etdump.delegated(name, 2, 3))))
     row = table(trace, record)[0]
-    assert (row["event_name"], row["op_types"]) == (name, repr(targets))
+    assert (row["event_name"], row["op_types"]) == (r'a\x09"b"\x0a\x1b[2J é', repr(targets))
     assert "\x1b" not in table.result.stdout
     assert len({len(line) for line in table.result.stdout.splitlines()}) == 1
 
