@@ -26,8 +26,7 @@ static bool recognises(const ets_trace *trace, const ets_event *span) {
     /* Before there were steps, only the workgroups tell. */
     bool has_workgroups = ets_event_metadata(trace, span).size == WORKGROUPS_SIZE && name &&
                           strspn(ets_after_last(name, '_'), "0123456789") > 0;
-    return is_host_step(name) || has_workgroups ||
-           (name && *name == '{' && strstr(name, "\"dispatch_id\""));
+    return is_host_step(name) || has_workgroups || (name && *name == '{' && strstr(name, "\"dispatch_id\""));
 }
 
 static const char *describe(ets_arena *arena, ets_bytes metadata) {
