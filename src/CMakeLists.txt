@@ -49,6 +49,6 @@ target_compile_definitions(etscope_internal INTERFACE _GNU_SOURCE)
 target_link_libraries(etscope_internal INTERFACE etscope_analysis ZLIB::ZLIB m)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(etscope_cli ${cli_sources} $<TARGET_OBJECTS:etscope_objects>)
+add_executable(etscope_cli ${cli_sources})
 target_link_libraries(etscope_cli PRIVATE etscope_internal)
 set_target_properties(etscope_cli PROPERTIES OUTPUT_NAME etscope)
