@@ -16,11 +16,10 @@ static void count_losses(ets_arena *arena, ets_analysis *analysis) {
         *all = (ets_dropped){add_saturating(all->spans, lost.spans), add_saturating(all->values, lost.values),
                              add_saturating(all->logs, lost.logs)};
         if (lost.spans || lost.values || lost.logs) {
-            ETS_PUSH(arena, analysis->warnings,
-                     ets_format(arena,
-                                "%s: the recorder could not keep %" PRIu64 " spans, %" PRIu64
-                                " values and %" PRIu64 " log lines",
-                                track->file, lost.spans, lost.values, lost.logs));
+            ets_add_text(arena, &analysis->warnings,
+                         "%s: the recorder could not keep %" PRIu64 " spans, %" PRIu64 " values and %" PRIu64
+                         " log lines",
+                         track->file, lost.spans, lost.values, lost.logs);
         }
     }
 }
@@ -33,9 +32,7 @@ ets_analysis *ets_analyse(ets_arena *arena, const ets_inputs *inputs, const ets_
     analysis->program = owner->program;
     /* The reader has already warned of a record whose save failed before any method was in it. */
     analysis->etrecord = owner->etrecord && owner->etrecord->methods.count ? owner->etrecord : NULL;
-    for (size_t i = 0; i < inputs->warnings.count; i++) {
-        ETS_PUSH(arena, analysis->warnings, inputs->warnings.items[i]);
-    }
+    ETS_APPEND(arena, analysis->warnings, inputs->warnings);
     count_losses(arena, analysis);
 
     ets_stage stage = {.arena = arena, .inputs = inputs, .analysis = analysis};

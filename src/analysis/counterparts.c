@@ -158,8 +158,7 @@ static void pair_nodes(const side sides[2], const ets_node *ours, const ets_node
 }
 
 uint32_t *ets_find_counterparts(ets_arena *arena, const ets_dataflow *flow, const ets_dataflow *other) {
-    uint32_t *counterparts = ETS_NEW(arena, uint32_t, flow->tensors.count);
-    memset(counterparts, 0xff, flow->tensors.count * sizeof *counterparts);
+    uint32_t *counterparts = ets_new_indices(arena, flow->tensors.count);
     for (size_t i = 0; i < flow->inputs.count && flow->inputs.count == other->inputs.count; i++) {
         counterparts[flow->inputs.items[i]] = other->inputs.items[i];
     }

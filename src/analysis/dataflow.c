@@ -7,7 +7,7 @@
 #include "analysis/operator_name.h"
 
 static uint32_t number_of(ets_arena *arena, ets_dataflow *flow, const ets_graph_tensor *tensor) {
-    uint32_t number = ets_keys_add(arena, &flow->numbers, (const void *)&tensor, sizeof tensor);
+    uint32_t number = ets_keys_add_address(arena, &flow->numbers, tensor);
     if (number == flow->tensors.count) {
         ETS_PUSH(arena, flow->tensors,
                  (ets_flow_tensor){.tensor = tensor, .origin = number, .viewed = number});
@@ -100,7 +100,7 @@ ets_dataflow *ets_trace_dataflow(ets_arena *arena, const ets_graph *graph) {
 }
 
 const ets_flow_tensor *ets_flow_find(const ets_dataflow *flow, const ets_graph_tensor *tensor) {
-    uint32_t number = ets_keys_find(&flow->numbers, (const void *)&tensor, sizeof tensor);
+    uint32_t number = ets_keys_find_address(&flow->numbers, tensor);
     return number == ETS_NONE ? NULL : &flow->tensors.items[number];
 }
 
@@ -116,7 +116,7 @@ typedef struct search {
 } search;
 
 static void reach(ets_arena *arena, search *s, const ets_node *node) {
-    uint32_t number = ets_keys_find(&s->candidates, (const void *)&node, sizeof node);
+    uint32_t number = ets_keys_find_address(&s->candidates, node);
     if (number != ETS_NONE && !s->reached[number]) {
         s->reached[number] = true;
         ETS_PUSH(arena, s->found, node);
@@ -127,7 +127,7 @@ ets_nodes ets_flow_ancestors(ets_arena *arena, const ets_dataflow *flow, uint32_
     search s = {.reached = ETS_NEW(arena, bool, nodes.count)};
     uint32_t *numbers = ETS_NEW(arena, uint32_t, nodes.count);
     for (size_t i = 0; i < nodes.count; i++) {
-        numbers[i] = ets_keys_add(arena, &s.candidates, (const void *)&nodes.items[i], sizeof nodes.items[i]);
+        numbers[i] = ets_keys_add_address(arena, &s.candidates, nodes.items[i]);
     }
     reach(arena, &s, flow->tensors.items[origin].tensor->producer);
     for (size_t i = 0; i < s.found.count; i++) {

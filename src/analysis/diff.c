@@ -65,9 +65,8 @@ static void gather_warnings(differ *work) {
         for (size_t i = 0; i < given[side].list.count; i++) {
             const char *warning = given[side].list.items[i].text;
             if (ets_keys_find_text(&given[!side], warning) == ETS_NONE) {
-                ETS_PUSH(
-                    work->arena, work->diff->warnings,
-                    ets_format(work->arena, "%s: %s", side == ETS_SIDE_BASE ? "baseline" : "new", warning));
+                ets_add_text(work->arena, &work->diff->warnings, "%s: %s",
+                             side == ETS_SIDE_BASE ? "baseline" : "new", warning);
             } else if (side == ETS_SIDE_BASE) {
                 ETS_PUSH(work->arena, work->diff->warnings, warning);
             }
@@ -147,9 +146,8 @@ static void note_lost_runs(differ *work, ets_diff_table *table) {
         const ets_report_table *runs = table->sides[side].table;
         size_t lost = runs ? runs->left_out[ETS_STATE_FAILED] + runs->left_out[ETS_STATE_UNFINISHED] : 0;
         if (lost > 0) {
-            ETS_PUSH(work->arena, table->notes,
-                     ets_format(work->arena, "Left out: %zu run%s of %s that failed or never ended.", lost,
-                                ets_plural(lost), side_names[side]));
+            ets_add_text(work->arena, &table->notes, "Left out: %zu run%s of %s that failed or never ended.",
+                         lost, ets_plural(lost), side_names[side]);
         }
     }
 }
@@ -164,25 +162,22 @@ static void note_doubts(differ *work, ets_diff_table *table) {
         ETS_PUSH(work->arena, table->notes, "The noise is so large that it could hide any slowdown.");
     } else if (total->verdict == ETS_CHANGE_NOISE && options->gate &&
                100 * total->relative_high > options->fail_over) {
-        ETS_PUSH(work->arena, table->notes,
-                 ets_format(work->arena, "The noise could hide a slowdown of up to %s.",
-                            ets_format_share(work->arena, total->relative_high)));
+        ets_add_text(work->arena, &table->notes, "The noise could hide a slowdown of up to %s.",
+                     ets_format_share(work->arena, total->relative_high));
     }
     double tail =
         table->sides[ETS_SIDE_NEW].table->total.mean / table->sides[ETS_SIDE_BASE].table->total.mean - 1;
     if (total->verdict != ETS_CHANGE_SLOWER && isfinite(tail) && tail > NOTABLE_TAIL) {
-        ETS_PUSH(work->arena, table->notes,
-                 ets_format(work->arena,
-                            "The mean rose by %s, but not in every run: the machine was busier, or the "
-                            "model is slow only at times.",
-                            ets_format_share(work->arena, tail)));
+        ets_add_text(work->arena, &table->notes,
+                     "The mean rose by %s, but not in every run: the machine was busier, or the "
+                     "model is slow only at times.",
+                     ets_format_share(work->arena, tail));
     }
     if (table->drift > 0) {
-        ETS_PUSH(work->arena, table->notes,
-                 ets_format(work->arena,
-                            "Drift between processes is assumed to be %s. To measure it, give %d or more "
-                            "traces on each side.",
-                            ets_format_share(work->arena, table->drift), ETS_LEAST_PROCESSES));
+        ets_add_text(work->arena, &table->notes,
+                     "Drift between processes is assumed to be %s. To measure it, give %d or more "
+                     "traces on each side.",
+                     ets_format_share(work->arena, table->drift), ETS_LEAST_PROCESSES);
     }
 }
 
@@ -194,9 +189,8 @@ static void apply_gate(differ *work, ets_diff_table *table) {
     }
     if (table->total.verdict == ETS_CHANGE_TOO_FEW_RUNS) {
         diff->gate = diff->gate == ETS_GATE_FAILED ? ETS_GATE_FAILED : ETS_GATE_UNDECIDED;
-        ETS_PUSH(work->arena, diff->warnings,
-                 ets_format(work->arena, "too few runs to tell whether %s is slower: each side needs %d",
-                            method, ETS_LEAST_RUNS));
+        ets_add_text(work->arena, &diff->warnings,
+                     "too few runs to tell whether %s is slower: each side needs %d", method, ETS_LEAST_RUNS);
     }
     if (table->total.verdict == ETS_CHANGE_SLOWER &&
         100 * table->total.amount > diff->options.fail_over * table->total.levels[ETS_SIDE_BASE]) {

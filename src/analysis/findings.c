@@ -26,7 +26,7 @@ typedef struct noticing {
     ets_texts findings;
 } noticing;
 
-#define NOTE(work, ...) ETS_PUSH((work)->arena, (work)->findings, ets_format((work)->arena, __VA_ARGS__))
+#define NOTE(work, ...) ets_add_text((work)->arena, &(work)->findings, __VA_ARGS__)
 
 static const char *amount(const noticing *work, double time) {
     return ets_format_amount(work->arena, time, work->table->group->unit);

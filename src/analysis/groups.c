@@ -155,11 +155,10 @@ void ets_group_runs(ets_stage *stage) {
                      .jump = ets_keys_find_text(names, "JF_CALL")};
     work.is_kernel = ETS_NEW(work.scratch, bool, names->list.count);
     work.always_repeats = ETS_NEW(work.scratch, bool, names->list.count);
-    work.latest_group = ETS_NEW(work.scratch, uint32_t, names->list.count);
+    work.latest_group = ets_new_indices(work.scratch, names->list.count);
     for (size_t i = 0; i < names->list.count; i++) {
         work.is_kernel[i] = ets_starts_with(names->list.items[i].text, ETS_KERNEL_PREFIX);
         work.always_repeats[i] = ets_event_always_repeats(names->list.items[i].text);
-        work.latest_group[i] = ETS_NONE;
     }
     for (int turn = 0; turn < 4; turn++) {
         for (size_t i = 0; i < analysis->runs.count; i++) {

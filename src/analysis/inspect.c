@@ -157,12 +157,11 @@ static void warn_of_other_units(ets_inspect *inspect) {
         bool is_rescaled = site->reading.scale != 0 && site->reading.scale != 1;
         if (site->reading.timing != ETS_TIMING_IGNORED &&
             (site->unit != analysis->groups.items[site->group].unit || is_rescaled)) {
-            ETS_PUSH(inspect->arena, inspect->warnings,
-                     ets_format(inspect->arena,
-                                "some delegated events, such as \"%s\", are not measured on the host's "
-                                "clock, yet are scaled here as if they were; `etscope report` gives each "
-                                "its own unit",
-                                site->name));
+            ets_add_text(inspect->arena, &inspect->warnings,
+                         "some delegated events, such as \"%s\", are not measured on the host's "
+                         "clock, yet are scaled here as if they were; `etscope report` gives each "
+                         "its own unit",
+                         site->name);
             return;
         }
     }
@@ -222,15 +221,13 @@ ets_status ets_inspect_inputs(ets_arena *arena, const ets_inputs *inputs, const 
                               ets_inspect *inspect, ets_error *error) {
     ETS_TRY(check_request(inputs, options, error));
     *inspect = (ets_inspect){arena, inputs, *options, .analysis = ets_analyse(arena, inputs, NULL)};
-    for (size_t i = 0; i < inspect->analysis->warnings.count; i++) {
-        ETS_PUSH(arena, inspect->warnings, inspect->analysis->warnings.items[i]);
-    }
+    ETS_APPEND(arena, inspect->warnings, inspect->analysis->warnings);
     ets_inspect_group(inspect);
     size_t backward = measure_all(inspect);
     if (backward) {
-        ETS_PUSH(arena, inspect->warnings,
-                 ets_format(arena, "%zu span%s ended before starting, with a duration taken as 0", backward,
-                            ets_plural(backward)));
+        ets_add_text(arena, &inspect->warnings,
+                     "%zu span%s ended before starting, with a duration taken as 0", backward,
+                     ets_plural(backward));
     }
     warn_of_doubtful_scale(inspect);
     if (!options->converts_delegated) {

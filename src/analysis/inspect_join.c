@@ -33,7 +33,7 @@ static const ets_inspected_module *const *show_modules(ets_arena *arena, const e
 
 static const ets_inspected_node *show_node(joining *in, const ets_node *node) {
     static const ets_module_stack no_modules = {0};
-    uint32_t number = ets_keys_add(in->arena, &in->node_addresses, (const void *)&node, sizeof node);
+    uint32_t number = ets_keys_add_address(in->arena, &in->node_addresses, node);
     if (number == in->nodes.count) {
         /* To the Inspector, an operator that is not an edge one always has a stack, if an empty one. */
         const ets_module_stack *modules = node->modules;

@@ -98,7 +98,7 @@ static const ets_inspected_value *show_value(finding *in, const ets_trace_value 
 
 /* The list made earlier from the array at `address`; or NULL, and then the caller adds the next list. */
 static const ets_inspected_value *known_list(finding *in, const void *address) {
-    uint32_t number = ets_keys_add(in->arena, &in->list_addresses, (const void *)&address, sizeof address);
+    uint32_t number = ets_keys_add_address(in->arena, &in->list_addresses, address);
     return number < in->lists.count ? in->lists.items[number] : NULL;
 }
 
@@ -192,7 +192,7 @@ static void read_suites(finding *in) {
                              &in->inspect->warnings, &error};
         if (ets_read_reference_outputs(&source, &in->suites) != ETS_OK) {
             in->suites.count = 0;
-            ETS_PUSH(in->arena, in->inspect->warnings, ets_format(in->arena, "%s", error.message));
+            ets_add_text(in->arena, &in->inspect->warnings, "%s", error.message);
         }
     } else if (bundle && analysis->program) {
         in->suites = (ets_reference_outputs){bundle->suites.items, bundle->suites.count};
@@ -211,8 +211,7 @@ void ets_inspect_find_values(ets_inspect *inspect) {
         find_reference(&in, &block->shown);
     }
     if (in.first_absence != ETS_PRESENT) {
-        ETS_PUSH(in.arena, inspect->warnings,
-                 ets_format(in.arena, "some logged tensors have no values: %s",
-                            ets_presence_text(in.first_absence)));
+        ets_add_text(in.arena, &inspect->warnings, "some logged tensors have no values: %s",
+                     ets_presence_text(in.first_absence));
     }
 }

@@ -126,9 +126,7 @@ static ets_nodes nodes_of_handles(ets_arena *arena, const ets_etrecord_method *r
         size_t count = seen.list.count;
         if (ets_keys_add(arena, &seen, &handles.items[i], sizeof *handles.items) == count) {
             ets_nodes nodes = ets_etrecord_nodes(record, handles.items[i]);
-            for (size_t j = 0; j < nodes.count; j++) {
-                ETS_PUSH(arena, all, nodes.items[j]);
-            }
+            ETS_APPEND(arena, all, nodes);
         }
     }
     return all;

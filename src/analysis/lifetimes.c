@@ -265,8 +265,7 @@ static size_t hand_over(ets_arena *arena, const walk *w, ets_memory_plan *plan) 
 size_t ets_find_lifetimes(ets_arena *arena, ets_memory_plan *plan) {
     const ets_plan *stored = plan->method.plan;
     walk w = {.arena = ets_arena_open_child(arena), .plan = stored, .record = plan->method.record};
-    w.buffer_of = ETS_NEW(w.arena, uint32_t, stored->values.count);
-    memset(w.buffer_of, 0xff, stored->values.count * sizeof *w.buffer_of);
+    w.buffer_of = ets_new_indices(w.arena, stored->values.count);
 
     apply(&w, stored->inputs.items, stored->inputs.count, add_input);
     for (uint32_t i = 0; i < stored->values.count; i++) {

@@ -177,10 +177,9 @@ static void add_plan(ets_arena *arena, ets_memory *memory, ets_method method) {
     }
     size_t misfits = ets_find_lifetimes(arena, &plan);
     if (misfits) {
-        ETS_PUSH(arena, memory->warnings,
-                 ets_format(arena,
-                            "%s: %s has %zu tensor%s outside its arenas, which the runtime will refuse",
-                            memory->program->file, method.name, misfits, ets_plural(misfits)));
+        ets_add_text(arena, &memory->warnings,
+                     "%s: %s has %zu tensor%s outside its arenas, which the runtime will refuse",
+                     memory->program->file, method.name, misfits, ets_plural(misfits));
     }
     ets_label **labels = ETS_NEW(arena, ets_label *, plan.steps.count);
     for (size_t i = 0; i < plan.arenas.count; i++) {
@@ -189,10 +188,9 @@ static void add_plan(ets_arena *arena, ets_memory *memory, ets_method method) {
         list_peak(arena, &plan, measured, labels);
         gather_peak_sets(arena, measured);
         if (measured->peak > measured->size) {
-            ETS_PUSH(arena, memory->warnings,
-                     ets_format(arena,
-                                "%s: tensors overlap in arena %u of %s, so its live bytes are too high",
-                                memory->program->file, measured->id, method.name));
+            ets_add_text(arena, &memory->warnings,
+                         "%s: tensors overlap in arena %u of %s, so its live bytes are too high",
+                         memory->program->file, measured->id, method.name);
         }
     }
     count_unplanned(arena, &plan);
@@ -276,10 +274,9 @@ static void warn_of_missing_load(ets_arena *arena, ets_memory *memory, const ets
         const char *name = analysis->groups.items[i].method.name;
         bool is_asked = !method || !name || ets_same_text(method, name);
         if (is_asked && (name ? ets_keys_find_text(&loaded, name) == ETS_NONE : loaded.list.count == 0)) {
-            ETS_PUSH(arena, memory->warnings,
-                     ets_format(arena,
-                                "the load of %s was not recorded, so the pools may need more than is shown",
-                                name ? name : "the method"));
+            ets_add_text(arena, &memory->warnings,
+                         "the load of %s was not recorded, so the pools may need more than is shown",
+                         name ? name : "the method");
             return;
         }
     }

@@ -82,7 +82,7 @@ static uint32_t walk(ets_module_tree *tree, const ets_module_stack *stack) {
 }
 
 static uint32_t module_of_stack(ets_module_tree *tree, const ets_module_stack *stack) {
-    uint32_t index = ets_keys_add(tree->arena, &tree->stacks, (const void *)&stack, sizeof stack);
+    uint32_t index = ets_keys_add_address(tree->arena, &tree->stacks, stack);
     if (index == tree->stack_modules.count) {
         ETS_PUSH(tree->arena, tree->stack_modules, walk(tree, stack));
     }

@@ -182,9 +182,9 @@ void ets_nest_spans(ets_stage *stage) {
         nest_run(&work, &analysis->runs.items[i]);
     }
     if (work.backwards) {
-        ETS_PUSH(stage->arena, analysis->warnings,
-                 ets_format(stage->arena, "%zu span%s ended before starting, and count%s as taking no time",
-                            work.backwards, ets_plural(work.backwards), work.backwards == 1 ? "s" : ""));
+        ets_add_text(stage->arena, &analysis->warnings,
+                     "%zu span%s ended before starting, and count%s as taking no time", work.backwards,
+                     ets_plural(work.backwards), work.backwards == 1 ? "s" : "");
     }
     ets_arena_close(work.scratch);
 }

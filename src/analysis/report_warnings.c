@@ -68,9 +68,7 @@ static const char *about_runs_left_out(ets_arena *arena, const ets_report_data *
 }
 
 void ets_add_report_warnings(ets_arena *arena, ets_report_data *report) {
-    for (size_t i = 0; i < report->analysis->warnings.count; i++) {
-        ETS_PUSH(arena, report->warnings, report->analysis->warnings.items[i]);
-    }
+    ETS_APPEND(arena, report->warnings, report->analysis->warnings);
     const char *warnings[] = {
         about_the_clock(report),
         about_what_is_missing(arena, report),

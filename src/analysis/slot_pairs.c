@@ -73,8 +73,7 @@ static uint32_t slot_in_place_of(const pairer *p, const ets_slot *slot) {
 
 static void find_counterparts(pairer *p, const ets_dataflow *ours, const ets_dataflow *theirs) {
     p->counterparts = ets_find_counterparts(p->arena, ours, theirs);
-    p->viewed_counterparts = ETS_NEW(p->arena, uint32_t, ours->tensors.count);
-    memset(p->viewed_counterparts, 0xff, ours->tensors.count * sizeof(uint32_t));
+    p->viewed_counterparts = ets_new_indices(p->arena, ours->tensors.count);
     for (size_t i = ours->tensors.count; i-- > 0;) {
         if (p->counterparts[i] != ETS_NONE) {
             p->viewed_counterparts[ours->tensors.items[i].viewed] =
@@ -179,8 +178,7 @@ static ets_indices *trace_ancestors(ets_arena *arena, const ets_dataflow *flow, 
 }
 
 static void find_inputs(const pairer *p, const ets_dataflow *flow) {
-    uint32_t *held = ETS_NEW(p->arena, uint32_t, flow->tensors.count);
-    memset(held, 0xff, flow->tensors.count * sizeof *held);
+    uint32_t *held = ets_new_indices(p->arena, flow->tensors.count);
     for (size_t i = 0; i < p->slots.count; i++) {
         uint32_t slot = p->slots.items[i], origin = p->values->slots.items[slot].origin;
         if (origin == ETS_NONE || p->pairs[slot].baseline == ETS_NONE) {
@@ -206,9 +204,7 @@ ets_pairing ets_pair_slots(ets_arena *arena, const ets_values *values, uint32_t 
                 .pairs = pairs};
     for (size_t i = 0; i < p.ours->loggers.count; i++) {
         ets_indices slots = p.ours->loggers.items[i]->slots;
-        for (size_t j = 0; j < slots.count; j++) {
-            ETS_PUSH(arena, p.slots, slots.items[j]);
-        }
+        ETS_APPEND(arena, p.slots, slots);
     }
     index_baseline(&p);
     if (p.ours->flow && p.theirs->flow) {

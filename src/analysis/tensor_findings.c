@@ -109,9 +109,8 @@ static void add_divergence(ets_arena *arena, const ets_tensors *tensors, ets_tex
         ETS_PUSH(arena, *findings, say_agreement(arena, tensors));
         return;
     }
-    ETS_PUSH(arena, *findings,
-             ets_format(arena, "First divergence: %s: %s.", say_place(arena, tensors, first),
-                        say_difference(arena, first, ets_comparison_of(tensors, first))));
+    ets_add_text(arena, findings, "First divergence: %s: %s.", say_place(arena, tensors, first),
+                 say_difference(arena, first, ets_comparison_of(tensors, first)));
     if (tensors->different_input) {
         ETS_PUSH(arena, *findings,
                  "The two sides were given different inputs. Record both with the same ones.");
@@ -124,9 +123,8 @@ static void add_divergence(ets_arena *arena, const ets_tensors *tensors, ets_tex
     }
     if (worst) {
         const ets_comparison *comparison = ets_comparison_of(tensors, worst);
-        ETS_PUSH(arena, *findings,
-                 ets_format(arena, "Largest drop: %s: %.1f dB, to an SNR of %.1f dB.",
-                            say_place(arena, tensors, worst), comparison->drop, comparison->difference.snr));
+        ets_add_text(arena, findings, "Largest drop: %s: %.1f dB, to an SNR of %.1f dB.",
+                     say_place(arena, tensors, worst), comparison->drop, comparison->difference.snr);
     }
 }
 

@@ -67,7 +67,7 @@ static void warn_of_debug_buffer(ets_arena *arena, const ets_values *values, ets
                 "are wrong";
     }
     if (doubt) {
-        ETS_PUSH(arena, *warnings, ets_format(arena, "%s: %s", values->inputs->debug_buffer_file, doubt));
+        ets_add_text(arena, warnings, "%s: %s", values->inputs->debug_buffer_file, doubt);
     }
 }
 
@@ -82,9 +82,8 @@ static void warn_of_missing(ets_arena *arena, const char *whose, const size_t *c
     };
     for (size_t i = 0; i < ETS_COUNT(causes); i++) {
         if (causes[i] && counts[i] > 0) {
-            ETS_PUSH(arena, *warnings,
-                     ets_format(arena, "%zu tensor%s missing%s: %s", counts[i],
-                                counts[i] == 1 ? " is" : "s are", whose, causes[i]));
+            ets_add_text(arena, warnings, "%zu tensor%s missing%s: %s", counts[i],
+                         counts[i] == 1 ? " is" : "s are", whose, causes[i]);
         }
     }
 }
@@ -101,11 +100,10 @@ static void warn_of_comparison(ets_arena *arena, const ets_tensors *tensors, ets
         not_compared += divergence->comparisons[i].verdict == ETS_NOT_COMPARED;
     }
     if (not_compared > 0) {
-        ETS_PUSH(arena, *warnings,
-                 ets_format(arena,
-                            "%zu pair%s not compared: one side is missing, is only a summary, or is "
-                            "quantised with no one scale in its ETRecord",
-                            not_compared, not_compared == 1 ? " was" : "s were"));
+        ets_add_text(arena, warnings,
+                     "%zu pair%s not compared: one side is missing, is only a summary, or is "
+                     "quantised with no one scale in its ETRecord",
+                     not_compared, not_compared == 1 ? " was" : "s were");
     }
     if (divergence->pairing == ETS_PAIRED_BY_RESULT) {
         ETS_PUSH(arena, *warnings,
@@ -113,14 +111,12 @@ static void warn_of_comparison(ets_arena *arena, const ets_tensors *tensors, ets
                  "each side its ETRecord to compare the layers");
     }
     if (divergence->method) {
-        ETS_PUSH(arena, *warnings,
-                 ets_format(arena, "the method %s is compared with the baseline's %s", divergence->method,
-                            divergence->baseline_method));
+        ets_add_text(arena, warnings, "the method %s is compared with the baseline's %s", divergence->method,
+                     divergence->baseline_method);
     }
     if (divergence->runs_left_over > 0) {
-        ETS_PUSH(arena, *warnings,
-                 ets_format(arena, "the baseline has no run to go with %zu of the %zu runs",
-                            divergence->runs_left_over, tensors->run_count));
+        ets_add_text(arena, warnings, "the baseline has no run to go with %zu of the %zu runs",
+                     divergence->runs_left_over, tensors->run_count);
     }
 }
 

@@ -10,17 +10,15 @@
 static ets_texts warnings_of(ets_arena *arena, const ets_inputs *inputs) {
     ets_texts warnings = {0};
     for (size_t i = 0; i < inputs->warnings.count; i++) {
-        ETS_PUSH(arena, warnings, ets_format(arena, "%s", inputs->warnings.items[i]));
+        ets_add_text(arena, &warnings, "%s", inputs->warnings.items[i]);
     }
     for (size_t i = 0; i < inputs->trace.tracks.count; i++) {
         const ets_track *track = &inputs->trace.tracks.items[i];
         if (track->dropped.spans || track->dropped.values || track->dropped.logs) {
-            ETS_PUSH(arena, warnings,
-                     ets_format(arena,
-                                "%s: the recorder dropped events (spans: %" PRIu64 ", values: %" PRIu64
-                                ", log lines: %" PRIu64 ")",
-                                track->file, track->dropped.spans, track->dropped.values,
-                                track->dropped.logs));
+            ets_add_text(arena, &warnings,
+                         "%s: the recorder dropped events (spans: %" PRIu64 ", values: %" PRIu64
+                         ", log lines: %" PRIu64 ")",
+                         track->file, track->dropped.spans, track->dropped.values, track->dropped.logs);
         }
     }
     return warnings;

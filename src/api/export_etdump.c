@@ -206,9 +206,8 @@ static void warn_of_changes(const exporting *work) {
     ets_texts warnings = {0};
     for (size_t i = 0; i < ETS_COUNT(changes); i++) {
         if (changes[i].count != 0) {
-            ETS_PUSH(arena, warnings,
-                     ets_format(arena, "%zu %s%s %s", changes[i].count, changes[i].thing,
-                                ets_plural(changes[i].count), changes[i].fate));
+            ets_add_text(arena, &warnings, "%zu %s%s %s", changes[i].count, changes[i].thing,
+                         ets_plural(changes[i].count), changes[i].fate);
         }
     }
     ets_call_warn(work->call, work->call->inputs->warnings);

@@ -35,14 +35,11 @@ static ets_indices runs_with_problems(ets_arena *arena, const ets_page *page) {
 static void gather_warnings(ets_arena *arena, ets_page *page) {
     size_t hidden = page->by_op.tables.count - page->digest.groups.count;
     if (hidden > 0) {
-        ETS_PUSH(arena, page->warnings,
-                 ets_format(arena, "the page has no room for %zu of the methods and loads", hidden));
+        ets_add_text(arena, &page->warnings, "the page has no room for %zu of the methods and loads", hidden);
     }
     const ets_texts lists[] = {page->by_op.warnings, page->memory.warnings};
     for (size_t i = 0; i < ETS_COUNT(lists); i++) {
-        for (size_t j = 0; j < lists[i].count; j++) {
-            ETS_PUSH(arena, page->warnings, lists[i].items[j]);
-        }
+        ETS_APPEND(arena, page->warnings, lists[i]);
     }
 }
 

@@ -35,12 +35,8 @@ static ets_status write_memory(ets_call *call, void *context) {
     ets_memory memory = ets_analyse_memory(call->arena, analysis, options->method);
 
     ets_texts warnings = {0};
-    for (size_t i = 0; i < analysis->warnings.count; i++) {
-        ETS_PUSH(call->arena, warnings, analysis->warnings.items[i]);
-    }
-    for (size_t i = 0; i < memory.warnings.count; i++) {
-        ETS_PUSH(call->arena, warnings, memory.warnings.items[i]);
-    }
+    ETS_APPEND(call->arena, warnings, analysis->warnings);
+    ETS_APPEND(call->arena, warnings, memory.warnings);
     memory.warnings = warnings;
     ets_call_warn(call, warnings);
 

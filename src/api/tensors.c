@@ -35,9 +35,7 @@ static ets_status inputs_of(const ets_call *call, const ets_profile *profile, co
     ets_inputs *own = ETS_NEW(call->arena, ets_inputs, 1);
     ets_etrecord *etrecord = ETS_NEW(call->arena, ets_etrecord, 1);
     *own = (ets_inputs){.trace = profile->inputs.trace, .etrecord = etrecord};
-    for (size_t i = 0; i < profile->inputs.warnings.count; i++) {
-        ETS_PUSH(call->arena, own->warnings, profile->inputs.warnings.items[i]);
-    }
+    ETS_APPEND(call->arena, own->warnings, profile->inputs.warnings);
     *inputs = own;
     return ets_read_etrecord(
         &(ets_source){trace_file(profile), record, call->arena, &own->warnings, call->error}, etrecord);
@@ -50,9 +48,7 @@ static ets_status collect(const ets_call *call, request *asked, const ets_profil
     ETS_TRY(ets_require_trace(profile, call->error));
     ETS_TRY(inputs_of(call, profile, &inputs));
     const ets_analysis *analysis = ets_analyse(call->arena, inputs, other ? &other->inputs : NULL);
-    for (size_t i = 0; i < analysis->warnings.count; i++) {
-        ETS_PUSH(call->arena, asked->warnings, analysis->warnings.items[i]);
-    }
+    ETS_APPEND(call->arena, asked->warnings, analysis->warnings);
     *values = ets_collect_values(call->arena, analysis, &profile->inputs);
     if ((*values)->values.count > 0) {
         return ETS_OK;
@@ -118,9 +114,7 @@ static ets_status examine(const ets_call *call, request *asked, ets_tensors *ten
     *tensors = ets_examine_tensors(call->arena, values, selected, baseline, tolerance);
 
     ets_texts more = ets_tensor_warnings(call->arena, tensors);
-    for (size_t i = 0; i < more.count; i++) {
-        ETS_PUSH(call->arena, asked->warnings, more.items[i]);
-    }
+    ETS_APPEND(call->arena, asked->warnings, more);
     ets_call_warn(call, asked->warnings);
     if (baseline && tensors->divergence->compared == 0) {
         return ets_fail(call->error, ETS_NOT_FOUND,
@@ -144,8 +138,8 @@ static ets_status answer(ets_call *call, void *context) {
     if (directory) {
         size_t saved = tensors.counts[ETS_PRESENT];
         ETS_TRY(ets_save_tensors(call, &tensors, directory, &view.files));
-        ETS_PUSH(call->arena, view.findings,
-                 ets_format(call->arena, "Saved %zu value%s in %s.", saved, ets_plural(saved), directory));
+        ets_add_text(call->arena, &view.findings, "Saved %zu value%s in %s.", saved, ets_plural(saved),
+                     directory);
     }
     if (call->out->format == ETS_FORMAT_JSON) {
         ets_write_tensors_json(call->out, &view);

@@ -71,10 +71,18 @@ uint32_t ets_keys_add_text(ets_arena *arena, ets_keys *keys, const char *text) {
     return ets_keys_add(arena, keys, text, strlen(text));
 }
 
+uint32_t ets_keys_add_address(ets_arena *arena, ets_keys *keys, const void *address) {
+    return ets_keys_add(arena, keys, (const void *)&address, sizeof address);
+}
+
 uint32_t ets_keys_find(const ets_keys *keys, const void *key, size_t size) {
     return keys->slot_count ? *find_slot(keys, key, size, hash_bytes(key, size)) - 1 : ETS_NONE;
 }
 
 uint32_t ets_keys_find_text(const ets_keys *keys, const char *text) {
     return ets_keys_find(keys, text, strlen(text));
+}
+
+uint32_t ets_keys_find_address(const ets_keys *keys, const void *address) {
+    return ets_keys_find(keys, (const void *)&address, sizeof address);
 }

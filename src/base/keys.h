@@ -21,9 +21,11 @@ typedef struct ets_keys {
  * must have no padding. */
 uint32_t ets_keys_add(ets_arena *arena, ets_keys *keys, const void *key, size_t size);
 uint32_t ets_keys_add_text(ets_arena *arena, ets_keys *keys, const char *text);
+uint32_t ets_keys_add_address(ets_arena *arena, ets_keys *keys, const void *address);
 
 /* Returns the key's number, or ETS_NONE. */
 uint32_t ets_keys_find(const ets_keys *keys, const void *key, size_t size);
 uint32_t ets_keys_find_text(const ets_keys *keys, const char *text);
+uint32_t ets_keys_find_address(const ets_keys *keys, const void *address);
 
 #endif

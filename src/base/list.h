@@ -3,6 +3,7 @@
 #define ETS_BASE_LIST_H
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/arena.h"
 
@@ -30,6 +31,15 @@
 #define ETS_PUSH(arena, list, ...) \
     (ETS_RESERVE(arena, list, 1), (void)((list).items[(list).count++] = (__VA_ARGS__)))
 
+/* Appends all of another list of the same type. */
+#define ETS_APPEND(arena, list, more)                        \
+    do {                                                     \
+        ETS_RESERVE(arena, list, (more).count);              \
+        for (size_t at = 0; at < (more).count; at++) {       \
+            (list).items[(list).count++] = (more).items[at]; \
+        }                                                    \
+    } while (0)
+
 #define ETS_LAST(list) ((list).items[(list).count - 1])
 
 #define ETS_SORT(list, compare) \
@@ -47,6 +57,11 @@ ets_list_grow(ets_arena *arena, void *items, size_t *capacity, size_t needed, si
     items = ets_reallocate(arena, items, *capacity, grown, size);
     *capacity = grown;
     return items;
+}
+
+/* An array of indices that are all ETS_NONE. */
+static inline uint32_t *ets_new_indices(ets_arena *arena, size_t count) {
+    return memset(ETS_NEW(arena, uint32_t, count), 0xff, count * sizeof(uint32_t));
 }
 
 #endif

@@ -9,21 +9,35 @@ char *ets_copy_text(ets_arena *arena, const void *data, size_t size) {
     return size ? memcpy(copy, data, size) : copy;
 }
 
-char *ets_format(ets_arena *arena, const char *format, ...) {
+static char *format_list(ets_arena *arena, const char *format, va_list arguments) {
     char first_try[256];
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vsnprintf(first_try, sizeof first_try, format, arguments);
-    va_end(arguments);
+    va_list copy;
+    va_copy(copy, arguments);
+    int length = vsnprintf(first_try, sizeof first_try, format, copy);
+    va_end(copy);
     size_t size = length < 0 ? 0 : (size_t)length;
     if (size < sizeof first_try) {
         return ets_copy_text(arena, first_try, size);
     }
     char *text = ETS_NEW(arena, char, size + 1);
-    va_start(arguments, format);
     (void)vsnprintf(text, size + 1, format, arguments);
+    return text;
+}
+
+char *ets_format(ets_arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_list(arena, format, arguments);
     va_end(arguments);
     return text;
+}
+
+void ets_add_text(ets_arena *arena, ets_texts *texts, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = format_list(arena, format, arguments);
+    va_end(arguments);
+    ETS_PUSH(arena, *texts, text);
 }
 
 char *ets_join(ets_arena *arena, const char *const *texts, size_t count, const char *separator) {

@@ -27,6 +27,9 @@ bool ets_ends_with(const char *text, const char *suffix);
 /* What follows the last `separator`, or all of `text`. */
 const char *ets_after_last(const char *text, char separator);
 
+/* Appends a formatted text, such as a warning. */
+ETS_PRINTF(3) void ets_add_text(ets_arena *arena, ets_texts *texts, const char *format, ...);
+
 /* Appends `text` unless the list has it. Linear, so for short lists. */
 void ets_add_distinct(ets_arena *arena, ets_texts *texts, const char *text);
 

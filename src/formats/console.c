@@ -68,18 +68,13 @@ static ets_status read_file(const ets_source *source, const ets_cargo *cargo, et
                     "%s: the file printed here is neither a journal nor an ETDump", source->name);
 }
 
-static void warn(const ets_source *source, const char *message) {
-    ETS_PUSH(source->arena, *source->warnings, message);
-}
-
 static ets_status read_stream(const ets_source *source, const ets_cargo *cargo, ets_trace *trace) {
     if (cargo->starts_late) {
-        warn(source, ets_format(source->arena, "%s: the log begins after the stream did", source->name));
+        ETS_WARN(source, "%s: the log begins after the stream did", source->name);
     }
     if (cargo->missing_lines > 0) {
-        warn(source,
-             ets_format(source->arena, "%s: the stream lacks %zu line%s, first before line %zu", source->name,
-                        cargo->missing_lines, ets_plural(cargo->missing_lines), cargo->first_gap));
+        ETS_WARN(source, "%s: the stream lacks %zu line%s, first before line %zu", source->name,
+                 cargo->missing_lines, ets_plural(cargo->missing_lines), cargo->first_gap);
     }
     return ets_read_journal(source, trace);
 }
@@ -107,11 +102,10 @@ static ets_status read_cargo(const ets_source *source, const ets_cargo *cargo, e
 
 static void pass_on_warnings(const ets_source *source, ets_texts warnings) {
     for (size_t i = 0; i < ETS_MIN(warnings.count, MAX_WARNINGS); i++) {
-        warn(source, warnings.items[i]);
+        ETS_WARN(source, "%s", warnings.items[i]);
     }
     if (warnings.count > MAX_WARNINGS) {
-        warn(source, ets_format(source->arena, "%s: %zu more like these", source->name,
-                                warnings.count - MAX_WARNINGS));
+        ETS_WARN(source, "%s: %zu more like these", source->name, warnings.count - MAX_WARNINGS);
     }
 }
 
@@ -122,7 +116,7 @@ ets_status ets_read_console(const ets_source *source, ets_trace *trace) {
     if (log.damaged_lines > 0) {
         damage = ets_format(source->arena, "%zu damaged or cut line%s, first at line %zu", log.damaged_lines,
                             ets_plural(log.damaged_lines), log.first_damaged_line);
-        ETS_PUSH(source->arena, warnings, ets_format(source->arena, "%s: %s", source->name, damage));
+        ets_add_text(source->arena, &warnings, "%s: %s", source->name, damage);
     }
 
     ets_error error = {0};
@@ -139,7 +133,7 @@ ets_status ets_read_console(const ets_source *source, ets_trace *trace) {
         if (read_cargo(&part, cargo, trace) == ETS_OK) {
             read_count++;
         } else {
-            ETS_PUSH(source->arena, warnings, ets_format(source->arena, "%s; left out", error.message));
+            ets_add_text(source->arena, &warnings, "%s; left out", error.message);
         }
     }
 

@@ -279,9 +279,7 @@ ets_status ets_read_etdump(const ets_source *source, ets_trace *trace) {
     if (start) {
         uint64_t size = start + ets_load_little(bytes.data, 4);
         if (size > bytes.size) {
-            return ets_fail_at(source->error, ETS_DAMAGED, bytes.size,
-                               "%s: the ETDump is cut short at byte %zu of %" PRIu64, source->name,
-                               bytes.size, size);
+            return ets_fail_as_cut(source, "ETDump", size);
         }
         bytes.size = (size_t)size; /* A second dump from a static buffer has the first one after it. */
     }

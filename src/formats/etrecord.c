@@ -268,11 +268,10 @@ static ets_status read_methods(reading *in) {
         }
     }
     if (!graphs.count || !find_entry(in, "debug_handle_map")) {
-        ETS_PUSH(in->arena, *in->source->warnings,
-                 ets_format(in->arena,
-                            "%s: incomplete ETRecord with no %s, as when a save fails part-way; it gives no "
-                            "labels, so save it again",
-                            in->source->name, graphs.count ? "debug handle map" : "edge graph"));
+        ETS_WARN(in->source,
+                 "%s: incomplete ETRecord with no %s, as when a save fails part-way; it gives no "
+                 "labels, so save it again",
+                 in->source->name, graphs.count ? "debug handle map" : "edge graph");
         return ETS_OK;
     }
     ETS_TRY(read_maps(in));

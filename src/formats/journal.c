@@ -104,9 +104,7 @@ static size_t read_image(const ets_source *source, ets_trace *trace, size_t offs
                             walk.finished && builder.has_chunk && !(walk.broken && builder.after_gap));
     size_t end = offset + header->chunks_offset + ETS_MIN(room, ETS_MAX(extent, walk.ring_size));
     if (walk.broken) {
-        ETS_PUSH(source->arena, *source->warnings,
-                 ets_format(source->arena, "%s: cut short or damaged by byte %zu; what is whole was read",
-                            source->name, end));
+        ETS_WARN(source, "%s: cut short or damaged by byte %zu; what is whole was read", source->name, end);
     }
     return end;
 }

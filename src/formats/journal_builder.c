@@ -210,9 +210,7 @@ static void finish_full_journal(ets_journal_builder *builder) {
 static void warn(const ets_journal_builder *builder, uint64_t count, const char *thing, const char *fate) {
     const ets_source *source = builder->source;
     if (count != 0) {
-        ETS_PUSH(source->arena, *source->warnings,
-                 ets_format(source->arena, "%s: %" PRIu64 " %s%s %s", source->name, count, thing,
-                            count == 1 ? "" : "s", fate));
+        ETS_WARN(source, "%s: %" PRIu64 " %s%s %s", source->name, count, thing, count == 1 ? "" : "s", fate);
     }
 }
 

@@ -127,14 +127,12 @@ static size_t take_chunk(stream *reader, size_t offset) {
 static void warn_of_stream(const stream *reader, size_t first_fault) {
     const ets_source *source = reader->source;
     if (first_fault < source->bytes.size) {
-        ETS_PUSH(source->arena, *source->warnings,
-                 ets_format(source->arena, "%s: the stream's end is cut short or damaged, from byte %zu",
-                            source->name, first_fault));
+        ETS_WARN(source, "%s: the stream's end is cut short or damaged, from byte %zu", source->name,
+                 first_fault);
     }
     if (reader->orphans != 0) {
-        ETS_PUSH(source->arena, *source->warnings,
-                 ets_format(source->arena, "%s: left out %zu chunk%s of a recording whose header is missing",
-                            source->name, reader->orphans, ets_plural(reader->orphans)));
+        ETS_WARN(source, "%s: left out %zu chunk%s of a recording whose header is missing", source->name,
+                 reader->orphans, ets_plural(reader->orphans));
     }
 }
 

@@ -105,12 +105,6 @@ static int16_t find_type(const char *code) {
     return -1;
 }
 
-static ets_status fail_as_cut(const ets_source *source, uint64_t needed) {
-    return ets_fail_at(source->error, ETS_DAMAGED, source->bytes.size,
-                       "%s: the array is cut short at byte %zu of %" PRIu64, source->name, source->bytes.size,
-                       needed);
-}
-
 static ets_status read_header(const ets_source *source, header *parsed, size_t *data_position) {
     ets_bytes bytes = source->bytes;
     if (bytes.size < LENGTH_POSITION || memcmp(bytes.data, magic, MAGIC_SIZE) != 0) {
@@ -123,11 +117,11 @@ static ets_status read_header(const ets_source *source, header *parsed, size_t *
     }
     size_t start = LENGTH_POSITION + (version == 1 ? 2 : 4);
     if (bytes.size < start) {
-        return fail_as_cut(source, start);
+        return ets_fail_as_cut(source, "array", start);
     }
     uint64_t length = ets_load_little(bytes.data + LENGTH_POSITION, start - LENGTH_POSITION);
     if (start + length > bytes.size) {
-        return fail_as_cut(source, start + length);
+        return ets_fail_as_cut(source, "array", start + length);
     }
     *data_position = start + (size_t)length;
     bool is_whole =
@@ -170,7 +164,7 @@ ets_status ets_read_npy(const ets_source *source, ets_trace_tensor *tensor) {
         return ets_fail(source->error, ETS_DAMAGED, "%s: the array has impossible sizes", source->name);
     }
     if ((uint64_t)size > source->bytes.size - position) {
-        return fail_as_cut(source, position + (uint64_t)size);
+        return ets_fail_as_cut(source, "array", position + (uint64_t)size);
     }
     *tensor = (ets_trace_tensor){
         .shape = shape,

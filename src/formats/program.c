@@ -19,12 +19,6 @@ bool ets_is_program(ets_bytes bytes) {
     return ets_flat_has_identifier(bytes, 4, "ET##");
 }
 
-static ets_status fail_as_cut(const ets_source *source, uint64_t needed) {
-    return ets_fail_at(source->error, ETS_DAMAGED, source->bytes.size,
-                       "%s: the program is cut short at byte %zu of %" PRIu64, source->name,
-                       source->bytes.size, needed);
-}
-
 static ets_status read_header(const ets_source *source, ets_bytes *flatbuffer, uint64_t *segment_base) {
     ets_bytes bytes = source->bytes;
     if (!ets_is_program(bytes)) {
@@ -48,7 +42,7 @@ static ets_status read_header(const ets_source *source, ets_bytes *flatbuffer, u
     }
     uint64_t size = ets_load_little(bytes.data + HEADER_FLATBUFFER_SIZE, 8);
     if (size > bytes.size) {
-        return fail_as_cut(source, size);
+        return ets_fail_as_cut(source, "program", size);
     }
     flatbuffer->size = (size_t)size;
     *segment_base = ets_load_little(bytes.data + HEADER_SEGMENT_BASE, 8);
@@ -73,7 +67,7 @@ static ets_status read_segments(const ets_source *source, ets_flat_vector stored
         ETS_PUSH(source->arena, *segments,
                  is_held ? (ets_bytes){source->bytes.data + start, (size_t)size} : (ets_bytes){0});
     }
-    return needed > source->bytes.size ? fail_as_cut(source, needed) : ETS_OK;
+    return needed > source->bytes.size ? ets_fail_as_cut(source, "program", needed) : ETS_OK;
 }
 
 /* Tables that each hold one vector of bytes. */

@@ -2,6 +2,8 @@
 #ifndef ETS_FORMATS_SOURCE_H
 #define ETS_FORMATS_SOURCE_H
 
+#include <inttypes.h>
+
 #include "base/file.h"
 
 typedef struct ets_source {
@@ -12,5 +14,14 @@ typedef struct ets_source {
     ets_error *error;
     ets_mapping mapping; /* The file that `bytes` are in, if it is mapped. */
 } ets_source;
+
+#define ETS_WARN(source, ...) ets_add_text((source)->arena, (source)->warnings, __VA_ARGS__)
+
+/* For a file that states a greater size than it has. `kind` is what it is: "program". */
+static inline ets_status ets_fail_as_cut(const ets_source *source, const char *kind, uint64_t needed) {
+    return ets_fail_at(source->error, ETS_DAMAGED, source->bytes.size,
+                       "%s: the %s is cut short at byte %zu of %" PRIu64, source->name, kind,
+                       source->bytes.size, needed);
+}
 
 #endif

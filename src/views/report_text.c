@@ -179,9 +179,8 @@ static const char *count_runs(ets_arena *arena, const ets_report_table *table) {
     for (ets_run_state state = ETS_STATE_COMPLETE; state < ETS_STATE_COUNT; state++) {
         size_t count = state == ETS_STATE_COMPLETE ? table->skipped_runs : table->left_out[state];
         if (count) {
-            ETS_PUSH(arena, parts,
-                     ets_format(arena, "%zu %s", count,
-                                state == ETS_STATE_COMPLETE ? "skipped" : ets_run_state_name(state)));
+            ets_add_text(arena, &parts, "%zu %s", count,
+                         state == ETS_STATE_COMPLETE ? "skipped" : ets_run_state_name(state));
         }
     }
     const char *runs = ets_format(arena, "%zu run%s", table->runs.count, ets_plural(table->runs.count));
@@ -220,15 +219,14 @@ static const char *describe_hidden(ets_arena *arena, const ets_report_table *tab
     ets_texts parts = {0};
     size_t apart = options->by == ETS_BY_RUN ? 0 : table->hidden_apart;
     if (table->hidden_branches) {
-        ETS_PUSH(arena, parts, ets_format(arena, "%zu smaller", table->hidden_branches));
+        ets_add_text(arena, &parts, "%zu smaller", table->hidden_branches);
     } else if (options->by != ETS_BY_MODULE && table->hidden_rows > apart) {
         const char *share = ets_format_share(arena, table->hidden_share);
-        ETS_PUSH(arena, parts,
-                 ets_format(arena, "%zu more%s%s", table->hidden_rows - apart, share ? ", with " : "",
-                            share ? share : ""));
+        ets_add_text(arena, &parts, "%zu more%s%s", table->hidden_rows - apart, share ? ", with " : "",
+                     share ? share : "");
     }
     if (apart) {
-        ETS_PUSH(arena, parts, ets_format(arena, "%zu more outside the total", apart));
+        ets_add_text(arena, &parts, "%zu more outside the total", apart);
     }
     bool can_fold = table->hidden_branches && !options->fold;
     return parts.count ? ets_format(arena, "and %s; %s--top 0 shows all",

@@ -25,7 +25,7 @@ static const char *note_on(ets_arena *arena, const ets_tensors *tensors, const e
     const ets_tensor_statistics *statistics = &value->statistics;
     ets_texts notes = {0};
     if (!value->has_statistics) {
-        ETS_PUSH(arena, notes, ets_format(arena, "missing: %s", ets_presence_text(value->presence)));
+        ets_add_text(arena, &notes, "missing: %s", ets_presence_text(value->presence));
     } else if (comparison && comparison->verdict != ETS_AGREES) {
         ETS_PUSH(arena, notes,
                  comparison->verdict == ETS_NOT_COMPARED ? "not compared"
@@ -34,10 +34,10 @@ static const char *note_on(ets_arena *arena, const ets_tensors *tensors, const e
                                                          : "shapes differ");
     }
     if (statistics->nan_count > 0) {
-        ETS_PUSH(arena, notes, ets_format(arena, "%" PRIu64 " NaN", statistics->nan_count));
+        ets_add_text(arena, &notes, "%" PRIu64 " NaN", statistics->nan_count);
     }
     if (statistics->infinity_count > 0) {
-        ETS_PUSH(arena, notes, ets_format(arena, "%" PRIu64 " inf", statistics->infinity_count));
+        ets_add_text(arena, &notes, "%" PRIu64 " inf", statistics->infinity_count);
     }
     if (value->presence == ETS_ONLY_SUMMARY) {
         ETS_PUSH(arena, notes, ets_presence_text(value->presence));

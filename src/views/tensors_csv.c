@@ -47,7 +47,7 @@ static void add_label(ets_arena *arena, ets_texts *cells, const ets_label *label
     }
     for (size_t i = 0; i < label->sources.count; i++) {
         const ets_frame *frame = label->sources.items[i].frame;
-        ETS_PUSH(arena, sources, ets_format(arena, "%s:%" PRIu32, frame->file, frame->line));
+        ets_add_text(arena, &sources, "%s:%" PRIu32, frame->file, frame->line);
     }
     const ets_texts lists[] = {label->ops, modules, sources};
     for (size_t i = 0; i < ETS_COUNT(lists); i++) {

@@ -54,9 +54,7 @@ static int check_output(const cli_arguments *arguments, const char *output) {
         return cli_error("%s: the trace is mapped as it is recorded, so -o needs a regular file", output);
     }
     ets_texts inputs = {0};
-    for (size_t i = 0; i < arguments->files.count; i++) {
-        ETS_PUSH(arguments->arena, inputs, arguments->files.items[i]);
-    }
+    ETS_APPEND(arguments->arena, inputs, arguments->files);
     for (size_t i = 0; i < arguments->given.count; i++) {
         if (names_file(arguments->given.items[i].option)) {
             ETS_PUSH(arguments->arena, inputs, arguments->given.items[i].text);
@@ -155,9 +153,7 @@ static const ets_profile *open_trace(const cli_arguments *arguments, const char 
     }
     ets_texts files = {0};
     ETS_PUSH(arguments->arena, files, journal);
-    for (size_t i = 0; i < arguments->files.count; i++) {
-        ETS_PUSH(arguments->arena, files, arguments->files.items[i]);
-    }
+    ETS_APPEND(arguments->arena, files, arguments->files);
     return cli_open(arguments, files, false);
 }
 

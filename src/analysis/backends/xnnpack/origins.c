@@ -177,14 +177,14 @@ static void find_activations(finder *f, ets_xnn_steps steps) {
     ets_keys sources = {0};
     for (size_t i = 0; i < activations.count; i++) {
         const ets_node *source = source_of(activations.items[i]);
-        if (ets_keys_add(f->arena, &sources, (const void *)&source, sizeof source) == by_source.count) {
+        if (ets_keys_add_address(f->arena, &sources, source) == by_source.count) {
             ETS_PUSH(f->arena, by_source, activations.items[i]);
         }
     }
     for (size_t i = 1; i < steps.count; i++) {
         ets_nodes host = steps.items[i - 1].origin;
         for (size_t j = 0; steps.items[i].is_activation && j < host.count; j++) {
-            uint32_t index = ets_keys_find(&sources, (const void *)&host.items[j], sizeof host.items[j]);
+            uint32_t index = ets_keys_find_address(&sources, host.items[j]);
             if (index < by_source.count) {
                 ETS_PUSH(f->arena, steps.items[i].origin, by_source.items[index]);
             }
