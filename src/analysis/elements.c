@@ -61,22 +61,31 @@ DECODER(e4m3fn, uint8_t, small_float(stored, 4, 3, 7, NAN_AT_TOP))
 DECODER(e5m2fnuz, uint8_t, small_float(stored, 5, 2, 16, NAN_AT_MINUS_ZERO))
 DECODER(e4m3fnuz, uint8_t, small_float(stored, 4, 3, 8, NAN_AT_MINUS_ZERO))
 
-/* By ScalarType. The 12 to 14 are quantised integers, and 22 is 16 plain bits. */
 static const struct {
     void (*decode)(const uint8_t *bytes, size_t count, double *values);
     bool is_real;
 } types[] = {
-    [0] = {decode_uint8},           [1] = {decode_int8},
-    [2] = {decode_int16},           [3] = {decode_int32},
-    [4] = {decode_int64},           [5] = {decode_float16, true},
-    [6] = {decode_float32, true},   [7] = {decode_float64, true},
-    [11] = {decode_boolean},        [12] = {decode_int8},
-    [13] = {decode_uint8},          [14] = {decode_int32},
-    [15] = {decode_bfloat16, true}, [22] = {decode_uint16},
-    [23] = {decode_e5m2, true},     [24] = {decode_e4m3fn, true},
-    [25] = {decode_e5m2fnuz, true}, [26] = {decode_e4m3fnuz, true},
-    [27] = {decode_uint16},         [28] = {decode_uint32},
-    [29] = {decode_uint64},
+    [ETS_UINT8] = {decode_uint8},
+    [ETS_INT8] = {decode_int8},
+    [ETS_INT16] = {decode_int16},
+    [ETS_INT32] = {decode_int32},
+    [ETS_INT64] = {decode_int64},
+    [ETS_FLOAT16] = {decode_float16, true},
+    [ETS_FLOAT32] = {decode_float32, true},
+    [ETS_FLOAT64] = {decode_float64, true},
+    [ETS_BOOL] = {decode_boolean},
+    [ETS_QINT8] = {decode_int8},
+    [ETS_QUINT8] = {decode_uint8},
+    [ETS_QINT32] = {decode_int32},
+    [ETS_BFLOAT16] = {decode_bfloat16, true},
+    [ETS_BITS16] = {decode_uint16},
+    [ETS_FLOAT8_E5M2] = {decode_e5m2, true},
+    [ETS_FLOAT8_E4M3FN] = {decode_e4m3fn, true},
+    [ETS_FLOAT8_E5M2FNUZ] = {decode_e5m2fnuz, true},
+    [ETS_FLOAT8_E4M3FNUZ] = {decode_e4m3fnuz, true},
+    [ETS_UINT16] = {decode_uint16},
+    [ETS_UINT32] = {decode_uint32},
+    [ETS_UINT64] = {decode_uint64},
 };
 
 static bool is_readable(int type) {
@@ -99,10 +108,6 @@ ets_trace_tensor ets_scalar_as_tensor(const ets_trace_value *value) {
 }
 
 /* ---- Layout ---- */
-
-bool ets_same_sizes(const ets_shape *a, const ets_shape *b) {
-    return a->rank == b->rank && (a->rank == 0 || memcmp(a->sizes, b->sizes, a->rank * sizeof(int64_t)) == 0);
-}
 
 static bool is_row_major(const ets_shape *shape, const int64_t *strides) {
     int64_t expected = 1;

@@ -5,17 +5,6 @@
 #include "base/file.h"
 #include "formats/trace.h"
 
-/* The scalar types that get treatment of their own. */
-enum {
-    ETS_INT64 = 4,
-    ETS_FLOAT16 = 5,
-    ETS_FLOAT32 = 6,
-    ETS_FLOAT64 = 7,
-    ETS_BOOL = 11,
-    ETS_BFLOAT16 = 15,
-    ETS_UINT64 = 29,
-};
-
 /* Only ets_resolve_tensor makes one, so every element is known to lie within `bytes`. */
 typedef struct ets_elements {
     ets_shape shape;
@@ -64,7 +53,5 @@ void ets_release_elements(const ets_elements *elements, size_t first, size_t cou
 
 /* Whether the type is one of floating point. */
 bool ets_scalar_is_real(int type);
-
-bool ets_same_sizes(const ets_shape *a, const ets_shape *b);
 
 #endif

@@ -48,9 +48,6 @@ ets_nodes ets_instruction_nodes(ets_arena *arena, const ets_etrecord_method *rec
 ets_nodes ets_matching_nodes(ets_arena *arena, ets_nodes nodes, const char *operator_name,
                              const ets_shape *result);
 
-/* Whether the sizes are equal. */
-bool ets_same_shape(const ets_shape *a, const ets_shape *b);
-
 /* A kernel's first result, or NULL if it is not a tensor. */
 const ets_shape *ets_kernel_result(const ets_plan *plan, const ets_instruction *kernel);
 

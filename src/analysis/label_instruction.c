@@ -5,12 +5,8 @@
 #include "analysis/label.h"
 #include "analysis/operator_name.h"
 
-bool ets_same_shape(const ets_shape *a, const ets_shape *b) {
-    return a->rank == b->rank && (!a->rank || memcmp(a->sizes, b->sizes, a->rank * sizeof *a->sizes) == 0);
-}
-
 static bool may_be_same_shape(const ets_shape *a, const ets_shape *b) {
-    return a->dynamic || b->dynamic || ets_same_shape(a, b);
+    return a->dynamic || b->dynamic || ets_same_sizes(a, b);
 }
 
 ets_nodes ets_matching_nodes(ets_arena *arena, ets_nodes nodes, const char *operator_name,

@@ -131,7 +131,7 @@ static void keep_common(ets_row *row, const ets_site *site) {
         ets_same_text(row->label.operator_name, label->operator_name) ? label->operator_name : NULL;
     bool same_shapes = row->label.shapes.count == label->shapes.count;
     for (size_t i = 0; same_shapes && i < label->shapes.count; i++) {
-        same_shapes = ets_same_shape(&row->label.shapes.items[i], &label->shapes.items[i]);
+        same_shapes = ets_same_sizes(&row->label.shapes.items[i], &label->shapes.items[i]);
     }
     row->label.shapes.count = same_shapes ? label->shapes.count : 0;
 }

@@ -44,13 +44,13 @@ static const void *data_of(const exporting *work, const ets_trace_tensor *tensor
     if (work->written.write == NULL) {
         return tensor->state == ETS_TENSOR_EXTERNAL && tensor->offset >= 0 ? tensor : NULL;
     }
-    int64_t elements = ets_shape_elements(&tensor->shape);
-    size_t width = ets_scalar_size(tensor->shape.type);
-    ets_bytes bytes = tensor->state == ETS_TENSOR_STORED ? tensor->data : work->call->inputs->debug_buffer;
-    uint64_t offset = tensor->state == ETS_TENSOR_STORED ? 0 : (uint64_t)tensor->offset;
-    bool fits = elements > 0 && width != 0 && offset <= bytes.size &&
-                (uint64_t)elements <= (bytes.size - offset) / width;
-    return fits && tensor->state <= ETS_TENSOR_EXTERNAL ? bytes.data + offset : NULL;
+    ets_bytes bytes = {0};
+    if (tensor->state == ETS_TENSOR_STORED) {
+        bytes = ets_tensor_bytes(&tensor->shape, tensor->data, 0);
+    } else if (tensor->state == ETS_TENSOR_EXTERNAL) {
+        bytes = ets_tensor_bytes(&tensor->shape, work->call->inputs->debug_buffer, tensor->offset);
+    }
+    return bytes.size ? bytes.data : NULL;
 }
 
 static void play_value(exporting *work, const ets_trace *trace, const ets_event *event) {
@@ -151,22 +151,18 @@ static void play_trace(exporting *work, const ets_trace *trace) {
     }
 }
 
-static size_t name_size(const ets_trace *trace, ets_name_id name) {
-    return name == ETS_NONE ? 0 : trace->names.list.items[name].size;
-}
-
 static uint64_t text_size(const ets_trace *trace) {
     uint64_t size = 0;
     for (size_t i = 0; i < trace->events.count; i++) {
         const ets_event *event = &trace->events.items[i];
-        size += name_size(trace, event->name) + name_size(trace, event->delegate_name);
+        size += ets_trace_name_size(trace, event->name) + ets_trace_name_size(trace, event->delegate_name);
         size += event->type == ETS_EVENT_SPAN ? ets_event_metadata(trace, event).size : 0;
     }
     for (size_t i = 0; i < trace->blocks.count; i++) {
         const ets_block *block = &trace->blocks.items[i];
-        size += name_size(trace, block->name);
+        size += ets_trace_name_size(trace, block->name);
         for (size_t j = 0; j < block->allocators.count; j++) {
-            size += name_size(trace, block->allocators.items[j]);
+            size += ets_trace_name_size(trace, block->allocators.items[j]);
         }
     }
     return size;

@@ -7,12 +7,6 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
     return hash ^ hash >> 32;
 }
 
-static uint64_t load(const uint8_t *bytes) {
-    uint64_t word = 0;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
 static uint64_t hash_bytes(const uint8_t *bytes, size_t size) {
     uint64_t hash = size;
     uint64_t tail = 0;
@@ -22,9 +16,9 @@ static uint64_t hash_bytes(const uint8_t *bytes, size_t size) {
         }
     } else {
         for (size_t i = 0; i + sizeof tail < size; i += sizeof tail) {
-            hash = mix(hash, load(bytes + i));
+            hash = mix(hash, ets_load_little(bytes + i, sizeof tail));
         }
-        tail = load(bytes + size - sizeof tail);
+        tail = ets_load_little(bytes + size - sizeof tail, sizeof tail);
     }
     return mix(mix(hash, tail), 0);
 }

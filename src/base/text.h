@@ -1,14 +1,10 @@
-/* Byte ranges and strings. */
+/* Strings. */
 #ifndef ETS_BASE_TEXT_H
 #define ETS_BASE_TEXT_H
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/list.h"
-
-typedef struct ets_bytes {
-    const uint8_t *data;
-    size_t size;
-} ets_bytes;
 
 /* Copies `size` bytes and ends them with a zero. */
 char *ets_copy_text(ets_arena *arena, const void *data, size_t size);

@@ -19,13 +19,10 @@ static void attach_debug_buffer(ets_arena *arena, ets_trace_value *value, ets_by
     for (size_t i = 0; i < value->tensor_count; i++) {
         ets_trace_tensor *tensor = &tensors[i];
         *tensor = value->tensors[i];
-        int64_t elements = ets_shape_elements(&tensor->shape);
-        size_t width = ets_scalar_size(tensor->shape.type);
-        if (tensor->state == ETS_TENSOR_EXTERNAL && elements >= 0 && width > 0 &&
-            (uint64_t)tensor->offset <= buffer.size &&
-            (uint64_t)elements <= (buffer.size - (size_t)tensor->offset) / width) {
+        ets_bytes data = ets_tensor_bytes(&tensor->shape, buffer, tensor->offset);
+        if (tensor->state == ETS_TENSOR_EXTERNAL && data.data) {
             tensor->state = ETS_TENSOR_STORED;
-            tensor->data = (ets_bytes){buffer.data + tensor->offset, (size_t)elements * width};
+            tensor->data = data;
         }
     }
     value->tensors = tensors;

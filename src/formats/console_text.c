@@ -157,10 +157,6 @@ static size_t take_base64(scanner *scan, uint8_t *to, size_t capacity) {
     }
 }
 
-static uint32_t word_at(const uint8_t *data) {
-    return data[0] | (uint32_t)data[1] << 8 | (uint32_t)data[2] << 16 | (uint32_t)data[3] << 24;
-}
-
 /* A number that goes back means that the board started again. */
 static ets_cargo *cargo_for_line(scanner *scan, channel *from, uint32_t header, size_t line) {
     uint32_t number = header >> 8;
@@ -188,13 +184,13 @@ static void read_line(scanner *scan) {
         return;
     }
     size -= ETS_LINE_CHECKSUM_SIZE;
-    uint32_t checksum = word_at(packet + size);
+    uint32_t checksum = (uint32_t)ets_load_little(packet + size, 4);
     if (checksum != crc32(0, packet, (uInt)size)) {
         note_damage(scan, line);
         return;
     }
 
-    uint32_t header = word_at(packet);
+    uint32_t header = (uint32_t)ets_load_little(packet, 4);
     channel *from = &scan->channels[header & (ETS_LINE_CHANNEL_MASK | ETS_LINE_OF_FILE)];
     if (from->next_number == (header >> 8) + 1 && from->last_checksum == checksum) {
         return; /* The same line, logged twice. */

@@ -30,7 +30,7 @@ static ets_graph_tensor *tensor_named(scope *in, ets_json_text name) {
     uint32_t number = ets_keys_add(in->pool->scratch, &in->tensor_names, name.data, name.size);
     if (number == in->tensors.count) {
         ets_graph_tensor *tensor = ETS_NEW(in->arena, ets_graph_tensor, 1);
-        *tensor = (ets_graph_tensor){.name = ets_json_decode(in->arena, name), .shape.type = -1};
+        *tensor = (ets_graph_tensor){.name = ets_json_decode(in->arena, name), .shape.type = ETS_NO_TYPE};
         ETS_PUSH(in->pool->scratch, in->tensors, tensor);
     }
     return in->tensors.items[number];
@@ -38,7 +38,10 @@ static ets_graph_tensor *tensor_named(scope *in, ets_json_text name) {
 
 /* The serializer numbers types in its own way. */
 static int16_t read_scalar_type(ets_json_reader *json) {
-    static const int16_t types[] = {-1, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 15, 27, 23, 24};
+    static const int16_t types[] = {
+        ETS_NO_TYPE, ETS_UINT8,    ETS_INT8,    ETS_INT16,       ETS_INT32,        ETS_INT64,
+        ETS_FLOAT16, ETS_FLOAT32,  ETS_FLOAT64, ETS_COMPLEX32,   ETS_COMPLEX64,    ETS_COMPLEX128,
+        ETS_BOOL,    ETS_BFLOAT16, ETS_UINT16,  ETS_FLOAT8_E5M2, ETS_FLOAT8_E4M3FN};
     int64_t stored = ets_json_read_integer(json);
     return types[stored >= 0 && stored < (int64_t)ETS_COUNT(types) ? stored : 0];
 }

@@ -2,7 +2,7 @@
 
 ets_shape ets_flat_shape(ets_arena *arena, ets_flat_table tensor, uint32_t sizes_slot, uint32_t item_size) {
     uint8_t type = ets_flat_u8(tensor, 0);
-    ets_shape scalar = {.type = (int16_t)(ets_scalar_size(type) ? type : -1)};
+    ets_shape scalar = {.type = (int16_t)(ets_scalar_size(type) ? type : ETS_NO_TYPE)};
     ets_flat_vector stored = ets_flat_scalars(tensor, sizes_slot, item_size);
     if (stored.count > ETS_MAX_RANK) {
         ets_flat_fail(tensor.buffer, ETS_OVER_LIMIT, tensor.position,

@@ -68,16 +68,6 @@ __attribute__((cold)) void ets_flat_fail_budget(ets_flatbuffer *buffer, size_t p
 
 #define ETS_FLAT_INLINE static inline __attribute__((always_inline))
 
-/* A little-endian number of 1 to 8 bytes, which the caller knows to be there. */
-ETS_FLAT_INLINE uint64_t ets_load_little(const uint8_t *data, size_t size) {
-    uint64_t value = 0;
-    memcpy(&value, data, size);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    value = __builtin_bswap64(value);
-#endif
-    return value;
-}
-
 /* Pays for `cost` bytes of work, which a reader does itself for what it reaches by index. */
 ETS_FLAT_INLINE bool ets_flat_spend(ets_flatbuffer *buffer, uint64_t cost, size_t position) {
     if (cost >= buffer->budget) {

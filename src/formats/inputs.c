@@ -73,9 +73,7 @@ static const struct {
 
 static const char *why_unknown(ets_bytes bytes) {
     for (size_t i = 0; i < ETS_COUNT(lookalikes); i++) {
-        size_t size = strlen(lookalikes[i].magic);
-        if (bytes.size >= lookalikes[i].offset + size &&
-            memcmp(bytes.data + lookalikes[i].offset, lookalikes[i].magic, size) == 0) {
+        if (ets_bytes_have(bytes, lookalikes[i].offset, lookalikes[i].magic, strlen(lookalikes[i].magic))) {
             return lookalikes[i].cause;
         }
     }

@@ -10,17 +10,12 @@
 static const uint32_t journal_magic[2] = {ETS_JOURNAL_MAGIC_0, ETS_JOURNAL_MAGIC_1};
 static const uint32_t chunk_magic = ETS_CHUNK_MAGIC;
 
-static bool has_at(ets_bytes bytes, size_t offset, const void *expected, size_t size) {
-    return offset <= bytes.size && bytes.size - offset >= size &&
-           memcmp(bytes.data + offset, expected, size) == 0;
-}
-
 size_t ets_journal_next_magic(ets_bytes bytes, size_t from) {
     while (from < bytes.size) {
         /* The two magic numbers begin with the same three bytes. */
         const uint8_t *found = memchr(bytes.data + from, *(const uint8_t *)journal_magic, bytes.size - from);
         from = found == NULL ? bytes.size : (size_t)(found - bytes.data);
-        if (has_at(bytes, from, journal_magic, 4) || has_at(bytes, from, &chunk_magic, 4)) {
+        if (ets_bytes_have(bytes, from, journal_magic, 4) || ets_bytes_have(bytes, from, &chunk_magic, 4)) {
             return from;
         }
         from++;
@@ -29,7 +24,8 @@ size_t ets_journal_next_magic(ets_bytes bytes, size_t from) {
 }
 
 bool ets_journal_header_at(ets_bytes bytes, size_t offset, ets_journal_header *header) {
-    if (!has_at(bytes, offset, journal_magic, sizeof journal_magic) || bytes.size - offset < sizeof *header) {
+    if (!ets_bytes_have(bytes, offset, journal_magic, sizeof journal_magic) ||
+        bytes.size - offset < sizeof *header) {
         return false;
     }
     memcpy(header, bytes.data + offset, sizeof *header);
@@ -44,11 +40,11 @@ bool ets_journal_header_at(ets_bytes bytes, size_t offset, ets_journal_header *h
 static bool image_at(ets_bytes bytes, size_t offset, ets_journal_header *header) {
     return ets_journal_header_at(bytes, offset, header) && header->layout != ETS_LAYOUT_PACKET &&
            header->chunks_offset <= bytes.size - offset &&
-           has_at(bytes, offset + header->chunks_offset, &chunk_magic, sizeof chunk_magic);
+           ets_bytes_have(bytes, offset + header->chunks_offset, &chunk_magic, sizeof chunk_magic);
 }
 
 bool ets_is_journal(ets_bytes bytes) {
-    if (has_at(bytes, 0, journal_magic, 4) || has_at(bytes, 0, &chunk_magic, 4)) {
+    if (ets_bytes_have(bytes, 0, journal_magic, 4) || ets_bytes_have(bytes, 0, &chunk_magic, 4)) {
         return true;
     }
     for (size_t at = ets_journal_next_magic(bytes, 0); at < bytes.size;
@@ -149,6 +145,6 @@ ets_status ets_read_journal(const ets_source *source, ets_trace *trace) {
     if (has_image) {
         return ETS_OK;
     }
-    return has_packet || !has_at(bytes, 0, journal_magic, 4) ? ets_read_journal_stream(source, trace)
-                                                             : refuse_journal(source);
+    return has_packet || !ets_bytes_have(bytes, 0, journal_magic, 4) ? ets_read_journal_stream(source, trace)
+                                                                     : refuse_journal(source);
 }

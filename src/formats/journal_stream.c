@@ -27,12 +27,6 @@ typedef struct stream {
     uint64_t wasted;
 } stream;
 
-static uint32_t word_at(const uint8_t *bytes) {
-    uint32_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
 static bool checksum_holds(stream *reader, size_t offset, size_t check_at, size_t size) {
     if (size > reader->source->bytes.size - offset) {
         return false;
@@ -40,9 +34,9 @@ static bool checksum_holds(stream *reader, size_t offset, size_t check_at, size_
     const uint8_t *packet = reader->source->bytes.data + offset;
     uint32_t check = 1;
     for (size_t i = check_at + 4; i + 4 <= size; i += 4) {
-        check = ets_check_word(check, word_at(packet + i));
+        check = ets_check_word(check, (uint32_t)ets_load_little(packet + i, 4));
     }
-    bool holds = check == word_at(packet + check_at);
+    bool holds = check == (uint32_t)ets_load_little(packet + check_at, 4);
     reader->wasted += holds ? 0 : size;
     return holds;
 }

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "formats/flatbuffer.h"
-
 static const char magic[] = "\x93NUMPY";
 
 enum {
@@ -13,10 +11,12 @@ enum {
     DATA_ALIGNMENT = 64,
 };
 
-/* NumPy's codes, by ExecuTorch's number for the type. */
+/* NumPy's code for each type that it has. */
 static const char *const codes[] = {
-    [0] = "u1", [1] = "i1",   [2] = "i2", [3] = "i4",  [4] = "i8",  [5] = "f2",  [6] = "f4",
-    [7] = "f8", [10] = "c16", [9] = "c8", [11] = "b1", [27] = "u2", [28] = "u4", [29] = "u8",
+    [ETS_UINT8] = "u1",       [ETS_INT8] = "i1",      [ETS_INT16] = "i2",   [ETS_INT32] = "i4",
+    [ETS_INT64] = "i8",       [ETS_FLOAT16] = "f2",   [ETS_FLOAT32] = "f4", [ETS_FLOAT64] = "f8",
+    [ETS_COMPLEX128] = "c16", [ETS_COMPLEX64] = "c8", [ETS_BOOL] = "b1",    [ETS_UINT16] = "u2",
+    [ETS_UINT32] = "u4",      [ETS_UINT64] = "u8",
 };
 
 /* The header is a Python dict with three keys. */
@@ -102,7 +102,7 @@ static int16_t find_type(const char *code) {
             return (int16_t)type;
         }
     }
-    return -1;
+    return ETS_NO_TYPE;
 }
 
 static ets_status read_header(const ets_source *source, header *parsed, size_t *data_position) {
@@ -126,7 +126,7 @@ static ets_status read_header(const ets_source *source, header *parsed, size_t *
     *data_position = start + (size_t)length;
     bool is_whole =
         parse_header(source->arena, ets_copy_text(source->arena, bytes.data + start, (size_t)length), parsed);
-    if (parsed->code && find_type(parsed->code) < 0) {
+    if (parsed->code && find_type(parsed->code) == ETS_NO_TYPE) {
         return ets_fail(source->error, ETS_UNSUPPORTED, "%s: the array's type, %.32s, is not one of a tensor",
                         source->name, parsed->code);
     }

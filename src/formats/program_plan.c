@@ -91,7 +91,7 @@ static ets_plan_value read_tensor(const reader *in, ets_flat_table stored) {
 
 static ets_plan_value read_value(const reader *in, ets_flat_table holder) {
     ets_flat_table stored = ets_flat_child(holder, UNION_TABLE);
-    ets_plan_value value = {.shape.type = -1};
+    ets_plan_value value = {.shape.type = ETS_NO_TYPE};
     uint8_t type = ets_flat_u8(holder, UNION_TYPE);
     switch (type) {
     case TYPE_INT:

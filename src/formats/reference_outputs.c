@@ -24,10 +24,11 @@ static const struct {
     const char *name;
     int16_t type;
 } storage_types[] = {
-    {"torch.ByteStorage", 0},      {"torch.CharStorage", 1},   {"torch.ShortStorage", 2},
-    {"torch.IntStorage", 3},       {"torch.LongStorage", 4},   {"torch.HalfStorage", 5},
-    {"torch.FloatStorage", 6},     {"torch.DoubleStorage", 7}, {"torch.BoolStorage", 11},
-    {"torch.BFloat16Storage", 15},
+    {"torch.ByteStorage", ETS_UINT8},    {"torch.CharStorage", ETS_INT8},
+    {"torch.ShortStorage", ETS_INT16},   {"torch.IntStorage", ETS_INT32},
+    {"torch.LongStorage", ETS_INT64},    {"torch.HalfStorage", ETS_FLOAT16},
+    {"torch.FloatStorage", ETS_FLOAT32}, {"torch.DoubleStorage", ETS_FLOAT64},
+    {"torch.BoolStorage", ETS_BOOL},     {"torch.BFloat16Storage", ETS_BFLOAT16},
 };
 
 static ets_status damaged(const reader *r, const char *what) {
@@ -73,7 +74,7 @@ static int16_t type_named(const char *name) {
             return type;
         }
     }
-    return -1;
+    return ETS_NO_TYPE;
 }
 
 /* A storage's id is ("storage", type, key, device, count). */

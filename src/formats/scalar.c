@@ -1,6 +1,7 @@
 #include "formats/scalar.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 #include "base/list.h"
 
@@ -8,36 +9,36 @@ static const struct {
     const char *name;
     uint8_t size;
 } types[] = {
-    [0] = {"uint8", 1},
-    [1] = {"int8", 1},
-    [2] = {"int16", 2},
-    [3] = {"int32", 4},
-    [4] = {"int64", 8},
-    [5] = {"float16", 2},
-    [6] = {"float32", 4},
-    [7] = {"float64", 8},
-    [8] = {"complex32", 4},
-    [9] = {"complex64", 8},
-    [10] = {"complex128", 16},
-    [11] = {"bool", 1},
-    [12] = {"qint8", 1},
-    [13] = {"quint8", 1},
-    [14] = {"qint32", 4},
-    [15] = {"bfloat16", 2},
-    [16] = {"quint4x2", 1},
-    [17] = {"quint2x4", 1},
-    [18] = {"bits1x8", 1},
-    [19] = {"bits2x4", 1},
-    [20] = {"bits4x2", 1},
-    [21] = {"bits8", 1},
-    [22] = {"bits16", 2},
-    [23] = {"float8_e5m2", 1},
-    [24] = {"float8_e4m3fn", 1},
-    [25] = {"float8_e5m2fnuz", 1},
-    [26] = {"float8_e4m3fnuz", 1},
-    [27] = {"uint16", 2},
-    [28] = {"uint32", 4},
-    [29] = {"uint64", 8},
+    [ETS_UINT8] = {"uint8", 1},
+    [ETS_INT8] = {"int8", 1},
+    [ETS_INT16] = {"int16", 2},
+    [ETS_INT32] = {"int32", 4},
+    [ETS_INT64] = {"int64", 8},
+    [ETS_FLOAT16] = {"float16", 2},
+    [ETS_FLOAT32] = {"float32", 4},
+    [ETS_FLOAT64] = {"float64", 8},
+    [ETS_COMPLEX32] = {"complex32", 4},
+    [ETS_COMPLEX64] = {"complex64", 8},
+    [ETS_COMPLEX128] = {"complex128", 16},
+    [ETS_BOOL] = {"bool", 1},
+    [ETS_QINT8] = {"qint8", 1},
+    [ETS_QUINT8] = {"quint8", 1},
+    [ETS_QINT32] = {"qint32", 4},
+    [ETS_BFLOAT16] = {"bfloat16", 2},
+    [ETS_QUINT4X2] = {"quint4x2", 1},
+    [ETS_QUINT2X4] = {"quint2x4", 1},
+    [ETS_BITS1X8] = {"bits1x8", 1},
+    [ETS_BITS2X4] = {"bits2x4", 1},
+    [ETS_BITS4X2] = {"bits4x2", 1},
+    [ETS_BITS8] = {"bits8", 1},
+    [ETS_BITS16] = {"bits16", 2},
+    [ETS_FLOAT8_E5M2] = {"float8_e5m2", 1},
+    [ETS_FLOAT8_E4M3FN] = {"float8_e4m3fn", 1},
+    [ETS_FLOAT8_E5M2FNUZ] = {"float8_e5m2fnuz", 1},
+    [ETS_FLOAT8_E4M3FNUZ] = {"float8_e4m3fnuz", 1},
+    [ETS_UINT16] = {"uint16", 2},
+    [ETS_UINT32] = {"uint32", 4},
+    [ETS_UINT64] = {"uint64", 8},
 };
 
 const char *ets_scalar_name(int type) {
@@ -69,4 +70,8 @@ int64_t ets_shape_elements(const ets_shape *shape) {
 int64_t ets_shape_bytes(const ets_shape *shape) {
     int64_t product = (int64_t)ets_scalar_size(shape->type);
     return multiply(&product, ets_shape_elements(shape)) ? product : -1;
+}
+
+bool ets_same_sizes(const ets_shape *a, const ets_shape *b) {
+    return a->rank == b->rank && (a->rank == 0 || memcmp(a->sizes, b->sizes, a->rank * sizeof(int64_t)) == 0);
 }

@@ -151,6 +151,10 @@ static inline const char *ets_trace_name(const ets_trace *trace, ets_name_id nam
     return name == ETS_NONE ? NULL : trace->names.list.items[name].text;
 }
 
+static inline size_t ets_trace_name_size(const ets_trace *trace, ets_name_id name) {
+    return name == ETS_NONE ? 0 : trace->names.list.items[name].size;
+}
+
 static inline bool ets_event_is_delegated(const ets_event *event) {
     return event->delegate_id != -1 || event->delegate_name != ETS_NONE;
 }
@@ -158,5 +162,9 @@ static inline bool ets_event_is_delegated(const ets_event *event) {
 static inline ets_bytes ets_event_metadata(const ets_trace *trace, const ets_event *span) {
     return span->detail == ETS_NONE ? (ets_bytes){0} : trace->metadata.items[span->detail];
 }
+
+/* The bytes of a tensor whose elements lie in a row from `offset` in `data`; none if they are not all there.
+ */
+ets_bytes ets_tensor_bytes(const ets_shape *shape, ets_bytes data, int64_t offset);
 
 #endif

@@ -86,29 +86,29 @@ static node_slots slots_of(ets_xnn_type type) {
     }
 }
 
-/* By XNNPACK's data type: ExecuTorch's scalar type, or -1 where it has none. */
+/* By XNNPACK's data type. */
 static const struct {
     int16_t scalar;
     ets_xnn_quantization quantization;
 } data_types[] = {
-    {-1, ETS_XNN_PLAIN},  /* invalid */
-    {6, ETS_XNN_PLAIN},   /* fp32 */
-    {5, ETS_XNN_PLAIN},   /* fp16 */
-    {1, ETS_XNN_STATIC},  /* qint8 */
-    {0, ETS_XNN_STATIC},  /* quint8 */
-    {3, ETS_XNN_STATIC},  /* qint32 */
-    {1, ETS_XNN_STATIC},  /* qcint8 */
-    {3, ETS_XNN_STATIC},  /* qcint32 */
-    {-1, ETS_XNN_STATIC}, /* qcint4 */
-    {1, ETS_XNN_DYNAMIC}, /* qdint8 */
-    {-1, ETS_XNN_STATIC}, /* qbint4 */
-    {1, ETS_XNN_DYNAMIC}, /* qpint8 */
-    {3, ETS_XNN_PLAIN},   /* int32 */
-    {6, ETS_XNN_PLAIN},   /* pfp32 */
-    {15, ETS_XNN_PLAIN},  /* bf16 */
+    {ETS_NO_TYPE, ETS_XNN_PLAIN},  /* invalid */
+    {ETS_FLOAT32, ETS_XNN_PLAIN},  /* fp32 */
+    {ETS_FLOAT16, ETS_XNN_PLAIN},  /* fp16 */
+    {ETS_INT8, ETS_XNN_STATIC},    /* qint8 */
+    {ETS_UINT8, ETS_XNN_STATIC},   /* quint8 */
+    {ETS_INT32, ETS_XNN_STATIC},   /* qint32 */
+    {ETS_INT8, ETS_XNN_STATIC},    /* qcint8 */
+    {ETS_INT32, ETS_XNN_STATIC},   /* qcint32 */
+    {ETS_NO_TYPE, ETS_XNN_STATIC}, /* qcint4 */
+    {ETS_INT8, ETS_XNN_DYNAMIC},   /* qdint8 */
+    {ETS_NO_TYPE, ETS_XNN_STATIC}, /* qbint4 */
+    {ETS_INT8, ETS_XNN_DYNAMIC},   /* qpint8 */
+    {ETS_INT32, ETS_XNN_PLAIN},    /* int32 */
+    {ETS_FLOAT32, ETS_XNN_PLAIN},  /* pfp32 */
+    {ETS_BFLOAT16, ETS_XNN_PLAIN}, /* bf16 */
 };
 
-static const ets_xnn_value no_value = {.shape.type = -1};
+static const ets_xnn_value no_value = {.shape.type = ETS_NO_TYPE};
 
 /* By id. The exporter numbers values from 0 with no gaps. */
 typedef struct value_table {

@@ -27,20 +27,13 @@ enum {
 };
 
 static uint64_t field(const uint8_t *record, size_t offset, size_t width) {
-    uint64_t value = 0;
-    while (width--) {
-        value = value << 8 | record[offset + width];
-    }
-    return value;
-}
-
-static bool holds(ets_bytes bytes, uint64_t offset, uint64_t size) {
-    return offset <= bytes.size && size <= bytes.size - offset;
+    return ets_load_little(record + offset, width);
 }
 
 /* NULL unless the whole fixed part of such a record is there. */
 static const uint8_t *record_at(ets_bytes bytes, uint64_t offset, const record_kind *kind) {
-    bool found = holds(bytes, offset, kind->size) && memcmp(bytes.data + offset, kind->signature, 4) == 0;
+    bool found =
+        ets_bytes_hold(bytes, offset, kind->size) && memcmp(bytes.data + offset, kind->signature, 4) == 0;
     return found ? bytes.data + offset : NULL;
 }
 
@@ -51,8 +44,7 @@ static ets_status damaged(const ets_source *source, uint64_t position, const cha
 }
 
 bool ets_is_zip(ets_bytes bytes) {
-    return (bytes.size >= 4 && memcmp(bytes.data, LOCAL_HEADER.signature, 4) == 0) ||
-           record_at(bytes, 0, &END);
+    return ets_bytes_have(bytes, 0, LOCAL_HEADER.signature, 4) || record_at(bytes, 0, &END);
 }
 
 static ets_status find_directory(const ets_source *source, uint64_t *start, uint64_t *size) {
@@ -78,20 +70,21 @@ static ets_status find_directory(const ets_source *source, uint64_t *start, uint
         *size = field(end, 40, 8);
         *start = field(end, 48, 8);
     }
-    return holds(bytes, *start, *size) ? ETS_OK : damaged(source, position, "a directory outside the file");
+    return ets_bytes_hold(bytes, *start, *size) ? ETS_OK
+                                                : damaged(source, position, "a directory outside the file");
 }
 
 /* A 32-bit field that is all ones has its real value in the Zip64 extra field. */
 static bool widen(ets_zip_entry *entry, ets_bytes extra) {
     size_t at = 0;
-    while (holds(extra, at, 4) && field(extra.data, at, 2) != EXTRA_ZIP64) {
+    while (ets_bytes_hold(extra, at, 4) && field(extra.data, at, 2) != EXTRA_ZIP64) {
         at += 4 + field(extra.data, at + 2, 2);
     }
     uint64_t *values[] = {&entry->size, &entry->stored_size, &entry->header};
     at += 4;
     for (size_t i = 0; i < ETS_COUNT(values); i++) {
         if (*values[i] == UINT32_MAX) {
-            if (!holds(extra, at, 8)) {
+            if (!ets_bytes_hold(extra, at, 8)) {
                 return false;
             }
             *values[i] = field(extra.data, at, 8);
@@ -117,7 +110,7 @@ static ets_status read_entry(ets_zip *zip, ets_bytes bytes, uint64_t *position, 
                              .stored_size = field(record, 20, 4),
                              .size = field(record, 24, 4),
                              .header = field(record, 42, 4)};
-    if (!holds(bytes, *position, size) || !widen(entry, (ets_bytes){name + name_size, extra_size})) {
+    if (!ets_bytes_hold(bytes, *position, size) || !widen(entry, (ets_bytes){name + name_size, extra_size})) {
         return damaged(&zip->source, *position, "an incomplete directory entry");
     }
     uint32_t number = ets_keys_add(zip->source.arena, &zip->names, name, name_size);
@@ -198,7 +191,7 @@ ets_status ets_zip_content(ets_zip *zip, const ets_zip_entry *entry, ets_bytes *
         return damaged(source, entry->header, "no entry header");
     }
     uint64_t start = entry->header + LOCAL_HEADER.size + field(header, 26, 2) + field(header, 28, 2);
-    if (!holds(source->bytes, start, entry->stored_size)) {
+    if (!ets_bytes_hold(source->bytes, start, entry->stored_size)) {
         return damaged(source, entry->header, "an entry that overruns the file");
     }
     *content = (ets_bytes){source->bytes.data + start, (size_t)entry->stored_size};

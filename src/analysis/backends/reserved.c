@@ -19,11 +19,9 @@ ets_declared_clock ets_read_clock_declaration(const ets_trace *trace, const ets_
     if (metadata.size < ETS_DELEGATE_CLOCK_SIZE || !ets_starts_with(name, ETS_DELEGATE_PREFIX_CLOCK)) {
         return (ets_declared_clock){0};
     }
-    ets_declared_clock clock = {.backend = name + strlen(ETS_DELEGATE_PREFIX_CLOCK)};
-    for (size_t i = 0; i < sizeof clock.rate; i++) {
-        clock.rate |= (uint64_t)metadata.data[i] << (8 * i);
-    }
-    clock.width = metadata.data[sizeof clock.rate];
+    ets_declared_clock clock = {.backend = name + strlen(ETS_DELEGATE_PREFIX_CLOCK),
+                                .rate = ets_load_little(metadata.data, sizeof clock.rate),
+                                .width = metadata.data[sizeof clock.rate]};
     return clock.width >= 1 && clock.width <= 64 ? clock : (ets_declared_clock){0};
 }
 

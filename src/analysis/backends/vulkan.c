@@ -33,9 +33,9 @@ static const char *describe(ets_arena *arena, ets_bytes metadata) {
     if (metadata.size != WORKGROUPS_SIZE) {
         return NULL;
     }
-    uint32_t sizes[WORKGROUPS_SIZE / 4] = {0};
-    for (size_t i = 0; i < WORKGROUPS_SIZE; i++) {
-        sizes[i / 4] |= (uint32_t)metadata.data[i] << (8 * (i % 4));
+    uint32_t sizes[WORKGROUPS_SIZE / 4];
+    for (size_t i = 0; i < ETS_COUNT(sizes); i++) {
+        sizes[i] = (uint32_t)ets_load_little(metadata.data + 4 * i, 4);
     }
     return ets_format(arena, "global %ux%ux%u, local %ux%ux%u", sizes[0], sizes[1], sizes[2], sizes[3],
                       sizes[4], sizes[5]);
@@ -46,7 +46,7 @@ static ets_shape read_sizes(ets_arena *arena, ets_json_reader *reader) {
     for (ets_json_enter_array(reader); ets_json_next_element(reader);) {
         ETS_PUSH(arena, sizes, ets_json_read_integer(reader));
     }
-    return (ets_shape){.sizes = sizes.items, .rank = (uint32_t)sizes.count, .type = -1};
+    return (ets_shape){.sizes = sizes.items, .rank = (uint32_t)sizes.count, .type = ETS_NO_TYPE};
 }
 
 /* The last tensor among an operator's arguments is its output. */

@@ -52,7 +52,8 @@ static bool takes_weights(const ets_node *node, const ets_xnn_value *weights) {
 
 static bool sizes_agree(const finder *f, const ets_node *node, const ets_xnn_node *payload) {
     const ets_xnn_value *weights = payload->inputs[1];
-    bool weighted = ets_xnn_is(payload, ETS_XNN_PRODUCT) && weights->is_constant && weights->shape.type != -1;
+    bool weighted =
+        ets_xnn_is(payload, ETS_XNN_PRODUCT) && weights->is_constant && weights->shape.type != ETS_NO_TYPE;
     return (!weighted || takes_weights(node, weights)) &&
            (f->dynamic || node->outputs.count == 0 || has_size(node->outputs.items[0], payload->output));
 }
