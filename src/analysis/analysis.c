@@ -1,28 +1,6 @@
 #include "analysis/analysis.h"
 
-#include <inttypes.h>
-
 #include "analysis/stages.h"
-
-static uint64_t add_saturating(uint64_t a, uint64_t b) {
-    return a > INT64_MAX || b > INT64_MAX - a ? INT64_MAX : a + b;
-}
-
-static void count_losses(ets_arena *arena, ets_analysis *analysis) {
-    ets_dropped *all = &analysis->dropped;
-    for (size_t i = 0; i < analysis->trace->tracks.count; i++) {
-        const ets_track *track = &analysis->trace->tracks.items[i];
-        ets_dropped lost = track->dropped;
-        *all = (ets_dropped){add_saturating(all->spans, lost.spans), add_saturating(all->values, lost.values),
-                             add_saturating(all->logs, lost.logs)};
-        if (lost.spans || lost.values || lost.logs) {
-            ets_add_text(arena, &analysis->warnings,
-                         "%s: the recorder could not keep %" PRIu64 " spans, %" PRIu64 " values and %" PRIu64
-                         " log lines",
-                         track->file, lost.spans, lost.values, lost.logs);
-        }
-    }
-}
 
 ets_analysis *ets_analyse(ets_arena *arena, const ets_inputs *inputs, const ets_inputs *lender) {
     bool borrows = lender && !inputs->program && !inputs->etrecord;
@@ -33,7 +11,7 @@ ets_analysis *ets_analyse(ets_arena *arena, const ets_inputs *inputs, const ets_
     /* The reader has already warned of a record whose save failed before any method was in it. */
     analysis->etrecord = owner->etrecord && owner->etrecord->methods.count ? owner->etrecord : NULL;
     ETS_APPEND(arena, analysis->warnings, inputs->warnings);
-    count_losses(arena, analysis);
+    analysis->dropped = ets_count_dropped(arena, analysis->trace, &analysis->warnings);
 
     ets_stage stage = {.arena = arena, .inputs = inputs, .analysis = analysis};
     ets_find_runs(&stage);

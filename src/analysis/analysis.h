@@ -37,11 +37,15 @@ typedef enum ets_run_state {
 
 /* A load or an execution. It is a whole block, unless the method was stepped through. */
 typedef struct ets_run {
-    uint32_t block, group;
+    uint32_t block, track, group;
     size_t first_event, event_count;
     ets_run_state state;
     double total; /* In the group's unit: the sum of its counted spans' self times. */
 } ets_run;
+
+static inline bool ets_ran_to_the_end(const ets_run *run) {
+    return run->state == ETS_STATE_COMPLETE || run->state == ETS_STATE_WARMUP;
+}
 
 /* One for each event of the trace. Only `site` means anything for an event that is not a span. */
 typedef struct ets_span_time {

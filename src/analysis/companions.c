@@ -85,7 +85,7 @@ static const char *fingerprint_misfit(const matching *work, const ets_group *gro
     const ets_trace *trace = work->analysis->trace;
     for (size_t i = 0; i < group->runs.count; i++) {
         const ets_run *run = &work->analysis->runs.items[group->runs.items[i]];
-        const ets_track *track = &trace->tracks.items[trace->blocks.items[run->block].track];
+        const ets_track *track = &trace->tracks.items[run->track];
         if (track->fingerprint && track->fingerprint != work->analysis->program->fingerprint) {
             return ets_format(work->arena, "%s has the fingerprint of another", track->file);
         }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/describe.h"
+#include "analysis/operator_name.h"
 
 enum {
     BY_SOURCE = 1,
@@ -60,7 +61,7 @@ static void describe_call(ets_arena *arena, call *described) {
     ets_label label = {0};
     ets_label_add_nodes(arena, &label, (ets_nodes){&result, 1});
     const char *source = ets_describe_sources(arena, &label);
-    described->module = label.modules.count ? ets_module_path(label.modules.items[0]) : "";
+    described->module = label.modules.count ? ets_innermost_path(label.modules.items[0]) : "";
     described->source = source ? source : "";
     described->shape = ets_describe_shape(arena, &result->outputs.items[0]->shape);
     described->operator_name = plain_operator(arena, described->nodes.items[main]);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "analysis/label.h"
-#include "analysis/operator_name.h"
 
 static uint32_t number_of(ets_arena *arena, ets_dataflow *flow, const ets_graph_tensor *tensor) {
     uint32_t number = ets_keys_add_address(arena, &flow->numbers, tensor);
@@ -146,10 +145,4 @@ ets_nodes ets_flow_ancestors(ets_arena *arena, const ets_dataflow *flow, uint32_
         }
     }
     return ancestors;
-}
-
-const char *ets_operator_stem(ets_arena *arena, const char *name) {
-    name = name ? ets_bare_operator(name) : "";
-    const char *overload = strrchr(name, '.');
-    return overload ? ets_after_last(ets_copy_text(arena, name, (size_t)(overload - name)), '.') : name;
 }

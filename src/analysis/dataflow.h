@@ -38,7 +38,4 @@ uint32_t ets_flow_origin(const ets_dataflow *flow, const ets_graph_tensor *tenso
 /* Those of `nodes` from which the origin is computed with no other node between, in the order given. */
 ets_nodes ets_flow_ancestors(ets_arena *arena, const ets_dataflow *flow, uint32_t origin, ets_nodes nodes);
 
-/* "addmm" for "aten.addmm.default", "aten::addmm.out" and "native_call_addmm.out". "" for NULL. */
-const char *ets_operator_stem(ets_arena *arena, const char *name);
-
 #endif

@@ -6,12 +6,16 @@ static const char *with_others(ets_arena *arena, const char *first, size_t count
     return count > 1 ? ets_format(arena, "%s +%zu", first, count - 1) : first;
 }
 
+const char *ets_describe_module(const ets_module_stack *modules) {
+    const char *path = ets_innermost_path(modules);
+    return *path ? path : "(root)";
+}
+
 const char *ets_describe_modules(ets_arena *arena, const ets_label *label) {
     if (!label->modules.count) {
         return NULL;
     }
-    const char *path = ets_module_path(label->modules.items[0]);
-    return with_others(arena, *path ? path : "(root)", label->modules.count);
+    return with_others(arena, ets_describe_module(label->modules.items[0]), label->modules.count);
 }
 
 const char *ets_describe_sources(ets_arena *arena, const ets_label *label) {

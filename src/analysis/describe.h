@@ -4,6 +4,9 @@
 
 #include "analysis/analysis.h"
 
+/* The innermost path, or "(root)". Never NULL. */
+const char *ets_describe_module(const ets_module_stack *modules);
+
 /* "layers.0.fc", "(root)", or "layers.0.fc +2" for three. */
 const char *ets_describe_modules(ets_arena *arena, const ets_label *label);
 

@@ -134,8 +134,7 @@ static ets_batches batch_runs(ets_arena *arena, const side_reports *reports, con
     uint32_t *processes = ETS_NEW(arena, uint32_t, table->runs.count);
     ets_keys seen = {0};
     for (size_t i = 0; i < table->runs.count; i++) {
-        uint32_t track =
-            analysis->trace->blocks.items[analysis->runs.items[table->runs.items[i]].block].track;
+        uint32_t track = analysis->runs.items[table->runs.items[i]].track;
         processes[i] = ets_keys_add(arena, &seen, &reports->processes[track], sizeof(uint32_t));
     }
     return ets_make_batches(arena, processes, table->runs.count);

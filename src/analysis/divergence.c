@@ -38,7 +38,7 @@ static double snr_for(int type) {
     return type == ETS_FLOAT16 ? HALF_SNR : type == ETS_BFLOAT16 ? BFLOAT16_SNR : FLOAT_SNR;
 }
 
-static ets_elements dequantised(const ets_values *values, const ets_logged_value *value) {
+static ets_elements dequantized(const ets_values *values, const ets_logged_value *value) {
     ets_elements elements = ets_value_elements(values, value);
     if (!ets_scalar_is_real(elements.shape.type)) {
         elements.scale = values->slots.items[value->slot].quantization.scale;
@@ -77,7 +77,7 @@ static void compare(const comparer *c, ets_logged_value *value, ets_comparison *
     if (value->presence != ETS_PRESENT || other->presence != ETS_PRESENT) {
         return;
     }
-    ets_elements actual = dequantised(c->values, value), reference = dequantised(c->baseline, other);
+    ets_elements actual = dequantized(c->values, value), reference = dequantized(c->baseline, other);
     if (is_real(&actual) != is_real(&reference)) {
         if (actual.shape.type != reference.shape.type) {
             return;
@@ -193,7 +193,7 @@ static size_t count_logged_groups(const ets_values *values) {
     return count;
 }
 
-static bool is_quantised(const ets_dataflow *flow) {
+static bool is_quantized(const ets_dataflow *flow) {
     for (size_t i = 0; flow && i < flow->tensors.count; i++) {
         if (flow->tensors.items[i].origin != i) {
             return true;
@@ -220,7 +220,7 @@ static void compare_groups(const comparer *c, uint32_t group, uint32_t other) {
     result->pairing = ETS_MAX(result->pairing, pairing);
     result->is_approximate |=
         pairing == ETS_PAIRED_BY_GRAPH &&
-        (is_quantised(c->values->groups[group].flow) || is_quantised(c->baseline->groups[other].flow));
+        (is_quantized(c->values->groups[group].flow) || is_quantized(c->baseline->groups[other].flow));
     pair_runs(c, runs_to_pair(c->arena, c->values, group), runs_to_pair(c->arena, c->baseline, other));
 }
 

@@ -20,7 +20,7 @@ static ets_outcome outcome_of(const ets_analysis *analysis, size_t index) {
     const ets_block *block = block_of(analysis, index);
     const ets_run *next = index + 1 < analysis->runs.count ? run + 1 : NULL;
     bool ends_block = !next || next->block != run->block;
-    bool ends_track = !next || block_of(analysis, index + 1)->track != block->track;
+    bool ends_track = !next || next->track != run->track;
     if (ends_block && (block->flags & ETS_BLOCK_FAILED)) {
         return ETS_OUTCOME_ERROR;
     }
@@ -34,13 +34,12 @@ static ets_outcome outcome_of(const ets_analysis *analysis, size_t index) {
 
 static bool is_complete_execution(const ets_analysis *analysis, size_t index) {
     const ets_run *run = &analysis->runs.items[index];
-    return analysis->groups.items[run->group].phase == ETS_PHASE_EXECUTE &&
-           (run->state == ETS_STATE_COMPLETE || run->state == ETS_STATE_WARMUP);
+    return analysis->groups.items[run->group].phase == ETS_PHASE_EXECUTE && ets_ran_to_the_end(run);
 }
 
 static void count_neighbours(const ets_analysis *analysis, ets_incident *incident) {
     for (size_t i = 0; i < analysis->runs.count; i++) {
-        if (block_of(analysis, i)->track == incident->track && is_complete_execution(analysis, i)) {
+        if (analysis->runs.items[i].track == incident->track && is_complete_execution(analysis, i)) {
             incident->runs_before += i < incident->run;
             incident->runs_after += i > incident->run;
         }
@@ -59,7 +58,7 @@ static void collect_logs(ets_arena *arena, const ets_analysis *analysis, ets_inc
     }
     incident->cause = cause < end ? log_of(trace, cause) : NULL;
     if (incident->outcome == ETS_OUTCOME_UNFINISHED) {
-        for (size_t i = incident->run; i > 0 && block_of(analysis, i - 1)->track == incident->track; i--) {
+        for (size_t i = incident->run; i > 0 && analysis->runs.items[i - 1].track == incident->track; i--) {
             first = analysis->runs.items[i - 1].first_event;
         }
     }

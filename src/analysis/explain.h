@@ -74,4 +74,7 @@ const char *ets_describe_incident(ets_arena *arena, const ets_incident *incident
 /* "E op_embedding.cpp:43: Check failed ...". */
 const char *ets_describe_log(ets_arena *arena, const ets_trace_log *log);
 
+/* NULL unless it failed with one of ExecuTorch's known codes. */
+const ets_error_code *ets_incident_code(const ets_incident *incident);
+
 #endif

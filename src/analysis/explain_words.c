@@ -34,6 +34,10 @@ const ets_error_code *ets_parse_error_code(const char *text) {
     return code;
 }
 
+const ets_error_code *ets_incident_code(const ets_incident *incident) {
+    return incident->outcome == ETS_OUTCOME_ERROR ? ets_error_code_find(incident->code) : NULL;
+}
+
 const char *ets_outcome_name(ets_outcome outcome) {
     static const char *const names[] = {
         [ETS_OUTCOME_OK] = "ok",

@@ -188,7 +188,7 @@ static void notice_drift(noticing *work) {
 static void notice_tracing_cost(noticing *work) {
     const ets_analysis *analysis = work->analysis;
     const ets_run *run = &analysis->runs.items[work->table->runs.items[0]];
-    uint32_t track = analysis->trace->blocks.items[run->block].track;
+    uint32_t track = run->track;
     size_t spans = 0;
     bool has_tensors = false;
     for (size_t i = run->first_event; i < run->first_event + run->event_count; i++) {

@@ -58,7 +58,7 @@ static testimony group_testimony(ets_arena *arena, const ets_analysis *analysis,
     for (size_t i = 0; has_calls && !all.jumps && i < group->runs.count; i++) {
         const ets_run *run = &analysis->runs.items[group->runs.items[i]];
         bool is_stepped = run->event_count != analysis->trace->blocks.items[run->block].event_count;
-        all.is_whole |= (run->state == ETS_STATE_COMPLETE || run->state == ETS_STATE_WARMUP) && !is_stepped;
+        all.is_whole |= ets_ran_to_the_end(run) && !is_stepped;
     }
     return all;
 }

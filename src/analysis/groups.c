@@ -32,10 +32,6 @@ typedef struct grouping {
     ETS_LIST(outline) groups;
 } grouping;
 
-static bool ran_to_the_end(const ets_run *run) {
-    return run->state == ETS_STATE_COMPLETE || run->state == ETS_STATE_WARMUP;
-}
-
 static void outline_run(grouping *work, const ets_run *run) {
     const ets_event *events = work->stage->analysis->trace->events.items;
     call_outline next = {.kernel = ETS_NONE};
@@ -48,7 +44,7 @@ static void outline_run(grouping *work, const ets_run *run) {
             continue;
         }
         if (span->delegate_name != ETS_NONE && work->always_repeats[span->delegate_name] &&
-            ran_to_the_end(run)) {
+            ets_ran_to_the_end(run)) {
             next.delegated = next.delegated * 1000003 + span->delegate_name + 1;
         } else if (span->name != ETS_NONE && work->is_kernel[span->name]) {
             next.kernel = span->name;
@@ -103,7 +99,7 @@ static uint32_t find_group(grouping *work, const ets_run *run, const ets_run_kin
     for (uint32_t i = latest, compared = 0; i != ETS_NONE && compared < MOST_COMPARISONS; compared++) {
         const ets_group *group = &analysis->groups.items[i];
         if (group->phase == kind->phase && group->unit == kind->unit &&
-            outlines_agree(&work->groups.items[i], &work->run, ran_to_the_end(run))) {
+            outlines_agree(&work->groups.items[i], &work->run, ets_ran_to_the_end(run))) {
             return i;
         }
         i = name == ETS_NONE ? before(i) : work->groups.items[i].namesake;
@@ -144,7 +140,7 @@ static void place_run(grouping *work, size_t index) {
 
 /* The runs that tell most found the groups, and the others then join them. */
 static int turn_of(const ets_analysis *analysis, const ets_run *run) {
-    return (ran_to_the_end(run) ? 0 : 2) + (recorded_method(analysis, run) == ETS_NONE);
+    return (ets_ran_to_the_end(run) ? 0 : 2) + (recorded_method(analysis, run) == ETS_NONE);
 }
 
 void ets_group_runs(ets_stage *stage) {

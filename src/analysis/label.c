@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-const char *ets_module_path(const ets_module_stack *modules) {
+const char *ets_innermost_path(const ets_module_stack *modules) {
     return modules->count ? ETS_LAST(*modules).path : "";
 }
 
@@ -35,7 +35,8 @@ static const ets_frame *user_frame(const ets_stack *stack) {
 }
 
 static bool names_a_module(const ets_module_stack *modules) {
-    return modules && modules->count && !ets_starts_with(ets_module_path(modules), "_empty_nn_module_stack");
+    return modules && modules->count &&
+           !ets_starts_with(ets_innermost_path(modules), "_empty_nn_module_stack");
 }
 
 enum {
@@ -66,7 +67,7 @@ void ets_label_union_add(ets_arena *arena, ets_label_union *all, const ets_label
     for (size_t i = 0; i < label->modules.count; i++) {
         const ets_module_stack *modules = label->modules.items[i];
         if (is_new_address(arena, all, modules) &&
-            is_new(arena, all, SEEN_MODULE, 0, ets_module_path(modules))) {
+            is_new(arena, all, SEEN_MODULE, 0, ets_innermost_path(modules))) {
             ETS_PUSH(arena, all->label.modules, modules);
         }
     }

@@ -26,7 +26,7 @@ typedef struct ets_label {
     const char *backend;       /* A delegate's id. */
     ets_nodes nodes;
     ets_texts ops;
-    ETS_LIST(const ets_module_stack *) modules; /* Distinct by ets_module_path. */
+    ETS_LIST(const ets_module_stack *) modules; /* Distinct by ets_innermost_path. */
     ETS_LIST(ets_label_source) sources;
     ETS_LIST(ets_shape) shapes; /* Of the tensors that go in. */
     double flops;               /* 0 if there are none, or they are not known. */
@@ -68,7 +68,7 @@ typedef struct ets_label_union {
 void ets_label_union_add(ets_arena *arena, ets_label_union *all, const ets_label *label);
 
 /* The innermost module's path; "" for the root. */
-const char *ets_module_path(const ets_module_stack *modules);
+const char *ets_innermost_path(const ets_module_stack *modules);
 
 /* Whether the frame lies in the torch package, which is never what its user wants to see. */
 bool ets_frame_is_torch(const ets_frame *frame);

@@ -130,7 +130,8 @@ ets_labelling ets_label_sites(ets_arena *arena, ets_analysis *analysis, const et
 static bool have_same_origin(const ets_label *a, const ets_label *b) {
     bool same = a->modules.count == b->modules.count && a->sources.count == b->sources.count;
     for (size_t i = 0; same && i < a->modules.count; i++) {
-        same = ets_same_text(ets_module_path(a->modules.items[i]), ets_module_path(b->modules.items[i]));
+        same =
+            ets_same_text(ets_innermost_path(a->modules.items[i]), ets_innermost_path(b->modules.items[i]));
     }
     for (size_t i = 0; same && i < a->sources.count; i++) {
         const ets_frame *ours = a->sources.items[i].frame;

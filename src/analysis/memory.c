@@ -24,11 +24,6 @@ const char *ets_describe_buffer_set(ets_arena *arena, const ets_memory_arena *ho
     return set->count > 1 ? ets_format(arena, "%u x %s", set->count, one) : one;
 }
 
-/* Sizes come from a file, so their sum could wrap to a small and believable number. */
-static void accumulate(uint64_t *total, uint64_t size) {
-    *total = size > INT64_MAX - *total ? INT64_MAX : *total + size;
-}
-
 /* ---- The plan ---- */
 
 static const char *step_name(const ets_instruction *instruction) {
@@ -52,11 +47,11 @@ static void measure_arena(ets_arena *arena, ets_memory_arena *measured, size_t s
         live[buffer->first] += buffer->size;
         live[buffer->last + 1] -= buffer->size;
         if (buffer->role == ETS_BUFFER_STATE) {
-            accumulate(&measured->state, buffer->size);
+            ets_accumulate(&measured->state, buffer->size);
         } else if (buffer->role == ETS_BUFFER_SCRATCH) {
             scratch = buffer->first == scratch_step ? scratch : 0;
             scratch_step = buffer->first;
-            accumulate(&scratch, buffer->size);
+            ets_accumulate(&scratch, buffer->size);
             measured->scratch = ETS_MAX(measured->scratch, scratch);
         }
     }
@@ -134,7 +129,7 @@ static void gather_peak_sets(ets_arena *arena, ets_memory_arena *measured) {
             ETS_PUSH(arena, measured->peak_sets, (ets_buffer_set){.buffer = index});
         }
         measured->peak_sets.items[number].count++;
-        accumulate(&measured->peak_sets.items[number].size, buffer->size);
+        ets_accumulate(&measured->peak_sets.items[number].size, buffer->size);
     }
     ETS_SORT(measured->peak_sets, compare_sets);
 }
@@ -155,9 +150,9 @@ static void count_unplanned(ets_arena *arena, ets_memory_plan *plan) {
         if (value->is_constant && value->is_external) {
             size_t known = external.list.count; /* A weight and its views have one name. */
             bool is_first = !value->name || ets_keys_add_text(arena, &external, value->name) == known;
-            accumulate(&plan->external_weights, is_first ? size : 0);
+            ets_accumulate(&plan->external_weights, is_first ? size : 0);
         } else if (is_boundary[i] && !value->is_constant && !value->memory_id) {
-            accumulate(&plan->unplanned, size);
+            ets_accumulate(&plan->unplanned, size);
         }
     }
 }
@@ -228,9 +223,9 @@ static void add_allocation(ets_arena *arena, ets_memory *memory, tally *counts, 
     uint32_t track = trace->blocks.items[block].track;
     *sums = (running){block, track, sums->block == block ? sums->in_block : 0,
                       sums->track == track ? sums->in_track : 0};
-    accumulate(&sums->in_block, allocation->size);
-    accumulate(&sums->in_track, allocation->size);
-    accumulate(&use->total, allocation->size);
+    ets_accumulate(&sums->in_block, allocation->size);
+    ets_accumulate(&sums->in_track, allocation->size);
+    ets_accumulate(&use->total, allocation->size);
     use->allocations++;
     use->largest_run = ETS_MAX(use->largest_run, sums->in_block);
     use->needed = use->is_temporary ? use->largest_run : ETS_MAX(use->needed, sums->in_track);

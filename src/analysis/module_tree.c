@@ -11,7 +11,7 @@ static uint32_t find_child(ets_module_tree *tree, uint32_t parent, const char *n
     uint32_t index =
         ets_keys_add_text(tree->arena, &tree->children, ets_format(tree->arena, "%u %s", parent, name));
     if (index == tree->modules.count) {
-        ets_module added = {parent, 0, "", name, class_name, .row = ETS_NONE};
+        ets_tree_module added = {parent, 0, "", name, class_name, .row = ETS_NONE};
         if (parent != ETS_NONE) {
             added.depth = tree->modules.items[parent].depth + 1;
             added.path =
@@ -19,7 +19,7 @@ static uint32_t find_child(ets_module_tree *tree, uint32_t parent, const char *n
         }
         ETS_PUSH(tree->arena, tree->modules, added);
     }
-    ets_module *module = &tree->modules.items[index];
+    ets_tree_module *module = &tree->modules.items[index];
     module->class_name = module->class_name ? module->class_name : class_name;
     return index;
 }
@@ -28,7 +28,7 @@ static uint32_t find_root(ets_module_tree *tree, const char *class_name) {
     return find_child(tree, ETS_NONE, "(root)", class_name);
 }
 
-uint32_t ets_module_remainder(ets_module_tree *tree, uint32_t parent, const char *name) {
+uint32_t ets_tree_remainder(ets_module_tree *tree, uint32_t parent, const char *name) {
     find_root(tree, NULL);
     bool is_too_deep = tree->depth_limit && tree->modules.items[parent].depth >= tree->depth_limit;
     return is_too_deep ? parent : find_child(tree, parent, name, NULL);
@@ -89,7 +89,7 @@ static uint32_t module_of_stack(ets_module_tree *tree, const ets_module_stack *s
     return tree->stack_modules.items[index];
 }
 
-uint32_t ets_module_of(ets_module_tree *tree, const ets_label *label) {
+uint32_t ets_tree_module_of(ets_module_tree *tree, const ets_label *label) {
     if (!label->modules.count) {
         return find_root(tree, NULL);
     }
@@ -138,7 +138,7 @@ static void add_branches(ets_arena *arena, const growing *all, uint32_t module, 
 static growing *sum_modules(const ets_module_tree *tree, const ets_report_table *table) {
     growing *all = ETS_NEW(tree->arena, growing, tree->modules.count);
     for (size_t i = tree->modules.count; i-- > 0;) {
-        const ets_module *module = &tree->modules.items[i];
+        const ets_tree_module *module = &tree->modules.items[i];
         const ets_row *row = module->row == ETS_NONE ? NULL : &table->rows.items[module->row];
         growing *own = &all[i];
         double self = row ? row->self.mean : 0;

@@ -141,7 +141,7 @@ static void nest_host_span(nesting *work, uint32_t index, rule own) {
 
 static void nest_run(nesting *work, const ets_run *run) {
     const ets_trace *trace = work->analysis->trace;
-    uint32_t track = trace->blocks.items[run->block].track;
+    uint32_t track = run->track;
     work->width = trace->tracks.items[track].clock_width;
     work->tick_length = work->analysis->tick_lengths[track];
     work->waiting.count = work->waiting_foreign.count = 0;

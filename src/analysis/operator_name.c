@@ -21,3 +21,9 @@ bool ets_same_operator(const char *a, const char *b) {
     ets_bytes second = stem(b);
     return first.size == second.size && memcmp(first.data, second.data, first.size) == 0;
 }
+
+const char *ets_operator_stem(ets_arena *arena, const char *name) {
+    name = name ? ets_bare_operator(name) : "";
+    const char *overload = strrchr(name, '.');
+    return overload ? ets_after_last(ets_copy_text(arena, name, (size_t)(overload - name)), '.') : name;
+}

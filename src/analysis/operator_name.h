@@ -13,4 +13,7 @@ const char *ets_bare_operator(const char *name);
 /* Whether two names, in any spelling, are of one operator, overloads and in-place variants aside. */
 bool ets_same_operator(const char *a, const char *b);
 
+/* "addmm" for "aten.addmm.default", "aten::addmm.out" and "native_call_addmm.out". "" for NULL. */
+const char *ets_operator_stem(ets_arena *arena, const char *name);
+
 #endif

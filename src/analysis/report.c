@@ -26,20 +26,16 @@ typedef struct reporting {
     size_t *seen; /* By track: executions of the group at hand. */
 } reporting;
 
-static uint32_t track_of(const ets_analysis *analysis, uint32_t run) {
-    return analysis->trace->blocks.items[analysis->runs.items[run].block].track;
-}
-
 static void choose_runs(const reporting *work, ets_report_table *table) {
     const ets_analysis *analysis = work->analysis;
     const ets_indices *runs = &table->group->runs;
     for (size_t i = 0; i < runs->count; i++) {
-        work->seen[track_of(analysis, runs->items[i])] = 0;
+        work->seen[analysis->runs.items[runs->items[i]].track] = 0;
     }
     double *totals = ETS_NEW(work->arena, double, runs->count);
     for (size_t i = 0; i < runs->count; i++) {
         const ets_run *run = &analysis->runs.items[runs->items[i]];
-        size_t *seen = &work->seen[track_of(analysis, runs->items[i])];
+        size_t *seen = &work->seen[run->track];
         if (run->state != ETS_STATE_COMPLETE) {
             table->left_out[run->state]++;
         } else if (table->group->phase == ETS_PHASE_EXECUTE && ++*seen <= work->report->options.skip) {
@@ -144,7 +140,7 @@ static void count_work(const reporting *work, ets_row *row, size_t runs) {
 static ets_row row_of_run(const reporting *work, uint32_t index) {
     const ets_analysis *analysis = work->analysis;
     const ets_run *run = &analysis->runs.items[index];
-    const ets_track *track = &analysis->trace->tracks.items[track_of(analysis, index)];
+    const ets_track *track = &analysis->trace->tracks.items[run->track];
     return (ets_row){
         .name = ets_format(work->arena, "run %" PRIu32, index),
         .kind = ETS_ROW_FRAMEWORK,

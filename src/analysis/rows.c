@@ -77,12 +77,12 @@ static bool spans_several(const ets_site *site, size_t label_count) {
 
 static placement by_module(gathering *work, const ets_site *site) {
     const char *remainder = remainder_name(site, site->label.modules.count, "(no module)");
-    uint32_t module = remainder ? ets_module_remainder(work->modules, 0, remainder)
-                                : ets_module_of(work->modules, &site->label);
+    uint32_t module = remainder ? ets_tree_remainder(work->modules, 0, remainder)
+                                : ets_tree_module_of(work->modules, &site->label);
     if (!remainder && spans_several(site, site->label.modules.count)) {
-        module = ets_module_remainder(work->modules, module, "(several modules)");
+        module = ets_tree_remainder(work->modules, module, "(several modules)");
     }
-    const ets_module *found = &work->modules->modules.items[module];
+    const ets_tree_module *found = &work->modules->modules.items[module];
     return (placement){module ? found->path : found->name, found->class_name, module, remainder != NULL};
 }
 
@@ -91,7 +91,7 @@ static placement by_class(gathering *work, const ets_site *site) {
     if (remainder || spans_several(site, site->label.modules.count)) {
         return (placement){remainder ? remainder : "(several modules)", .is_remainder = remainder != NULL};
     }
-    uint32_t module = ets_module_of(work->modules, &site->label);
+    uint32_t module = ets_tree_module_of(work->modules, &site->label);
     const char *name = work->modules->modules.items[module].class_name;
     return (placement){name ? name : "(root)"};
 }

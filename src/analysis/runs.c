@@ -71,7 +71,9 @@ static bool repeats_previous(const ets_analysis *analysis, const ets_run *run) {
 }
 
 static void add_run(ets_stage *stage, ets_run run, ets_phase phase) {
-    ets_run_kind kind = kind_of(stage, &stage->analysis->trace->blocks.items[run.block], phase);
+    const ets_block *block = &stage->analysis->trace->blocks.items[run.block];
+    run.track = block->track;
+    ets_run_kind kind = kind_of(stage, block, phase);
     kind.repeats_previous = repeats_previous(stage->analysis, &run) && ETS_LAST(stage->kinds).phase == phase;
     ETS_PUSH(stage->arena, stage->kinds, kind);
     ETS_PUSH(stage->arena, stage->analysis->runs, run);

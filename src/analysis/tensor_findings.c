@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/describe.h"
+#include "analysis/operator_name.h"
 
 /* A delegate call with no more operators than this is taken for one fused operator. */
 enum {

@@ -40,7 +40,7 @@ static bool has_data_for_padding(const ets_values *values) {
 
 static const char *file_of(const ets_analysis *analysis, uint32_t run) {
     const ets_trace *trace = analysis->trace;
-    return trace->tracks.items[trace->blocks.items[analysis->runs.items[run].block].track].file;
+    return trace->tracks.items[analysis->runs.items[run].track].file;
 }
 
 static bool serves_several_files(const ets_values *values) {

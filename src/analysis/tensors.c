@@ -1,6 +1,5 @@
 #include "analysis/tensors.h"
 
-#include "analysis/first_nan.h"
 #include "analysis/tensor_findings.h"
 
 static void note_comparison(ets_tensors *tensors, const ets_logged_value *value) {

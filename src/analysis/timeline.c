@@ -46,7 +46,7 @@ typedef struct run_view {
 
 static run_view view_run(const ets_analysis *analysis, uint32_t index) {
     const ets_run *run = &analysis->runs.items[index];
-    uint32_t track = analysis->trace->blocks.items[run->block].track;
+    uint32_t track = run->track;
     return (run_view){
         .analysis = analysis,
         .events = run->event_count ? &analysis->trace->events.items[run->first_event] : NULL,
@@ -66,7 +66,7 @@ static const ets_site *site_of(const run_view *run, uint32_t index) {
 }
 
 static bool is_on_host(const ets_site *site) {
-    return site && (site->reading.timing == ETS_TIMING_NESTED || site->reading.timing == ETS_TIMING_LEAF);
+    return site && ets_site_is_on_host_clock(site);
 }
 
 /* The index of the parent within the run, or the run's count for a root. */
@@ -181,7 +181,7 @@ static void anchor_runs(ets_timeline *timeline) {
         origin->earliest = fmin(origin->earliest, earliest_ticks(&run, &anchors[i]));
     }
     for (uint32_t i = 0; i < analysis->runs.count; i++) {
-        anchors[i].at -= origins[timeline->recordings[view_run(analysis, i).track]].earliest;
+        anchors[i].at -= origins[timeline->recordings[analysis->runs.items[i].track]].earliest;
     }
     ets_arena_close(scratch);
 }

@@ -1,6 +1,5 @@
 #include <etscope/analysis/events.h>
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "api/call.h"
@@ -12,15 +11,7 @@ static ets_texts warnings_of(ets_arena *arena, const ets_inputs *inputs) {
     for (size_t i = 0; i < inputs->warnings.count; i++) {
         ets_add_text(arena, &warnings, "%s", inputs->warnings.items[i]);
     }
-    for (size_t i = 0; i < inputs->trace.tracks.count; i++) {
-        const ets_track *track = &inputs->trace.tracks.items[i];
-        if (track->dropped.spans || track->dropped.values || track->dropped.logs) {
-            ets_add_text(arena, &warnings,
-                         "%s: the recorder dropped events (spans: %" PRIu64 ", values: %" PRIu64
-                         ", log lines: %" PRIu64 ")",
-                         track->file, track->dropped.spans, track->dropped.values, track->dropped.logs);
-        }
-    }
+    ets_count_dropped(arena, &inputs->trace, &warnings);
     return warnings;
 }
 

@@ -37,7 +37,7 @@ static ets_report_row publish_row(const ets_row *row) {
         .share = row->share,
         .instruction = row->instruction,
         .backend = label->backend,
-        .module = label->modules.count == 1 ? ets_module_path(label->modules.items[0]) : NULL,
+        .module = label->modules.count == 1 ? ets_innermost_path(label->modules.items[0]) : NULL,
         .file = frame ? frame->file : NULL,
         .line = frame ? frame->line : 0,
         .flops = label->flops,

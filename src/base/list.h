@@ -11,6 +11,11 @@
 #define ETS_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define ETS_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* For amounts from a file, whose sum could wrap to a small and believable number. It stops at INT64_MAX. */
+static inline void ets_accumulate(uint64_t *total, uint64_t amount) {
+    *total = amount > INT64_MAX - *total ? INT64_MAX : *total + amount;
+}
+
 /* An index that points nowhere. */
 #define ETS_NONE UINT32_MAX
 

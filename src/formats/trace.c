@@ -39,3 +39,20 @@ ets_bytes ets_tensor_bytes(const ets_shape *shape, ets_bytes data, int64_t offse
     bool is_there = data.data && size >= 0 && ets_bytes_hold(data, (uint64_t)offset, (uint64_t)size);
     return is_there ? (ets_bytes){data.data + offset, (size_t)size} : (ets_bytes){0};
 }
+
+ets_dropped ets_count_dropped(ets_arena *arena, const ets_trace *trace, ets_texts *warnings) {
+    ets_dropped all = {0};
+    for (size_t i = 0; i < trace->tracks.count; i++) {
+        ets_dropped lost = trace->tracks.items[i].dropped;
+        ets_accumulate(&all.spans, lost.spans);
+        ets_accumulate(&all.values, lost.values);
+        ets_accumulate(&all.logs, lost.logs);
+        if (lost.spans || lost.values || lost.logs) {
+            ets_add_text(arena, warnings,
+                         "%s: the recorder could not keep %" PRIu64 " spans, %" PRIu64 " values and %" PRIu64
+                         " log lines",
+                         trace->tracks.items[i].file, lost.spans, lost.values, lost.logs);
+        }
+    }
+    return all;
+}

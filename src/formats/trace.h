@@ -167,4 +167,7 @@ static inline ets_bytes ets_event_metadata(const ets_trace *trace, const ets_eve
  */
 ets_bytes ets_tensor_bytes(const ets_shape *shape, ets_bytes data, int64_t offset);
 
+/* Gives the sum of the tracks' losses, and adds a warning for each track that has any. */
+ets_dropped ets_count_dropped(ets_arena *arena, const ets_trace *trace, ets_texts *warnings);
+
 #endif

@@ -10,10 +10,6 @@ static ets_incident no_incident(ets_outcome outcome) {
     return (ets_incident){.outcome = outcome, .run = ETS_NONE, .chain = -1, .instruction = -1};
 }
 
-static const ets_error_code *code_of(const ets_incident *incident) {
-    return incident->outcome == ETS_OUTCOME_ERROR ? ets_error_code_find(incident->code) : NULL;
-}
-
 static void put_json_incident(ets_json *json, const ets_incident *incident) {
     static const char *const evidence_names[] = {
         [ETS_EVIDENCE_NONE] = NULL,
@@ -21,7 +17,7 @@ static void put_json_incident(ets_json *json, const ets_incident *incident) {
         [ETS_EVIDENCE_OPEN_SPAN] = "open_span",
         [ETS_EVIDENCE_LAST_EVENT] = "last_event",
     };
-    const ets_error_code *code = code_of(incident);
+    const ets_error_code *code = ets_incident_code(incident);
     bool has_run = incident->run != ETS_NONE;
     ets_json_string(json, "status", ets_outcome_name(incident->outcome));
     ets_json_index(json, "code", incident->outcome == ETS_OUTCOME_ERROR ? (int64_t)incident->code : -1);
@@ -79,7 +75,7 @@ static const char *cell_if(ets_arena *arena, bool known, int64_t value) {
 
 static void add_row(ets_table *table, const ets_incident *incident) {
     ets_arena *arena = table->out->arena;
-    const ets_error_code *code = code_of(incident);
+    const ets_error_code *code = ets_incident_code(incident);
     ets_table_add(table, ets_outcome_name(incident->outcome));
     ets_table_add(table, cell_if(arena, incident->outcome == ETS_OUTCOME_ERROR, incident->code));
     ets_table_add(table, code ? code->name : NULL);

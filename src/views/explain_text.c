@@ -40,9 +40,9 @@ static void put_label(ets_writer *out, const ets_label *label) {
     put_fact(out, "shapes", ets_describe_shapes(out->arena, label));
     for (size_t i = 0; i < ETS_MIN(label->modules.count, MAX_LISTED); i++) {
         const ets_module_stack *stack = label->modules.items[i];
-        const char *path = ets_module_path(stack);
+        const char *path = ets_describe_module(stack);
         const char *class_name = stack->count > 0 ? ETS_LAST(*stack).class_name : NULL;
-        path = *path ? path : "(root)";
+
         put_fact(out, i == 0 ? "module" : "",
                  class_name && *class_name ? ets_format(out->arena, "%s (%s)", path, class_name) : path);
     }
@@ -91,8 +91,7 @@ static void put_logs(ets_writer *out, const ets_incident *incident) {
 
 static void put_incident(ets_writer *out, const ets_incident *incident, const char *death) {
     ets_arena *arena = out->arena;
-    const ets_error_code *code =
-        incident->outcome == ETS_OUTCOME_ERROR ? ets_error_code_find(incident->code) : NULL;
+    const ets_error_code *code = ets_incident_code(incident);
     ets_put_paragraph(out, is_markdown(out) ? "### " : "", ets_describe_incident(arena, incident));
     ets_put(out, "\n");
     put_fact(out, "process", death);

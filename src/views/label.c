@@ -41,7 +41,7 @@ void ets_json_label(ets_json *json, const ets_label *label) {
     ets_json_strings(json, "ops", label->ops);
     ets_json_begin_array(json, "modules");
     for (size_t i = 0; i < label->modules.count; i++) {
-        ets_json_string(json, NULL, ets_module_path(label->modules.items[i]));
+        ets_json_string(json, NULL, ets_innermost_path(label->modules.items[i]));
     }
     ets_json_end_array(json);
     ets_json_begin_array(json, "source");

@@ -36,8 +36,7 @@ static const ets_column columns[] = {
 static const char *list_modules(ets_arena *arena, const ets_label *label) {
     const char **paths = ETS_NEW(arena, const char *, label->modules.count);
     for (size_t i = 0; i < label->modules.count; i++) {
-        const char *path = ets_module_path(label->modules.items[i]);
-        paths[i] = *path ? path : "(root)";
+        paths[i] = ets_describe_module(label->modules.items[i]);
     }
     return ets_join(arena, paths, label->modules.count, " ");
 }

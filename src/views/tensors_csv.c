@@ -43,7 +43,7 @@ static void add_numbers(ets_arena *arena, ets_texts *cells, bool are_known, cons
 static void add_label(ets_arena *arena, ets_texts *cells, const ets_label *label) {
     ets_texts modules = {0}, sources = {0};
     for (size_t i = 0; i < label->modules.count; i++) {
-        ETS_PUSH(arena, modules, ets_module_path(label->modules.items[i]));
+        ETS_PUSH(arena, modules, ets_innermost_path(label->modules.items[i]));
     }
     for (size_t i = 0; i < label->sources.count; i++) {
         const ets_frame *frame = label->sources.items[i].frame;

@@ -23,8 +23,7 @@ static void put_files(ets_json *json, const ets_analysis *analysis) {
 
 static void put_incident(ets_json *json, const ets_incident *incident) {
     ets_arena *arena = json->out->arena;
-    const ets_error_code *code =
-        incident->outcome == ETS_OUTCOME_ERROR ? ets_error_code_find(incident->code) : NULL;
+    const ets_error_code *code = ets_incident_code(incident);
     ets_json_begin_object(json, NULL);
     ets_page_text(json, "sentence", ets_describe_incident(arena, incident));
     ets_json_integer(json, "run", incident->run);

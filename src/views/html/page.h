@@ -4,8 +4,8 @@
 
 #include "analysis/digest.h"
 #include "analysis/explain.h"
-#include "analysis/first_nan.h"
 #include "analysis/memory.h"
+#include "analysis/tensors.h"
 #include "views/writer.h"
 
 enum {

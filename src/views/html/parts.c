@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analysis/describe.h"
 #include "base/escape.h"
 #include "base/units.h"
 
@@ -51,8 +52,7 @@ void ets_page_label(ets_json *json, const ets_label *label) {
         ets_json_integer(json, "module_count", (int64_t)label->modules.count);
         ets_json_begin_array(json, "modules");
         for (size_t i = 0; i < ETS_MIN(label->modules.count, (size_t)ETS_PAGE_LABEL_ITEMS); i++) {
-            const char *path = ets_module_path(label->modules.items[i]);
-            ets_page_text(json, NULL, *path ? path : "(root)");
+            ets_page_text(json, NULL, ets_describe_module(label->modules.items[i]));
         }
         ets_json_end_array(json);
     }
