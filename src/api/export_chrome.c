@@ -9,7 +9,7 @@ static ets_status answer(ets_call *call, void *context) {
     const ets_analysis *analysis = ets_analyse(call->arena, call->inputs, NULL);
     ets_call_warn(call, analysis->warnings);
     ets_texts warnings = {0};
-    ets_write_chrome(call->out, ets_make_timeline(call->arena, analysis), &warnings);
+    ets_view_chrome(call->out, ets_make_timeline(call->arena, analysis), &warnings);
     ets_call_warn(call, warnings);
     return ETS_OK;
 }

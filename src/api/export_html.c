@@ -56,7 +56,7 @@ static ets_status answer(ets_call *call, void *context) {
     page.timeline = ets_make_timeline(arena, page.analysis);
     gather_warnings(arena, &page);
     ets_call_warn(call, page.warnings);
-    ets_write_page(call->out, &page);
+    ets_view_page(call->out, &page);
     return ETS_OK;
 }
 

@@ -73,14 +73,14 @@ static ets_status write_part(ets_call *call, void *context) {
     switch (work->part) {
     case ETS_INSPECTION_TABLE:
         ets_call_warn(call, work->inspect->warnings);
-        ets_write_inspect_table(call->out, work->inspect);
+        ets_view_inspect_table(call->out, work->inspect);
         return ETS_OK;
     case ETS_INSPECTION_TSV:
-        ets_write_inspect_tsv(call->out, work->inspect);
+        ets_view_inspect_tsv(call->out, work->inspect);
         return ETS_OK;
     case ETS_INSPECTION_COMPARISON:
         call->out->format = ETS_FORMAT_TEXT;
-        ets_write_inspect_comparison(call->out, work->inspect);
+        ets_view_inspect_comparison(call->out, work->inspect);
         return ETS_OK;
     default:
         return ets_fail(call->error, ETS_INVALID_ARGUMENT, "unknown part of an inspection");

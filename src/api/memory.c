@@ -46,14 +46,7 @@ static ets_status write_memory(ets_call *call, void *context) {
     if (!memory.program && !memory.allocators.count) {
         return refuse_inputs(call, options->method);
     }
-    size_t top = options->top ? options->top : SIZE_MAX;
-    if (call->out->format == ETS_FORMAT_JSON) {
-        ets_view_memory_json(call->out, &memory, top);
-    } else if (call->out->format == ETS_FORMAT_CSV) {
-        ets_view_memory_csv(call->out, &memory, top);
-    } else {
-        ets_view_memory_text(call->out, &memory, top);
-    }
+    ets_view_memory(call->out, &memory, options->top ? options->top : SIZE_MAX);
     return ETS_OK;
 }
 

@@ -105,15 +105,10 @@ const ets_report_row *ets_report_row_at(const ets_report *report, size_t group, 
 }
 
 static ets_status write_report(ets_call *call, void *context) {
-    static void (*const writers[])(ets_writer *, const ets_report_data *) = {
-        [ETS_FORMAT_TEXT] = ets_write_report_text,
-        [ETS_FORMAT_JSON] = ets_write_report_json,
-        [ETS_FORMAT_CSV] = ets_write_report_csv,
-        [ETS_FORMAT_MARKDOWN] = ets_write_report_text,
-    };
+
     const ets_report_data *data = context;
     ets_call_warn(call, data->warnings);
-    writers[call->out->format](call->out, data);
+    ets_view_report(call->out, data);
     return ETS_OK;
 }
 

@@ -141,13 +141,7 @@ static ets_status answer(ets_call *call, void *context) {
         ets_add_text(call->arena, &view.findings, "Saved %zu value%s in %s.", saved, ets_plural(saved),
                      directory);
     }
-    if (call->out->format == ETS_FORMAT_JSON) {
-        ets_write_tensors_json(call->out, &view);
-    } else if (call->out->format == ETS_FORMAT_CSV) {
-        ets_write_tensors_csv(call->out, &view);
-    } else {
-        ets_write_tensors_table(call->out, &view);
-    }
+    ets_view_tensors(call->out, &view);
     return ETS_OK;
 }
 

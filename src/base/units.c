@@ -37,21 +37,26 @@ const char *ets_format_share(ets_arena *arena, double share) {
     return isnan(share) ? NULL : ets_format(arena, "%.1f%%", share * 100);
 }
 
-static size_t print_integer(char *text, uint64_t value) {
-    size_t length = 1;
-    for (uint64_t rest = value / 10; rest; rest /= 10) {
-        length++;
-    }
-    text[length] = '\0';
-    for (size_t i = length; i-- > 0; value /= 10) {
-        text[i] = (char)('0' + value % 10);
-    }
-    return length;
+/* Two digits at a time, since each step waits for a division. */
+size_t ets_print_integer(char text[ETS_NUMBER_SIZE], uint64_t value) {
+    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+                                "25262728293031323334353637383940414243444546474849"
+                                "50515253545556575859606162636465666768697071727374"
+                                "75767778798081828384858687888990919293949596979899";
+    char digits[2 * ETS_NUMBER_SIZE] = {0};
+    char *end = digits + ETS_NUMBER_SIZE, *first = end;
+    do {
+        first = memcpy(first - 2, &pairs[value % 100 * 2], 2);
+        value /= 100;
+    } while (value);
+    first += *first == '0';
+    memcpy(text, first, ETS_NUMBER_SIZE);
+    return (size_t)(end - first);
 }
 
 size_t ets_print_number(char text[ETS_NUMBER_SIZE], double value) {
     if (!signbit(value) && value < 1e15 && value == floor(value)) {
-        return print_integer(text, (uint64_t)value);
+        return ets_print_integer(text, (uint64_t)value);
     }
     /* Fifteen digits always survive, and %g drops the zeros among them; seventeen always suffice. */
     for (int digits = 15;; digits++) {
@@ -60,6 +65,13 @@ size_t ets_print_number(char text[ETS_NUMBER_SIZE], double value) {
             return (size_t)length;
         }
     }
+}
+
+const char *ets_format_integer(ets_arena *arena, int64_t value) {
+    char text[1 + ETS_NUMBER_SIZE] = "-";
+    size_t sign = value < 0;
+    return ets_copy_text(arena, text,
+                         sign + ets_print_integer(text + sign, sign ? -(uint64_t)value : (uint64_t)value));
 }
 
 const char *ets_format_number(ets_arena *arena, double value) {

@@ -12,13 +12,18 @@ const char *ets_format_amount(ets_arena *arena, double amount, ets_unit unit);
 /* A fraction, as "12.3%". NULL for NaN. */
 const char *ets_format_share(ets_arena *arena, double share);
 
-/* The shortest decimal that reads back as `value`, in the style of %g. Returns its length. */
 enum {
     ETS_NUMBER_SIZE = 32
 };
+
+/* In decimal, several times quicker than printf. It may write all of `text`. Returns the length. */
+size_t ets_print_integer(char text[ETS_NUMBER_SIZE], uint64_t value);
+
+/* The shortest decimal that reads back as `value`, in the style of %g. Returns its length. */
 size_t ets_print_number(char text[ETS_NUMBER_SIZE], double value);
 
-/* The same in the arena, as for a CSV cell. NULL for NaN. */
+/* The same two in the arena, as for a CSV cell. NULL for NaN. */
+const char *ets_format_integer(ets_arena *arena, int64_t value);
 const char *ets_format_number(ets_arena *arena, double value);
 
 /* "ns", "cycles", "ticks", "bytes" or "count". */

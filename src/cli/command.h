@@ -78,6 +78,9 @@ const ets_profile *cli_open(const cli_arguments *arguments, ets_texts files, boo
 /* Standard output, in the chosen --format and as wide as the terminal, with warnings to standard error. */
 ets_output cli_output(const cli_arguments *arguments);
 
+/* Whether the chosen --format is one that people read, which by default lists only the largest rows. */
+bool cli_is_for_people(const cli_arguments *arguments);
+
 ets_report_options cli_report_options(const cli_arguments *arguments);
 
 /* Prints the report that CLI_REPORT_OPTIONS ask for, and returns the exit status. */

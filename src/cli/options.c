@@ -62,6 +62,11 @@ const ets_profile *cli_open(const cli_arguments *arguments, ets_texts files, boo
     return profile;
 }
 
+bool cli_is_for_people(const cli_arguments *arguments) {
+    uint32_t format = cli_count(arguments, &cli_format_option, ETS_FORMAT_TEXT);
+    return format == ETS_FORMAT_TEXT || format == ETS_FORMAT_MARKDOWN;
+}
+
 ets_report_options cli_report_options(const cli_arguments *arguments) {
     bool is_about_modules = cli_has(arguments, &cli_fold_option) || cli_has(arguments, &cli_depth_option);
     return (ets_report_options){

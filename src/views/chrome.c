@@ -181,7 +181,7 @@ static void put_outcome(chrome *view, uint32_t run_index, const ets_placed_run *
     end_event(view);
 }
 
-void ets_write_chrome(ets_writer *out, ets_timeline *timeline, ets_texts *warnings) {
+void ets_view_chrome(ets_writer *out, ets_timeline *timeline, ets_texts *warnings) {
     const ets_analysis *analysis = timeline->analysis;
     chrome view = {
         {.out = out}, out->arena, timeline, analysis, ETS_NEW(out->arena, site_words, analysis->sites.count)};

@@ -6,6 +6,6 @@
 #include "views/writer.h"
 
 /* Places and writes one run at a time. Adds to `warnings` what the format cannot show. */
-void ets_write_chrome(ets_writer *out, ets_timeline *timeline, ets_texts *warnings);
+void ets_view_chrome(ets_writer *out, ets_timeline *timeline, ets_texts *warnings);
 
 #endif

@@ -112,14 +112,14 @@ static void put_rows(ets_writer *out, const ets_diff_table *table, ets_grouping 
         ets_table_write(&cells);
     }
     if (table->hidden_rows > 0) {
-        ets_put(out, out->format == ETS_FORMAT_MARKDOWN ? "\n" : "");
+        ets_put(out, ets_is_markdown(out) ? "\n" : "");
         ets_print(out, "... and %zu smaller change%s.\n", table->hidden_rows, ets_plural(table->hidden_rows));
     }
 }
 
 static void put_execution(ets_writer *out, const ets_diff_table *table, ets_grouping by) {
     static const char *const side_titles[] = {"Base", "New"};
-    bool markdown = out->format == ETS_FORMAT_MARKDOWN;
+    bool markdown = ets_is_markdown(out);
     ets_put_paragraph(out, markdown ? "#### " : "", describe_total(out->arena, table));
     ets_put(out, markdown ? "\n" : "");
     for (ets_side side = 0; side < ETS_SIDE_COUNT; side++) {
@@ -152,7 +152,7 @@ static void put_gate(ets_writer *out, const ets_diff *diff) {
             ets_format(out->arena, "%s %s", ets_join(out->arena, regressed.items, regressed.count, ", "),
                        regressed.count == 1 ? "is" : "are");
     }
-    const char *emphasis = out->format == ETS_FORMAT_MARKDOWN ? "**" : "";
+    const char *emphasis = ets_is_markdown(out) ? "**" : "";
     ets_put_paragraph(
         out, ets_format(out->arena, "%s%s:%s ", emphasis, titles[diff->gate], emphasis),
         ets_format(out->arena, "%s slower by more than %g%%.", finding, diff->options.fail_over));
@@ -160,7 +160,7 @@ static void put_gate(ets_writer *out, const ets_diff *diff) {
 
 /* A comment is read from its top, and a terminal from its bottom, so that is where the gate goes. */
 static void put_document(ets_writer *out, const ets_diff *diff) {
-    bool markdown = out->format == ETS_FORMAT_MARKDOWN;
+    bool markdown = ets_is_markdown(out);
     if (diff->options.gate && markdown) {
         put_gate(out, diff);
         ets_put(out, "\n");

@@ -9,7 +9,7 @@
 #include "views/table.h"
 
 enum {
-    DECIMAL_SIZE = 21, /* The digits of 2^64, and a zero byte. */
+
     FLAGS_SIZE = sizeof "warm-up, cut, unfinished, failed",
     EVENTS_PER_ARENA = 256,
 };
@@ -37,21 +37,9 @@ const char *ets_event_tensor_state(ets_tensor_state state) {
 
 /* ---- An event's fields as text ---- */
 
-/* A line has seven numbers, on which printf would spend most of the command's time. */
-static char *decimal(ets_arena *arena, uint64_t value) {
-    char *first = ETS_NEW(arena, char, DECIMAL_SIZE) + DECIMAL_SIZE - 1;
-    do {
-        *--first = (char)('0' + value % 10);
-        value /= 10;
-    } while (value);
-    return first;
-}
-
-static const char *signed_decimal(ets_arena *arena, int32_t value) {
-    char *text = decimal(arena, (uint64_t)llabs(value));
-    if (value < 0) {
-        *--text = '-';
-    }
+static const char *decimal(ets_arena *arena, uint64_t value) {
+    char *text = ETS_NEW(arena, char, ETS_NUMBER_SIZE);
+    ets_print_integer(text, value);
     return text;
 }
 
@@ -150,26 +138,11 @@ static void set_event(ets_event_line *line, const ets_event *event) {
 
 /* ---- CSV and Markdown ---- */
 
-/* With no cells, the titles and the rule under them. */
-static void put_markdown_row(ets_writer *out, const char *const *cells) {
-    for (size_t i = 0; i < ETS_COUNT(columns); i++) {
-        const char *cell = cells ? cells[i] : columns[i].title;
-        ets_put(out, "| ");
-        ets_put_text(out, cell ? cell : "");
-        ets_put(out, " ");
-    }
-    ets_put(out, "|\n");
-    for (size_t i = 0; !cells && i < ETS_COUNT(columns); i++) {
-        ets_put(out, columns[i].kind == ETS_COLUMN_NUMBER ? "|--:" : "|---");
-    }
-    ets_put(out, cells ? "" : "|\n");
-}
-
 static void put_row(ets_writer *out, const char *const *cells) {
     if (out->format == ETS_FORMAT_CSV) {
         ets_put_csv_row(out, columns, cells, ETS_COUNT(columns));
     } else {
-        put_markdown_row(out, cells);
+        ets_put_markdown_row(out, columns, cells, ETS_COUNT(columns));
     }
 }
 
@@ -183,9 +156,9 @@ static void put_event_row(ets_writer *out, const ets_event_line *line) {
         ets_trace_name(trace, line->block->method),
         decimal(line->arena, line->block->track),
         line->name,
-        signed_decimal(line->arena, event->chain),
-        signed_decimal(line->arena, event->instruction),
-        event->delegate_id == -1 ? NULL : signed_decimal(line->arena, event->delegate_id),
+        ets_format_integer(line->arena, event->chain),
+        ets_format_integer(line->arena, event->instruction),
+        event->delegate_id == -1 ? NULL : ets_format_integer(line->arena, event->delegate_id),
         ets_trace_name(trace, event->delegate_name),
         line->metadata,
         trace->tracks.items[line->block->track].clock,
@@ -238,21 +211,21 @@ static void put_event_text(ets_writer *out, const ets_event_line *line, int widt
     const ets_event *event = line->event;
     const char *place = event->chain == -1 ? ""
                         : event->chain == 0
-                            ? signed_decimal(line->arena, event->instruction)
+                            ? ets_format_integer(line->arena, event->instruction)
                             : ets_format(line->arena, "%d:%d", event->chain, event->instruction);
     ets_print(out, "  %-10s  %11s  %*s  %*s", ets_event_type_name(event->type), place, width,
               line->start ? line->start : "", width, line->end ? line->end : "");
     put_part(out, "  ", line->name && *line->name ? line->name : NULL);
     put_part(out, "  delegate ", ets_trace_name(line->trace, event->delegate_name));
     put_part(out, "  delegate #",
-             event->delegate_id == -1 ? NULL : signed_decimal(line->arena, event->delegate_id));
+             event->delegate_id == -1 ? NULL : ets_format_integer(line->arena, event->delegate_id));
     put_part(out, "  metadata ", line->metadata);
     put_part(out, "  ", describe_detail(line));
     ets_put(out, "\n");
 }
 
 void ets_view_events(ets_writer *out, const ets_trace *trace) {
-    if (out->format == ETS_FORMAT_CSV || out->format == ETS_FORMAT_MARKDOWN) {
+    if (out->format == ETS_FORMAT_CSV || ets_is_markdown(out)) {
         put_row(out, NULL);
     }
     ets_event_line line = {.trace = trace};

@@ -7,27 +7,23 @@ enum {
     MAX_LISTED = 6
 };
 
-static bool is_markdown(const ets_writer *out) {
-    return out->format == ETS_FORMAT_MARKDOWN;
-}
-
 /* An empty `name` continues the fact before. Nothing is written for a NULL `text`. */
 static void put_fact(ets_writer *out, const char *name, const char *text) {
     if (!text) {
         return;
     }
-    const char *prefix = !is_markdown(out) ? ets_format(out->arena, "  %-11s", name)
-                         : *name           ? ets_format(out->arena, "- **%s:** ", name)
-                                           : "  - ";
+    const char *prefix = !ets_is_markdown(out) ? ets_format(out->arena, "  %-11s", name)
+                         : *name               ? ets_format(out->arena, "- **%s:** ", name)
+                                               : "  - ";
     ets_put_paragraph(out, prefix, text);
 }
 
 static void put_heading(ets_writer *out, const char *text) {
-    ets_print(out, is_markdown(out) ? "\n**%s**\n\n" : "\n%s:\n", text);
+    ets_print(out, ets_is_markdown(out) ? "\n**%s**\n\n" : "\n%s:\n", text);
 }
 
 static void put_item(ets_writer *out, const char *text) {
-    ets_put_paragraph(out, is_markdown(out) ? "- " : "  ", text);
+    ets_put_paragraph(out, ets_is_markdown(out) ? "- " : "  ", text);
 }
 
 static void put_rest(ets_writer *out, size_t count) {
@@ -92,7 +88,7 @@ static void put_logs(ets_writer *out, const ets_incident *incident) {
 static void put_incident(ets_writer *out, const ets_incident *incident, const char *death) {
     ets_arena *arena = out->arena;
     const ets_error_code *code = ets_incident_code(incident);
-    ets_put_paragraph(out, is_markdown(out) ? "### " : "", ets_describe_incident(arena, incident));
+    ets_put_heading(out, ets_describe_incident(arena, incident));
     ets_put(out, "\n");
     put_fact(out, "process", death);
     put_fact(out, "meaning", code ? code->meaning : NULL);
@@ -141,9 +137,8 @@ void ets_view_explanation_text(ets_writer *out, const ets_explanation *explanati
 }
 
 void ets_view_error_code_text(ets_writer *out, const ets_error_code *code) {
-    ets_put_paragraph(
-        out, is_markdown(out) ? "### " : "",
-        ets_format(out->arena, "%s (0x%02x, %u): %s", code->name, code->code, code->code, code->meaning));
+    ets_put_heading(out, ets_format(out->arena, "%s (0x%02x, %u): %s", code->name, code->code, code->code,
+                                    code->meaning));
     ets_put(out, "\n");
     ets_put_paragraph(out, "", code->advice);
 }

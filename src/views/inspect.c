@@ -164,7 +164,7 @@ static void write_json(ets_writer *out, const ets_inspect *inspect) {
     ets_json_end_object(&json);
 }
 
-void ets_write_inspect_table(ets_writer *out, const ets_inspect *inspect) {
+void ets_view_inspect_table(ets_writer *out, const ets_inspect *inspect) {
     if (out->format == ETS_FORMAT_JSON) {
         write_json(out, inspect);
         return;
@@ -184,7 +184,7 @@ static void put_tsv_cell(ets_writer *out, const char *text, bool is_number, bool
     ets_put(out, ends_row ? "\n" : "\t");
 }
 
-void ets_write_inspect_tsv(ets_writer *out, const ets_inspect *inspect) {
+void ets_view_inspect_tsv(ets_writer *out, const ets_inspect *inspect) {
     ets_table table = make_table(out, inspect, true);
     for (size_t i = 0; i < table.column_count; i++) {
         put_tsv_cell(out, table.columns[i].title, false, i + 1 == table.column_count);
@@ -233,7 +233,7 @@ static const char *obstacle(const ets_inspect *inspect, const ets_inspected_bloc
     return lacks_buffer ? "the run's outputs are in a debug buffer, and none was given" : NULL;
 }
 
-void ets_write_inspect_comparison(ets_writer *out, const ets_inspect *inspect) {
+void ets_view_inspect_comparison(ets_writer *out, const ets_inspect *inspect) {
     for (size_t i = 0; i < inspect->blocks.count; i++) {
         const ets_inspected_block *block = &inspect->blocks.items[i].shown;
         if (strcmp(block->name, "Execute") != 0) {

@@ -6,10 +6,10 @@
 #include "views/writer.h"
 
 /* In the writer's format. Text is a box grid, which takes whatever width it needs. */
-void ets_write_inspect_table(ets_writer *out, const ets_inspect *inspect);
+void ets_view_inspect_table(ets_writer *out, const ets_inspect *inspect);
 
-void ets_write_inspect_tsv(ets_writer *out, const ets_inspect *inspect);
+void ets_view_inspect_tsv(ets_writer *out, const ets_inspect *inspect);
 
-void ets_write_inspect_comparison(ets_writer *out, const ets_inspect *inspect);
+void ets_view_inspect_comparison(ets_writer *out, const ets_inspect *inspect);
 
 #endif

@@ -5,12 +5,11 @@
 #include "analysis/memory.h"
 #include "views/writer.h"
 
-/* Plain text or Markdown. */
-void ets_view_memory_text(ets_writer *out, const ets_memory *memory, size_t top);
+/* In the writer's format. */
+void ets_view_memory(ets_writer *out, const ets_memory *memory, size_t top);
 
+/* The forms for programs, which ets_view_memory chooses among the others. */
 void ets_view_memory_json(ets_writer *out, const ets_memory *memory, size_t top);
-
-/* One amount a row, under a word that says what it is. */
 void ets_view_memory_csv(ets_writer *out, const ets_memory *memory, size_t top);
 
 #endif

@@ -1,5 +1,4 @@
-#include <inttypes.h>
-#include <stdio.h>
+/* One amount a row, under a word that says what it is. */
 
 #include "analysis/describe.h"
 #include "base/units.h"
@@ -21,7 +20,7 @@ typedef struct subject {
 } subject;
 
 static const char *number(char text[ETS_NUMBER_SIZE], uint64_t value) {
-    (void)snprintf(text, ETS_NUMBER_SIZE, "%" PRIu64, value);
+    ets_print_integer(text, value);
     return text;
 }
 

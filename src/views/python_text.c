@@ -18,35 +18,21 @@ const char *ets_python_float(ets_arena *arena, double value) {
     return ets_copy_text(arena, text, size);
 }
 
-enum {
-    MOST_DIGITS = 20
-};
-
-/* A table holds every start time of a trace, so this does without printf. */
-static char *put_integer(char *out, uint64_t value) {
-    char digits[MOST_DIGITS];
-    char *first = digits + sizeof digits;
-    do {
-        *--first = (char)('0' + value % 10);
-        value /= 10;
-    } while (value);
-    return mempcpy(out, first, (size_t)(digits + sizeof digits - first));
-}
-
 const char *ets_python_integers(ets_arena *arena, const uint64_t *values, size_t count) {
     uint64_t largest = 0;
     for (size_t i = 0; i < count; i++) {
         largest = ETS_MAX(largest, values[i]);
     }
-    char longest[MOST_DIGITS];
-    size_t width = (size_t)(put_integer(longest, largest) - longest);
-    char *text = ETS_NEW(arena, char, count *(width + 2) + 3);
+    char longest[ETS_NUMBER_SIZE];
+    size_t item_size = ets_print_integer(longest, largest) + strlen(", ");
+    char *text = ETS_NEW(arena, char, (count * item_size) + sizeof "[]" + ETS_NUMBER_SIZE);
     char *out = text;
     *out++ = '[';
     for (size_t i = 0; i < count; i++) {
-        out = put_integer(i ? mempcpy(out, ", ", 2) : out, values[i]);
+        out = i ? mempcpy(out, ", ", 2) : out;
+        out += ets_print_integer(out, values[i]);
     }
-    *out = ']';
+    memcpy(out, "]", sizeof "]");
     return text;
 }
 

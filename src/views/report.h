@@ -1,19 +1,14 @@
-/* A report in each format. */
+/* A report in the writer's format. */
 #ifndef ETS_VIEWS_REPORT_H
 #define ETS_VIEWS_REPORT_H
 
 #include "analysis/report.h"
-#include "views/json.h"
+#include "views/writer.h"
 
-/* Text or Markdown. */
-void ets_write_report_text(ets_writer *out, const ets_report_data *report);
+void ets_view_report(ets_writer *out, const ets_report_data *report);
 
-void ets_write_report_csv(ets_writer *out, const ets_report_data *report);
-
-/* A whole document. */
-void ets_write_report_json(ets_writer *out, const ets_report_data *report);
-
-/* One of its "groups". */
-void ets_json_report_table(ets_json *json, const ets_report_table *table);
+/* The forms for programs, which ets_view_report chooses among the others. */
+void ets_view_report_json(ets_writer *out, const ets_report_data *report);
+void ets_view_report_csv(ets_writer *out, const ets_report_data *report);
 
 #endif

@@ -84,7 +84,7 @@ static void put_row(ets_writer *out, const ets_report_table *table, const ets_ro
     ets_put_csv_row(out, columns, cells, ETS_COUNT(columns));
 }
 
-void ets_write_report_csv(ets_writer *out, const ets_report_data *report) {
+void ets_view_report_csv(ets_writer *out, const ets_report_data *report) {
     ets_put_csv_row(out, columns, NULL, ETS_COUNT(columns));
     for (size_t i = 0; i < report->tables.count; i++) {
         const ets_report_table *table = &report->tables.items[i];

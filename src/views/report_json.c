@@ -57,7 +57,7 @@ static void put_left_out(ets_json *json, const ets_report_table *table) {
     ets_json_end_object(json);
 }
 
-void ets_json_report_table(ets_json *json, const ets_report_table *table) {
+static void put_table(ets_json *json, const ets_report_table *table) {
     ets_json_begin_object(json, NULL);
     ets_json_string(json, "phase", ets_phase_name(table->group->phase));
     ets_json_string(json, "method", table->group->method.name);
@@ -77,7 +77,7 @@ void ets_json_report_table(ets_json *json, const ets_report_table *table) {
     ets_json_end_object(json);
 }
 
-void ets_write_report_json(ets_writer *out, const ets_report_data *report) {
+void ets_view_report_json(ets_writer *out, const ets_report_data *report) {
     ets_json json = {.out = out};
     ets_json_begin_document(&json, report->warnings);
     ets_json_begin_object(&json, "dropped");
@@ -87,7 +87,7 @@ void ets_write_report_json(ets_writer *out, const ets_report_data *report) {
     ets_json_end_object(&json);
     ets_json_begin_array(&json, "groups");
     for (size_t i = 0; i < report->tables.count; i++) {
-        ets_json_report_table(&json, &report->tables.items[i]);
+        put_table(&json, &report->tables.items[i]);
     }
     ets_json_end_array(&json);
     ets_json_end_object(&json);

@@ -44,6 +44,31 @@ void ets_put_csv_row(ets_writer *out, const ets_column *columns, const char *con
     ets_put(out, "\n");
 }
 
+/* With `widths`, it leaves out the columns that have none. */
+static void put_markdown_row(ets_writer *out, const ets_column *columns, const char *const *cells,
+                             size_t count, const size_t *widths) {
+    for (size_t i = 0; i < count; i++) {
+        const char *text = cells ? cells[i] : columns[i].title;
+        if (!widths || widths[i]) {
+            ets_put(out, "| ");
+            ets_put_text(out, text ? text : "");
+            ets_put(out, " ");
+        }
+    }
+    ets_put(out, "|\n");
+    for (size_t i = 0; !cells && i < count; i++) {
+        if (!widths || widths[i]) {
+            ets_put(out, columns[i].kind == ETS_COLUMN_NUMBER ? "|--:" : "|---");
+        }
+    }
+    ets_put(out, cells ? "" : "|\n");
+}
+
+void ets_put_markdown_row(ets_writer *out, const ets_column *columns, const char *const *cells,
+                          size_t count) {
+    put_markdown_row(out, columns, cells, count, NULL);
+}
+
 /* Each column's widest cell, its title included; 0 for a column with nothing in it. */
 static size_t *measure(const ets_table *table) {
     size_t *widths = ETS_NEW(table->out->arena, size_t, table->column_count);
@@ -154,28 +179,11 @@ static void put_text_row(const ets_table *table, const size_t *widths, const cha
     ets_put(table->out, "\n");
 }
 
-static void put_markdown_row(const ets_table *table, const size_t *widths, const char *const *cells) {
-    for (size_t i = 0; i < table->column_count; i++) {
-        if (widths[i]) {
-            ets_put(table->out, "| ");
-            ets_put_text(table->out, cells ? cells[i] : table->columns[i].title);
-            ets_put(table->out, " ");
-        }
-    }
-    ets_put(table->out, "|\n");
-    for (size_t i = 0; !cells && i < table->column_count; i++) {
-        if (widths[i]) {
-            ets_put(table->out, table->columns[i].kind == ETS_COLUMN_NUMBER ? "|--:" : "|---");
-        }
-    }
-    ets_put(table->out, cells ? "" : "|\n");
-}
-
 static void put_row(const ets_table *table, const size_t *widths, const char *const *cells) {
     if (table->out->format == ETS_FORMAT_CSV) {
         ets_put_csv_row(table->out, table->columns, cells, table->column_count);
-    } else if (table->out->format == ETS_FORMAT_MARKDOWN) {
-        put_markdown_row(table, widths, cells);
+    } else if (ets_is_markdown(table->out)) {
+        put_markdown_row(table->out, table->columns, cells, table->column_count, widths);
     } else {
         put_text_row(table, widths, cells);
     }

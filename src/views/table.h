@@ -35,7 +35,8 @@ void ets_table_write(const ets_table *table);
  * cell that would be a formula gets a leading apostrophe. */
 void ets_put_delimited_cell(ets_writer *out, const char *text, const char *needs_quotes, bool is_harmless);
 
-/* For output too long to hold: CSV, one row at a time. With no cells it writes the titles. */
+/* For output too long to hold: one row at a time. With no cells they write the titles. */
 void ets_put_csv_row(ets_writer *out, const ets_column *columns, const char *const *cells, size_t count);
+void ets_put_markdown_row(ets_writer *out, const ets_column *columns, const char *const *cells, size_t count);
 
 #endif

@@ -1,3 +1,4 @@
+/* One run's values for people: in a terminal, or as Markdown. */
 #include "views/tensors.h"
 
 #include <inttypes.h>
@@ -103,11 +104,11 @@ static void write_heading(ets_writer *out, const ets_tensors *tensors, size_t ro
         tensors->run_count > 1
             ? ets_format(arena, " (%zu runs have values; --run shows another)", tensors->run_count)
             : "");
-    ets_put_paragraph(out, out->format == ETS_FORMAT_MARKDOWN ? "### " : "", heading);
+    ets_put_heading(out, heading);
     ets_put(out, "\n");
 }
 
-void ets_write_tensors_table(ets_writer *out, const ets_tensors_view *view) {
+static void put_document(ets_writer *out, const ets_tensors_view *view) {
     const ets_tensors *tensors = view->tensors;
     const size_t *starts = &tensors->values->run_starts[tensors->telling_run];
     ets_table table = {out, columns, ETS_COUNT(columns)};
@@ -120,6 +121,16 @@ void ets_write_tensors_table(ets_writer *out, const ets_tensors_view *view) {
     ets_table_write(&table);
     ets_put(out, "\n");
     for (size_t i = 0; i < view->findings.count; i++) {
-        ets_put_paragraph(out, out->format == ETS_FORMAT_MARKDOWN ? "- " : "", view->findings.items[i]);
+        ets_put_paragraph(out, ets_is_markdown(out) ? "- " : "", view->findings.items[i]);
+    }
+}
+
+void ets_view_tensors(ets_writer *out, const ets_tensors_view *view) {
+    if (out->format == ETS_FORMAT_JSON) {
+        ets_view_tensors_json(out, view);
+    } else if (out->format == ETS_FORMAT_CSV) {
+        ets_view_tensors_csv(out, view);
+    } else {
+        put_document(out, view);
     }
 }

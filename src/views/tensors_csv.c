@@ -85,7 +85,7 @@ static ets_texts row_of(ets_arena *arena, const ets_tensors_view *view, size_t i
     return cells;
 }
 
-void ets_write_tensors_csv(ets_writer *out, const ets_tensors_view *view) {
+void ets_view_tensors_csv(ets_writer *out, const ets_tensors_view *view) {
     const ets_values *values = view->tensors->values;
     ets_put_csv_row(out, columns, NULL, ETS_COUNT(columns));
     for (size_t run = 0; run < values->analysis->runs.count && !out->failed; run++) {

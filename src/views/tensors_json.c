@@ -113,7 +113,7 @@ static void write_divergence(ets_json *json, const ets_divergence *divergence) {
     ets_json_end_object(json);
 }
 
-void ets_write_tensors_json(ets_writer *out, const ets_tensors_view *view) {
+void ets_view_tensors_json(ets_writer *out, const ets_tensors_view *view) {
     const ets_tensors *tensors = view->tensors;
     ets_json json = {.out = out};
     ets_json_begin_document(&json, view->warnings);

@@ -60,7 +60,7 @@ void ets_put_repeated(ets_writer *out, char character, size_t count) {
 /* Returns what follows the character that it wrote. */
 static const char *put_glyph(ets_writer *out, const char *text) {
     ets_glyph glyph = ets_next_glyph(text);
-    if (out->format == ETS_FORMAT_MARKDOWN && strchr("\\`*_[]<>|&~$@#!", glyph.text[0])) {
+    if (ets_is_markdown(out) && strchr("\\`*_[]<>|&~$@#!", glyph.text[0])) {
         ets_put(out, "\\");
     }
     ets_put_bytes(out, glyph.text, glyph.size);
@@ -68,7 +68,7 @@ static const char *put_glyph(ets_writer *out, const char *text) {
 }
 
 void ets_put_text(ets_writer *out, const char *text) {
-    size_t plain = out->format == ETS_FORMAT_MARKDOWN ? 0 : ets_plain_length(text);
+    size_t plain = ets_is_markdown(out) ? 0 : ets_plain_length(text);
     ets_put_bytes(out, text, plain);
     for (text += plain; *text;) {
         text = put_glyph(out, text);
@@ -104,4 +104,8 @@ void ets_put_paragraph(ets_writer *out, const char *prefix, const char *text) {
         }
         ets_put_repeated(out, ' ', indent);
     }
+}
+
+void ets_put_heading(ets_writer *out, const char *text) {
+    ets_put_paragraph(out, ets_is_markdown(out) ? "### " : "", text);
 }

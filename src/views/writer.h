@@ -17,6 +17,10 @@ typedef struct ets_writer {
     char buffer[1 << 16];
 } ets_writer;
 
+static inline bool ets_is_markdown(const ets_writer *out) {
+    return out->format == ETS_FORMAT_MARKDOWN;
+}
+
 /* These four write what they are given, so they are not for text from a file. */
 void ets_put_bytes(ets_writer *out, const void *data, size_t size);
 void ets_put(ets_writer *out, const char *text);
@@ -30,6 +34,9 @@ void ets_put_text(ets_writer *out, const char *text);
 /* Writes `prefix` as it is, then `text` as ets_put_text does, and ends the line. In plain text, lines are
  * wrapped to the width and indented to match the prefix. */
 void ets_put_paragraph(ets_writer *out, const char *prefix, const char *text);
+
+/* A paragraph that in Markdown is a heading. */
+void ets_put_heading(ets_writer *out, const char *text);
 
 void ets_flush(ets_writer *out);
 

@@ -30,14 +30,13 @@ static int run(const cli_arguments *arguments) {
         return CLI_BAD_INPUT;
     }
     ets_output output = cli_output(arguments);
-    bool is_for_people = output.format == ETS_FORMAT_TEXT || output.format == ETS_FORMAT_MARKDOWN;
     ets_report_options shared = cli_report_options(arguments);
     ets_diff_options options = {
         .size = sizeof options,
         .by = (ets_grouping)cli_count(arguments, &by_option, ETS_BY_OP),
         .method = shared.method,
         .skip = shared.skip,
-        .top = cli_count(arguments, &cli_top_option, is_for_people ? ROWS_ON_A_SCREEN : 0),
+        .top = cli_count(arguments, &cli_top_option, cli_is_for_people(arguments) ? ROWS_ON_A_SCREEN : 0),
         .gate = cli_has(arguments, &fail_over_option),
         .fail_over = cli_number(arguments, &fail_over_option, 0),
     };

@@ -19,11 +19,10 @@ static int run(const cli_arguments *arguments) {
         return CLI_BAD_INPUT;
     }
     ets_output output = cli_output(arguments);
-    bool is_for_people = output.format == ETS_FORMAT_TEXT || output.format == ETS_FORMAT_MARKDOWN;
     ets_memory_options options = {
         .size = sizeof options,
         .method = cli_text(arguments, &cli_method_option),
-        .top = cli_count(arguments, &top_option, is_for_people ? TOP_IN_TEXT : 0),
+        .top = cli_count(arguments, &top_option, cli_is_for_people(arguments) ? TOP_IN_TEXT : 0),
     };
     ets_error error;
     return cli_finish(ets_write_memory(profile, &options, &output, &error), &error);

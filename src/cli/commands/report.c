@@ -8,9 +8,8 @@ enum {
 int cli_print_report(const cli_arguments *arguments, const ets_profile *profile) {
     ets_output output = cli_output(arguments);
     ets_report_options options = cli_report_options(arguments);
-    bool is_for_people = output.format == ETS_FORMAT_TEXT || output.format == ETS_FORMAT_MARKDOWN;
     bool is_ranked = options.by != ETS_BY_INSTRUCTION && options.by != ETS_BY_RUN;
-    if (is_for_people && is_ranked && !cli_has(arguments, &cli_top_option)) {
+    if (cli_is_for_people(arguments) && is_ranked && !cli_has(arguments, &cli_top_option)) {
         options.top = options.by == ETS_BY_MODULE ? BRANCHES_ON_A_SCREEN : ROWS_ON_A_SCREEN;
     }
     ets_report *report = NULL;

@@ -58,7 +58,7 @@ static void put_problems(ets_json *json, const ets_page *page) {
     }
 }
 
-void ets_write_page(ets_writer *out, const ets_page *page) {
+void ets_view_page(ets_writer *out, const ets_page *page) {
     ets_json json = {.out = out};
     ets_put(out, (const char *)ets_page_head);
     ets_json_begin_object(&json, NULL);

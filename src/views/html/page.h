@@ -33,6 +33,6 @@ typedef struct ets_page {
     ets_texts warnings;
 } ets_page;
 
-void ets_write_page(ets_writer *out, const ets_page *page);
+void ets_view_page(ets_writer *out, const ets_page *page);
 
 #endif

@@ -1,3 +1,4 @@
+/* The memory plan for people: in a terminal, or as Markdown. */
 #include <inttypes.h>
 
 #include "analysis/describe.h"
@@ -21,13 +22,13 @@ static const char *share(const ets_writer *out, uint64_t part, uint64_t whole) {
 }
 
 static void put_heading(ets_writer *out, const char *text) {
-    bool is_markdown = out->format == ETS_FORMAT_MARKDOWN;
-    ets_put_paragraph(out, is_markdown ? "### " : "", text);
-    ets_put(out, is_markdown ? "\n" : "");
+
+    ets_put_heading(out, text);
+    ets_put(out, ets_is_markdown(out) ? "\n" : "");
 }
 
 static void put_fact(ets_writer *out, const char *text) {
-    ets_put_paragraph(out, out->format == ETS_FORMAT_MARKDOWN ? "- " : "  ", text);
+    ets_put_paragraph(out, ets_is_markdown(out) ? "- " : "  ", text);
 }
 
 /* Nothing if the size is 0. */
@@ -195,7 +196,7 @@ static void put_allocators(ets_writer *out, const ets_memory *memory) {
     ets_put_paragraph(out, "", "These sizes are for the ABI that ran, and leave out the planned arenas.");
 }
 
-void ets_view_memory_text(ets_writer *out, const ets_memory *memory, size_t top) {
+static void put_document(ets_writer *out, const ets_memory *memory, size_t top) {
     if (memory->program) {
         put_program(out, memory->program);
         put_plans(out, memory, top);
@@ -203,5 +204,15 @@ void ets_view_memory_text(ets_writer *out, const ets_memory *memory, size_t top)
     if (memory->allocators.count) {
         ets_put(out, memory->program ? "\n" : "");
         put_allocators(out, memory);
+    }
+}
+
+void ets_view_memory(ets_writer *out, const ets_memory *memory, size_t top) {
+    if (out->format == ETS_FORMAT_JSON) {
+        ets_view_memory_json(out, memory, top);
+    } else if (out->format == ETS_FORMAT_CSV) {
+        ets_view_memory_csv(out, memory, top);
+    } else {
+        put_document(out, memory, top);
     }
 }

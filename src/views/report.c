@@ -1,3 +1,4 @@
+/* A report for people: in a terminal, or as Markdown. */
 #include <math.h>
 
 #include "analysis/describe.h"
@@ -157,7 +158,7 @@ static void put_tree(ets_writer *out, const ets_report_table *table) {
     for (size_t i = 0; i < table->tree.count; i++) {
         const ets_branch *branch = &table->tree.items[i];
         /* Markdown would swallow the indentation, so it gets whole paths. */
-        const char *name = out->format == ETS_FORMAT_MARKDOWN && branch->depth
+        const char *name = ets_is_markdown(out) && branch->depth
                                ? branch->path
                                : ets_format(arena, "%*s%s", 2 * (int)branch->depth, "", branch->name);
         ets_table_add(&text, ets_format_share(arena, branch->share));
@@ -201,8 +202,8 @@ static void put_heading(ets_writer *out, const ets_report_table *table, const ch
         lead = ets_format(arena, "%s in %zu partition%s", lead, table->delegate_calls,
                           ets_plural(table->delegate_calls));
     }
-    bool is_markdown = out->format == ETS_FORMAT_MARKDOWN;
-    ets_put_paragraph(out, is_markdown ? "### " : "", ets_format(arena, "%s: %s", title, lead));
+
+    ets_put_heading(out, ets_format(arena, "%s: %s", title, lead));
     const char *runs = count_runs(arena, table);
     if (table->runs.count > 1) {
         runs = ets_format(
@@ -210,7 +211,7 @@ static void put_heading(ets_writer *out, const ets_report_table *table, const ch
             ets_format_amount(arena, total->min, unit), ets_format_amount(arena, total->mean, unit),
             ets_format_amount(arena, total->p90, unit), ets_format_amount(arena, total->max, unit), runs);
     }
-    ets_put_paragraph(out, is_markdown ? "\n" : "", runs);
+    ets_put_paragraph(out, ets_is_markdown(out) ? "\n" : "", runs);
 }
 
 /* NULL if --top left nothing out. */
@@ -236,7 +237,7 @@ static const char *describe_hidden(ets_arena *arena, const ets_report_table *tab
 }
 
 static void put_footer(ets_writer *out, const ets_report_table *table, const ets_report_options *options) {
-    const char *gap = out->format == ETS_FORMAT_MARKDOWN ? "\n" : "";
+    const char *gap = ets_is_markdown(out) ? "\n" : "";
     const char *hidden = describe_hidden(out->arena, table, options);
     if (hidden) {
         ets_put_paragraph(out, gap, hidden);
@@ -307,7 +308,7 @@ static void put_tables(ets_writer *out, const ets_report_data *report, size_t fi
     }
 }
 
-void ets_write_report_text(ets_writer *out, const ets_report_data *report) {
+static void put_document(ets_writer *out, const ets_report_data *report) {
     size_t loads = 0;
     const ets_group *assumed = NULL;
     for (size_t i = 0; i < report->tables.count; i++) {
@@ -327,5 +328,15 @@ void ets_write_report_text(ets_writer *out, const ets_report_data *report) {
             ets_format(out->arena,
                        "An ETDump has no clock rate, so its ticks are assumed to be %s; see --tick-rate.",
                        ets_unit_name(assumed->unit)));
+    }
+}
+
+void ets_view_report(ets_writer *out, const ets_report_data *report) {
+    if (out->format == ETS_FORMAT_JSON) {
+        ets_view_report_json(out, report);
+    } else if (out->format == ETS_FORMAT_CSV) {
+        ets_view_report_csv(out, report);
+    } else {
+        put_document(out, report);
     }
 }
