@@ -2,9 +2,13 @@
 
 #include "analysis/stages.h"
 
-ets_analysis *ets_analyse(ets_arena *arena, const ets_inputs *inputs, const ets_inputs *lender) {
-    bool borrows = lender && !inputs->program && !inputs->etrecord;
-    const ets_inputs *owner = borrows ? lender : inputs;
+ets_analysis *ets_analyse(ets_arena *arena, const ets_inputs *inputs) {
+    return ets_analyse_with(arena, inputs, (ets_hints){0});
+}
+
+ets_analysis *ets_analyse_with(ets_arena *arena, const ets_inputs *inputs, ets_hints hints) {
+    bool borrows = hints.lender && !inputs->program && !inputs->etrecord;
+    const ets_inputs *owner = borrows ? hints.lender : inputs;
     ets_analysis *analysis = ETS_NEW(arena, ets_analysis, 1);
     analysis->trace = &inputs->trace;
     analysis->program = owner->program;
@@ -17,7 +21,7 @@ ets_analysis *ets_analyse(ets_arena *arena, const ets_inputs *inputs, const ets_
     ets_find_runs(&stage);
     ets_group_runs(&stage);
     ets_find_sites(&stage);
-    ets_match_companions(&stage, borrows);
+    ets_match_companions(&stage, borrows, hints.method);
     ets_nest_spans(&stage);
     ets_settle_self_times(&stage);
     return analysis;

@@ -68,9 +68,16 @@ typedef struct ets_analysis {
     ets_texts warnings; /* The inputs', then its own. */
 } ets_analysis;
 
-/* If `inputs` has no companions, those of `lender` (which may be NULL) are used where they match. With no
- * trace there are no groups, and the companions are only checked against each other. */
-ets_analysis *ets_analyse(ets_arena *arena, const ets_inputs *inputs, const ets_inputs *lender);
+/* With no trace there are no groups, and the companions are only checked against each other. */
+ets_analysis *ets_analyse(ets_arena *arena, const ets_inputs *inputs);
+
+/* What a question knows besides its inputs. Either may be NULL. */
+typedef struct ets_hints {
+    const ets_inputs *lender; /* If the inputs have no companions, these are used where they match. */
+    const char *method;       /* Settles it when runs fit several methods alike. */
+} ets_hints;
+
+ets_analysis *ets_analyse_with(ets_arena *arena, const ets_inputs *inputs, ets_hints hints);
 
 /* The named method's plan and record, from the companions that matched. */
 ets_method ets_analysis_method(const ets_analysis *analysis, const char *name);

@@ -285,11 +285,11 @@ static void name_loads(ets_analysis *analysis) {
     }
 }
 
-void ets_match_companions(ets_stage *stage, bool borrowed) {
+void ets_match_companions(ets_stage *stage, bool borrowed, const char *preferred) {
     ets_analysis *analysis = stage->analysis;
     matching work = {.arena = stage->arena,
                      .analysis = analysis,
-                     .preferred = stage->inputs->preferred_method,
+                     .preferred = preferred,
                      .context.arena = stage->arena,
                      .steps_left = COMPARISON_STEPS};
     list_methods(&work);

@@ -220,7 +220,7 @@ static ets_status check_request(const ets_inputs *inputs, const ets_inspect_opti
 ets_status ets_inspect_inputs(ets_arena *arena, const ets_inputs *inputs, const ets_inspect_options *options,
                               ets_inspect *inspect, ets_error *error) {
     ETS_TRY(check_request(inputs, options, error));
-    *inspect = (ets_inspect){arena, inputs, *options, .analysis = ets_analyse(arena, inputs, NULL)};
+    *inspect = (ets_inspect){arena, inputs, *options, .analysis = ets_analyse(arena, inputs)};
     ETS_APPEND(arena, inspect->warnings, inspect->analysis->warnings);
     ets_inspect_group(inspect);
     size_t backward = measure_all(inspect);

@@ -48,8 +48,8 @@ void ets_group_runs(ets_stage *stage);
 void ets_find_sites(ets_stage *stage);
 
 /* Gives each group the method that it fits, and labels its sites. Mismatches are warned of unless the
- * companions are `borrowed`. */
-void ets_match_companions(ets_stage *stage, bool borrowed);
+ * companions are `borrowed`. Runs that fit several methods alike go to `preferred`, if it is one. */
+void ets_match_companions(ets_stage *stage, bool borrowed, const char *preferred);
 
 /* Gives each span its parent and duration. */
 void ets_nest_spans(ets_stage *stage);

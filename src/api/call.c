@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/file.h"
 #include "base/new_file.h"
 
 typedef struct answering {
@@ -32,23 +31,13 @@ ets_status ets_open_guarded(ets_arena **arena, ets_status (*work)(void *context)
     return status;
 }
 
-static ets_status open_file(const ets_call *call, ets_new_file **file) {
-    const char *path = call->output.path;
-    for (size_t i = 0; i < call->profile->paths.count; i++) {
-        if (ets_same_file(path, call->profile->paths.items[i])) {
-            return ets_fail(call->error, ETS_INVALID_ARGUMENT, "%s: is an input, so it is not overwritten",
-                            path);
-        }
-    }
-    return ets_new_file_open(call->arena, path, file, call->error);
-}
-
 static ets_status answer_and_commit(void *context) {
     answering *work = context;
     ets_call *call = &work->call;
     ets_new_file *file = NULL;
     if (call->output.path) {
-        ETS_TRY(open_file(call, &file));
+        ETS_TRY(ets_spare_inputs(call->profile, call->output.path, call->error));
+        ETS_TRY(ets_new_file_open(call->arena, call->output.path, &file, call->error));
     }
     ets_writer *out = call->out = ETS_NEW(call->arena, ets_writer, 1);
     out->arena = call->arena;
@@ -80,6 +69,7 @@ ets_status ets_answer(const ets_profile *profile, const ets_output *output, ets_
         return ets_fail(error, ETS_INVALID_ARGUMENT,
                         "an output needs its size, a known format, and a path or a callback");
     }
+    ETS_TRY(ets_require_unchanged(profile, error));
     work.call.inputs = &profile->inputs;
     ETS_TRY(ets_open_guarded(&work.call.arena, answer_and_commit, &work, error));
     ets_arena_close(work.call.arena);
@@ -90,19 +80,4 @@ void ets_call_warn(const ets_call *call, ets_texts warnings) {
     for (size_t i = 0; call->output.warn && i < warnings.count; i++) {
         call->output.warn(call->output.context, warnings.items[i]);
     }
-}
-
-ets_status ets_require_trace(const ets_profile *profile, ets_error *error) {
-    const ets_inputs *inputs = &profile->inputs;
-    if (inputs->trace.tracks.count) {
-        return ETS_OK;
-    }
-    const char *file = inputs->program    ? inputs->program->file
-                       : inputs->etrecord ? inputs->etrecord->file
-                                          : "the input";
-    return ets_fail(
-        error, ETS_NOT_FOUND,
-        "%s: has no events in it; add a trace (a journal, an ETDump or a console log), or make one "
-        "with `etscope run`",
-        file);
 }

@@ -2,16 +2,8 @@
 #ifndef ETS_API_CALL_H
 #define ETS_API_CALL_H
 
-#include <etscope/analysis/profile.h>
-
-#include "formats/inputs.h"
+#include "api/profile.h"
 #include "views/writer.h"
-
-struct ets_profile {
-    ets_arena *arena;
-    ets_inputs inputs;
-    ets_texts paths; /* Of the files that it has mapped. */
-};
 
 typedef struct ets_call {
     ets_arena *arena; /* Guarded, and closed when the call returns. */
@@ -33,9 +25,6 @@ ets_status ets_open_guarded(ets_arena **arena, ets_status (*work)(void *context)
 
 /* Passes warnings to the caller. */
 void ets_call_warn(const ets_call *call, ets_texts warnings);
-
-/* Fails, saying what to give, if the profile has no trace. */
-ets_status ets_require_trace(const ets_profile *profile, ets_error *error);
 
 /* Copies a caller's struct that begins with its size. Fields that the caller's version lacks, and all of
  * them if `given` is NULL, are zero. */

@@ -1,7 +1,7 @@
 #include <etscope/analysis/diff.h>
 
 #include "api/call.h"
-#include "base/file.h"
+
 #include "views/diff.h"
 
 typedef struct diff_request {
@@ -15,16 +15,13 @@ static ets_status answer(ets_call *call, void *context) {
     const ets_inputs *baseline = &request->baseline->inputs;
     ETS_TRY(ets_require_trace(request->baseline, call->error));
     ETS_TRY(ets_require_trace(call->profile, call->error));
-    for (size_t i = 0; i < request->baseline->paths.count && call->output.path; i++) {
-        if (ets_same_file(call->output.path, request->baseline->paths.items[i])) {
-            return ets_fail(call->error, ETS_INVALID_ARGUMENT,
-                            "%s: the output is one of the baseline's files", call->output.path);
-        }
-    }
+    ETS_TRY(ets_spare_inputs(request->baseline, call->output.path, call->error));
+    const char *method = request->options.method;
     ets_diff diff;
-    ETS_TRY(ets_make_diff(call->arena, ets_analyse(call->arena, baseline, call->inputs),
-                          ets_analyse(call->arena, call->inputs, baseline), &request->options, &diff,
-                          call->error));
+    ETS_TRY(ets_make_diff(call->arena,
+                          ets_analyse_with(call->arena, baseline, (ets_hints){call->inputs, method}),
+                          ets_analyse_with(call->arena, call->inputs, (ets_hints){baseline, method}),
+                          &request->options, &diff, call->error));
     ets_call_warn(call, diff.warnings);
     ets_view_diff(call->out, &diff);
     request->gate = diff.gate;

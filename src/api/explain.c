@@ -11,7 +11,7 @@ typedef struct question {
 static ets_status explain_trace(ets_call *call, void *context) {
     question *asked = context;
     ETS_TRY(ets_require_trace(call->profile, call->error));
-    const ets_analysis *analysis = ets_analyse(call->arena, call->inputs, NULL);
+    const ets_analysis *analysis = ets_analyse(call->arena, call->inputs);
     ets_explanation explanation = ets_explain(call->arena, analysis, asked->options.death);
     ets_call_warn(call, explanation.warnings);
     ets_view_explanation(call->out, &explanation);

@@ -6,7 +6,7 @@
 static ets_status answer(ets_call *call, void *context) {
     (void)context;
     ETS_TRY(ets_require_trace(call->profile, call->error));
-    const ets_analysis *analysis = ets_analyse(call->arena, call->inputs, NULL);
+    const ets_analysis *analysis = ets_analyse(call->arena, call->inputs);
     ets_call_warn(call, analysis->warnings);
     ets_texts warnings = {0};
     ets_view_chrome(call->out, ets_make_timeline(call->arena, analysis), &warnings);

@@ -233,6 +233,10 @@ static ets_status write_etdump(exporting *work) {
 
 static ets_status write_pair(ets_call *tensors, void *context) {
     exporting *work = context;
+    const char *path = work->call->output.path;
+    if (path && tensors->output.path && ets_same_destination(tensors->arena, path, tensors->output.path)) {
+        return ets_fail(tensors->error, ETS_INVALID_ARGUMENT, "%s: is given for both outputs", path);
+    }
     work->written = (ets_callback_sink){.write = put_bytes, .context = tensors->out};
     ETS_TRY(write_etdump(work));
     return work->call->out->failed ? ETS_IO_ERROR : ETS_OK;

@@ -47,7 +47,7 @@ static ets_status answer(ets_call *call, void *context) {
     (void)context;
     ets_arena *arena = call->arena;
     ETS_TRY(ets_require_trace(call->profile, call->error));
-    ets_page page = {ets_analyse(arena, call->inputs, NULL)};
+    ets_page page = {ets_analyse(arena, call->inputs)};
     ETS_TRY(make_reports(call, &page));
     page.explanation = ets_explain(arena, page.analysis, NULL);
     page.first_nan = ets_find_first_nan(arena, page.analysis, call->inputs);

@@ -31,7 +31,8 @@ static ets_status refuse_inputs(const ets_call *call, const char *method) {
 
 static ets_status write_memory(ets_call *call, void *context) {
     const ets_memory_options *options = context;
-    const ets_analysis *analysis = ets_analyse(call->arena, call->inputs, NULL);
+    const ets_analysis *analysis =
+        ets_analyse_with(call->arena, call->inputs, (ets_hints){.method = options->method});
     ets_memory memory = ets_analyse_memory(call->arena, analysis, options->method);
 
     ets_texts warnings = {0};

@@ -1,4 +1,4 @@
-#include <etscope/analysis/profile.h>
+#include "api/profile.h"
 
 #include <string.h>
 
@@ -22,11 +22,9 @@ static ets_status load(ets_profile *profile, const ets_input *input, const char 
         *bytes = (ets_bytes){input->data, input->data_size};
         return ETS_OK;
     }
-    if (strcmp(input->path, "-") == 0) {
-        *name = "(standard input)";
-    } else {
-        ETS_PUSH(profile->arena, profile->paths, *name);
-    }
+    *name = strcmp(input->path, "-") == 0 ? "(standard input)" : *name;
+    ETS_PUSH(profile->arena, profile->files,
+             (ets_profile_file){*name, ets_stamp_file(profile->arena, input->path)});
     return ets_load_file(profile->arena, input->path, bytes, &profile->inputs.mappings, error);
 }
 
@@ -40,7 +38,11 @@ static ets_status read_inputs(void *context) {
         const char *name = NULL;
         ets_bytes bytes = {0};
         ETS_TRY(load(profile, &work->config.inputs[i], &name, &bytes, work->error));
+        size_t tracks = inputs->trace.tracks.count;
         ETS_TRY(ets_inputs_add(work->arena, inputs, name, bytes, work->error));
+        if (!work->config.inputs[i].data && inputs->trace.tracks.count > tracks) {
+            ETS_LAST(profile->files).may_grow = ETS_LAST(inputs->trace.tracks).may_grow;
+        }
     }
     if (!work->config.debug_buffer) {
         return ETS_OK;
@@ -70,4 +72,40 @@ ets_status ets_profile_open(ets_profile **profile, const ets_profile_config *con
 
 void ets_profile_close(ets_profile *profile) {
     ets_arena_close(profile ? profile->arena : NULL);
+}
+
+ets_status ets_require_unchanged(const ets_profile *profile, ets_error *error) {
+    for (size_t i = 0; i < profile->files.count; i++) {
+        const ets_profile_file *file = &profile->files.items[i];
+        if (!file->may_grow && ets_was_rewritten(&file->stamp)) {
+            return ets_fail(error, ETS_IO_ERROR, "%s: has changed since it was opened; open it again",
+                            file->name);
+        }
+    }
+    return ETS_OK;
+}
+
+ets_status ets_require_trace(const ets_profile *profile, ets_error *error) {
+    const ets_inputs *inputs = &profile->inputs;
+    if (inputs->trace.tracks.count) {
+        return ets_require_unchanged(profile, error);
+    }
+    const char *file = inputs->program    ? inputs->program->file
+                       : inputs->etrecord ? inputs->etrecord->file
+                                          : "the input";
+    return ets_fail(
+        error, ETS_NOT_FOUND,
+        "%s: has no events in it; add a trace (a journal, an ETDump or a console log), or make one "
+        "with `etscope run`",
+        file);
+}
+
+ets_status ets_spare_inputs(const ets_profile *profile, const char *output, ets_error *error) {
+    for (size_t i = 0; output && i < profile->files.count; i++) {
+        const char *input = profile->files.items[i].stamp.path;
+        if (input && ets_same_file(output, input)) {
+            return ets_fail(error, ETS_INVALID_ARGUMENT, "%s: is an input, so it is not overwritten", output);
+        }
+    }
+    return ETS_OK;
 }

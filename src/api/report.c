@@ -11,7 +11,7 @@ typedef struct published_table {
 struct ets_report {
     ets_arena *arena;
     const ets_profile *profile;
-    ets_inputs inputs;
+
     ets_report_data data;
     published_table *tables;
 };
@@ -61,13 +61,13 @@ static published_table publish_table(ets_arena *arena, const ets_report_table *t
 static ets_status make_report(void *context) {
     opening *work = context;
     ets_report *report = work->report = ETS_NEW(work->arena, ets_report, 1);
-    *report = (ets_report){work->arena, work->profile, work->profile->inputs};
+    *report = (ets_report){work->arena, work->profile};
     if (work->options.method) {
-        report->inputs.preferred_method = work->options.method =
-            ets_format(work->arena, "%s", work->options.method);
+        work->options.method = ets_format(work->arena, "%s", work->options.method);
     }
-    ETS_TRY(ets_make_report(work->arena, ets_analyse(work->arena, &report->inputs, NULL), &work->options,
-                            &report->data, work->error));
+    const ets_analysis *analysis =
+        ets_analyse_with(work->arena, &work->profile->inputs, (ets_hints){.method = work->options.method});
+    ETS_TRY(ets_make_report(work->arena, analysis, &work->options, &report->data, work->error));
     report->tables = ETS_NEW(work->arena, published_table, report->data.tables.count);
     for (size_t i = 0; i < report->data.tables.count; i++) {
         report->tables[i] = publish_table(work->arena, &report->data.tables.items[i]);
@@ -105,7 +105,6 @@ const ets_report_row *ets_report_row_at(const ets_report *report, size_t group, 
 }
 
 static ets_status write_report(ets_call *call, void *context) {
-
     const ets_report_data *data = context;
     ets_call_warn(call, data->warnings);
     ets_view_report(call->out, data);

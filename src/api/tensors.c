@@ -46,8 +46,10 @@ static ets_status collect(const ets_call *call, request *asked, const ets_profil
                           const ets_profile *other, ets_values **values) {
     const ets_inputs *inputs = NULL;
     ETS_TRY(ets_require_trace(profile, call->error));
+    ETS_TRY(ets_spare_inputs(profile, call->output.path, call->error));
     ETS_TRY(inputs_of(call, profile, &inputs));
-    const ets_analysis *analysis = ets_analyse(call->arena, inputs, other ? &other->inputs : NULL);
+    ets_hints hints = {other ? &other->inputs : NULL, asked->options.method};
+    const ets_analysis *analysis = ets_analyse_with(call->arena, inputs, hints);
     ETS_APPEND(call->arena, asked->warnings, analysis->warnings);
     *values = ets_collect_values(call->arena, analysis, &profile->inputs);
     if ((*values)->values.count > 0) {

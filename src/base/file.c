@@ -107,9 +107,3 @@ void ets_release_pages(ets_mapping mapping, ets_bytes passed) {
         madvise((void *)mapping.bytes.data, end, MADV_DONTNEED);
     }
 }
-
-bool ets_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}

@@ -26,7 +26,4 @@ ets_mapping ets_find_mapping(const ets_mappings *mappings, ets_bytes part);
  * pages behind stop counting as this process's. A range outside the mapping is ignored. */
 void ets_release_pages(ets_mapping mapping, ets_bytes passed);
 
-/* Whether both paths lead to one existing file. */
-bool ets_same_file(const char *a, const char *b);
-
 #endif

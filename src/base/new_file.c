@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/path.h"
+
 struct ets_new_file {
     const char *name;   /* As the caller gave it. */
     const char *target; /* With links followed; NULL when written directly. */
@@ -45,19 +47,13 @@ static int open_nameless(const char *folder) {
 static void open_temporary(ets_arena *arena, ets_new_file *file) {
     char resolved[PATH_MAX];
     file->target = ets_format(arena, "%s", realpath(file->name, resolved) ? resolved : file->name);
-    int folder_length = (int)(ets_after_last(file->target, '/') - file->target);
-    const char *folder = ets_format(arena, "%.*s.", folder_length, file->target);
+    const char *folder = ets_folder_of(arena, file->target);
     file->temporary = ets_format(arena, "%s/.etscope-%ld-%p", folder, (long)getpid(), (void *)file);
     file->descriptor = open_nameless(folder);
     if (file->descriptor < 0) {
         file->descriptor = open(file->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
         file->temporary_exists = file->descriptor >= 0;
     }
-}
-
-/* Replacing the file behind /dev/stdout would lose what it holds, and all that is printed afterwards. */
-static bool is_standard_output(const char *path) {
-    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/fd/1") == 0;
 }
 
 ets_status ets_new_file_open(ets_arena *arena, const char *path, ets_new_file **file, ets_error *error) {
@@ -67,7 +63,8 @@ ets_status ets_new_file_open(ets_arena *arena, const char *path, ets_new_file **
 
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    if (is_standard_output(path)) {
+    if (ets_is_standard_output(path)) {
+        /* Replacing the file behind /dev/stdout would lose what it holds, and all that is printed later. */
         made->descriptor = dup(STDOUT_FILENO);
     } else if (exists && !S_ISREG(old.st_mode)) {
         made->descriptor = open(path, O_WRONLY | O_CLOEXEC);

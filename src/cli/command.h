@@ -71,8 +71,11 @@ const char *cli_text(const cli_arguments *arguments, const cli_option *option); 
 double cli_number(const cli_arguments *arguments, const cli_option *option, double otherwise);
 uint32_t cli_count(const cli_arguments *arguments, const cli_option *option, uint32_t otherwise);
 
-/* Opens `files` with --tick-rate, and with the --debug-buffer of its side. The profile is closed with the
- * arena. Prints why and returns NULL if it cannot. */
+/* Opens `files` with --tick-rate; `debug_buffer` may be NULL. The profile is closed with the arena. Prints
+ * why and returns NULL if it cannot. */
+const ets_profile *cli_open_files(const cli_arguments *arguments, ets_texts files, const char *debug_buffer);
+
+/* The same, with the --debug-buffer that was given on that side of --against. */
 const ets_profile *cli_open(const cli_arguments *arguments, ets_texts files, bool is_baseline);
 
 /* Standard output, in the chosen --format and as wide as the terminal, with warnings to standard error. */

@@ -13,6 +13,9 @@ int cli_parse(cli_arguments *arguments, int count, char **words);
 /* "; did you mean X?" for the candidate nearest to `word`, or "" if none is near. */
 const char *cli_suggest(ets_arena *arena, const char *word, ets_texts candidates);
 
+/* From now until `arena` closes, losing the file's pages is an error that names it, and not a crash. */
+void cli_watch_input(ets_arena *arena, const char *path);
+
 void cli_print_overview(ets_arena *arena);
 void cli_print_help(ets_arena *arena, const cli_command *command);
 void cli_print_manual(ets_arena *arena);

@@ -1,5 +1,5 @@
 /* The options that several commands take, and what they configure. */
-#include "cli/command.h"
+#include "cli/frame.h"
 
 const cli_option cli_format_option = {"--format", "text|json|csv|markdown",
                                       "How to print the result. The default is text.", CLI_CHOICE};
@@ -29,27 +29,20 @@ static void close_profile(void *profile) {
     ets_profile_close(profile);
 }
 
-const ets_profile *cli_open(const cli_arguments *arguments, ets_texts files, bool is_baseline) {
-    if (!files.count) {
-        cli_usage_error(arguments, is_baseline ? "no baseline was given" : "no file was given");
-        return NULL;
-    }
+const ets_profile *cli_open_files(const cli_arguments *arguments, ets_texts files, const char *debug_buffer) {
     ets_input *inputs = ETS_NEW(arguments->arena, ets_input, files.count);
     for (size_t i = 0; i < files.count; i++) {
         inputs[i].path = files.items[i];
+        cli_watch_input(arguments->arena, files.items[i]);
     }
-    ets_input debug_buffer = {0};
-    for (size_t i = 0; i < arguments->given.count; i++) {
-        const cli_given *given = &arguments->given.items[i];
-        if (given->option == &cli_debug_buffer_option && given->after_against == is_baseline) {
-            debug_buffer.path = given->text;
-        }
+    if (debug_buffer) {
+        cli_watch_input(arguments->arena, debug_buffer);
     }
     ets_profile_config config = {
         .size = sizeof config,
         .inputs = inputs,
         .input_count = files.count,
-        .debug_buffer = debug_buffer.path ? &debug_buffer : NULL,
+        .debug_buffer = debug_buffer ? &(ets_input){debug_buffer} : NULL,
         .tick_rate = cli_number(arguments, &cli_tick_rate_option, 0),
     };
     ets_profile *profile = NULL;
@@ -60,6 +53,21 @@ const ets_profile *cli_open(const cli_arguments *arguments, ets_texts files, boo
     }
     ets_arena_defer(arguments->arena, close_profile, profile);
     return profile;
+}
+
+const ets_profile *cli_open(const cli_arguments *arguments, ets_texts files, bool is_baseline) {
+    if (!files.count) {
+        cli_usage_error(arguments, is_baseline ? "no baseline was given" : "no file was given");
+        return NULL;
+    }
+    const char *debug_buffer = NULL;
+    for (size_t i = 0; i < arguments->given.count; i++) {
+        const cli_given *given = &arguments->given.items[i];
+        if (given->option == &cli_debug_buffer_option && given->after_against == is_baseline) {
+            debug_buffer = given->text;
+        }
+    }
+    return cli_open_files(arguments, files, debug_buffer);
 }
 
 bool cli_is_for_people(const cli_arguments *arguments) {

@@ -47,7 +47,12 @@ static ets_status add_journal(const ets_source *source, ets_inputs *inputs) {
 }
 
 static ets_status add_console(const ets_source *source, ets_inputs *inputs) {
-    return ets_read_console(source, &inputs->trace);
+    size_t first = inputs->trace.tracks.count;
+    ETS_TRY(ets_read_console(source, &inputs->trace));
+    for (size_t i = first; i < inputs->trace.tracks.count; i++) {
+        inputs->trace.tracks.items[i].may_grow = true;
+    }
+    return ETS_OK;
 }
 
 /* The last two search the whole file, so they come after those that are known by their first bytes. */

@@ -15,9 +15,8 @@ typedef struct ets_inputs {
     const ets_etrecord *etrecord;
     const char *debug_buffer_file;
     ets_bytes debug_buffer;
-    ets_mappings mappings;        /* Those of the files that are mapped. */
-    double tick_rate;             /* The user's, which overrides the tracks'; 0 if not given. */
-    const char *preferred_method; /* Settles it when runs fit several methods alike. */
+    ets_mappings mappings; /* Those of the files that are mapped. */
+    double tick_rate;      /* The user's, which overrides the tracks'; 0 if not given. */
     ets_texts warnings;
 } ets_inputs;
 

@@ -47,6 +47,7 @@ void ets_journal_builder_begin(ets_journal_builder *builder, const ets_source *s
     ETS_PUSH(source->arena, trace->tracks,
              (ets_track){.file = source->name,
                          .is_journal = true,
+                         .may_grow = (header->flags & ETS_JOURNAL_CLOSED) == 0,
                          .tick_rate = (double)header->ticks_per_second,
                          .clock_width = 64,
                          .clock = header->clock_id < ETS_COUNT(clocks) ? clocks[header->clock_id] : NULL,

@@ -114,6 +114,7 @@ typedef struct ets_dropped {
 typedef struct ets_track {
     const char *file;
     bool is_journal;
+    bool may_grow;        /* Its file may still be written: it is a log, or a journal that was not closed. */
     double tick_rate;     /* Ticks per second. 0 if unknown, as in every ETDump. */
     uint32_t clock_width; /* Stored times of the host's clock wrap at this many bits. 0 if unknown. */
     const char *clock;    /* The clock's name, or NULL. */

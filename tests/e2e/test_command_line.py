@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 from support import paths
-from support.etdump import execution, kernel_call, write
+from support.etdump import delegate_call, delegated, execution, kernel_call, write
 
 COMMANDS = ["run", "report", "events", "inspect", "explain", "tensors", "memory", "diff", "export"]
 TRACE = paths.DATA / "lookup.failed.etdp"
@@ -141,6 +141,35 @@ def test_an_input_is_never_overwritten(etscope, tmp_path, kind):
     (tmp_path / "link").symlink_to(trace)
     assert "is an input" in etscope("export", trace, "--to", kind, "-o", tmp_path / "link", status=2).stderr
     assert trace.read_bytes() == TRACE.read_bytes()
+
+
+def test_a_file_on_standard_input_is_an_input_too(etscope, tmp_path):
+    trace = shutil.copy(TRACE, tmp_path / "trace")
+    with open(trace, "rb") as file:
+        assert (
+            "is an input" in etscope("export", "-", "--to", "html", "-o", trace, stdin=file, status=2).stderr
+        )
+
+
+@pytest.mark.parametrize(("dump", "tensors"), [("new", "./new"), ("new", "here/new"), ("-", "/dev/stdout")])
+def test_two_outputs_cannot_be_one_file(etscope, tmp_path, dump, tensors):
+    (tmp_path / "here").symlink_to(".")
+    arguments = ["export", TRACE, "--to", "etdump", "-o", dump, "--debug-buffer-out", tensors]
+    result = etscope(*arguments, cwd=tmp_path, status=2)
+    assert f"{dump}: is given for both outputs" in result.stderr
+    assert (result.stdout, os.listdir(tmp_path)) == ("", ["here"])
+
+
+def test_an_input_that_is_cut_while_it_is_read(etscope, tmp_path):
+    calls = delegate_call(0, 0, 9, *[delegated(1, 1, 2, b"metadata")] * 100)
+    trace = write(tmp_path / "trace\x1b", [execution(0, 10, *calls)] * 100)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([etscope.path, "events", trace, "--format", "json"], text=True, **pipes) as process:
+        process.stdout.readline()  # It is under way, and cannot finish until more is read.
+        os.truncate(trace, 0)
+        _, message = process.communicate()
+    assert process.returncode == 2
+    assert message == f"etscope: {tmp_path}/trace\\x1b: was cut short while it was being read; try again\n"
 
 
 @pytest.mark.parametrize("output", ["/proc/out", "/missing/out", "/tmp", ""])

@@ -4,6 +4,7 @@ import ctypes
 import io
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -228,3 +229,15 @@ def test_the_other_examples_in_the_manual_on_a_journal(etscope, tmp_path, monkey
     (execute,) = (event for event in block.events if event.name == "Method::execute")
     assert (block.method, execute.perf_data.avg * 1000) == ("forward", pytest.approx(total, rel=1e-6))
     assert "aten.cumsum.default" in capsys.readouterr().out
+
+
+def test_a_file_that_was_overwritten_is_not_read_again(trace, tmp_path):
+    overwritten, replaced = (shutil.copy(trace, tmp_path / name) for name in ("overwritten", "replaced"))
+    with package.load(overwritten) as stale, package.load(replaced) as sound:
+        overwritten.write_bytes(b"")
+        replaced.unlink()
+        replaced.write_bytes(b"")
+        for question in (stale.events, stale.report):
+            with pytest.raises(EtscopeError, match="overwritten: has changed since it was opened"):
+                question()
+        assert list(sound.events()["metadata"]).count(b"\0\xfe") == 2

@@ -214,3 +214,9 @@ def test_a_row_of_several_calls_leads_with_the_slowest(etscope, corpus):
     slowest = max((row for row in calls if row["name"] == "aten::addmm.out"), key=lambda row: row["self"])
     assert slowest["modules"] != ["layers.0.qkv"], "the first call would pass by chance"
     assert rows_by_name(etscope.execution(*files))["aten::addmm.out"]["modules"][0] == slowest["modules"][0]
+
+
+def test_naming_the_method_settles_it_for_a_diff_as_for_a_report(etscope, corpus):
+    files = file_set(corpus, "two_methods")
+    (group,) = etscope.json("diff", *files, "--against", files[0], "--method", "decode")["groups"][-1:]
+    assert (group["phase"], group["method"]) == ("execute", "decode")

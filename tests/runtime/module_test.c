@@ -189,7 +189,7 @@ static void pools_of_the_measured_sizes_are_just_enough(void **state) {
     ets_inputs inputs = {.trace = saved_trace(test, module)};
     ets_module_close(module, NULL);
 
-    ets_memory shown = ets_analyse_memory(test->arena, ets_analyse(test->arena, &inputs, NULL), NULL);
+    ets_memory shown = ets_analyse_memory(test->arena, ets_analyse(test->arena, &inputs), NULL);
     assert_int_equal(shown.allocators.count, 2);
     assert_int_equal(shown.allocators.items[0].needed, method_pool);
     assert_int_equal(shown.allocators.items[1].needed, temporary_pool);

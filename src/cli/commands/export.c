@@ -1,6 +1,5 @@
 #include <etscope/analysis/export.h>
 
-#include "base/file.h"
 #include "cli/command.h"
 
 enum {
@@ -26,9 +25,6 @@ static int run(const cli_arguments *arguments) {
     }
     if (tensors.path && kind != TO_ETDUMP) {
         return cli_usage_error(arguments, "%s goes with --to etdump", tensors_option.name);
-    }
-    if (tensors.path && ets_same_file(tensors.path, output.path)) {
-        return cli_usage_error(arguments, "%s: is given for both outputs", output.path);
     }
     const ets_profile *profile = cli_open(arguments, arguments->files, false);
     if (!profile) {

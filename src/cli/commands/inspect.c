@@ -29,14 +29,10 @@ static ets_time_scale time_scale(const cli_arguments *arguments, const cli_optio
                                       : ETS_SCALE_DEFAULT;
 }
 
-static ets_status open_profile(const cli_arguments *arguments, ets_profile **profile, ets_error *error) {
-    ets_input inputs[] = {{cli_text(arguments, &etdump_option)}, {cli_text(arguments, &etrecord_option)}};
-    ets_input debug_buffer = {cli_text(arguments, &buffer_option)};
-    ets_profile_config config = {.size = sizeof config,
-                                 .inputs = inputs,
-                                 .input_count = inputs[1].path ? 2 : 1,
-                                 .debug_buffer = debug_buffer.path ? &debug_buffer : NULL};
-    return ets_profile_open(profile, &config, error);
+static const ets_profile *open_profile(const cli_arguments *arguments) {
+    const char *paths[] = {cli_text(arguments, &etdump_option), cli_text(arguments, &etrecord_option)};
+    return cli_open_files(arguments, (ets_texts){paths, paths[1] ? 2 : 1},
+                          cli_text(arguments, &buffer_option));
 }
 
 /* The file comes first, so that it is saved even if the reader of the table goes away. */
@@ -68,18 +64,18 @@ static int run(const cli_arguments *arguments) {
                                    .target = time_scale(arguments, &target_option),
                                    .delegate_metadata = cli_has(arguments, &metadata_option),
                                    .requires_etrecord = cli_has(arguments, &etrecord_option)};
-    ets_error error;
-    ets_profile *profile = NULL;
-    ets_inspection *inspection = NULL;
-    ets_status status = open_profile(arguments, &profile, &error);
-    if (status == ETS_OK) {
-        status = ets_inspection_open(&inspection, profile, &options, &error);
+    const ets_profile *profile = open_profile(arguments);
+    if (!profile) {
+        return CLI_BAD_INPUT;
     }
+    ets_error error;
+    ets_inspection *inspection = NULL;
+    ets_status status = ets_inspection_open(&inspection, profile, &options, &error);
     if (status == ETS_OK) {
         status = write_parts(arguments, inspection, &output, &error);
     }
     ets_inspection_close(inspection);
-    ets_profile_close(profile);
+
     return cli_finish(status, &error);
 }
 
