@@ -37,21 +37,30 @@ const char *ets_format_share(ets_arena *arena, double share) {
     return isnan(share) ? NULL : ets_format(arena, "%.1f%%", share * 100);
 }
 
+static size_t count_digits(uint64_t value) {
+    size_t count = 1;
+    for (uint64_t bound = 10; value >= bound && count < 20; bound *= 10) {
+        count++;
+    }
+    return count;
+}
+
 /* Two digits at a time, since each step waits for a division. */
 size_t ets_print_integer(char text[ETS_NUMBER_SIZE], uint64_t value) {
     static const char pairs[] = "00010203040506070809101112131415161718192021222324"
                                 "25262728293031323334353637383940414243444546474849"
                                 "50515253545556575859606162636465666768697071727374"
                                 "75767778798081828384858687888990919293949596979899";
-    char digits[2 * ETS_NUMBER_SIZE] = {0};
-    char *end = digits + ETS_NUMBER_SIZE, *first = end;
-    do {
-        first = memcpy(first - 2, &pairs[value % 100 * 2], 2);
-        value /= 100;
-    } while (value);
-    first += *first == '0';
-    memcpy(text, first, ETS_NUMBER_SIZE);
-    return (size_t)(end - first);
+    size_t length = count_digits(value);
+    char *at = text + length;
+    *at = '\0';
+    for (; value >= 10; value /= 100) {
+        at = memcpy(at - 2, &pairs[value % 100 * 2], 2);
+    }
+    if (at > text) {
+        *text = (char)('0' + value);
+    }
+    return length;
 }
 
 size_t ets_print_number(char text[ETS_NUMBER_SIZE], double value) {

@@ -6,18 +6,18 @@
 #include "views/label.h"
 #include "views/timeline_words.h"
 
-/* A site's label in words, made once for all its spans. */
-typedef struct site_words {
-    bool made;
-    const char *op, *shapes, *modules, *sources;
-} site_words;
+/* What all of a site's spans have in common, as JSON. */
+typedef struct site_members {
+    ets_bytes title, label;
+} site_members;
 
 typedef struct chrome {
     ets_json json;
     ets_arena *arena;
     const ets_timeline *timeline;
     const ets_analysis *analysis;
-    site_words *sites;
+    site_members *sites;
+    ets_writer *capture;
     size_t named_lanes;
 } chrome;
 
@@ -28,40 +28,34 @@ static void put_lane(chrome *view, uint32_t lane) {
     ets_json_integer(&view->json, "tid", (int64_t)view->analysis->trace->tracks.count + lane + 1);
 }
 
-/* The format counts microseconds. Three decimals of a whole number of ns lose nothing to rounding. */
-static void put_time(chrome *view, const char *key, double time) {
-    uint64_t digits = (uint64_t)time;
-    char text[24], *at = text + sizeof text;
-    for (int place = 0; place < 4 || digits > 0; place++, digits /= 10) {
-        if (place == 3) {
-            *--at = '.';
-        }
-        *--at = (char)('0' + digits % 10);
-    }
-    ets_put(view->json.out, key);
-    ets_put_bytes(view->json.out, at, (size_t)(text + sizeof text - at));
-}
-
-static void put_if_known(chrome *view, const char *key, const char *text) {
+static void put_if_known(ets_json *json, const char *key, const char *text) {
     if (text) {
-        ets_json_string(&view->json, key, text);
+        ets_json_string(json, key, text);
     }
 }
 
-/* Leaves the event's "args" open. */
-static void begin_event(chrome *view, const char *name, const char *category, const ets_placement *place) {
-    ets_json_begin_object(&view->json, NULL);
-    ets_json_string(&view->json, "name", name);
-    ets_json_string(&view->json, "cat", category);
+static void put_title(ets_json *json, const char *name, const char *category) {
+    ets_json_string(json, "name", name);
+    ets_json_string(json, "cat", category);
+}
+
+/* Follows the title, and leaves "args" open. The format counts microseconds, so three decimals lose no ns. */
+static void put_place(chrome *view, const ets_placement *place) {
     ets_json_string(&view->json, "ph", place->kind == ETS_PLACED_SPAN ? "X" : "i");
-    put_time(view, ",\"ts\":", place->start);
+    ets_json_thousandths(&view->json, "ts", (uint64_t)place->start);
     if (place->kind == ETS_PLACED_SPAN) {
-        put_time(view, ",\"dur\":", place->duration);
+        ets_json_thousandths(&view->json, "dur", (uint64_t)place->duration);
     } else {
         ets_json_string(&view->json, "s", "t");
     }
     put_lane(view, place->lane);
     ets_json_begin_object(&view->json, "args");
+}
+
+static void begin_event(chrome *view, const char *name, const char *category, const ets_placement *place) {
+    ets_json_begin_object(&view->json, NULL);
+    put_title(&view->json, name, category);
+    put_place(view, place);
 }
 
 static void end_event(chrome *view) {
@@ -101,46 +95,56 @@ static void name_new_lanes(chrome *view, ets_texts *warnings) {
     }
 }
 
-static void put_label(chrome *view, uint32_t site_index) {
-    const ets_site *site = &view->analysis->sites.items[site_index];
+static void put_label(ets_json *json, ets_arena *arena, const ets_site *site) {
     const ets_label *label = &site->label;
-    site_words *words = &view->sites[site_index];
-    if (!words->made) {
-        const char *op = label->ops.count == 1 ? label->ops.items[0] : NULL;
-        *words = (site_words){
-            true, label->operator_name ? label->operator_name : op, ets_describe_shapes(view->arena, label),
-            ets_describe_modules(view->arena, label), ets_describe_sources(view->arena, label)};
-    }
+    const char *op = label->ops.count == 1 ? label->ops.items[0] : NULL;
+    const char *modules = ets_describe_modules(arena, label), *sources = ets_describe_sources(arena, label);
     if (site->event->chain >= 0) {
-        ets_json_integer(&view->json, "instruction", site->event->instruction);
+        ets_json_integer(json, "instruction", site->event->instruction);
     }
-    put_if_known(view, "operator", words->op);
-    put_if_known(view, "backend", label->backend);
-    put_if_known(view, "shapes", words->shapes);
-    put_if_known(view, "module", words->modules);
-    put_if_known(view, "source", words->sources);
-    put_if_known(view, "detail", site->detail);
-    if (words->modules || words->sources) {
-        ets_json_string(&view->json, "attribution", ets_attribution_name(label->attribution));
+    put_if_known(json, "operator", label->operator_name ? label->operator_name : op);
+    put_if_known(json, "backend", label->backend);
+    put_if_known(json, "shapes", ets_describe_shapes(arena, label));
+    put_if_known(json, "module", modules);
+    put_if_known(json, "source", sources);
+    put_if_known(json, "detail", site->detail);
+    if (modules || sources) {
+        ets_json_string(json, "attribution", ets_attribution_name(label->attribution));
     }
     if (site->reading.estimated) {
-        ets_json_bool(&view->json, "estimated", true);
+        ets_json_bool(json, "estimated", true);
     }
+}
+
+static const site_members *members_of(chrome *view, uint32_t site_index) {
+    site_members *members = &view->sites[site_index];
+    if (!members->title.size) {
+        const ets_site *site = &view->analysis->sites.items[site_index];
+        ets_json title = ets_json_members(view->capture), label = title;
+        put_title(&title, ets_span_title(view->analysis->trace, site),
+                  ets_row_kind_name(ets_site_kind(site)));
+        members->title = ets_take_captured(view->capture);
+        put_label(&label, view->arena, site);
+        members->label = ets_take_captured(view->capture);
+    }
+    return members;
 }
 
 static void put_run_arguments(chrome *view, uint32_t run_index) {
     const ets_run *run = &view->analysis->runs.items[run_index];
     ets_json_integer(&view->json, "run", run_index);
-    put_if_known(view, "method", view->analysis->groups.items[run->group].method.name);
+    put_if_known(&view->json, "method", view->analysis->groups.items[run->group].method.name);
     ets_json_string(&view->json, "state", ets_run_state_name(run->state));
 }
 
 static void put_span(chrome *view, uint32_t run_index, const ets_placement *place) {
     const ets_span_time *span = &view->analysis->spans[place->event];
     const ets_site *site = &view->analysis->sites.items[span->site];
-    begin_event(view, ets_span_title(view->analysis->trace, site), ets_row_kind_name(ets_site_kind(site)),
-                place);
-    put_label(view, span->site);
+    const site_members *members = members_of(view, span->site);
+    ets_json_begin_object(&view->json, NULL);
+    ets_json_repeat(&view->json, members->title);
+    put_place(view, place);
+    ets_json_repeat(&view->json, members->label);
     if (span->parent == ETS_NONE) {
         put_run_arguments(view, run_index);
     }
@@ -183,8 +187,12 @@ static void put_outcome(chrome *view, uint32_t run_index, const ets_placed_run *
 
 void ets_view_chrome(ets_writer *out, ets_timeline *timeline, ets_texts *warnings) {
     const ets_analysis *analysis = timeline->analysis;
-    chrome view = {
-        {.out = out}, out->arena, timeline, analysis, ETS_NEW(out->arena, site_words, analysis->sites.count)};
+    chrome view = {{.out = out},
+                   out->arena,
+                   timeline,
+                   analysis,
+                   ETS_NEW(out->arena, site_members, analysis->sites.count),
+                   ets_open_capture(out->arena)};
     ets_json_begin_object(&view.json, NULL);
     ets_json_integer(&view.json, "schema", 1);
     ets_json_string(&view.json, "displayTimeUnit", "ns");

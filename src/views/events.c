@@ -9,7 +9,6 @@
 #include "views/table.h"
 
 enum {
-
     FLAGS_SIZE = sizeof "warm-up, cut, unfinished, failed",
     EVENTS_PER_ARENA = 256,
 };
@@ -180,7 +179,7 @@ static void put_part(ets_writer *out, const char *prefix, const char *text) {
 }
 
 /* Returns the width of the block's columns of times. */
-static int put_heading(ets_writer *out, const ets_event_line *line) {
+static size_t put_heading(ets_writer *out, const ets_event_line *line) {
     const ets_trace *trace = line->trace;
     const ets_block *block = line->block;
     ets_print(out, "%sRun %zu", line->run ? "\n" : "", line->run);
@@ -204,17 +203,27 @@ static int put_heading(ets_writer *out, const ets_event_line *line) {
         ets_print(out, "  %-10s  %11s  %*s  %*s  Event\n", "Type", "Instruction", width, "Start", width,
                   "End");
     }
-    return width;
+    return (size_t)width;
 }
 
-static void put_event_text(ets_writer *out, const ets_event_line *line, int width) {
+static void put_event_text(ets_writer *out, const ets_event_line *line, size_t width) {
     const ets_event *event = line->event;
     const char *place = event->chain == -1 ? ""
                         : event->chain == 0
                             ? ets_format_integer(line->arena, event->instruction)
                             : ets_format(line->arena, "%d:%d", event->chain, event->instruction);
-    ets_print(out, "  %-10s  %11s  %*s  %*s", ets_event_type_name(event->type), place, width,
-              line->start ? line->start : "", width, line->end ? line->end : "");
+    const char *type = ets_event_type_name(event->type);
+    ets_put(out, "  ");
+    ets_put(out, type);
+    ets_put_repeated(out, ' ', 10 - strlen(type));
+    const struct {
+        const char *text;
+        size_t width;
+    } numbers[] = {{place, 11}, {line->start, width}, {line->end, width}};
+    for (size_t i = 0; i < ETS_COUNT(numbers); i++) {
+        ets_put(out, "  ");
+        ets_put_padded(out, numbers[i].text ? numbers[i].text : "", numbers[i].width);
+    }
     put_part(out, "  ", line->name && *line->name ? line->name : NULL);
     put_part(out, "  delegate ", ets_trace_name(line->trace, event->delegate_name));
     put_part(out, "  delegate #",
@@ -234,7 +243,7 @@ void ets_view_events(ets_writer *out, const ets_trace *trace) {
     for (; line.run < trace->blocks.count && !out->failed; line.run++) {
         line.block = &trace->blocks.items[line.run];
         line.run_flags = describe_flags(flags, line.block);
-        int width = out->format == ETS_FORMAT_TEXT ? put_heading(out, &line) : 0;
+        size_t width = out->format == ETS_FORMAT_TEXT ? put_heading(out, &line) : 0;
         for (size_t i = 0; i < line.block->event_count && !out->failed; i++) {
             if (written++ % EVENTS_PER_ARENA == 0) {
                 ets_arena_close(line.arena);

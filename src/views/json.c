@@ -1,9 +1,9 @@
 #include "views/json.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
+#include "base/bytes.h"
 #include "base/units.h"
 
 enum {
@@ -12,6 +12,26 @@ enum {
 
 static bool is_plain(char character) {
     return character >= ' ' && character <= '~' && character != '"' && character != '\\' && character != '<';
+}
+
+/* The same for eight characters at once. Subtracting sets the top bit of a byte that is too small. */
+static bool are_plain(uint64_t word) {
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t outside = word | (word + ones) | (word - ' ' * ones);
+    uint64_t special =
+        ((word ^ '"' * ones) - ones) | ((word ^ '\\' * ones) - ones) | ((word ^ '<' * ones) - ones);
+    return ((outside | special) & 0x80 * ones) == 0;
+}
+
+static size_t plain_length(const char *text, size_t size) {
+    size_t length = 0;
+    while (length + 8 <= size && are_plain(ets_load_little((const uint8_t *)text + length, 8))) {
+        length += 8;
+    }
+    while (is_plain(text[length])) {
+        length++;
+    }
+    return length;
 }
 
 /* Returns the bytes that it took. */
@@ -31,46 +51,52 @@ static size_t put_special(ets_writer *out, const char *text) {
 }
 
 static void put_string(ets_writer *out, const char *text) {
-    ets_put_bytes(out, "\"", 1);
-    while (*text) {
-        size_t plain = 0;
-        while (is_plain(text[plain])) {
-            plain++;
-        }
+    ets_put(out, "\"");
+    for (const char *end = text + strlen(text); text < end;) {
+        size_t plain = plain_length(text, (size_t)(end - text));
         ets_put_bytes(out, text, plain);
         text += plain;
-        text += *text ? put_special(out, text) : 0;
+        text += text < end ? put_special(out, text) : 0;
     }
-    ets_put_bytes(out, "\"", 1);
+    ets_put(out, "\"");
 }
 
 static void begin_value(ets_json *json, const char *key) {
-    ets_put_bytes(json->out, ",", json->needs_comma);
+    size_t length = key ? strlen(key) : 0;
+    char *start = ets_make_room(json->out, length + sizeof ",\"\":"), *at = start;
+    *at = ',';
+    at += json->needs_comma;
     if (key) {
-        put_string(json->out, key);
-        ets_put_bytes(json->out, ":", 1);
+        *at = '"';
+        memcpy(at + 1, key, length);
+        at[length + 1] = '"';
+        at[length + 2] = ':';
+        at += length + 3;
     }
+    json->out->used += (size_t)(at - start);
 }
 
 static void end_value(ets_json *json) {
     json->needs_comma = json->depth > 0;
-    ets_put_bytes(json->out, "\n", json->depth == 0);
+    if (json->depth == 0) {
+        ets_put(json->out, "\n");
+    }
 }
 
-static void put_literal(ets_json *json, const char *key, const char *literal) {
+static inline void put_literal(ets_json *json, const char *key, const char *literal) {
     begin_value(json, key);
     ets_put(json->out, literal);
     end_value(json);
 }
 
-static void begin_container(ets_json *json, const char *key, const char *bracket) {
+static inline void begin_container(ets_json *json, const char *key, const char *bracket) {
     begin_value(json, key);
     ets_put(json->out, bracket);
     json->depth++;
     json->needs_comma = false;
 }
 
-static void end_container(ets_json *json, const char *bracket) {
+static inline void end_container(ets_json *json, const char *bracket) {
     ets_put(json->out, bracket);
     json->depth--;
     end_value(json);
@@ -106,13 +132,25 @@ void ets_json_bool(ets_json *json, const char *key, bool value) {
     put_literal(json, key, value ? "true" : "false");
 }
 
+static void put_digits(ets_writer *out, uint64_t value) {
+    size_t length = ets_print_integer(ets_make_room(out, ETS_NUMBER_SIZE), value);
+    out->used += length;
+}
+
 void ets_json_integer(ets_json *json, const char *key, int64_t value) {
-    if (value >= 0 && value <= UINT32_MAX) {
-        ets_json_number(json, key, (double)value); /* Much quicker than printf. */
-        return;
-    }
     begin_value(json, key);
-    ets_print(json->out, "%" PRId64, value);
+    ets_put_bytes(json->out, "-", value < 0);
+    put_digits(json->out, value < 0 ? -(uint64_t)value : (uint64_t)value);
+    end_value(json);
+}
+
+void ets_json_thousandths(ets_json *json, const char *key, uint64_t thousandths) {
+    unsigned rest = (unsigned)(thousandths % 1000);
+    const char decimals[] = {'.', (char)('0' + rest / 100), (char)('0' + rest / 10 % 10),
+                             (char)('0' + rest % 10)};
+    begin_value(json, key);
+    put_digits(json->out, thousandths / 1000);
+    ets_put_bytes(json->out, decimals, sizeof decimals);
     end_value(json);
 }
 
@@ -148,4 +186,12 @@ void ets_json_strings(ets_json *json, const char *key, ets_texts texts) {
         ets_json_string(json, NULL, texts.items[i]);
     }
     ets_json_end_array(json);
+}
+
+void ets_json_repeat(ets_json *json, ets_bytes members) {
+    if (members.size) {
+        begin_value(json, NULL);
+        ets_put_bytes(json->out, members.data, members.size);
+        end_value(json);
+    }
 }

@@ -17,7 +17,21 @@ void ets_table_add(ets_table *table, const char *text) {
     ETS_PUSH(table->out->arena, table->cells, text ? text : "");
 }
 
+/* Most cells are a number or a name, and need no care. */
+static bool is_word(char character) {
+    return (uint8_t)(character - '0') <= 9 || (uint8_t)((character | 0x20) - 'a') < 26 || character == '_' ||
+           character == '.' || character == ':';
+}
+
 void ets_put_delimited_cell(ets_writer *out, const char *text, const char *needs_quotes, bool is_harmless) {
+    size_t word = 0;
+    while (is_word(text[word])) {
+        word++;
+    }
+    if (!text[word]) {
+        ets_put_bytes(out, text, word);
+        return;
+    }
     /* A spreadsheet would run such a cell as a formula. */
     const char *first = text + strspn(text, " ");
     bool is_formula = !is_harmless && *first && strchr("=+-@", *first);
@@ -38,7 +52,7 @@ void ets_put_delimited_cell(ets_writer *out, const char *text, const char *needs
 void ets_put_csv_row(ets_writer *out, const ets_column *columns, const char *const *cells, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const char *text = cells ? cells[i] : columns[i].title;
-        ets_put(out, i ? "," : "");
+        ets_put_bytes(out, ",", i > 0);
         ets_put_delimited_cell(out, text ? text : "", "\",;", cells && columns[i].kind == ETS_COLUMN_NUMBER);
     }
     ets_put(out, "\n");

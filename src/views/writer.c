@@ -15,20 +15,14 @@ void ets_flush(ets_writer *out) {
     out->used = 0;
 }
 
-void ets_put_bytes(ets_writer *out, const void *data, size_t size) {
-    if (size > sizeof out->buffer - out->used) {
-        ets_flush(out);
-    }
+void ets_put_after_flush(ets_writer *out, const void *data, size_t size) {
+    ets_flush(out);
     if (size > sizeof out->buffer) {
         send(out, data, size);
-    } else if (size) {
-        memcpy(out->buffer + out->used, data, size);
-        out->used += size;
+    } else {
+        memcpy(out->buffer, data, size);
+        out->used = size;
     }
-}
-
-void ets_put(ets_writer *out, const char *text) {
-    ets_put_bytes(out, text, strlen(text));
 }
 
 void ets_print(ets_writer *out, const char *format, ...) {
@@ -49,12 +43,18 @@ void ets_print(ets_writer *out, const char *format, ...) {
 }
 
 void ets_put_repeated(ets_writer *out, char character, size_t count) {
-    char piece[128];
-    memset(piece, character, sizeof piece);
-    for (; count > sizeof piece; count -= sizeof piece) {
-        ets_put_bytes(out, piece, sizeof piece);
+    while (count > 0) {
+        size_t piece = ETS_MIN(count, (size_t)128);
+        memset(ets_make_room(out, piece), character, piece);
+        out->used += piece;
+        count -= piece;
     }
-    ets_put_bytes(out, piece, count);
+}
+
+void ets_put_padded(ets_writer *out, const char *text, size_t width) {
+    size_t length = strlen(text);
+    ets_put_repeated(out, ' ', width > length ? width - length : 0);
+    ets_put_bytes(out, text, length);
 }
 
 /* Returns what follows the character that it wrote. */
@@ -108,4 +108,33 @@ void ets_put_paragraph(ets_writer *out, const char *prefix, const char *text) {
 
 void ets_put_heading(ets_writer *out, const char *text) {
     ets_put_paragraph(out, ets_is_markdown(out) ? "### " : "", text);
+}
+
+typedef struct capturing {
+    ets_writer writer;
+    ETS_LIST(uint8_t) kept;
+} capturing;
+
+static int keep(void *context, const void *data, size_t size) {
+    capturing *capture = context;
+    ETS_RESERVE(capture->writer.arena, capture->kept, size);
+    memcpy(capture->kept.items + capture->kept.count, data, size);
+    capture->kept.count += size;
+    return 0;
+}
+
+ets_writer *ets_open_capture(ets_arena *arena) {
+    capturing *capture = ETS_NEW(arena, capturing, 1);
+    capture->writer.arena = arena;
+    capture->writer.write = keep;
+    capture->writer.context = capture;
+    return &capture->writer;
+}
+
+ets_bytes ets_take_captured(ets_writer *capture) {
+    ets_flush(capture);
+    capturing *whole = capture->context;
+    ets_bytes taken = {whole->kept.items, whole->kept.count};
+    memset(&whole->kept, 0, sizeof whole->kept);
+    return taken;
 }

@@ -249,7 +249,7 @@ def test_every_format_tells_the_same(etscope, record):
         for form in ("text", "markdown", "csv")
     )
     assert "forward: slower, from 1.00 ms to 1.20 ms, +20.0% (95% interval +20.0% to +20.0%)" in text
-    assert "Base: 30 runs in 1 process, lower quartile 1.00 ms, p50 1.00 ms" in text
+    assert "Base: 30 runs in 1 process, level 1.00 ms, p50 1.00 ms" in text
     assert text.endswith("Failed: forward is slower by more than 5%.\n")
     assert markdown.startswith("**Failed:** forward is slower")
     assert "| 100 us | 300 us | +200 us | 0 ns | +200.0% |" in markdown.replace("\\", "")
