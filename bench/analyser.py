@@ -6,6 +6,9 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
+import zipfile
+import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -121,6 +124,35 @@ def with_more_weights(files: FileSet, scratch: Path) -> list[bool]:
     return met
 
 
+def time_one_pass(files: FileSet) -> tuple[float, int]:
+    """The seconds and bytes of a CRC-32 over what a report must read: the dump and the record's graphs."""
+    with zipfile.ZipFile(files.etrecord) as record:
+        graphs = [record.read(name) for name in record.namelist() if name.endswith("/forward")]
+    parts = [files.etdump.read_bytes(), *graphs]
+    return min(timeit.repeat(lambda: list(map(zlib.crc32, parts)), number=1, repeat=REPEATS)), sum(
+        map(len, parts)
+    )
+
+
+def beside_one_pass(files: FileSet) -> None:
+    """No target: it shows how far each command is from the least that any reader could take."""
+    every_file: Arguments = [files.etdump, files.etrecord, files.pte]
+    commands: dict[str, Arguments] = {
+        **{name: make(files) for name, make in COMMANDS.items()},
+        "report, the dump alone": ["report", files.etdump],
+        "diff": ["diff", *every_file, "--against", files.etdump],
+        **{f"events as {form}": ["events", files.etdump, "--format", form] for form in ("json", "csv")},
+        **{
+            f"export to {kind}": ["export", *every_file, "--to", kind, "-o", "-"]
+            for kind in ("etdump", "html", "chrome")
+        },
+    }
+    floor, size = time_one_pass(files)
+    print(f"{f'one checksum pass over {size / MIB:.0f} MiB':<34}{floor:8.3f} s")
+    for name, cost in zip(commands, best_of(*commands.values()), strict=True):
+        print(f"  {name:<32}{cost}{cost.seconds / floor:6.1f} passes")
+
+
 def main() -> int:
     files = inputs.find_or_make(ROOT)
     sizes = (f"{path.name} ({path.stat().st_size / MIB:.0f} MiB)" for path in vars(files).values())
@@ -128,6 +160,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(dir=ROOT / "build") as scratch:
         parts = (against_the_inspector, with_more_events, with_more_weights)
         met = [is_met for part in parts for is_met in part(files, Path(scratch))]
+    beside_one_pass(files)
     return 0 if all(met) else 1
 
 

@@ -31,25 +31,6 @@ const ets_shape *ets_kernel_result(const ets_plan *plan, const ets_instruction *
     return result && result->kind == ETS_PLAN_TENSOR ? &result->shape : NULL;
 }
 
-/* The out arguments come last, before the result that repeats them. A list may be passed whole or by item. */
-static size_t input_count(const ets_plan *plan, const ets_instruction *kernel) {
-    size_t count = kernel->arguments.count ? kernel->arguments.count - 1 : 0;
-    if (count < 2) {
-        return count;
-    }
-    const uint32_t *arguments = kernel->arguments.items;
-    const ets_plan_value *result = &plan->values.items[arguments[count]];
-    const ets_plan_value *last = &plan->values.items[arguments[count - 1]];
-    if (last == result || (last->kind == ETS_PLAN_TENSOR_LIST && result->kind == ETS_PLAN_TENSOR_LIST)) {
-        return count - 1;
-    }
-    for (size_t i = result->items.count;
-         i > 0 && count > 1 && arguments[count - 1] == result->items.items[i - 1]; i--) {
-        count--;
-    }
-    return count;
-}
-
 /* More would be read by nobody, and a shared list could be made to cost its length for every instruction. */
 enum {
     MOST_SHAPES = 64
@@ -83,7 +64,9 @@ static void measure_from_plan(ets_arena *arena, ets_label *label, const ets_plan
     enum {
         TRANSPOSED = 6
     }; /* Its place among aten::convolution's arguments. */
-    add_argument_shapes(arena, label, plan, kernel->arguments.items, input_count(plan, kernel));
+    /* A kernel that works in place may have no argument but the one that it writes. */
+    size_t inputs = kernel->arguments.count == 2 ? 1 : ets_count_kernel_inputs(plan, kernel);
+    add_argument_shapes(arena, label, plan, kernel->arguments.items, inputs);
     bool transposed = kernel->arguments.count > TRANSPOSED &&
                       plan->values.items[kernel->arguments.items[TRANSPOSED]].integer;
     set_flops(label, kernel->operator_name, transposed, ets_kernel_result(plan, kernel));

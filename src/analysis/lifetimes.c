@@ -105,36 +105,13 @@ static void write_value(walk *w, uint32_t index) {
     keep_alive(w, index);
 }
 
-/* The tensors that an argument stands for: a list's items, or itself. */
-static ets_indices tensors_of(const walk *w, uint32_t *argument) {
-    const ets_plan_value *value = &w->plan->values.items[*argument];
-    return value->kind == ETS_PLAN_TENSOR_LIST ? value->items : (ets_indices){argument, 1, 1};
-}
-
 static void apply(walk *w, uint32_t *arguments, size_t count, void (*action)(walk *w, uint32_t index)) {
     for (size_t i = 0; i < count; i++) {
-        ets_indices tensors = tensors_of(w, &arguments[i]);
+        ets_indices tensors = ets_argument_tensors(w->plan, &arguments[i]);
         for (size_t j = 0; j < tensors.count; j++) {
             action(w, tensors.items[j]);
         }
     }
-}
-
-/* A kernel's last argument is its result, which repeats the out arguments just before it. */
-static size_t count_kernel_inputs(const walk *w, ets_indices arguments) {
-    size_t count = arguments.count - 1;
-    ets_indices results = tensors_of(w, &arguments.items[count]);
-    if (count > 0 && w->plan->values.items[arguments.items[count - 1]].kind == ETS_PLAN_TENSOR_LIST) {
-        ets_indices list = tensors_of(w, &arguments.items[count - 1]);
-        if (list.count && results.count && list.items[0] == results.items[0]) {
-            return count - 1;
-        }
-    }
-    for (size_t i = results.count; i > 0 && count > 0 && arguments.items[count - 1] == results.items[i - 1];
-         i--) {
-        count--;
-    }
-    return count;
 }
 
 /* Whether a delegate's argument that is new could be a view of what the delegate has to read. */
@@ -193,7 +170,8 @@ static void walk_instruction(walk *w, const ets_instruction *instruction, int32_
         w->buffer_of[ETS_LAST(arguments)] = w->buffer_of[arguments.items[0]];
         return;
     }
-    size_t inputs = instruction->kind == ETS_INSTRUCTION_KERNEL     ? count_kernel_inputs(w, arguments)
+    size_t inputs = instruction->kind == ETS_INSTRUCTION_KERNEL
+                        ? ets_count_kernel_inputs(w->plan, instruction)
                     : instruction->kind == ETS_INSTRUCTION_DELEGATE ? count_delegate_inputs(w, arguments, id)
                                                                     : arguments.count;
     apply(w, arguments.items, inputs, read_value);

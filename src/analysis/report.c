@@ -88,7 +88,7 @@ static void share_out(const reporting *work, ets_report_table *table) {
 
 static void take_samples(const reporting *work, ets_report_table *table) {
     size_t runs = table->runs.count;
-    double *samples = ETS_NEW(work->arena, double, table->rows.count *runs);
+    double *samples = ETS_NEW(work->arena, double, (table->rows.count * runs));
     for (size_t i = 0; i < table->sites.count; i++) {
         work->rows[table->sites.items[i]] = ETS_NONE;
     }

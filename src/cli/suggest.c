@@ -6,7 +6,7 @@
 static size_t edit_distance(ets_arena *arena, const char *a, const char *b) {
     size_t rows = strlen(a) + 1;
     size_t columns = strlen(b) + 1;
-    size_t *distances = ETS_NEW(arena, size_t, rows *columns);
+    size_t *distances = ETS_NEW(arena, size_t, (rows * columns));
     for (size_t i = 0; i < rows; i++) {
         for (size_t j = 0; j < columns; j++) {
             size_t *here = &distances[i * columns + j];

@@ -164,3 +164,27 @@ ets_status ets_read_program(const ets_source *source, ets_program *program) {
     count_stored(arena, root, &data, program);
     return ets_flat_status(&buffer, source, "program");
 }
+
+ets_indices ets_argument_tensors(const ets_plan *plan, uint32_t *argument) {
+    const ets_plan_value *value = &plan->values.items[*argument];
+    return value->kind == ETS_PLAN_TENSOR_LIST ? value->items : (ets_indices){argument, 1, 1};
+}
+
+/* A list of out arguments may be passed whole or by item. */
+size_t ets_count_kernel_inputs(const ets_plan *plan, const ets_instruction *kernel) {
+    if (kernel->arguments.count < 2) {
+        return 0;
+    }
+    uint32_t *arguments = kernel->arguments.items;
+    size_t count = kernel->arguments.count - 1;
+    ets_indices results = ets_argument_tensors(plan, &arguments[count]);
+    ets_indices last = ets_argument_tensors(plan, &arguments[count - 1]);
+    bool is_list = plan->values.items[arguments[count - 1]].kind == ETS_PLAN_TENSOR_LIST;
+    if (is_list && last.count && results.count && last.items[0] == results.items[0]) {
+        return count - 1;
+    }
+    for (size_t i = results.count; i > 0 && count > 0 && arguments[count - 1] == results.items[i - 1]; i--) {
+        count--;
+    }
+    return count;
+}

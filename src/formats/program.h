@@ -108,4 +108,10 @@ static inline const ets_instruction *ets_plan_instruction(const ets_plan *plan, 
     return found ? &plan->chains.items[chain].items[index] : NULL;
 }
 
+/* The tensors that an argument stands for: a list's items, or itself. */
+ets_indices ets_argument_tensors(const ets_plan *plan, uint32_t *argument);
+
+/* A kernel's arguments are its inputs, then its out arguments, and last a result that repeats those. */
+size_t ets_count_kernel_inputs(const ets_plan *plan, const ets_instruction *kernel);
+
 #endif

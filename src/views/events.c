@@ -9,8 +9,8 @@
 #include "views/table.h"
 
 enum {
-    FLAGS_SIZE = sizeof "warm-up, cut, unfinished, failed",
-    EVENTS_PER_ARENA = 256,
+
+    EVENTS_PER_ARENA = 256
 };
 
 static const ets_column columns[] = {
@@ -102,7 +102,7 @@ static const char *describe_detail(const ets_event_line *line) {
     return event->flags & ETS_EVENT_OPEN ? "never ended" : NULL;
 }
 
-static const char *describe_flags(char text[FLAGS_SIZE], const ets_block *block) {
+const char *ets_describe_run_flags(char text[ETS_RUN_FLAGS_SIZE], const ets_block *block) {
     static const struct {
         uint32_t flag;
         const char *word;
@@ -113,7 +113,7 @@ static const char *describe_flags(char text[FLAGS_SIZE], const ets_block *block)
     size_t length = 0;
     for (size_t i = 0; i < ETS_COUNT(flags); i++) {
         if (block->flags & flags[i].flag) {
-            length += (size_t)snprintf(text + length, FLAGS_SIZE - length, "%s%s", length ? ", " : "",
+            length += (size_t)snprintf(text + length, ETS_RUN_FLAGS_SIZE - length, "%s%s", length ? ", " : "",
                                        flags[i].word);
         }
     }
@@ -239,10 +239,10 @@ void ets_view_events(ets_writer *out, const ets_trace *trace) {
     }
     ets_event_line line = {.trace = trace};
     size_t written = 0;
-    char flags[FLAGS_SIZE];
+    char flags[ETS_RUN_FLAGS_SIZE];
     for (; line.run < trace->blocks.count && !out->failed; line.run++) {
         line.block = &trace->blocks.items[line.run];
-        line.run_flags = describe_flags(flags, line.block);
+        line.run_flags = ets_describe_run_flags(flags, line.block);
         size_t width = out->format == ETS_FORMAT_TEXT ? put_heading(out, &line) : 0;
         for (size_t i = 0; i < line.block->event_count && !out->failed; i++) {
             if (written++ % EVENTS_PER_ARENA == 0) {

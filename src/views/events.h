@@ -11,6 +11,13 @@ void ets_view_events(ets_writer *out, const ets_trace *trace);
 /* "span", "value", "allocation" or "log". */
 const char *ets_event_type_name(ets_event_type type);
 
+enum {
+    ETS_RUN_FLAGS_SIZE = sizeof "warm-up, cut, unfinished, failed"
+};
+
+/* Writes those words that apply into `text` and returns it; or returns NULL if none does. */
+const char *ets_describe_run_flags(char text[ETS_RUN_FLAGS_SIZE], const ets_block *block);
+
 /* An event with what it is in. `arena` lasts until the event is written. */
 typedef struct ets_event_line {
     ets_arena *arena;

@@ -47,7 +47,7 @@ static const char *make_rule(const ets_table *table, const extent *extents, rule
     for (size_t i = 0; i < table->column_count; i++) {
         width += extents[i].width + 3;
     }
-    char *rule = ETS_NEW(table->out->arena, char, width *strlen(style.line) + sizeof "\n");
+    char *rule = ETS_NEW(table->out->arena, char, (width * strlen(style.line)) + sizeof "\n");
     char *end = rule;
     for (size_t i = 0; i < table->column_count; i++) {
         end = stpcpy(end, i ? style.joint : style.left);

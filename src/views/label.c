@@ -70,3 +70,12 @@ void ets_json_shapes(ets_json *json, const ets_label *label) {
     }
     ets_json_end_array(json);
 }
+
+ets_texts ets_source_lines(ets_arena *arena, const ets_label *label) {
+    ets_texts lines = {0};
+    for (size_t i = 0; i < label->sources.count; i++) {
+        const ets_frame *frame = label->sources.items[i].frame;
+        ets_add_text(arena, &lines, "%s:%u", frame->file, frame->line);
+    }
+    return lines;
+}

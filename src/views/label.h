@@ -8,6 +8,9 @@
 /* Writes the members "ops", "modules" and "source". */
 void ets_json_label(ets_json *json, const ets_label *label);
 
+/* Each of its source lines, as "path:line". */
+ets_texts ets_source_lines(ets_arena *arena, const ets_label *label);
+
 /* Arrays of sizes: one shape, and the label's as the member "shapes". */
 void ets_json_shape(ets_json *json, const char *key, const ets_shape *shape);
 void ets_json_shapes(ets_json *json, const ets_label *label);

@@ -41,18 +41,10 @@ static const char *list_modules(ets_arena *arena, const ets_label *label) {
     return ets_join(arena, paths, label->modules.count, " ");
 }
 
-static const char *list_sources(ets_arena *arena, const ets_label *label) {
-    const char **lines = ETS_NEW(arena, const char *, label->sources.count);
-    for (size_t i = 0; i < label->sources.count; i++) {
-        lines[i] = ets_format(arena, "%s:%u", label->sources.items[i].frame->file,
-                              label->sources.items[i].frame->line);
-    }
-    return ets_join(arena, lines, label->sources.count, " ");
-}
-
 static void put_row(ets_writer *out, const ets_report_table *table, const ets_row *row) {
     ets_arena *arena = out->arena;
     const ets_label *label = &row->label;
+    ets_texts sources = ets_source_lines(arena, label);
     const char *cells[ETS_COUNT(columns)] = {
         ets_phase_name(table->group->phase),
         table->group->method.name,
@@ -74,7 +66,7 @@ static void put_row(ets_writer *out, const ets_report_table *table, const ets_ro
         label->backend,
         ets_join(arena, label->ops.items, label->ops.count, " "),
         list_modules(arena, label),
-        list_sources(arena, label),
+        ets_join(arena, sources.items, sources.count, " "),
         ets_describe_shapes(arena, label),
         label->flops > 0 ? ets_format_number(arena, label->flops) : NULL,
         row->flop_rate > 0 ? ets_format_number(arena, row->flop_rate) : NULL,

@@ -1,9 +1,9 @@
-#include <inttypes.h>
 #include <math.h>
 
 #include "analysis/describe.h"
 #include "analysis/tensor_findings.h"
 #include "base/units.h"
+#include "views/label.h"
 #include "views/table.h"
 #include "views/tensors.h"
 
@@ -41,15 +41,11 @@ static void add_numbers(ets_arena *arena, ets_texts *cells, bool are_known, cons
 }
 
 static void add_label(ets_arena *arena, ets_texts *cells, const ets_label *label) {
-    ets_texts modules = {0}, sources = {0};
+    ets_texts modules = {0};
     for (size_t i = 0; i < label->modules.count; i++) {
         ETS_PUSH(arena, modules, ets_innermost_path(label->modules.items[i]));
     }
-    for (size_t i = 0; i < label->sources.count; i++) {
-        const ets_frame *frame = label->sources.items[i].frame;
-        ets_add_text(arena, &sources, "%s:%" PRIu32, frame->file, frame->line);
-    }
-    const ets_texts lists[] = {label->ops, modules, sources};
+    const ets_texts lists[] = {label->ops, modules, ets_source_lines(arena, label)};
     for (size_t i = 0; i < ETS_COUNT(lists); i++) {
         ETS_PUSH(arena, *cells, ets_join(arena, lists[i].items, lists[i].count, ";"));
     }

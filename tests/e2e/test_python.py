@@ -110,6 +110,14 @@ def test_events_are_columns_for_pandas_and_arrow(trace):
     assert pd.DataFrame(columns).eval("end - start").tolist()[:6] == [200, 200, 10, 70, 100, 500]
 
 
+def test_warm_up_runs_can_be_told_from_the_columns(tmp_path):
+    journal = Journal()
+    journal.run({"add.out": 10}, warmup=True)
+    journal.run({"add.out": 10})
+    flags = package.load(journal.save(tmp_path / "t.ets")).events()["run_flags"]
+    assert list(flags) == ["warm-up"] * 3 + [None] * 3
+
+
 @pytest.mark.parametrize("ask", [package.Profile.events, package.Profile.report])
 def test_a_journal_that_is_cut_short_gives_a_warning(tmp_path, ask):
     journal = Journal()

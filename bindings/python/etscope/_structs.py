@@ -78,7 +78,7 @@ class ReportOptions(Structure):
     )
 
 
-TEXT_COLUMNS = ("type", "block", "method", "clock", "name", "delegate_name")
+TEXT_COLUMNS = ("type", "block", "method", "clock", "name", "delegate_name", "run_flags")
 INDEX_COLUMNS = ("run", "track", "chain", "instruction", "delegate_id")
 AMOUNT_COLUMNS = ("start", "end", "bytes")
 

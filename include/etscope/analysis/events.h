@@ -25,7 +25,7 @@ typedef struct ets_events {
 
     /* Indices into `strings`, or -1 for none. `name` is the allocator's for an allocation, and the message
      * for a log line. */
-    const int32_t *type, *block, *method, *clock, *name, *delegate_name;
+    const int32_t *type, *block, *method, *clock, *name, *delegate_name, *run_flags;
 
     const int32_t *run, *track;
     const int32_t *chain, *instruction, *delegate_id; /* -1 for none. */
