@@ -69,7 +69,7 @@ bench: everything
 
 fuzz: all
 	@tools/system-packages.sh fuzz
-	$(BIN)/python tests/fuzz/run.py
+	$(BIN)/python tests/fuzz/run.py --jobs $(JOBS)
 
 clean:
 	rm -rf build

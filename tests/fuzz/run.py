@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Builds the fuzzer with Clang, under ASan and UBSan, and runs it on one target after another.
+"""Builds the fuzzer with Clang, under ASan and UBSan, and runs it on each target, one to a processor.
 
 What a target has learned is kept in build/fuzz/corpus/, so each run goes on from the last. A finding is saved
 in tests/fuzz/findings/TARGET/, where the ordinary tests replay it: fix the fault, and commit the file under a
@@ -11,6 +11,7 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from seeds import FINDINGS, SEEDS, write_seeds
@@ -38,7 +39,7 @@ def build():
             "--log-level=WARNING",
             *(f"-D{o}" for o in options),
         ],
-        ["ninja", "-C", BUILD, "-j2", "--quiet", "fuzzer", "fuzz_write_journal"],
+        ["ninja", "-C", BUILD,  "--quiet", "fuzzer", "fuzz_write_journal"],
     ):
         subprocess.run(command, check=True, env=environment)
 
@@ -76,14 +77,17 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--seconds", type=int, default=600, help="for each target (default: 600)")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="targets at once")
     parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"{', '.join(SEEDS)} (default: all)")
     arguments = parser.parse_args()
     if unknown := set(arguments.targets) - set(SEEDS):
         parser.error(f"there is no target named {', '.join(sorted(unknown))}")
-    if arguments.seconds < 1:
-        parser.error("--seconds must be at least 1")
+    if min(arguments.seconds, arguments.jobs) < 1:
+        parser.error("--seconds and --jobs must be at least 1")
     build()
-    results = [fuzz(target, arguments.seconds) for target in arguments.targets or SEEDS]
+    targets = dict.fromkeys(arguments.targets or SEEDS)
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        results = list(pool.map(lambda target: fuzz(target, arguments.seconds), targets))
     return 0 if all(results) else 1
 
 
