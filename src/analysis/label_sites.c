@@ -12,7 +12,8 @@ typedef struct labeller {
     ets_labelling result;
 } labeller;
 
-const char *ets_stored_name(ets_arena *arena, const ets_trace *trace, const ets_event *span) {
+/* A span's name, or else its delegate's name or id for it. */
+static const char *stored_name(ets_arena *arena, const ets_trace *trace, const ets_event *span) {
     if (span->delegate_id != -1) {
         return ets_format(arena, "%d", span->delegate_id);
     }
@@ -113,7 +114,7 @@ ets_labelling ets_label_sites(ets_arena *arena, ets_analysis *analysis, const et
     labeller work = {arena, analysis, group, context};
     for (size_t i = 0; i < group->sites.count; i++) {
         ets_site *site = site_at(&work, group->sites.items[i]);
-        name_site(site, ets_stored_name(arena, analysis->trace, site->event), (ets_label){0});
+        name_site(site, stored_name(arena, analysis->trace, site->event), (ets_label){0});
         site->reading = (ets_reading){0};
         site->detail = NULL;
     }

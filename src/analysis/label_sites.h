@@ -28,7 +28,4 @@ ets_labelling ets_label_sites(ets_arena *arena, ets_analysis *analysis, const et
 void ets_label_sites_alike(ets_arena *arena, ets_analysis *analysis, ets_group *group,
                            const ets_method *methods, size_t count, ets_label_context *context);
 
-/* A span's name, or else its delegate's name or id for it. */
-const char *ets_stored_name(ets_arena *arena, const ets_trace *trace, const ets_event *span);
-
 #endif

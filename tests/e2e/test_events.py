@@ -2,11 +2,13 @@
 
 import csv
 import io
+import json
 import subprocess
 
 import pytest
 from fuzz.seeds import journals
 from support import etdump, paths, schemas
+from support.scripted import Journal
 
 DUMPS = [
     path
@@ -278,3 +280,23 @@ def test_a_full_disk_is_an_error(every_kind):
     with open("/dev/full", "w") as full:
         result = subprocess.run([paths.COMMAND, "events", every_kind], stdout=full, stderr=subprocess.PIPE)
     assert result.returncode == 2
+
+
+def test_numbers_of_every_length_are_written_whole(etscope, tmp_path):
+    times = [0, 2**64 - 1, *(10**digits + step for digits in range(1, 20) for step in (-1, 0))]
+    spans = [etdump.span("s", time, time, -(2**31)) for time in times]
+    events = etscope.events(etdump.write(tmp_path / "t.etdp", [etdump.block("Execute", *spans)]))
+    assert [event["start"] for event in events] == list(map(str, times))
+    assert {event["instruction"] for event in events} == {-(2**31)}
+
+
+def test_json_escapes_any_byte_wherever_it_lies_in_a_word(etscope, tmp_path):
+    names = [b"a" * at + bytes([byte]) + b"z" * 9 for byte in range(1, 256) for at in range(9)]
+    journal = Journal(names_size=1 << 17)
+    for name in names:
+        journal.end(journal.begin(name))
+    text = etscope("events", journal.save(tmp_path / "t.ets"), "--format", "json").stdout
+    assert [json.loads(line)["name"] for line in text.splitlines()] == [
+        n.decode(errors="replace") for n in names
+    ]
+    assert set(text) <= set(map(chr, range(ord(" "), ord("~") + 1))) - {"<"} | {"\n"}

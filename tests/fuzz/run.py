@@ -39,7 +39,7 @@ def build():
             "--log-level=WARNING",
             *(f"-D{o}" for o in options),
         ],
-        ["ninja", "-C", BUILD,  "--quiet", "fuzzer", "fuzz_write_journal"],
+        ["ninja", "-C", BUILD, "--quiet", "fuzzer", "fuzz_write_journal"],
     ):
         subprocess.run(command, check=True, env=environment)
 
