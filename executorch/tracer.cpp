@@ -7,6 +7,7 @@
 #include <cstring>
 #include <iterator>
 
+#include "record/attached.h"
 #include "record/name_hint.h"
 
 namespace etscope {

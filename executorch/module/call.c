@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "record/error_codes.h"
+
 /* The log lines that name an operator. It comes after `marker`, and then after `skip`. */
 static const struct {
     const char *marker, *skip;

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "record/attached.h"
+
 static ets_module_entry *find_entry(const ets_module *module, const char *name) {
     for (size_t i = 0; i < module->entry_count; i++) {
         if (strcmp(module->entries[i].method.name, name ? name : "forward") == 0) {

@@ -1,4 +1,7 @@
-/* The recorder on a POSIX system: clocks, and journals on the heap or in a mapped file. */
+/* The recorder on a POSIX system: clocks, and journals on the heap or in a mapped file.
+ *
+ * Any thread may call these, within the rule in record.h of one call at a time on a recorder. None keeps a
+ * config or a path that it is given. */
 #ifndef ETSCOPE_HOST_H
 #define ETSCOPE_HOST_H
 
@@ -29,7 +32,8 @@ typedef struct ets_host_config {
     void *stream_context;
 } ets_host_config;
 
-/* Makes a recorder that owns its memory. Either config may be NULL, for all zeros. In `config`:
+/* Makes a recorder that owns its memory, for ets_recorder_close() to free. Either config may be NULL, for all
+ * zeros. In `config`:
  *
  *   memory        is ignored
  *   memory_size   0 means growing without bound under the stop policy, and otherwise 1 MiB
@@ -50,7 +54,8 @@ ETS_API ets_status ets_recorder_close(ets_recorder *recorder, ets_error *error);
 ETS_API ets_status ets_recorder_save_file(const ets_recorder *recorder, const char *path, ets_error *error);
 ETS_API ets_status ets_etdump_save_file(const ets_recorder *recorder, const char *path, ets_error *error);
 
-/* An ets_write_fn whose context is a `FILE *`, for streams and sinks. It flushes what it writes. */
+/* An ets_write_fn whose context is a `FILE *`, for streams and sinks. It flushes what it writes, and
+ * the caller closes the file. */
 ETS_API int ets_write_to_file(void *file, const void *data, size_t size);
 
 #ifdef __cplusplus

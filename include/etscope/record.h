@@ -42,7 +42,7 @@ typedef struct ets_clock {
     /* Counts up. A counter narrower than 64 bits must be read, by any recorder call that takes the time,
      * at least once in each wrap; the bits above its width are ignored. */
     uint64_t (*read)(void *context);
-    void *context;
+    void *context;             /* The caller keeps it alive for as long as the recorder is used. */
     uint64_t ticks_per_second; /* 0 if it is not known. */
     uint32_t bits;             /* The counter's width, up to 64. 0 means 64. */
     uint32_t id;               /* An ETS_CLOCK_ value. */
@@ -86,7 +86,7 @@ ETS_API ets_status ets_recorder_init(ets_recorder *recorder, const ets_recorder_
 /* The same under the stream policy, whatever `config->policy` says. What `write` is given, put end to
  * end, is a journal file. Each chunk comes in one call, with a checksum; the header and then the names
  * come first, and again now and then. A reader that starts late or loses bytes loses only those chunks.
- * A chunk that `write` refuses counts as lost, and recording goes on. */
+ * A chunk that `write` refuses counts as lost, and recording goes on. `context` may be NULL. */
 ETS_API ets_status ets_recorder_init_stream(ets_recorder *recorder, const ets_recorder_config *config,
                                             ets_write_fn write, void *context);
 
@@ -105,14 +105,12 @@ ETS_API bool ets_recorder_is_enabled(const ets_recorder *recorder);
 /* Says which program is being traced, so that the analyser can refuse another. 0 means unknown. */
 ETS_API void ets_recorder_set_fingerprint(ets_recorder *recorder, uint64_t fingerprint);
 
-/* Says that a runtime ran a model with this recorder as its tracer. If the journal is empty all the same,
- * ets_etdump_write() reports ETS_NO_HOOKS and not ETS_NEVER_ATTACHED. */
-ETS_API void ets_recorder_mark_attached(ets_recorder *recorder);
-
-/* Times some hundreds of spans on a scratch journal (1 KB of stack), and stores the cost of one. */
+/* Times some hundreds of spans on a scratch journal (1 KB of stack), and stores the cost of one in the
+ * journal, so that a report can say how much of the time is the recorder's own. */
 ETS_API void ets_recorder_measure_cost(ets_recorder *recorder);
 
-/* Reads the clock, widened to 64 bits. Call it to keep up with a narrow counter while idle. */
+/* Reads the clock, widened to 64 bits. Call it to keep up with a narrow counter while idle. It works while
+ * recording is off, and gives 0 if the recorder failed to start. */
 ETS_API uint64_t ets_recorder_now(ets_recorder *recorder);
 
 /* ---- Names ---- */
@@ -132,12 +130,12 @@ ETS_API ets_name ets_name_intern(ets_recorder *recorder, const char *text);
 /* ---- Runs ---- */
 
 enum {
-    ETS_RUN_WARMUP = 1,    /* Recorded, but left out of statistics. */
-    ETS_RUN_OPEN_ENDED = 2 /* ets_run_end() need not be called: the run is over when no span is open. */
+    ETS_RUN_WARMUP = 1 /* Recorded, but left out of statistics. */
 };
 
 /* Starts a run, and abandons the spans that are still open. `block` is what an ETDump calls the run:
- * "Default" for loading and "Execute" for inference, which is also what ETS_NO_NAME means. */
+ * "Default" for loading and "Execute" for inference, which is also what ETS_NO_NAME means. `flags` is 0
+ * or ETS_RUN_WARMUP: the other bits are reserved. */
 ETS_API void ets_run_begin(ets_recorder *recorder, ets_name block, ets_name method, uint32_t flags);
 
 /* Says that the run reached its end. A journal whose last run has none reads as unfinished. */
@@ -155,11 +153,12 @@ typedef uint32_t ets_span;
 /* The chain of work outside any instruction. Give instruction 0 with it, as ExecuTorch does. */
 #define ETS_NO_CHAIN (-1)
 
-/* Spans may nest, and may end in any order. Without ExecuTorch, use chain 0 and the layer's index. */
+/* Spans may nest, and may end in any order. Without ExecuTorch, use chain 0 and the layer's index.
+ * Gives ETS_NO_SPAN while recording is off. */
 ETS_API ets_span ets_span_begin(ets_recorder *recorder, ets_name name, int32_t chain, int32_t instruction);
 ETS_API void ets_span_end(ets_recorder *recorder, ets_span span);
 
-/* Begins a span inside a delegate, known by `name` or, if that is NULL, by `id`. */
+/* Begins a span inside a delegate, known by `name`, which is interned, or if that is NULL by `id`. */
 ETS_API ets_span ets_delegate_begin(ets_recorder *recorder, const char *name, int32_t id, int32_t chain,
                                     int32_t instruction);
 
@@ -184,15 +183,17 @@ typedef struct ets_timed_span {
      * and the span must have ended less than one wrap ago. */
     uint64_t start;
     uint64_t end;
-    const void *metadata;
+    const void *metadata; /* May be NULL. */
     size_t metadata_size;
 } ets_timed_span;
 
+/* A span whose `size` is too small counts as lost. */
 ETS_API void ets_span_log(ets_recorder *recorder, const ets_timed_span *span);
 
 /* ---- Memory ---- */
 
-/* Declares an allocator of the current run and returns its id, which counts from 1 in each run. */
+/* Declares an allocator of the current run and returns its id, which counts from 1 in each run. It is 0
+ * while recording is off. */
 ETS_API int32_t ets_record_allocator(ets_recorder *recorder, ets_name name);
 ETS_API void ets_record_allocation(ets_recorder *recorder, int32_t allocator, uint64_t size);
 
@@ -214,10 +215,12 @@ typedef struct ets_recorder_stats {
     uint32_t open_spans;
 } ets_recorder_stats;
 
+/* Leaves `stats` alone if its `size` is too small. */
 ETS_API void ets_recorder_get_stats(const ets_recorder *recorder, ets_recorder_stats *stats);
 
 /* Writes the journal as a file with no unused bytes, and leaves it as it was. (A plain copy of the
- * recorder's memory is a journal file too.) Returns ETS_IO_ERROR if `write` refused. */
+ * recorder's memory is a journal file too.) Returns ETS_IO_ERROR if `write` refused, and ETS_FULL if the
+ * recorder failed to start. */
 ETS_API ets_status ets_recorder_save(const ets_recorder *recorder, ets_write_fn write, void *context);
 
 #ifdef __cplusplus

@@ -21,8 +21,8 @@ typedef struct ets_console {
 #define ETS_CONSOLE_CHANNELS 64
 
 /* `print` is given one whole line at a time, ending in "\n" and not in NUL. Consoles that are in use at
- * the same time and share a log need different channels, each below ETS_CONSOLE_CHANNELS. There is
- * nothing to release afterwards. */
+ * the same time and share a log need different channels, each below ETS_CONSOLE_CHANNELS. `context` is
+ * only passed to `print`, and may be NULL. There is nothing to release afterwards. */
 ETS_API void ets_console_init(ets_console *console, uint32_t channel, ets_write_fn print, void *context);
 
 /* The callback for ets_recorder_init_stream(), with the console as its context. It prints all that it is

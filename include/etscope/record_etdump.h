@@ -5,7 +5,7 @@
  * function here returns why:
  *
  *   ETS_NEVER_ATTACHED  no run or event ever reached the recorder
- *   ETS_NO_HOOKS        the same, though ets_recorder_mark_attached() was called
+ *   ETS_NO_HOOKS        the same, though the module API ran a model with it
  *   ETS_NOT_FOUND       recording was off, or all was streamed
  *   ETS_FULL            the memory was too small to hold anything
  *

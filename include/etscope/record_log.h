@@ -19,7 +19,7 @@ typedef struct ets_log_message {
     const char *text;
 } ets_log_message;
 
-/* Adds a line to the journal. Long texts are cut to the sizes in ets_log_entry, and to fit a chunk. */
+/* Copies a line into the journal. Long texts are cut to the sizes in ets_log_entry, and to fit a chunk. */
 ETS_API void ets_record_log(ets_recorder *recorder, const ets_log_message *message);
 
 /* Says that the current run failed with ExecuTorch's error `code`, and where; ETS_NO_CHAIN if that is not
@@ -47,19 +47,20 @@ typedef struct ets_log_buffer {
 } ets_log_buffer;
 
 typedef struct ets_log_buffer_config {
-    uint32_t size; /* sizeof(ets_log_buffer_config) */
-    ets_log_entry *entries;
-    size_t capacity; /* In entries. */
+    uint32_t size;          /* sizeof(ets_log_buffer_config) */
+    ets_log_entry *entries; /* The caller keeps them alive for as long as the buffer is used. */
+    size_t capacity;        /* In entries. */
     /* Called around every use of the buffer, so that threads can share it. Both NULL for one thread. */
     void (*lock)(void *context);
     void (*unlock)(void *context);
     void *context;
 } ets_log_buffer_config;
 
-/* Returns ETS_INVALID_ARGUMENT if there are no entries. There is nothing to release afterwards. */
+/* Returns ETS_INVALID_ARGUMENT if there are no entries, or only one of `lock` and `unlock`; the buffer is
+ * then safe to call, and keeps nothing. There is nothing to release afterwards. */
 ETS_API ets_status ets_log_buffer_init(ets_log_buffer *buffer, const ets_log_buffer_config *config);
 
-/* Keeps a line for `call`: a number of the caller's, unique to one call of a model, or 0 for none. When the
+/* Copies a line for `call`: a number of the caller's, unique to one call of a model, or 0 for none. When the
  * buffer is full the oldest line goes, but the first error of a call stays until that call ends, unless
  * the buffer holds nothing else and another first error comes. */
 ETS_API void ets_log_buffer_add(ets_log_buffer *buffer, uint64_t call, const ets_log_message *message);

@@ -49,7 +49,8 @@ typedef struct ets_value_view {
 } ets_value_view;
 
 /* Where tensor data goes. `store` takes a whole tensor, sets `*offset` to its place in the debug buffer
- * and returns 0; or it returns anything else, and the tensor is counted and recorded as missing. */
+ * and returns 0; or it returns anything else, and the tensor is counted and recorded as missing. The two
+ * sinks below take no lock, so recorders on different threads cannot share one. */
 typedef struct ets_sink {
     int (*store)(void *context, const void *data, size_t size, uint64_t *offset);
     void *context;
@@ -99,6 +100,7 @@ typedef struct ets_callback_sink {
     bool failed; /* Once `write` refuses, later offsets would be in doubt, so later tensors are dropped. */
 } ets_callback_sink;
 
+/* Set `write` and `context`, and zero the rest. `state` must outlive the sink. */
 ETS_API ets_sink ets_sink_to_callback(ets_callback_sink *state);
 
 #ifdef __cplusplus

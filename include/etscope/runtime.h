@@ -1,5 +1,5 @@
 /* What a device and the analyser must agree on about ExecuTorch: its error codes, and how a program is
- * recognised. Freestanding, and needs no ExecuTorch. */
+ * recognised. Freestanding, and needs no ExecuTorch. Any thread may call these. */
 #ifndef ETSCOPE_RUNTIME_H
 #define ETSCOPE_RUNTIME_H
 
@@ -22,10 +22,6 @@ enum {
     ETS_CODE_INVALID_EXTERNAL_DATA = 0x24
 };
 
-/* A run that fails may end its log with lines from this file, which `etscope explain` takes for a diagnosis:
- * one of level 'E' for the cause, and then one of level 'I' if the code's own advice is not the best. */
-#define ETS_DIAGNOSIS_FILE "etscope"
-
 /* One of the values of executorch::runtime::Error. */
 typedef struct ets_error_code {
     uint32_t code;
@@ -34,12 +30,12 @@ typedef struct ets_error_code {
     const char *advice;  /* Whole sentences. */
 } ets_error_code;
 
-/* These give entries of a constant table, in order of code: NULL if there is none, or past the end. */
+/* Gives an entry of a constant table, or NULL if the code is not known. */
 ETS_API const ets_error_code *ets_error_code_find(uint32_t code);
-ETS_API const ets_error_code *ets_error_code_at(size_t index);
 
 /* Identifies the .pte in `program`, for ets_recorder_set_fingerprint(). It covers the methods and their
- * instructions, and reads neither the segments that hold weights nor more than 16 MiB. Never 0. */
+ * instructions, and reads neither the segments that hold weights nor more than 16 MiB. Never 0. `program`
+ * may be NULL if `size` is 0. */
 ETS_API uint64_t ets_program_fingerprint(const void *program, size_t size);
 
 #ifdef __cplusplus

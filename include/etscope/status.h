@@ -42,7 +42,8 @@ typedef struct ets_error {
     char message[1008]; /* Names the file and the cause. May quote the file, so escape it for display. */
 } ets_error;
 
-/* Takes bytes from etscope. Returns 0, or anything else to stop the writer with ETS_IO_ERROR. */
+/* Takes bytes from etscope, which are valid only during the call. Returns 0, or anything else to stop the
+ * writer with ETS_IO_ERROR. */
 typedef int (*ets_write_fn)(void *context, const void *data, size_t size);
 
 #ifdef __cplusplus

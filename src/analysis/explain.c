@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "record/error_codes.h"
+
 static const ets_block *block_of(const ets_analysis *analysis, size_t run) {
     return &analysis->trace->blocks.items[analysis->runs.items[run].block];
 }

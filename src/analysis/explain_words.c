@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "analysis/explain.h"
+#include "record/error_codes.h"
 
 /* "InvalidArgument" is "INVALID_ARGUMENT" in Java, and "Invalid argument" in its messages. */
 static bool is_same_name(const char *given, const char *name) {

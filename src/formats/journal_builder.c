@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "record/attached.h"
+
 /* A name is only ever the start of an entry, so the work is linear in the table's size. */
 static void read_names(ets_journal_builder *builder, const uint8_t *names) {
     ets_arena *arena = builder->source->arena;

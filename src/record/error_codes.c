@@ -1,5 +1,5 @@
 /* ExecuTorch's error codes, with what each means and what to do about it. */
-#include <etscope/runtime.h>
+#include "record/error_codes.h"
 
 static const ets_error_code codes[] = {
     {0x00, "Ok", "the call succeeded", "There is nothing to do."},

@@ -167,7 +167,7 @@ typedef struct ETS_OVERLAY ets_span_tail {
     uint32_t reserved;
 } ets_span_tail;
 
-/* Above the public ETS_RUN_ flags: how many spans of the run before were still open. */
+/* Above the ETS_RUN_ flags: how many spans of the run before were still open. */
 #define ETS_RUN_ABANDONED_SHIFT 8
 
 typedef struct ETS_OVERLAY ets_run_record {

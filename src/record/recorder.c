@@ -1,4 +1,5 @@
 /* Laying out a journal, and moving from chunk to chunk. */
+#include "record/attached.h"
 #include "record/state.h"
 
 enum {

@@ -15,6 +15,7 @@
 
 #include <cmocka.h>
 
+#include "record/attached.h"
 #include "record/own_journal.h"
 
 /* A recorder on a clock that moves only when the test says. Its memory starts out dirty and unaligned. */
