@@ -1,8 +1,7 @@
-/* The host's clocks, and fresh recording ids. */
+/* The host's clocks. */
 #include "host/system.h"
 
 #include <time.h>
-#include <unistd.h>
 
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -103,22 +102,4 @@ ets_clock ets_clock_cpu_counter(void) {
     uint64_t rate = counter_rate();
     return rate == 0 ? ets_clock_monotonic()
                      : (ets_clock){read_counter, NULL, rate, 64, ETS_CLOCK_CPU_COUNTER};
-}
-
-/* The finaliser of SplitMix64. */
-static uint64_t scramble(uint64_t value) {
-    value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
-    return value ^ value >> 31;
-}
-
-/* Ids need only differ, so the time, the process and the thread's stack are enough. Waiting for the clock to
- * move keeps two calls on one thread apart even where it is coarse. */
-uint64_t ets_new_recording_id(void) {
-    uint64_t start = read_monotonic(NULL), now;
-    while ((now = read_monotonic(NULL)) == start) {
-    }
-    uint64_t id = scramble(scramble(ets_unix_time_ns()) ^ now);
-    id = scramble(id ^ (uint64_t)getpid() << 40 ^ (uintptr_t)&start);
-    return id != 0 ? id : 1;
 }

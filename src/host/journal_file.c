@@ -53,9 +53,15 @@ static bool move_aside(const char *path) {
     return moved;
 }
 
+bool ets_journal_file_is_at(int descriptor, const char *path) {
+    struct stat opened, named;
+    return fstat(descriptor, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino &&
+           opened.st_dev == named.st_dev;
+}
+
 /* Sets `*ready` if the locked file is now empty and still at `path`. */
 static ets_status claim(const char *path, int descriptor, bool keep_crashed, bool *ready, ets_error *error) {
-    struct stat opened, named;
+    struct stat opened;
     if (fstat(descriptor, &opened) != 0) {
         return ets_host_fail_system(error, path);
     }
@@ -66,7 +72,7 @@ static ets_status claim(const char *path, int descriptor, bool keep_crashed, boo
     if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         return ets_host_fail(error, ETS_IO_ERROR, path, "another recorder has it open");
     }
-    if (stat(path, &named) != 0 || named.st_ino != opened.st_ino || named.st_dev != opened.st_dev) {
+    if (!ets_journal_file_is_at(descriptor, path)) {
         return ETS_OK;
     }
     if (keep_crashed && holds_a_crash(descriptor)) {

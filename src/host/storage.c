@@ -2,9 +2,7 @@
 #include "host/journal_file.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "record/state.h"
@@ -151,19 +149,14 @@ ets_status ets_recorder_open(ets_recorder **recorder, const ets_recorder_config 
     return ETS_OK;
 }
 
-static bool is_still_at_its_path(const host_recorder *host) {
-    struct stat opened, named;
-    return fstat(host->descriptor, &opened) == 0 && stat(host->path, &named) == 0 &&
-           opened.st_ino == named.st_ino && opened.st_dev == named.st_dev;
-}
-
 /* If the compact copy cannot be made, the file as it stands is a journal all the same. */
 static ets_status finish_file(host_recorder *host, ets_error *error) {
     const ets_state *state = ets_state_of(&host->recorder);
     state->header->flags |= ETS_JOURNAL_CLOSED;
     size_t used = (size_t)((uint8_t *)ets_chunk_tail(state) - (uint8_t *)host->memory);
     used = state->header->ring_chunks != 0 ? host->size : used;
-    if (used / COMPACTING_RATIO < state->header->chunks_offset && is_still_at_its_path(host) &&
+    if (used / COMPACTING_RATIO < state->header->chunks_offset &&
+        ets_journal_file_is_at(host->descriptor, host->path) &&
         ets_recorder_save_file(&host->recorder, host->path, NULL) == ETS_OK) {
         return ETS_OK;
     }

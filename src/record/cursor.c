@@ -1,6 +1,8 @@
 #include "record/cursor.h"
 
-#include "record/state.h"
+#include <etscope/record.h>
+
+#include "record/portable.h"
 
 static uint32_t load_word(const uint8_t *bytes) {
 #if ETS_HAS_FAST_LIBRARY

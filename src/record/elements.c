@@ -1,6 +1,6 @@
 #include "record/elements.h"
 
-#include "record/state.h"
+#include "record/portable.h"
 
 enum element_encoding {
     ELEMENT_UNSIGNED,

@@ -1,6 +1,6 @@
 /* The log buffer. Entries never move: their sequence numbers give the order, and 0 marks a free one. */
 #include "record/log_text.h"
-#include "record/state.h"
+#include "record/portable.h"
 
 typedef struct ETS_OVERLAY log_state {
     uint64_t sequence;

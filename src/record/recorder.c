@@ -12,19 +12,6 @@ enum {
 _Static_assert(ETS_POLICY_STOP - ETS_LAYOUT_LINEAR == 0 && ETS_POLICY_RING - ETS_LAYOUT_RING == 0,
                "a policy's number is its layout's");
 
-void ets_copy_words(void *to, const void *from, size_t size) {
-    for (size_t i = 0; i < size / 4; i++) {
-        ((volatile ets_word *)to)[i] = ((const ets_word *)from)[i];
-    }
-}
-
-ETS_NEVER_INLINE void ets_clear_words(void *words, size_t size) {
-    while (size != 0) {
-        size -= 4;
-        *(volatile ets_word *)((uint8_t *)words + size) = 0;
-    }
-}
-
 ETS_NEVER_INLINE uint64_t ets_take_time(ets_state *state) {
     return ets_read_clock(state);
 }
@@ -32,10 +19,6 @@ ETS_NEVER_INLINE uint64_t ets_take_time(ets_state *state) {
 uint64_t ets_recorder_now(ets_recorder *recorder) {
     ets_state *state = ets_state_of(recorder);
     return state->read_clock == NULL ? 0 : ets_take_time(state);
-}
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
 }
 
 /* The sequence goes first, which takes a ring's oldest chunk out of the journal before it is torn, and the
@@ -92,7 +75,7 @@ bool ets_next_chunk_in_line(ets_state *state, size_t size) {
     if (state->header->stopped_at != 0 || room < sizeof(ets_chunk) + size) {
         return false;
     }
-    ets_open_chunk(state, (ets_chunk *)next, smaller(room, ETS_MAX_CHUNK_SIZE) >> 3 << 3);
+    ets_open_chunk(state, (ets_chunk *)next, ets_smaller(room, ETS_MAX_CHUNK_SIZE) >> 3 << 3);
     return true;
 }
 
@@ -147,7 +130,7 @@ ETS_ALWAYS_INLINE void describe_recording(ets_state *state, ets_journal_header *
 
 ETS_NEVER_INLINE static ets_status lay_out_journal(ets_state *state, const ets_recorder_config *config) {
     size_t size = config->memory_size, names = config->names_size, depth = config->max_depth;
-    names = ETS_ALIGN_8(names != 0 ? names : smaller(size / 8, DEFAULT_NAMES_LIMIT));
+    names = ETS_ALIGN_8(names != 0 ? names : ets_smaller(size / 8, DEFAULT_NAMES_LIMIT));
     depth = depth != 0 ? depth : size < SMALL_MEMORY ? SMALL_DEPTH : DEFAULT_DEPTH;
     size_t index = names / ETS_MIN_INDEXED_NAMES_SIZE * (ETS_MIN_INDEXED_NAMES_SIZE / 4);
     size_t stack = sizeof(ets_journal_header) + names + index, chunks = stack + depth * sizeof(ets_open_span);
@@ -172,7 +155,7 @@ ETS_NEVER_INLINE static ets_status lay_out_journal(ets_state *state, const ets_r
     header->layout = (uint8_t)policy;
     header->stack_offset = (uint32_t)stack;
     header->chunks_offset = (uint32_t)chunks;
-    header->chunk_size = (uint32_t)smaller(chunk_size, most) >> 3 << 3;
+    header->chunk_size = (uint32_t)ets_smaller(chunk_size, most) >> 3 << 3;
     state->stack = state->top = (ets_open_span *)(memory + stack);
     state->top_limit = (ets_open_span *)(memory + chunks);
     state->end = end;

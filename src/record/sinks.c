@@ -1,7 +1,7 @@
 /* The two freestanding places for tensor data outside the journal. */
 #include <etscope/record_values.h>
 
-#include "record/state.h"
+#include "record/portable.h"
 
 enum {
     SINK_ALIGNMENT = 64

@@ -4,21 +4,7 @@
 
 #include <etscope/record.h>
 
-#include "record/layout.h"
-
-#define ETS_ALWAYS_INLINE static inline __attribute__((always_inline))
-#define ETS_NEVER_INLINE __attribute__((noinline))
-#define ETS_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-
-/* A 64-bit machine with a C library, whose string functions beat any loop. Elsewhere they cost flash. */
-#define ETS_HAS_FAST_LIBRARY (__STDC_HOSTED__ && UINTPTR_MAX > UINT32_MAX)
-
-/* With no operating system, flash is dearer than a few bytes a run, so the rarer short forms are not used. */
-#if defined(__unix__) || defined(__APPLE__)
-#define ETS_HAS_SYSTEM 1
-#else
-#define ETS_HAS_SYSTEM 0
-#endif
+#include "record/portable.h"
 
 enum {
     ETS_MIN_CHUNK_SIZE = 128,
@@ -86,30 +72,6 @@ ETS_ALWAYS_INLINE const ets_state *ets_const_state_of(const ets_recorder *record
     return (const ets_state *)recorder;
 }
 
-/* Stores a word only after all that was written before it. A reader is another processor only where
- * there is an operating system; on a microcontroller it is a debugger or a fault handler. */
-/* NOLINTNEXTLINE(readability-non-const-parameter): it does not see the atomic store. */
-ETS_ALWAYS_INLINE void ets_publish(ets_word *place, uint32_t value) {
-#if ETS_HAS_SYSTEM
-    __atomic_store_n(place, value, __ATOMIC_RELEASE);
-#else
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    *(volatile ets_word *)place = value;
-#endif
-}
-
-/* The same, and also before all that is written after it. */
-ETS_ALWAYS_INLINE void ets_publish_first(ets_word *place, uint32_t value) {
-    ets_publish(place, value);
-#if defined(__aarch64__)
-    __asm__ volatile("dmb ishst" ::: "memory");
-#elif ETS_HAS_SYSTEM && !defined(__x86_64__)
-    __sync_synchronize();
-#else
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-#endif
-}
-
 ETS_ALWAYS_INLINE void ets_set_fill(ets_state *state, uint32_t fill) {
     ets_chunk *chunk = state->chunk;
     state->fill = fill;
@@ -145,10 +107,6 @@ ETS_ALWAYS_INLINE void *ets_chunk_tail(const ets_state *state) {
 ETS_ALWAYS_INLINE uint64_t ets_spans_written(const ets_state *state) {
     return state->header->position.spans + (ETS_FILL_BYTES(state->fill) / 8 - state->overhead);
 }
-
-/* Word by word, in a way that no compiler turns into a call to the C library. */
-void ets_copy_words(void *to, const void *from, size_t size);
-void ets_clear_words(void *words, size_t size);
 
 /* Copies `config` with the stop policy; or, if it is too small to read, makes one that will be refused. */
 ETS_ALWAYS_INLINE void ets_copy_config(ets_recorder_config *copy, const ets_recorder_config *config) {
@@ -203,30 +161,6 @@ ETS_ALWAYS_INLINE void ets_finish_long_span(ets_state *state, ets_span_record *r
 
 /* Fills `copy` as the header of a journal that has only the used names and open spans. */
 void ets_pack_header(const ets_state *state, ets_journal_header *copy);
-
-ETS_ALWAYS_INLINE void ets_copy_bytes(void *to, const void *from, size_t size) {
-#if ETS_HAS_FAST_LIBRARY
-    if (size != 0) {
-        __builtin_memcpy(to, from, size);
-    }
-#else
-    for (size_t i = 0; i < size; i++) {
-        ((volatile uint8_t *)to)[i] = ((const uint8_t *)from)[i];
-    }
-#endif
-}
-
-ETS_ALWAYS_INLINE size_t ets_text_length(const char *text) {
-#if ETS_HAS_FAST_LIBRARY
-    return __builtin_strlen(text);
-#else
-    size_t length = 0;
-    while (((const volatile char *)text)[length] != '\0') {
-        length++;
-    }
-    return length;
-#endif
-}
 
 /* Zeroes a reserved record's last 8 bytes, so that padding never shows what the memory held before. */
 ETS_ALWAYS_INLINE void ets_clear_padding(void *record, size_t size) {

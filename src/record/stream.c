@@ -17,14 +17,6 @@ static bool send_bytes(const ets_state *state, const void *data, size_t size) {
     return size == 0 || state->write(state->context, data, size) == 0;
 }
 
-void ets_pack_header(const ets_state *state, ets_journal_header *copy) {
-    ets_copy_words(copy, state->header, sizeof *copy);
-    copy->stack_offset = (uint32_t)sizeof *copy + copy->names_used;
-    copy->chunks_offset =
-        copy->stack_offset + (state->fill & ETS_FILL_DEPTH_MASK) * (uint32_t)sizeof(ets_open_span);
-    copy->ring_chunks = 0;
-}
-
 static bool send_header(ets_state *state) {
     ets_journal_header copy;
     ets_pack_header(state, &copy);

@@ -1,0 +1,39 @@
+/* The counts of what a recorder holds and has lost. */
+#include "record/own_journal.h"
+
+void ets_recorder_get_stats(const ets_recorder *recorder, ets_recorder_stats *stats) {
+    const ets_state *state = ets_const_state_of(recorder);
+    const ets_journal_header *header = state->header;
+    if (stats->size < sizeof *stats) {
+        return;
+    }
+    ets_clear_words(&stats->runs, sizeof *stats - sizeof stats->size);
+    if (header == NULL) {
+        return;
+    }
+    stats->open_spans = state->fill & ETS_FILL_DEPTH_MASK;
+    stats->bytes =
+        sizeof *header + ETS_ALIGN_8(header->names_used) + stats->open_spans * sizeof *state->stack;
+    ets_chunk_walk walk;
+    ets_chunk_place place;
+    const ets_chunk *oldest = NULL;
+    for (ets_walk_own_chunks(state, &walk); ets_chunk_walk_next(&walk, &place);) {
+        oldest = oldest != NULL ? oldest : (const ets_chunk *)place.start;
+        stats->bytes += sizeof(ets_chunk) + place.size;
+    }
+    if (state->write != NULL) {
+        stats->lost_spans = state->policy.stream.refused_spans;
+        stats->lost_values = state->policy.stream.refused_values;
+        stats->lost_logs = state->policy.stream.refused_logs;
+    } else if (oldest != NULL) {
+        stats->lost_spans = oldest->position.spans;
+        stats->lost_values = oldest->position.values;
+        stats->lost_logs = oldest->position.logs;
+    }
+    stats->runs = header->position.run;
+    stats->spans = ets_spans_written(state) - stats->lost_spans;
+    stats->lost_spans += header->lost_spans;
+    stats->lost_values += header->lost_values;
+    stats->lost_logs += header->lost_logs;
+    stats->lost_names = header->lost_names;
+}
