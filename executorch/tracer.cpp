@@ -4,6 +4,7 @@
 #include <executorch/runtime/platform/platform.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <cstring>
 #include <iterator>
 
@@ -29,6 +30,24 @@ int store_in_data_sink(void *sink, const void *data, size_t size, uint64_t *offs
     }
     *offset = *written;
     return 0;
+}
+
+/* The runtime copies an entry as soon as it has it, 16 bytes at a time. An x86 processor stalls on a load
+ * that spans several fresh stores, and the next clock read waits for it. So store the same two halves. */
+EventTracerEntry entry_of(ets_span span, ChainID chain, DebugHandle handle, DelegateDebugIdType type) {
+#ifdef __x86_64__
+    using Half = uint32_t __attribute__((vector_size(16)));
+    const Half halves[] = {{span, 0, static_cast<uint32_t>(chain), handle},
+                           {0, 0, static_cast<uint32_t>(type), 0}};
+    EventTracerEntry entry;
+    static_assert(sizeof entry == sizeof halves && offsetof(EventTracerEntry, chain_id) == 8 &&
+                  offsetof(EventTracerEntry, debug_handle) == 12 &&
+                  offsetof(EventTracerEntry, delegate_event_id_type) == 24);
+    memcpy(&entry, halves, sizeof entry);
+    return entry;
+#else
+    return {span, chain, handle, 0, type};
+#endif
 }
 
 ets_value_view value_of(uint32_t type, int64_t integer = 0, double real = 0) {
@@ -140,7 +159,7 @@ EventTracerEntry Tracer::start_profiling(const char *name, ChainID chain_id, Deb
     ets_name *hint = &name_hints_[(mixed >> 24) % std::size(name_hints_)];
     ets_span span = ets_span_begin(recorder_, ets_name_intern_hinted(recorder_, name, hint), chain_id,
                                    static_cast<int32_t>(debug_handle));
-    return {span, chain_id, debug_handle, 0, DelegateDebugIdType::kNone};
+    return entry_of(span, chain_id, debug_handle, DelegateDebugIdType::kNone);
 }
 
 void Tracer::end_profiling(Entry entry) {
@@ -149,7 +168,8 @@ void Tracer::end_profiling(Entry entry) {
 
 EventTracerEntry Tracer::start_profiling_delegate(const char *name, DelegateId id) {
     ets_span span = ets_delegate_begin(recorder_, name, id, chain_id_, static_cast<int32_t>(debug_handle_));
-    return {span, chain_id_, debug_handle_, 0, name ? DelegateDebugIdType::kStr : DelegateDebugIdType::kInt};
+    return entry_of(span, chain_id_, debug_handle_,
+                    name ? DelegateDebugIdType::kStr : DelegateDebugIdType::kInt);
 }
 
 void Tracer::end_profiling_delegate(Entry entry, const void *metadata, size_t metadata_size) {

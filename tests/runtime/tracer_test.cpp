@@ -97,6 +97,24 @@ void every_kind_of_event_arrives(void ** /*state*/) {
     assert_true(events[3].start == 10 && events[3].end == 30);
 }
 
+void entries_are_filled_as_upstream_fills_them(void ** /*state*/) {
+    etscope::ETDumpGen ours;
+    executorch::etdump::ETDumpGen upstream;
+    auto begin_spans = [](EventTracer &tracer) {
+        tracer.create_event_block("Execute");
+        tracer.set_chain_debug_handle(1, 7);
+        return std::vector{tracer.start_profiling("implicit"), tracer.start_profiling("explicit", 2, 3),
+                           tracer.start_profiling_delegate("named", -1),
+                           tracer.start_profiling_delegate(nullptr, 5)};
+    };
+    std::vector<EventTracerEntry> given = begin_spans(ours), wanted = begin_spans(upstream);
+    for (size_t i = 0; i < wanted.size(); i++) {
+        assert_int_equal(given[i].chain_id, wanted[i].chain_id);
+        assert_int_equal(given[i].debug_handle, wanted[i].debug_handle);
+        assert_true(given[i].delegate_event_id_type == wanted[i].delegate_event_id_type);
+    }
+}
+
 void names_go_by_content_and_not_by_address(void ** /*state*/) {
     etscope::ETDumpGen tracer;
     tracer.create_event_block("Execute");
@@ -257,6 +275,7 @@ int main() {
     const CMUnitTest tests[] = {
         cmocka_unit_test(an_empty_trace_is_null_and_says_why),
         cmocka_unit_test(every_kind_of_event_arrives),
+        cmocka_unit_test(entries_are_filled_as_upstream_fills_them),
         cmocka_unit_test(names_go_by_content_and_not_by_address),
         cmocka_unit_test(a_static_buffer_of_any_size_keeps_the_first_events_for_ever),
         cmocka_unit_test(the_next_run_starts_a_new_trace_and_keeps_the_sink),
