@@ -69,11 +69,25 @@ class BorrowedTensor {
         std::sort(order_.begin(), order_.begin() + view.rank, [this](uint8_t a, uint8_t b) {
             return strides_[a] != strides_[b] ? strides_[a] > strides_[b] : a < b;
         });
+        if (!is_dense(view.rank)) {
+            return nullptr;
+        }
         return &impl_.emplace(type, view.rank, sizes_.data(), const_cast<void *>(view.data), order_.data(),
                               strides_.data());
     }
 
   private:
+    // A tracer copies as many bytes as the sizes imply, whatever the strides.
+    [[nodiscard]] bool is_dense(uint32_t rank) const {
+        int64_t span = 1;
+        bool dense = true;
+        for (uint32_t i = rank; i-- > 0;) {
+            dense &= sizes_[order_[i]] == 1 || strides_[order_[i]] == span;
+            span *= sizes_[order_[i]];
+        }
+        return dense || span == 0;
+    }
+
     std::array<int32_t, ETS_MAX_TENSOR_RANK> sizes_{}, strides_{};
     std::array<uint8_t, ETS_MAX_TENSOR_RANK> order_{};
     std::optional<TensorImpl> impl_;

@@ -77,8 +77,8 @@ ETS_API void ets_tracer_count(ets_tracer *tracer, const char *name, uint64_t val
 ETS_API bool ets_tracer_wants_values(ets_tracer *tracer);
 
 /* Logs an intermediate value, if the tracer keeps them. Of `value`, set `size`, `type` and the fields of that
- * type. An int must fit 32 bits, and a tensor needs its data. Returns ETS_NOT_FOUND if the value was not
- * wanted, ETS_FULL if the tracer could not store it, or ETS_INVALID_ARGUMENT. */
+ * type. An int must fit 32 bits, and a tensor needs its data, with no gaps. Returns ETS_NOT_FOUND if the
+ * value was not wanted, ETS_FULL if the tracer could not store it, or ETS_INVALID_ARGUMENT. */
 ETS_API ets_status ets_tracer_log_value(ets_tracer *tracer, ets_delegate_id id, const ets_value_view *value);
 
 #else

@@ -22,11 +22,12 @@ void use_timing_hooks(ets_tracer *tracer) {
 
 int use_value_hooks(ets_tracer *tracer, ets_status wanted) {
     static const float data[] = {1, 2, 3, 4, 5, 6};
-    static const int64_t sizes[] = {2, 3}, transposed[] = {1, 2}, negative[] = {2, -3};
+    static const int64_t sizes[] = {2, 3}, transposed[] = {1, 2}, negative[] = {2, -3}, repeated[] = {0, 1};
     const ets_tensor_view tensors[] = {{6, 2, sizes, NULL, data},
                                        {6, 2, sizes, transposed, data},
                                        {6, 2, negative, NULL, data},
-                                       {999, 2, sizes, NULL, data}};
+                                       {999, 2, sizes, NULL, data},
+                                       {6, 2, sizes, repeated, data}};
     const struct {
         const char *name;
         ets_value_view value;
@@ -40,6 +41,7 @@ int use_value_hooks(ets_tracer *tracer, ets_status wanted) {
         {"too wide", {.type = ETS_RECORD_INT, .integer = INT64_MAX}, false},
         {"negative size", {.type = ETS_RECORD_TENSOR, .tensors = tensors + 2, .tensor_count = 1}, false},
         {"unknown type", {.type = ETS_RECORD_TENSOR, .tensors = tensors + 3, .tensor_count = 1}, false},
+        {"not dense", {.type = ETS_RECORD_TENSOR, .tensors = tensors + 4, .tensor_count = 1}, false},
         {"no type", {.type = 0}, false},
     };
     int surprises = ets_tracer_wants_values(tracer) != (wanted == ETS_OK);
