@@ -12,6 +12,7 @@
 namespace etscope {
 
 using namespace ::executorch::runtime;
+using ::executorch::etdump::ETDumpResult;
 
 namespace {
 

@@ -14,6 +14,8 @@
 namespace etscope {
 
 using namespace ::executorch::runtime;
+using ::executorch::aten::Tensor;
+using ::executorch::etdump::DataSinkBase;
 
 namespace {
 
@@ -64,7 +66,7 @@ ets_value_view value_of(uint32_t type, int64_t integer = 0, double real = 0) {
  * list, or one tensor of any rank, fits on the stack. */
 class TensorViews {
   public:
-    explicit TensorViews(ArrayRef<Tracer::Tensor> tensors) {
+    explicit TensorViews(ArrayRef<Tensor> tensors) {
         size_t needed = tensors.size() * sizeof(ets_tensor_view);
         for (const auto &tensor : tensors) {
             needed += 2 * tensor.dim() * sizeof(int64_t);
@@ -85,7 +87,7 @@ class TensorViews {
     ets_tensor_view *views = nullptr; /* Null if there was no memory. */
 
   private:
-    void fill(ArrayRef<Tracer::Tensor> tensors, int64_t *numbers, size_t size) {
+    void fill(ArrayRef<Tensor> tensors, int64_t *numbers, size_t size) {
         views =
             reinterpret_cast<ets_tensor_view *>(reinterpret_cast<char *>(numbers) + size) - tensors.size();
         ets_tensor_view *view = views;
@@ -201,11 +203,16 @@ Result<bool> Tracer::log_value(ets_value_view value, ArrayRef<Tensor> tensors) {
     value.instruction = static_cast<int32_t>(debug_handle_);
     value.tensors = list.views;
     value.tensor_count = tensors.size();
-    ets_status status = ets_record_value(recorder_, &value_options_, &value);
-    if (status == ETS_INVALID_ARGUMENT) {
+    switch (ets_record_value(recorder_, &value_options_, &value)) {
+    case ETS_OK:
+        return true;
+    case ETS_NOT_FOUND:
+        return false;
+    case ETS_FULL:
+        return Error::OutOfResources;
+    default:
         return Error::InvalidArgument;
     }
-    return status == ETS_OK;
 }
 
 Result<bool> Tracer::log_evalue(const EValue &value, LoggedEValueType type) {

@@ -167,7 +167,7 @@ void measure_size(const char *name, const char *path) {
     Model(path, &ours).run(200);
     Model(path, &upstream).run(200);
     ets_recorder_stats stats = complete_stats(ours);
-    etscope::ETDumpResult dump = upstream.get_etdump_data();
+    executorch::etdump::ETDumpResult dump = upstream.get_etdump_data();
     auto spans = static_cast<double>(stats.spans);
     printf("\"%s_ours\": %.2f,\n\"%s_upstream\": %.2f,\n", name, static_cast<double>(stats.bytes) / spans,
            name, static_cast<double>(dump.size) / spans);

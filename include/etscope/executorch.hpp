@@ -13,21 +13,19 @@
 
 namespace etscope {
 
-using ::executorch::etdump::DataSinkBase;
-using ::executorch::etdump::ETDumpResult;
-
 /* pal_current_ticks(), at the rate that the platform layer states now. Call runtime_init() first. */
 ETS_API ets_clock executorch_clock();
 
 /* Records into a recorder of the caller's, which may have any policy, storage and clock. */
 class ETS_API Tracer : public ::executorch::runtime::EventTracer {
-  public:
     using AllocatorID = ::executorch::runtime::AllocatorID;
+    using DataSinkBase = ::executorch::etdump::DataSinkBase;
     using DelegateId = ::executorch::runtime::DelegateDebugIntId;
     using Entry = ::executorch::runtime::EventTracerEntry;
     using Logged = ::executorch::runtime::Result<bool>;
     using Tensor = ::executorch::aten::Tensor;
 
+  public:
     /* `recorder` must outlive the tracer, and not be initialised again. Delegates log times on ExecuTorch's
      * clock, so say if the recorder has another: their spans are then marked as not comparable with the rest.
      */
@@ -57,7 +55,8 @@ class ETS_API Tracer : public ::executorch::runtime::EventTracer {
     AllocatorID track_allocator(const char *name) override;
     void track_allocation(AllocatorID id, size_t size) override;
 
-    /* These give whether the value was recorded whole, or an error if it was not a valid one. */
+    /* These give true if the value was recorded whole, and false if a filter left it out or recording is off.
+     * Error::OutOfResources means that it, or its data, was dropped and counted. */
     Logged log_evalue(const ::executorch::runtime::EValue &value,
                       ::executorch::runtime::LoggedEValueType type =
                           ::executorch::runtime::LoggedEValueType::kIntermediateOutput) override;
@@ -70,14 +69,14 @@ class ETS_API Tracer : public ::executorch::runtime::EventTracer {
     void
     set_delegation_intermediate_output_filter(::executorch::runtime::EventTracerFilterBase *filter) override;
 
-  protected:
-    ets_recorder *recorder_;
-
   private:
+    friend class ETDumpGen; /* Which opens its recorder late. */
+
     Logged log_value(ets_value_view value, ::executorch::runtime::ArrayRef<Tensor> tensors = {});
     Logged log_delegated(const char *name, DelegateId id, ets_value_view value,
                          ::executorch::runtime::ArrayRef<Tensor> tensors = {});
 
+    ets_recorder *recorder_;
     uint32_t logged_span_flags_;
     const char *method_name_ = nullptr;
     ets_value_options value_options_{};
@@ -101,13 +100,13 @@ class ETS_API ETDumpGen : public Tracer {
     /* Null if nothing was recorded; status() then says why. In heap mode the caller frees `buf`, with
      * free(). In static mode it lies in the buffer, until the next event. It may be called again. The next
      * run starts a new trace, and keeps the data sink. */
-    ETDumpResult get_etdump_data();
+    ::executorch::etdump::ETDumpResult get_etdump_data();
 
     /* Of the last get_etdump_data(): ETS_OK, ETS_OUT_OF_MEMORY, or one of those in record_etdump.h. */
     ets_status status() const;
 
     /* Makes `buffer` the data sink. Tensors that do not fit are recorded as missing. */
-    Logged set_debug_buffer(::executorch::runtime::Span<uint8_t> buffer);
+    ::executorch::runtime::Result<bool> set_debug_buffer(::executorch::runtime::Span<uint8_t> buffer);
 
     size_t get_num_blocks();
     bool is_static_etdump();
@@ -121,7 +120,7 @@ class ETS_API ETDumpGen : public Tracer {
     ets_recorder *recorder();
 
   private:
-    class BufferSink final : public DataSinkBase {
+    class BufferSink final : public ::executorch::etdump::DataSinkBase {
       public:
         ::executorch::runtime::Result<size_t> write(const void *data, size_t size) override;
         size_t get_used_bytes() const override;

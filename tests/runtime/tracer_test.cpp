@@ -1,4 +1,5 @@
 /* etscope::ETDumpGen, driven through the EventTracer interface, with upstream's own sinks. */
+#include <etscope/delegate.h>
 #include <etscope/executorch.hpp>
 #include <etscope/module.h>
 
@@ -22,13 +23,14 @@ using namespace executorch::runtime;
 using executorch::aten::ScalarType;
 using executorch::aten::Tensor;
 using executorch::aten::TensorImpl;
+using executorch::etdump::ETDumpResult;
 
 namespace {
 
 /* The tracer's ETDump, read back. */
 struct Dump : ets_trace {
     explicit Dump(etscope::ETDumpGen &tracer) : ets_trace{} {
-        etscope::ETDumpResult result = tracer.get_etdump_data();
+        ETDumpResult result = tracer.get_etdump_data();
         assert_non_null(result.buf);
         bytes.assign(static_cast<uint8_t *>(result.buf), static_cast<uint8_t *>(result.buf) + result.size);
         if (!tracer.is_static_etdump()) {
@@ -139,7 +141,7 @@ void a_static_buffer_of_any_size_keeps_the_first_events_for_ever(void ** /*state
         size_t kept = 0;
         for (int reuse = 0; reuse < 3; reuse++) {
             run_spans(tracer, 1000);
-            etscope::ETDumpResult result = tracer.get_etdump_data();
+            ETDumpResult result = tracer.get_etdump_data();
             if (!result.buf) {
                 assert_in_range(size, 1, 1535);
                 assert_int_equal(tracer.status(), ETS_FULL);
@@ -166,7 +168,8 @@ void the_next_run_starts_a_new_trace_and_keeps_the_sink(void ** /*state*/) {
     Pair pair;
     for (int offset : {0, 64, -1}) {
         run_spans(tracer, 1);
-        assert_int_equal(*tracer.log_evalue(pair.tensor), offset >= 0);
+        assert_true(tracer.log_evalue(pair.tensor).error() ==
+                    (offset >= 0 ? Error::Ok : Error::OutOfResources));
         Dump dump(tracer), again(tracer);
         assert_true(dump.bytes == again.bytes);
         assert_int_equal(dump.blocks.count, 1);
@@ -216,6 +219,27 @@ void values_of_every_type_pass_through_a_filter(void ** /*state*/) {
     assert_int_equal(values[3].tensors[39].shape.sizes[0], 2);
     assert_true(values[4].is_output);
     assert_memory_equal(&memory[values[4].tensors->offset], pair.data, 8);
+}
+
+void the_hooks_tell_a_full_sink_from_a_filter(void ** /*state*/) {
+    uint8_t memory[8];
+    etscope::ETDumpGen tracer;
+    HideSeven filter;
+    assert_true(tracer.set_debug_buffer({memory, sizeof memory}).ok());
+    tracer.set_delegation_intermediate_output_filter(&filter);
+    tracer.set_event_tracer_debug_level(EventTracerDebugLogLevel::kIntermediateOutputs);
+    tracer.create_event_block("Execute");
+
+    const float data[] = {1, 2};
+    const int64_t size = 2;
+    ets_tensor_view tensor = {6, 1, &size, nullptr, data};
+    ets_value_view value = {sizeof value, ETS_RECORD_TENSOR};
+    value.tensors = &tensor;
+    value.tensor_count = 1;
+    auto *hooked = reinterpret_cast<ets_tracer *>(static_cast<EventTracer *>(&tracer));
+    assert_int_equal(ets_tracer_log_value(hooked, ets_delegate_number(0), &value), ETS_OK);
+    assert_int_equal(ets_tracer_log_value(hooked, ets_delegate_number(7), &value), ETS_NOT_FOUND);
+    assert_int_equal(ets_tracer_log_value(hooked, ets_delegate_number(1), &value), ETS_FULL);
 }
 
 /* With ExecuTorch's own allocator, as firmware has it. */
@@ -280,6 +304,7 @@ int main() {
         cmocka_unit_test(a_static_buffer_of_any_size_keeps_the_first_events_for_ever),
         cmocka_unit_test(the_next_run_starts_a_new_trace_and_keeps_the_sink),
         cmocka_unit_test(values_of_every_type_pass_through_a_filter),
+        cmocka_unit_test(the_hooks_tell_a_full_sink_from_a_filter),
         cmocka_unit_test(measured_pools_are_just_enough_for_executorchs_allocator),
         cmocka_unit_test(the_table_of_codes_is_executorchs),
         cmocka_unit_test(a_clock_registered_after_construction_is_used),
