@@ -1,5 +1,6 @@
 #include "runner/verify.h"
 
+#include "analysis/describe.h"
 #include "analysis/numerics.h"
 
 /* `scalar` holds the element of a value that is not a tensor. */
@@ -19,13 +20,8 @@ static ets_trace_tensor output_as_tensor(const ets_module_value *output, ets_tra
     return ets_scalar_as_tensor(scalar);
 }
 
-static const char *describe_shape(ets_arena *arena, const ets_shape *shape) {
-    ets_texts sizes = {0};
-    for (uint32_t i = 0; i < shape->rank; i++) {
-        ETS_PUSH(arena, sizes, ets_format(arena, "%lld", (long long)shape->sizes[i]));
-    }
-    return ets_format(arena, "%s[%s]", ets_scalar_name(shape->type),
-                      ets_join(arena, sizes.items, sizes.count, ", "));
+static const char *describe_tensor(ets_arena *arena, const ets_shape *shape) {
+    return ets_format(arena, "%s%s", ets_scalar_name(shape->type), ets_describe_shape(arena, shape));
 }
 
 /* NULL if the output is close to what is expected. */
@@ -45,8 +41,9 @@ static const char *find_mismatch(const runner_job *job, const ets_module_value *
         return "cannot be compared: it, or the expected value, has a type or a layout that cannot be read";
     }
     if (given.shape.type != wanted.shape.type || !ets_same_sizes(&given.shape, &wanted.shape)) {
-        return ets_format(job->arena, "is %s, where %s is expected", describe_shape(job->arena, &given.shape),
-                          describe_shape(job->arena, &wanted.shape));
+        return ets_format(job->arena, "is %s, where %s is expected",
+                          describe_tensor(job->arena, &given.shape),
+                          describe_tensor(job->arena, &wanted.shape));
     }
     ets_closeness closeness = ets_check_close(&actual, &reference, job->rtol, job->atol);
     if (closeness.outside == 0) {
