@@ -36,7 +36,9 @@ int main(int count, char **words) {
         status = run(module, words[2], &error);
     }
     if (status != ETS_OK) {
-        fprintf(stderr, "%s: %s\n", error.name, error.message);
+        char report[4096];
+        ets_module_error_format(&error, report, sizeof report);
+        fprintf(stderr, "%s\n", report);
     }
     ets_module_close(module, NULL);
     return status == ETS_OK ? 0 : 1;

@@ -1,7 +1,6 @@
-/* One public call: its run in the journal, its log lines, and its report if it fails. */
+/* One public call: its run in the journal, and its log lines. */
 #include "internal.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "record/error_codes.h"
@@ -105,60 +104,11 @@ ets_status ets_call_fail(ets_module *module, ets_status status, uint32_t code, c
     return status;
 }
 
-static const ets_error_code *describe_code(uint32_t code) {
-    static const ets_error_code unknown = {0, "Unknown", "this version of etscope does not know the code",
-                                           "Look for it in ExecuTorch's runtime/core/error.h."};
-    const ets_error_code *known = ets_error_code_find(code);
-    return known ? known : &unknown;
-}
-
 const char *ets_call_first_error(ets_module *module, uint32_t code, ets_log_entry *storage) {
     /* With room for one line, the buffer gives the pinned one: the call's first error. */
     bool found =
         ets_log_buffer_read(&module->log, module->call.number, storage, 1) && is_error(storage->level);
-    return found ? storage->text : describe_code(code)->meaning;
-}
-
-static void start_report(ets_module_error *report, ets_status status, uint32_t code) {
-    const ets_error_code *described = describe_code(code);
-    *report = (ets_module_error){.status = status,
-                                 .code = code,
-                                 .name = described->name,
-                                 .meaning = described->meaning,
-                                 .chain = ETS_NO_CHAIN,
-                                 .instruction = -1};
-}
-
-static void deliver(ets_module_error *error, ets_module_error *report) {
-    if (error) {
-        report->size = error->size;
-        memcpy(error, report, error->size < sizeof *report ? error->size : sizeof *report);
-    }
-}
-
-ets_status ets_refuse(ets_module_error *error, ets_status status, uint32_t code, const char *message) {
-    ets_module_error report;
-    start_report(&report, status, code);
-    snprintf(report.message, sizeof report.message, "%s", message);
-    deliver(error, &report);
-    return status;
-}
-
-static void report_failure(ets_module *module, ets_status status, ets_module_error *error) {
-    const ets_module_call_state *call = &module->call;
-    ets_module_error report;
-    start_report(&report, status, call->code);
-    report.chain = call->chain;
-    report.instruction = call->instruction;
-    snprintf(report.method, sizeof report.method, "%s", call->method ? call->method : "");
-    snprintf(report.operator_name, sizeof report.operator_name, "%.*s",
-             (int)strcspn(call->operators.text, ","), call->operators.text);
-    bool has_stop = call->cause.length > 0 && call->cause.text[call->cause.length - 1] == '.';
-    snprintf(report.message, sizeof report.message, "%s%s %.380s", call->cause.text, has_stop ? "" : ".",
-             call->advice.length ? call->advice.text : describe_code(call->code)->advice);
-    report.log_count =
-        (uint32_t)ets_log_buffer_read(&module->log, call->number, report.logs, ETS_MODULE_ERROR_LOGS);
-    deliver(error, &report);
+    return found ? storage->text : ets_describe_code(code)->meaning;
 }
 
 static void record_diagnosis(ets_module *module, char level, const ets_message *text) {
@@ -188,7 +138,7 @@ static void record_pool(ets_recorder *recorder, const char *name, size_t bytes) 
 ets_status ets_call_end(ets_module *module, ets_status status, ets_module_error *error) {
     ets_module_call_state *call = &module->call;
     if (status != ETS_OK) {
-        report_failure(module, status, error);
+        ets_report_failure(module, status, error);
         record_failure(module);
     }
     if (call->run_begun) {
@@ -201,25 +151,4 @@ ets_status ets_call_end(ets_module *module, ets_status status, ets_module_error 
     }
     ets_process_leave(module);
     return status;
-}
-
-ETS_MESSAGE_FORMAT(4)
-static size_t append(char *text, size_t capacity, size_t length, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    bool has_room = length < capacity;
-    int added =
-        vsnprintf(has_room ? text + length : NULL, has_room ? capacity - length : 0, format, arguments);
-    va_end(arguments);
-    return length + (added > 0 ? (size_t)added : 0);
-}
-
-size_t ets_module_error_format(const ets_module_error *error, char *text, size_t capacity) {
-    size_t length = append(text, capacity, 0, "%s (0x%02x): %s", error->name, error->code, error->message);
-    for (uint32_t i = 0; i < error->log_count; i++) {
-        const ets_log_entry *entry = &error->logs[i];
-        length = append(text, capacity, length, "\n  %c %s:%u: %s", entry->level, entry->file, entry->line,
-                        entry->text);
-    }
-    return length;
 }

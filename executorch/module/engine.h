@@ -11,6 +11,9 @@ extern "C" {
 
 #include "pool.h"
 
+/* C++ is compiled with default visibility, and an application's library should not export these. */
+#pragma GCC visibility push(hidden)
+
 enum {
     ETS_OVERREAD = 128 /* XNNPACK's kernels may read this far past the end of a tensor. */
 };
@@ -99,6 +102,8 @@ uint32_t ets_engine_execute(ets_engine *engine, ets_engine_method *method, int32
 
 void ets_engine_get_output(const ets_engine_method *method, size_t index, ets_module_value *value,
                            ets_layout *layout);
+
+#pragma GCC visibility pop
 
 #ifdef __cplusplus
 }

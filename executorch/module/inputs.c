@@ -4,29 +4,13 @@
 
 #include <string.h>
 
+#include "layout.h"
+
 static const char *const scalar_names[] = {
     [0] = "uint8",   [1] = "int8",    [2] = "int16",   [3] = "int32", [4] = "int64",
     [5] = "float16", [6] = "float32", [7] = "float64", [11] = "bool", [15] = "bfloat16",
     [27] = "uint16", [28] = "uint32", [29] = "uint64",
 };
-
-static const uint8_t row_major[ETS_MAX_TENSOR_RANK] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-
-bool ets_set_strides(int64_t *strides, const int64_t *sizes, const uint8_t *order, uint32_t rank) {
-    uint32_t seen = 0;
-    int64_t stride = 1;
-    for (uint32_t i = rank; i-- > 0;) {
-        uint8_t dimension = order[i];
-        if (dimension >= rank || (seen >> dimension & 1) || sizes[dimension] < 0 ||
-            sizes[dimension] > INT32_MAX || stride > INT32_MAX) {
-            return false;
-        }
-        seen |= 1U << dimension;
-        strides[dimension] = stride;
-        stride *= sizes[dimension] ? sizes[dimension] : 1;
-    }
-    return true;
-}
 
 static void describe(ets_message *message, const ets_module_value *value) {
     const ets_tensor_view *tensor = &value->tensor;
@@ -92,7 +76,7 @@ static const char *check_tensor(const ets_module_value *value, int64_t *strides)
         return "has an unknown scalar type";
     }
     if (tensor->rank > ETS_MAX_TENSOR_RANK || (tensor->rank && !tensor->sizes) ||
-        !ets_set_strides(strides, tensor->sizes, row_major, tensor->rank)) {
+        !ets_set_strides(strides, tensor->sizes, ets_row_major, tensor->rank)) {
         return "has impossible sizes";
     }
     uint64_t count = 1;
@@ -123,41 +107,12 @@ static bool fits(const ets_tensor_view *given, const ets_tensor_view *wanted) {
     return fit;
 }
 
-static bool has_strides(const ets_tensor_view *tensor, const int64_t *strides) {
-    bool same = true;
-    for (uint32_t i = 0; i < tensor->rank; i++) {
-        same &= tensor->sizes[i] <= 1 || tensor->strides[i] == strides[i];
-    }
-    return same;
-}
-
-/* Copies elements that lie at `strides` to `copy`, in `order`. */
-static void rearrange(const ets_module_value *value, const int64_t *strides, const uint8_t *order,
-                      char *copy) {
-    const ets_tensor_view *tensor = &value->tensor;
-    size_t element_size = ets_engine_element_size(tensor->scalar_type);
-    int64_t position[ETS_MAX_TENSOR_RANK] = {0};
-    int64_t from = 0;
-    for (size_t to = 0; to < value->data_size; to += element_size) {
-        memcpy(copy + to, (const char *)tensor->data + (size_t)from * element_size, element_size);
-        for (uint32_t i = tensor->rank; i-- > 0;) {
-            uint8_t dimension = order[i];
-            from += strides[dimension];
-            if (++position[dimension] < tensor->sizes[dimension]) {
-                break;
-            }
-            from -= strides[dimension] * position[dimension];
-            position[dimension] = 0;
-        }
-    }
-}
-
 /* Points `value`, whose strides are the method's, at a copy of its data, if the method cannot take the
  * caller's: that lies at other strides, or the method would keep and might change it. */
 static bool copy_if_needed(ets_module *module, ets_module_entry *entry, size_t index, ets_module_value *value,
                            const int64_t *given_strides) {
     const ets_layout *layout = &entry->input_layouts[index];
-    bool in_order = has_strides(&value->tensor, given_strides);
+    bool in_order = ets_has_strides(&value->tensor, given_strides);
     if (in_order && layout->planned) {
         return true;
     }
@@ -168,7 +123,7 @@ static bool copy_if_needed(ets_module *module, ets_module_entry *entry, size_t i
         return false;
     }
     if (!in_order) {
-        rearrange(value, given_strides, layout->order, *copy);
+        ets_rearrange(value, given_strides, layout->order, *copy);
     } else if (value->data_size > 0) {
         memmove(*copy, value->tensor.data, value->data_size);
     }
@@ -187,7 +142,7 @@ static ets_status set_tensor(ets_module *module, ets_module_entry *entry, size_t
     bool suits = wanted->type == ETS_MODULE_TENSOR &&
                  given->tensor.scalar_type == wanted->tensor.scalar_type &&
                  fits(&given->tensor, &wanted->tensor);
-    const uint8_t *order = suits ? entry->input_layouts[index].order : row_major;
+    const uint8_t *order = suits ? entry->input_layouts[index].order : ets_row_major;
     ets_module_value value = *given;
     value.tensor.strides = strides;
     ets_set_strides(strides, value.tensor.sizes, order, value.tensor.rank);
@@ -206,6 +161,10 @@ static ets_status set_input(ets_module *module, ets_module_entry *entry, size_t 
     const ets_module_value *wanted = &entry->inputs[index];
     if (given->type == ETS_MODULE_TENSOR) {
         return set_tensor(module, entry, index, given);
+    }
+    if (given->type != ETS_MODULE_OTHER && given->type != ETS_MODULE_INT && given->type != ETS_MODULE_BOOL &&
+        given->type != ETS_MODULE_DOUBLE) {
+        return fail_for_malformed(module, index, "has an unknown type");
     }
     uint32_t code = wanted->type == ETS_MODULE_TENSOR
                         ? ETS_CODE_INVALID_ARGUMENT

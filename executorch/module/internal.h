@@ -45,6 +45,7 @@ struct ets_module {
     ets_engine *engine;
     ets_pool heap; /* Holds everything that lives as long as the module. */
     ets_pool method_pool, temporary_pool;
+    ets_pool output_copies; /* Of the last run. */
     ets_mapped_file *files;
     size_t file_count;
     ets_module_entry *entries;
@@ -90,16 +91,21 @@ const char *ets_call_first_error(ets_module *module, uint32_t code, ets_log_entr
 /* Ends the run, and on failure puts the report in the journal and in `error`. Returns `status`. */
 ets_status ets_call_end(ets_module *module, ets_status status, ets_module_error *error);
 
-/* Fills `error` for a failure with no module to hold it. */
-ets_status ets_refuse(ets_module_error *error, ets_status status, uint32_t code, const char *message);
-
 /* Copies a caller's struct that begins with its size. Fields that its version lacks are zero. */
 void ets_copy_versioned(void *copy, size_t size, const void *given);
 
-/* ---- inputs.c ---- */
+/* ---- report.c ---- */
 
-/* Sets strides for dimensions that lie in `order`. False if that is no permutation, or they overflow. */
-bool ets_set_strides(int64_t *strides, const int64_t *sizes, const uint8_t *order, uint32_t rank);
+/* Never NULL. */
+const ets_error_code *ets_describe_code(uint32_t code);
+
+/* Fills `error` from what the module's call has noted. */
+void ets_report_failure(ets_module *module, ets_status status, ets_module_error *error);
+
+/* Fills `error` for a failure with no module to hold it. */
+ets_status ets_refuse(ets_module_error *error, ets_status status, uint32_t code, const char *message);
+
+/* ---- inputs.c ---- */
 
 ets_status ets_set_inputs(ets_module *module, ets_module_entry *entry, const ets_module_value *inputs,
                           size_t count);

@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "layout.h"
+
 #define NEW(module, type, count) ((type *)ets_pool_allocate_array(&(module)->heap, count, sizeof(type)))
 
 static ets_status fail_for_memory(ets_module *module) {
@@ -55,7 +57,7 @@ static ets_status map_file(ets_module *module, const char *path, ets_mapped_file
 /* Whatever the code, the cure for a file is that of `kind`: a bad program, or bad weights. */
 static ets_status fail_to_read(ets_module *module, uint32_t code, const char *path, uint32_t kind) {
     ets_log_entry storage;
-    ets_message_add(&module->call.advice, "%s", ets_error_code_find(kind)->advice);
+    ets_message_add(&module->call.advice, "%s", ets_describe_code(kind)->advice);
     return ets_call_fail(module, ETS_DAMAGED, code, "%s: ExecuTorch cannot read it as %s: %s", path,
                          kind == ETS_CODE_INVALID_PROGRAM ? "a program" : "weights",
                          ets_call_first_error(module, code, &storage));
@@ -174,7 +176,6 @@ static ets_status set_up(ets_module *module, const ets_module_config *config) {
     if (status != ETS_OK) {
         return status;
     }
-    ets_module_set_tracing(module, !config->tracing_off);
     status = read_program(module, config);
     for (size_t i = 0; i < config->data_path_count && status == ETS_OK; i++) {
         status = read_weights(module, config->data_paths[i]);
@@ -229,6 +230,7 @@ ets_status ets_module_close(ets_module *module, ets_module_error *error) {
     ets_status status = ets_recorder_close(module->recorder, &failure);
     ets_pool_deinit(&module->method_pool);
     ets_pool_deinit(&module->temporary_pool);
+    ets_pool_deinit(&module->output_copies);
     ets_pool_deinit(&module->heap);
     free(module);
     return status == ETS_OK ? ETS_OK : ets_refuse(error, status, ETS_CODE_ACCESS_FAILED, failure.message);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "layout.h"
+
 #include "record/attached.h"
 
 static ets_module_entry *find_entry(const ets_module *module, const char *name) {
@@ -55,7 +57,7 @@ static ets_status add_reason(ets_module *module, uint32_t code) {
     const ets_pool *pool = is_method_pool ? &module->method_pool : &module->temporary_pool;
     if (pool->refused > 0 && pool->memory) {
         ets_message_clear(&module->call.advice);
-        ets_message_add(&module->call.advice, "%s", ets_error_code_find(ETS_CODE_NO_MEMORY)->advice);
+        ets_message_add(&module->call.advice, "%s", ets_describe_code(ETS_CODE_NO_MEMORY)->advice);
         return ets_call_fail(module, ETS_MODEL_FAILED, code,
                              ": the %s pool has %zu bytes, and needs at least %zu",
                              is_method_pool ? "method" : "temporary", pool->capacity, pool->refused);
@@ -85,7 +87,7 @@ static ets_status fail_to_load(ets_module *module, uint32_t code) {
     ets_log_entry storage;
     const char *first_error = ets_call_first_error(module, code, &storage);
     if (strstr(first_error, "external_data_map") || strstr(first_error, "named data")) {
-        ets_message_add(&call->advice, "%s", ets_error_code_find(ETS_CODE_INVALID_EXTERNAL_DATA)->advice);
+        ets_message_add(&call->advice, "%s", ets_describe_code(ETS_CODE_INVALID_EXTERNAL_DATA)->advice);
         ets_message_add(&call->cause, ", for want of weights that are kept in a .ptd file");
     }
     return add_reason(module, code);
@@ -141,6 +143,37 @@ ets_status ets_module_load(ets_module *module, const char *method, ets_module_er
     return ets_call_end(module, entry ? load(module, entry) : fail_for_method(module), error);
 }
 
+/* Points an output at a row-major copy, unless that is how it lies. False if there is no memory. */
+static bool make_row_major(ets_module *module, ets_module_value *output, ets_layout *layout) {
+    int64_t strides[ETS_MAX_TENSOR_RANK] = {0};
+    if (!ets_set_strides(strides, layout->sizes, ets_row_major, output->tensor.rank)) {
+        return false;
+    }
+    if (!ets_has_strides(&output->tensor, strides)) {
+        char *copy = ets_pool_allocate_array(&module->output_copies, output->data_size, 1);
+        if (!copy) {
+            return false;
+        }
+        ets_rearrange(output, layout->strides, ets_row_major, copy);
+        output->tensor.data = copy;
+    }
+    memcpy(layout->strides, strides, sizeof strides);
+    return true;
+}
+
+static ets_status take_outputs(ets_module *module, ets_module_entry *entry, bool row_major) {
+    ets_pool_reset(&module->output_copies);
+    for (size_t i = 0; i < entry->method.output_count; i++) {
+        ets_engine_get_output(entry->loaded, i, &entry->outputs[i], &entry->output_layouts[i]);
+        if (row_major && !make_row_major(module, &entry->outputs[i], &entry->output_layouts[i])) {
+            return ets_call_fail(module, ETS_OUT_OF_MEMORY, ETS_CODE_NO_MEMORY,
+                                 "no memory to copy output %zu", i);
+        }
+    }
+    module->last_run = entry;
+    return ETS_OK;
+}
+
 static ets_status execute(ets_module *module, ets_module_entry *entry, const ets_module_call *call) {
     ets_status status = ets_set_inputs(module, entry, call->inputs, call->input_count);
     if (status != ETS_OK) {
@@ -148,14 +181,7 @@ static ets_status execute(ets_module *module, ets_module_entry *entry, const ets
     }
     uint32_t code =
         ets_engine_execute(module->engine, entry->loaded, &module->call.chain, &module->call.instruction);
-    if (code) {
-        return fail_to_execute(module, code);
-    }
-    for (size_t i = 0; i < entry->method.output_count; i++) {
-        ets_engine_get_output(entry->loaded, i, &entry->outputs[i], &entry->output_layouts[i]);
-    }
-    module->last_run = entry;
-    return ETS_OK;
+    return code ? fail_to_execute(module, code) : take_outputs(module, entry, call->row_major_outputs);
 }
 
 ets_status ets_module_run(ets_module *module, const ets_module_call *call, ets_module_error *error) {

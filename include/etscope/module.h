@@ -38,8 +38,9 @@ typedef struct ets_module_error {
     ets_log_entry logs[ETS_MODULE_ERROR_LOGS];
 } ets_module_error;
 
-/* Writes the whole report as text: code, message, and a line for each log entry. Like snprintf, it cuts
- * the text to fit, ends it with NUL, and returns the length that all of it needs. */
+/* Writes the whole report as text: code, message, and a line for each log entry, with control characters
+ * spelled out. Like snprintf, it cuts the text to fit, ends it with NUL, and returns the length that all of
+ * it needs. */
 ETS_API size_t ets_module_error_format(const ets_module_error *error, char *text, size_t capacity);
 
 #define ETS_MODULE_LOG_CAPACITY 64
@@ -71,12 +72,11 @@ typedef struct ets_module_config {
     /* Fixed pools for ExecuTorch's method and temporary allocators, as firmware has. 0 uses the heap. */
     size_t method_pool_size;
     size_t temporary_pool_size;
-    bool tracing_off; /* Start as after ets_module_set_tracing(module, false). */
     /* Keep the lines that this module's calls log from the handler that was there (stderr, logcat). */
     bool quiet;
 } ets_module_config;
 
-/* Checks the program and reads its list of methods. On failure `*module` is NULL. */
+/* Checks the program and reads its list of methods. Tracing starts on. On failure `*module` is NULL. */
 ETS_API ets_status ets_module_open(ets_module **module, const ets_module_config *config,
                                    ets_module_error *error);
 
@@ -100,7 +100,7 @@ typedef struct ets_module_value {
     int64_t integer; /* Of an int or a bool. */
     double real;
     /* An input may have any order of dimensions, and is converted to the method's. An output always has
-     * strides, which are not row-major if the model was exported channels-last. */
+     * strides, which need not be row-major unless the call asked for that. */
     ets_tensor_view tensor;
     size_t data_size; /* The bytes at `tensor.data`, which must be exactly what its type and sizes need. */
 } ets_module_value;
@@ -131,7 +131,9 @@ typedef struct ets_module_call {
     const char *method;             /* NULL means "forward". */
     const ets_module_value *inputs; /* Copied, and never written to. */
     size_t input_count;
-    bool warmup; /* Record the run, but leave it out of statistics. */
+    bool warmup;            /* Record the run, but leave it out of statistics. */
+    bool row_major_outputs; /* Copy any output that the model leaves in another order, such as channels-last.
+                             */
     bool has_bundled_input;
     int32_t bundled_input; /* Which of a bundled program's test cases the inputs are. */
 } ets_module_call;

@@ -71,6 +71,18 @@ static void a_missing_backend_is_named(void **state) {
     ets_module_close(module, NULL);
 }
 
+static void the_reports_text_spells_out_control_characters(void **state) {
+    ets_module *module = open_changed_demo(*state, "XnnpackBackend", "\x1b[2J\n\xc2\x9b\xc2\xb5_Name");
+    assert_int_equal(run(module, NULL, DEMO_INPUT), ETS_MODEL_FAILED);
+    char text[4096];
+    size_t length = ets_module_error_format(&failure, text, sizeof text);
+    assert_contains(text, "needs the backend \\x1b[2J\\x0a\\u009b\xc2\xb5_Name, which");
+    assert_contains(text, "Backend \\x1b[2J");
+    assert_null(strchr(text, '\x1b'));
+    assert_int_equal(ets_module_error_format(&failure, NULL, 0), length);
+    ets_module_close(module, NULL);
+}
+
 static void trying_again_to_load_takes_no_more_memory(void **state) {
     ets_module *module = open_changed_demo(*state, "aten::cumsum", "aten::nosuch");
     ets_module_set_tracing(module, false);
@@ -177,6 +189,16 @@ static void wrong_inputs_are_described(void **state) {
     ets_module_close(module, NULL);
 }
 
+static void an_input_of_no_known_type_is_not_taken_for_the_exported_value(void **state) {
+    (void)state;
+    ets_module *module = open_path(DATA "methods.pte");
+    ets_module_value inputs[] = {FLOATS(((float[]){1, 2}), 2), {.type = ETS_RECORD_FLOAT, .real = 7}};
+    ets_module_call call = {sizeof call, "scaled", inputs, 2};
+    assert_int_equal(ets_module_run(module, &call, &failure), ETS_INVALID_ARGUMENT);
+    assert_contains(failure.message, "input 1 has an unknown type");
+    ets_module_close(module, NULL);
+}
+
 static void the_first_error_outlasts_routine_lines(void **state) {
     assert_non_null(dlopen(FAULTY_KERNEL, RTLD_NOW));
     ets_module *module = open_changed_demo(*state, "aten::cumsum", "test::cumsum");
@@ -230,10 +252,12 @@ int main(void) {
         TEST(an_index_out_of_range_is_traced_to_its_instruction),
         TEST(a_missing_operator_is_named),
         TEST(a_missing_backend_is_named),
+        TEST(the_reports_text_spells_out_control_characters),
         TEST(trying_again_to_load_takes_no_more_memory),
         TEST(missing_weights_and_methods_are_named),
         TEST(unreadable_files_are_named),
         TEST(wrong_inputs_are_described),
+        TEST(an_input_of_no_known_type_is_not_taken_for_the_exported_value),
         TEST(the_first_error_outlasts_routine_lines),
         TEST(lines_are_passed_on_unless_it_is_quiet),
     };

@@ -52,6 +52,22 @@ static void converts_an_input_to_the_methods_layout(void **state) {
     ets_module_close(module, NULL);
 }
 
+static void gives_row_major_outputs_if_asked(void **state) {
+    (void)state;
+    ets_module *module = open_path(DATA "methods.pte");
+    const float planes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
+    ets_module_value input = FLOATS(planes, 1, 2, 2, 3);
+    ets_module_call call = {sizeof call, "channels_last", &input, 1, .row_major_outputs = true};
+    for (int again = 0; again < 2; again++) {
+        assert_int_equal(ets_module_run(module, &call, NULL), ETS_OK);
+        assert_memory_equal(ets_module_output_at(module, 0)->tensor.strides, ((int64_t[]){12, 6, 3, 1}), 32);
+        for (size_t i = 0; i < 12; i++) {
+            assert_true(output_floats(module)[i] == 2 * planes[i]);
+        }
+    }
+    ets_module_close(module, NULL);
+}
+
 static void takes_dynamic_shapes_and_scalars(void **state) {
     (void)state;
     ets_module *module = open_path(DATA "methods.pte");
@@ -127,8 +143,9 @@ static void fingerprints_leave_out_the_weights(void **state) {
 }
 
 static void switches_what_it_records(void **state) {
-    ets_module *module = open_with((ets_module_config){.path = DATA "unplanned.pte", .tracing_off = true});
+    ets_module *module = open_path(DATA "unplanned.pte");
     const float pair[] = {1, 2};
+    ets_module_set_tracing(module, false);
     assert_int_equal(run(module, NULL, FLOATS(pair, 2)), ETS_OK);
     assert_int_equal(ets_module_save_etdump(module, ((fixture *)*state)->path, &failure), ETS_NOT_FOUND);
 
@@ -153,6 +170,18 @@ static void switches_what_it_records(void **state) {
     assert_int_equal(ets_module_save_etdump(module, ((fixture *)*state)->path, &failure), ETS_OK);
     assert_false(read_trace(*state).tracks.items[0].is_journal);
     assert_int_equal(read_trace(*state).blocks.count, 3);
+    ets_module_close(module, NULL);
+}
+
+static void its_recorder_can_be_reset_between_runs(void **state) {
+    ets_module *module = open_path(DATA "lookup.pte");
+    assert_int_equal(run(module, NULL, FLOATS(one, 1)), ETS_OK);
+    ets_recorder_reset(ets_module_recorder(module));
+    assert_int_equal(run(module, NULL, FLOATS(one, 1)), ETS_OK);
+
+    ets_trace trace = saved_trace(*state, module);
+    assert_int_equal(trace.blocks.count, 1);
+    assert_string_equal(ets_trace_name(&trace, trace.events.items[0].name), "native_call_add.out");
     ets_module_close(module, NULL);
 }
 
@@ -219,12 +248,14 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(lists_methods_and_inputs),
         TEST(converts_an_input_to_the_methods_layout),
+        TEST(gives_row_major_outputs_if_asked),
         TEST(takes_dynamic_shapes_and_scalars),
         TEST(gives_memory_to_unplanned_inputs_and_outputs),
         TEST(reads_external_weights_beside_a_program_in_memory),
         TEST(names_and_flags_its_runs),
         TEST(fingerprints_leave_out_the_weights),
         TEST(switches_what_it_records),
+        TEST(its_recorder_can_be_reset_between_runs),
         TEST(keeps_the_latest_runs_in_a_mapped_ring),
         TEST(pools_of_the_measured_sizes_are_just_enough),
         TEST(changes_the_thread_pool_only_when_no_module_uses_it),

@@ -16,7 +16,7 @@ _Static_assert(sizeof(jlong) == sizeof(int64_t), "sizes are copied as they are")
 static struct {
     jclass native, slot, byte_array, out_of_memory;
     jmethodID failure, new_slot;
-    jfieldID type, integer, real, scalar_type, sizes, strides, data;
+    jfieldID type, integer, real, scalar_type, sizes, data;
 } java;
 
 /* The memory of one native call, which is freed together. */
@@ -183,7 +183,6 @@ static jobject new_slot(JNIEnv *env, const ets_module_value *value) {
     (*env)->SetIntField(env, slot, java.scalar_type, tensor->scalar_type);
     bool filled = value->type != ETS_MODULE_TENSOR ||
                   (set_field(env, slot, java.sizes, new_longs(env, tensor->sizes, tensor->rank)) &&
-                   set_field(env, slot, java.strides, new_longs(env, tensor->strides, tensor->rank)) &&
                    set_field(env, slot, java.data, new_bytes(env, tensor->data, value->data_size)));
     return filled ? slot : NULL;
 }
@@ -206,8 +205,7 @@ static bool succeeded(call *self, ets_status status, const ets_module_error *err
         return true;
     }
     JNIEnv *env = self->env;
-    char nothing;
-    size_t size = ets_module_error_format(error, &nothing, 1) + 1;
+    size_t size = ets_module_error_format(error, NULL, 0) + 1;
     char *text = allocate(self, size, 1);
     if (text) {
         ets_module_error_format(error, text, size);
@@ -279,7 +277,7 @@ static void load(JNIEnv *env, jclass owner, jlong module, jbyteArray method) {
 static jobjectArray run(JNIEnv *env, jclass owner, jlong module, jbyteArray method, jobjectArray inputs) {
     (void)owner;
     call self = {.env = env};
-    ets_module_call request = {.size = sizeof request};
+    ets_module_call request = {.size = sizeof request, .row_major_outputs = true};
     ets_module_error error = {.size = sizeof error};
     request.method = copy_bytes(&self, method);
     request.inputs = request.method ? copy_inputs(&self, inputs, &request.input_count) : NULL;
@@ -336,8 +334,7 @@ static const struct {
 } slot_fields[] = {
     {&java.type, "type", "I"},    {&java.integer, "integer", "J"},
     {&java.real, "real", "D"},    {&java.scalar_type, "scalarType", "I"},
-    {&java.sizes, "sizes", "[J"}, {&java.strides, "strides", "[J"},
-    {&java.data, "data", "[B"},
+    {&java.sizes, "sizes", "[J"}, {&java.data, "data", "[B"},
 };
 
 static bool find_members(JNIEnv *env) {

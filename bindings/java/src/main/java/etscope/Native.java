@@ -20,7 +20,6 @@ final class Native {
     double real;
     int scalarType;
     long[] sizes;
-    long[] strides; // Only of an output.
     byte[] data;
   }
 

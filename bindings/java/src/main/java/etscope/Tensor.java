@@ -85,8 +85,7 @@ public final class Tensor {
   }
 
   static Tensor from(Native.Slot slot) {
-    DType type = DType.withNumber(slot.scalarType);
-    return new Tensor(type, slot.sizes, isRowMajor(slot) ? slot.data : toRowMajor(slot, type.size));
+    return new Tensor(DType.withNumber(slot.scalarType), slot.sizes, slot.data);
   }
 
   /** A negative size stands for elements that were null. */
@@ -105,30 +104,6 @@ public final class Tensor {
           givenBytes + " bytes do not make a tensor of " + type + " " + Arrays.toString(sizes));
     }
     return new Tensor(type, sizes, new byte[(int) givenBytes]);
-  }
-
-  private static boolean isRowMajor(Native.Slot slot) {
-    long stride = 1;
-    for (int axis = slot.sizes.length - 1; axis >= 0; stride *= slot.sizes[axis--]) {
-      if (slot.sizes[axis] > 1 && slot.strides[axis] != stride) {
-        return false;
-      }
-    }
-    return true;
-  }
-
-  /** For a model that was exported channels-last. */
-  private static byte[] toRowMajor(Native.Slot slot, int elementSize) {
-    byte[] ordered = new byte[slot.data.length];
-    for (int element = 0; element < ordered.length / elementSize; element++) {
-      long stored = 0;
-      long rest = element;
-      for (int axis = slot.sizes.length - 1; axis >= 0; rest /= slot.sizes[axis--]) {
-        stored += rest % slot.sizes[axis] * slot.strides[axis];
-      }
-      System.arraycopy(slot.data, (int) stored * elementSize, ordered, element * elementSize, elementSize);
-    }
-    return ordered;
   }
 
   private ByteBuffer buffer() {
