@@ -7,6 +7,7 @@ import re
 import zipfile
 
 import pytest
+from etscope import Inspector
 from markdown_it import MarkdownIt
 from support import etdump, paths
 from support.browser import chromium, opened
@@ -182,3 +183,32 @@ def test_the_inspectors_tsv_keeps_names_as_text(etscope, tmp_path):
     assert hostile.startswith(f"'={MARK}(1)")
     assert not CONTROL.search(hostile) and not UNSEEN.search(hostile)
     assert ordinary == step
+
+
+def test_pythons_inspector_saves_and_prints_names_as_the_command_does(etscope, tmp_path):
+    letters = "".join(map(chr, range(1, 0x2100)))
+    names = [NAME, " -1", "@a", "a=b", "+a", "+EthosUBackend::run", " +EthosUBackend::run", letters]
+
+    def inspect(names):
+        spans = (etdump.span(name, at, at + 1, at) for at, name in enumerate(names))
+        trace = etdump.write(tmp_path / "trace.etdp", [etdump.execution(0, 1000, *spans)])
+        printed = etscope("inspect", "--etdump_path", trace, "--tsv_path", tmp_path / "command.tsv").stdout
+        return Inspector(trace), printed
+
+    inspector, _ = inspect(names)
+    inspector.save_data_to_tsv(tmp_path / "python.tsv")
+    assert (tmp_path / "python.tsv").read_bytes() == (tmp_path / "command.tsv").read_bytes()
+    assert inspector.to_dataframe()["event_name"].tolist()[:-1] == names
+
+    inspector, printed = inspect([NAME])
+    inspector.print_data_tabular(grid := io.StringIO())
+    assert grid.getvalue() == printed
+
+
+def test_what_a_metadata_parser_returns_stays_text(files):
+    inspector = Inspector(*files["ETDUMP"], delegate_metadata_parser=lambda runs: {NAME: runs[0].decode()})
+    inspector.save_data_to_tsv(table := io.StringIO(), include_delegate_debug_data=True)
+    titles, first, *_ = csv.reader(io.StringIO(table.getvalue()), delimiter="\t")
+    for cell in (titles[-1], first[-1]):
+        assert cell.startswith(f"'={MARK}(1)")
+        assert not CONTROL.search(cell) and not UNSEEN.search(cell)

@@ -44,6 +44,7 @@ def python(code, *arguments, **options):
 
 def test_structs_match_the_headers(tmp_path):
     checks = [f"#include <etscope/analysis/{name}.h>" for name in ("events", "inspect", "report")]
+    checks += ["#include <etscope/host.h>", "#include <etscope/record_values.h>"]
     for name, struct in vars(_structs).items():
         if (
             isinstance(struct, type)
@@ -60,6 +61,8 @@ def test_structs_match_the_headers(tmp_path):
         f"ETS_SCALE_{(name or 'default').upper()}": i for i, name in enumerate(_structs.TIME_SCALES)
     }
     constants |= {f"ETS_INSPECTED_{kind.name}": kind.value for kind in _structs.InspectedKind}
+    constants |= {f"ETS_RECORD_{kind.name}": kind.value for kind in _structs.Record}
+    constants |= {f"ETS_{name}": value for name, value in vars(_structs).items() if type(value) is int}
     checks += [f'_Static_assert({name} == {number}, "");' for name, number in constants.items()]
     assert len(checks) > 150
     (tmp_path / "checks.c").write_text("\n".join(checks))

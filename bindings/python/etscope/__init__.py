@@ -3,10 +3,10 @@
 `load` opens traces for reports and event columns. `Inspector` replaces ExecuTorch's class of that name.
 """
 
+from etscope._event import Event, EventBlock, PerfData, TimeScale
+from etscope._inspector import Inspector
 from etscope._library import EtscopeError, EtscopeWarning
-from etscope.event import Event, EventBlock, PerfData, TimeScale
-from etscope.inspector import Inspector
-from etscope.profile import Profile, load
+from etscope._profile import Profile, load
 
 __all__ = [
     "EtscopeError",

@@ -5,14 +5,14 @@ import functools
 import sys
 import warnings
 from collections.abc import Iterable
-from ctypes import POINTER, c_char_p, c_int, c_size_t, c_void_p
+from ctypes import POINTER, c_char_p, c_int, c_int32, c_size_t, c_uint32, c_void_p
 from pathlib import Path
 from typing import Any
 
 from etscope import _structs as c
-from etscope._structs import Error as Error
+from etscope._text import for_terminal, text
 
-_HANDLE_OUT, _ERROR = POINTER(c_void_p), POINTER(Error)
+_HANDLE_OUT, _ERROR = POINTER(c_void_p), POINTER(c.Error)
 
 # Each function's result type, then its arguments'.
 _PROTOTYPES: dict[str, tuple[Any, ...]] = {
@@ -28,6 +28,14 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "ets_inspection_block_at": (POINTER(c.InspectedBlock), c_void_p, c_size_t),
     "ets_inspection_warning_at": (c_char_p, c_void_p, c_size_t),
     "ets_inspected_value_copy": (None, c_void_p, c_void_p),
+    "ets_recorder_open": (c_int, _HANDLE_OUT, c_void_p, POINTER(c.HostConfig), _ERROR),
+    "ets_recorder_close": (c_int, c_void_p, _ERROR),
+    "ets_name_intern": (c_uint32, c_void_p, c_char_p),
+    "ets_run_begin": (None, c_void_p, c_uint32, c_uint32, c_uint32),
+    "ets_run_end": (None, c_void_p),
+    "ets_span_begin": (c_uint32, c_void_p, c_uint32, c_int32, c_int32),
+    "ets_span_end": (None, c_void_p, c_uint32),
+    "ets_record_value": (c_int, c_void_p, c_void_p, POINTER(c.ValueView)),
 }
 
 
@@ -61,32 +69,15 @@ def library() -> ctypes.CDLL:
     raise ImportError(f"{name} is not in {package}; install etscope with pip, or run make in its checkout")
 
 
-def text(stored: bytes) -> str:
-    return stored.decode(errors="backslashreplace")
-
-
-def optional_text(stored: bytes | None) -> str | None:
-    return None if stored is None else text(stored)
-
-
-def _printable(message: str) -> str:
-    """A message may quote a file, and ends up in a terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)
-
-
-def check(status: int, error: Error) -> None:
-    if status:
-        position = None if error.position < 0 else error.position
-        raise EtscopeError(_printable(text(error.message)), status, position)
-
-
 def call(function: str, *arguments: object) -> None:
     """Calls a function whose last parameter is an ets_error."""
-    error = Error()
-    check(getattr(library(), function)(*arguments, error), error)
+    error = c.Error()
+    if status := getattr(library(), function)(*arguments, error):
+        position = None if error.position < 0 else error.position
+        raise EtscopeError(for_terminal(text(error.message)), status, position)
 
 
 def warn(messages: Iterable[str]) -> None:
     """Blames the caller of the caller."""
     for message in messages:
-        warnings.warn(_printable(message), EtscopeWarning, stacklevel=3)
+        warnings.warn(for_terminal(message), EtscopeWarning, stacklevel=3)

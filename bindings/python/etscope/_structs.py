@@ -25,6 +25,9 @@ WarnFunction = CFUNCTYPE(None, c_void_p, c_char_p)
 FORMAT_JSON = 1
 GROUPINGS = ("op", "instruction", "module", "class", "source", "backend", "run")
 TIME_SCALES = (None, "ns", "us", "ms", "s", "cycles")
+MAX_TENSOR_RANK = 16
+NO_CHAIN = -1
+RECORD_OUTPUT, RECORD_DELEGATED = 1, 2
 
 
 class InspectedKind(IntEnum):
@@ -34,6 +37,15 @@ class InspectedKind(IntEnum):
     DOUBLE = 3
     TENSOR = 4
     LIST = 5
+
+
+class Record(IntEnum):
+    """A recorded value's types."""
+
+    INT = 1
+    BOOL = 2
+    DOUBLE = 4
+    TENSOR = 5
 
 
 class Error(Structure):
@@ -176,4 +188,40 @@ class InspectedBlock(Structure):
         ("outputs", c_void_p),
         ("reference_outputs", c_void_p),
         ("test_case", c_size_t),
+    )
+
+
+class HostConfig(Structure):
+    _fields_ = (
+        ("size", c_uint32),
+        ("path", c_char_p),
+        ("keep_crashed", c_bool),
+        ("stream", c_void_p),
+        ("stream_context", c_void_p),
+    )
+
+
+class TensorView(Structure):
+    _fields_ = (
+        ("scalar_type", c_int32),
+        ("rank", c_uint32),
+        ("sizes", POINTER(c_int64)),
+        ("strides", POINTER(c_int64)),
+        ("data", c_void_p),
+    )
+
+
+class ValueView(Structure):
+    _fields_ = (
+        ("size", c_uint32),
+        ("type", c_uint32),
+        ("flags", c_uint32),
+        ("chain", c_int32),
+        ("instruction", c_int32),
+        ("delegate_id", c_int32),
+        ("delegate_name", c_char_p),
+        ("integer", c_int64),
+        ("real", c_double),
+        ("tensors", POINTER(TensorView)),
+        ("tensor_count", c_size_t),
     )

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from etscope._library import library, text
+from etscope._library import library
 from etscope._structs import InspectedKind, InspectedValue
+from etscope._text import text
 
 
 def _torch_tensor(address: int, type_name: str, sizes: list[int], byte_count: int) -> Any:

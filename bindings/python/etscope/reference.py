@@ -19,7 +19,8 @@ from torch.export.graph_signature import InputKind, OutputKind
 from torch.fx._pytree import tree_flatten_spec
 from torch.utils._pytree import tree_unflatten
 
-from etscope._reference_files import Graph, Journal, is_recordable, operator_name
+from etscope._graph import Graph, operator_name
+from etscope._journal import Journal, is_recordable
 
 __all__ = ["save_reference"]
 

@@ -4,7 +4,6 @@ import ctypes
 import functools
 import itertools
 import os
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,10 +11,11 @@ from enum import Enum
 from typing import IO, TYPE_CHECKING, Any, NoReturn, Protocol, runtime_checkable
 
 from etscope import _structs as c
-from etscope._library import library, optional_text, text, warn
+from etscope._event import Event, EventBlock, MetadataParser, ModuleStack, PerfData, TimeScale, dataframe
+from etscope._library import library, warn
+from etscope._profile import File, Profile
+from etscope._text import for_spreadsheet, for_terminal, optional_text, text
 from etscope._values import read_value
-from etscope.event import Event, EventBlock, MetadataParser, ModuleStack, PerfData, TimeScale, dataframe
-from etscope.profile import File, Profile
 
 if TYPE_CHECKING:
     import pandas
@@ -31,9 +31,6 @@ _REPLACEMENTS = {
     "op_graph_dict": "ExecuTorch's parse_etrecord",
     "get_vgf_neural_statistics": "ExecuTorch's parser on each event's raw_delegate_debug_metadatas",
 }
-
-# Names come from a file, and must not steer the terminal.
-_VISIBLE_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) != "\n"}
 
 
 @runtime_checkable
@@ -150,6 +147,20 @@ def _counted_events(block: EventBlock) -> Iterator[Event]:
             yield event
 
 
+def _escaped(table: "pandas.DataFrame", escape: Callable[[str], str]) -> "pandas.DataFrame":
+    """Names come from a file. Text within a list or a dict is safe already, since it is shown by its repr."""
+    import pandas
+
+    def safe(cell: Any) -> Any:
+        return escape(cell) if isinstance(cell, str) else cell
+
+    escaped = table.rename(columns=safe)
+    for position, (_, column) in enumerate(table.items()):
+        if column.dtype.kind == "O":
+            escaped.isetitem(position, pandas.Series(map(safe, column), dtype=object))
+    return escaped
+
+
 class Inspector:
     """A trace's events, grouped into `event_blocks` and joined with an ETRecord.
 
@@ -208,9 +219,12 @@ class Inspector:
         units = f" ({self._target_time_scale.value})" if include_units else ""
         return dataframe(self.event_blocks, units, include_delegate_debug_data)
 
-    def _printed_table(self, include_units: bool, include_delegate_debug_data: bool) -> "pandas.DataFrame":
+    def _printed_table(
+        self, include_units: bool, include_delegate_debug_data: bool, escape: Callable[[str], str]
+    ) -> "pandas.DataFrame":
         table = self.to_dataframe(include_units, include_delegate_debug_data).drop(columns=_UNPRINTED_COLUMNS)
-        return table.loc[["OPERATOR_CALL" not in name for name in table["event_name"]]].reset_index(drop=True)
+        table = table.loc[["OPERATOR_CALL" not in name for name in table["event_name"]]]
+        return _escaped(table.reset_index(drop=True), escape)
 
     def print_data_tabular(
         self,
@@ -221,9 +235,8 @@ class Inspector:
         """Prints a box grid, without the OPERATOR_CALL rows and the bulky columns."""
         from tabulate import tabulate
 
-        table = self._printed_table(include_units, include_delegate_debug_data)
-        grid = tabulate(table, headers="keys", tablefmt="fancy_grid")
-        print(grid.translate(_VISIBLE_CONTROLS), file=file or sys.stdout)
+        table = self._printed_table(include_units, include_delegate_debug_data, for_terminal)
+        print(tabulate(table, headers="keys", tablefmt="fancy_grid"), file=file)
 
     def save_data_to_tsv(
         self,
@@ -231,8 +244,9 @@ class Inspector:
         include_units: bool = True,
         include_delegate_debug_data: bool = False,
     ) -> None:
-        """Saves what `print_data_tabular` prints, with every digit."""
-        self._printed_table(include_units, include_delegate_debug_data).to_csv(file, sep="\t")
+        """Saves what `print_data_tabular` prints, with every digit, and with no cell a formula."""
+        table = self._printed_table(include_units, include_delegate_debug_data, for_spreadsheet)
+        table.to_csv(file, sep="\t")
 
     def find_total_for_module(self, module_name: str) -> float:
         """The summed averages, over all blocks, of events in a module whose name contains `module_name`."""

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from etscope import _structs as c
-from etscope._library import call, library, text, warn
+from etscope._library import call, library, warn
+from etscope._text import text
 
 File = str | os.PathLike[str] | bytes | bytearray | memoryview
 """A path, or a file's content."""
