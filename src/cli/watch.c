@@ -18,6 +18,7 @@ static void report_fault(int signal) {
     (void)signal;
     static const uint8_t unknown[] = "etscope: an input could no longer be read\n";
     const watched_file *file = watched;
+    /* NOLINTNEXTLINE(bugprone-signal-handler): it calls only stat. */
     while (file && !ets_was_rewritten(&file->stamp)) {
         file = file->next;
     }

@@ -68,7 +68,7 @@ static void begin_value(ets_json *json, const char *key) {
     at += json->needs_comma;
     if (key) {
         *at = '"';
-        memcpy(at + 1, key, length);
+        memcpy(at + 1, key, length + 1);
         at[length + 1] = '"';
         at[length + 2] = ':';
         at += length + 3;
