@@ -30,11 +30,24 @@ endif()
 
 if(ETSCOPE_DEVELOPER)
   enable_testing()
-  file(GLOB lists CONFIGURE_DEPENDS examples/*/CMakeLists.txt bindings/*/CMakeLists.txt
-       bench/*/CMakeLists.txt tests/*/CMakeLists.txt)
+  find_package(cmocka CONFIG QUIET) # Only the targets that run tests install it.
+  set(folders tests)
+  if(NOT ETSCOPE_SANITIZE)
+    list(APPEND folders examples bindings bench)
+  endif()
+  list(TRANSFORM folders APPEND /*/CMakeLists.txt)
+  file(GLOB lists CONFIGURE_DEPENDS ${folders})
   foreach(list IN LISTS lists)
     cmake_path(GET list PARENT_PATH folder)
     add_subdirectory(${folder})
+  endforeach()
+
+  # What a plain `make` builds.
+  add_custom_target(products)
+  foreach(product IN ITEMS etscope_cli etscope_runner etscope_shared etscope_jni)
+    if(TARGET ${product})
+      add_dependencies(products ${product})
+    endif()
   endforeach()
 endif()
 

@@ -13,7 +13,7 @@ BIOME = cd src/views/html && npx --yes @biomejs/biome@2.6.9 check --error-on-war
 
 all: .venv/build.done
 	@test -e build/build.ninja || $(BIN)/cmake --preset release --log-level=WARNING
-	@$(BIN)/cmake --build build --parallel $(JOBS) --target etscope_cli etscope_runner etscope_shared
+	@$(BIN)/cmake --build build --parallel $(JOBS) --target products
 
 analyser:
 	@tools/system-packages.sh analyser
@@ -74,6 +74,7 @@ fuzz: all
 clean:
 	rm -rf build
 
+# Configures again, to find the packages that the tests have just installed. Nothing is compiled twice.
 everything: all .venv/test.done
 	$(BIN)/cmake --preset release --log-level=WARNING
 	$(BIN)/cmake --build build --parallel $(JOBS)

@@ -1,5 +1,5 @@
 # libetscope_jni, the native half of the Java binding. Maven builds the other half.
-if(NOT TARGET etscope::executorch OR ETSCOPE_SANITIZE)
+if(NOT TARGET etscope::executorch)
   return()
 endif()
 

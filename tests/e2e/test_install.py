@@ -115,6 +115,13 @@ def test_pkg_config(libraries, tmp_path):
         assert run(tmp_path / "main", TRACE, paths.DATA / "lookup.pte", env=environment) == CONSUMER_OUTPUT
 
 
+def test_a_plain_make_needs_none_of_the_tests_packages(tmp_path):
+    absent = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{package}=ON" for package in ("cmocka", "JNI")]
+    run(BIN / "cmake", "--preset", "release", "-B", tmp_path, *absent, cwd=paths.ROOT)
+    steps = run(BIN / "ninja", "-C", tmp_path, "-t", "commands", "products")
+    assert "-o etscope-runner" in steps and "/tests/" not in steps
+
+
 def test_the_recorder_alone_as_a_subdirectory(etscope, tmp_path):
     build(
         CONSUMER / "subdirectory",

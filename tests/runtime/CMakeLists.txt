@@ -1,8 +1,7 @@
 # Tests on the real runtime, and the programs that the end-to-end tests run.
-if(NOT TARGET etscope_kernels)
+if(NOT cmocka_FOUND OR NOT TARGET etscope_kernels)
   return()
 endif()
-find_package(cmocka CONFIG REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_library(faulty_kernel SHARED faulty_kernel.cpp)
@@ -22,7 +21,6 @@ target_link_libraries(tracer_test PRIVATE executorch::etdump)
 target_compile_definitions(module_failures_test PRIVATE FAULTY_KERNEL="$<TARGET_FILE:faulty_kernel>")
 add_dependencies(module_failures_test faulty_kernel)
 
-# It takes the C++ glue from the library, which must therefore be free of AddressSanitizer.
 if(NOT ETSCOPE_SANITIZE)
   include(../thread_sanitizer.cmake)
   etscope_thread_test(module_threads_test ${PROJECT_SOURCE_DIR}/executorch/module/*.c)

@@ -1,4 +1,6 @@
-find_package(cmocka CONFIG REQUIRED)
+if(NOT cmocka_FOUND)
+  return()
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.c)
 foreach(source IN LISTS sources)
