@@ -120,19 +120,28 @@ ets_status runner_open_feed(runner_job *job, const ets_plan *plan, runner_feed *
     return ETS_OK;
 }
 
+/* A number that is not whole becomes a double, whatever the method takes, so that it is refused as one. */
+static void read_scalar(const ets_trace_tensor *scalars, size_t row, ets_module_value *value) {
+    ets_elements elements;
+    ets_resolve_tensor(scalars, (ets_bytes){0}, &elements);
+    ets_read_elements(&elements, row, 1, &value->real);
+    double real = value->real;
+    if (scalars->shape.type == ETS_INT64) {
+        ets_copy_elements(&elements, row, 1, &value->integer); /* A double would round it. */
+    } else if (real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real) {
+        value->integer = (int64_t)real;
+    } else {
+        value->type = ETS_MODULE_DOUBLE;
+    }
+}
+
 static ets_module_value series_value(const runner_series *series, size_t run) {
     ets_module_value value = series->first;
     size_t row = run % series->length;
     if (value.type == ETS_MODULE_TENSOR) {
         value.tensor.data = (const char *)value.tensor.data + row * value.data_size;
     } else if (value.type != ETS_MODULE_OTHER) {
-        ets_elements scalars;
-        ets_resolve_tensor(&series->scalars, (ets_bytes){0}, &scalars);
-        ets_read_elements(&scalars, row, 1, &value.real);
-        bool is_whole =
-            value.real >= -0x1p63 && value.real < 0x1p63 && value.real == (double)(int64_t)value.real;
-        value.type = is_whole ? value.type : ETS_MODULE_DOUBLE;
-        value.integer = is_whole ? (int64_t)value.real : 0;
+        read_scalar(&series->scalars, row, &value);
     }
     return value;
 }

@@ -97,6 +97,13 @@ def test_external_weights_scalars_and_layouts(outputs, tmp_path):
     np.testing.assert_array_equal(outputs(*methods, "channels_last", "--input", image)[0], 2 * np.load(image))
 
 
+def test_a_wide_integer_reaches_the_method_exactly(etscope, tmp_path):
+    pair, wide = npy(tmp_path / "pair.npy", [1, 2]), npy(tmp_path / "wide.npy", [3, 2**53 + 1], np.int64)
+    inputs = ["--input", pair, "--input", wide]
+    result = etscope("run", PROGRAMS / "methods.pte", "--method", "scaled", *inputs, status=1)
+    assert f"input 1 is the int {2**53 + 1}," in result.stderr
+
+
 @pytest.mark.parametrize("method", ["half", "dynamic"])
 def test_made_up_inputs_are_seeded(outputs, method):
     first, second = (outputs(PROGRAMS / "methods.pte", "--method", method)[0] for _ in range(2))
