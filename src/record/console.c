@@ -1,7 +1,8 @@
+/* Bytes as numbered lines of text. console_line.h gives a line's form. */
 #include <etscope/record_console.h>
 
 #include "record/console_line.h"
-#include "record/layout.h"
+#include "record/portable.h"
 
 typedef struct ETS_OVERLAY console_state {
     ets_write_fn print;
@@ -9,48 +10,51 @@ typedef struct ETS_OVERLAY console_state {
     uint32_t stream_line; /* The next number of each. */
     uint32_t file_line;
     uint8_t channel;
-    uint8_t held; /* Bytes of data in `packet`. */
-    uint8_t packet[ETS_LINE_PACKET_SIZE];
+    uint8_t held;                             /* Bytes of data in `packet`. */
+    uint8_t packet[ETS_LINE_PACKET_SIZE + 2]; /* With room for base64's zeros. */
 } console_state;
 
 _Static_assert(sizeof(console_state) <= sizeof(ets_console), "ets_console must hold the state");
 _Static_assert(ETS_CONSOLE_CHANNELS == ETS_LINE_CHANNEL_MASK + 1, "a line must hold the channel");
 
-/* Four bits a step: a table for eight would take 1 KB of flash. */
-static uint32_t packet_checksum(const uint8_t *data, size_t size) {
+/* Of at least one byte. Four bits a step: a table for eight would take 1 KB of flash. */
+static uint32_t packet_checksum(const uint8_t *data, const uint8_t *end) {
     static const uint32_t remainders[16] = {
         0x00000000, 0x1db71064, 0x3b6e20c8, 0x26d930ac, 0x76dc4190, 0x6b6b51f4, 0x4db26158, 0x5005713c,
         0xedb88320, 0xf00f9344, 0xd6d6a3e8, 0xcb61b38c, 0x9b64c2b0, 0x86d3d2d4, 0xa00ae278, 0xbdbdf21c,
     };
     uint32_t crc = UINT32_MAX;
-    for (size_t i = 0; i < size; i++) {
-        crc ^= data[i];
+    do {
+        crc ^= *data++;
         crc = (crc >> 4) ^ remainders[crc & 15];
         crc = (crc >> 4) ^ remainders[crc & 15];
-    }
+    } while (data != end);
     return ~crc;
 }
 
 static void put_packet_word(uint8_t *to, uint32_t word) {
-    for (int i = 0; i < 4; i++) {
-        to[i] = (uint8_t)(word >> (8 * i));
-    }
+    to[0] = (uint8_t)word;
+    to[1] = (uint8_t)(word >> 8);
+    to[2] = (uint8_t)(word >> 16);
+    to[3] = (uint8_t)(word >> 24);
 }
 
-static char *put_base64(char *to, const uint8_t *data, size_t size) {
+/* Takes at least one byte, and works in whole groups of three: the last is filled up with zeros. Returns the
+ * end of the digits that count. */
+static char *put_base64(char *to, uint8_t *data, size_t size) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    uint32_t bits = 0;
-    uint32_t count = 0;
-    for (size_t i = 0; i < size; i++) {
-        bits = bits << 8 | data[i];
-        for (count += 8; count >= 6; count -= 6) {
-            *to++ = digits[(bits >> (count - 6)) & 63];
-        }
-    }
-    if (count > 0) {
-        *to++ = digits[(bits << (6 - count)) & 63];
-    }
-    return to;
+    uint8_t *end = data + size;
+    end[0] = end[1] = 0;
+    do {
+        uint32_t bits = (uint32_t)data[0] << 16 | (uint32_t)data[1] << 8 | data[2];
+        to[0] = digits[bits >> 18];
+        to[1] = digits[bits >> 12 & 63];
+        to[2] = digits[bits >> 6 & 63];
+        to[3] = digits[bits & 63];
+        to += 4;
+        data += 3;
+    } while (data < end);
+    return to - (data - end);
 }
 
 /* A refused line uses up its number all the same, so that the reader sees the gap. */
@@ -58,7 +62,7 @@ static int print_console_line(console_state *console, uint32_t flags) {
     size_t size = ETS_LINE_HEADER_SIZE + (size_t)console->held;
     uint32_t number = (flags & ETS_LINE_OF_FILE) != 0 ? console->file_line++ : console->stream_line++;
     put_packet_word(console->packet, console->channel | flags | number << 8);
-    put_packet_word(console->packet + size, packet_checksum(console->packet, size));
+    put_packet_word(console->packet + size, packet_checksum(console->packet, console->packet + size));
     console->held = 0;
 
     char line[sizeof ETS_LINE_OPENING + ETS_LINE_DIGITS + 1];
@@ -74,8 +78,12 @@ static int print_console_line(console_state *console, uint32_t flags) {
 
 /* Prints each line as it fills, and holds the rest. */
 static int add_console_data(console_state *console, uint32_t flags, const uint8_t *data, size_t size) {
-    for (size_t i = 0; i < size; i++) {
-        console->packet[ETS_LINE_HEADER_SIZE + console->held++] = data[i];
+    while (size != 0) {
+        size_t taken = ets_smaller(size, ETS_LINE_DATA_SIZE - (size_t)console->held);
+        ets_copy_bytes(console->packet + ETS_LINE_HEADER_SIZE + console->held, data, taken);
+        console->held += (uint8_t)taken;
+        data += taken;
+        size -= taken;
         if (console->held == ETS_LINE_DATA_SIZE && print_console_line(console, flags) != 0) {
             return -1;
         }

@@ -40,6 +40,17 @@ static void a_stream_is_printed_at_once(void **state) {
                         "@ets[AwEAAObr8PW1FRLC]\n");
 }
 
+static void a_packet_may_end_anywhere_in_a_group_of_three(void **state) {
+    (void)state;
+    terminal screen = {0};
+    ets_console console;
+    ets_console_init(&console, 0, print, &screen);
+    for (size_t size = 3; size > 0; size--) {
+        assert_int_equal(ets_console_stream(&console, "\xff\xff\xff", size), 0);
+    }
+    assert_string_equal(screen.text, "@ets[AAAAAP///2z50p0]\n@ets[AAEAAP//7JqEMg]\n@ets[AAIAAP8b0ClB]\n");
+}
+
 static void pieces_of_a_file_share_lines_and_each_file_counts_from_zero(void **state) {
     (void)state;
     terminal screen = {0};
@@ -80,6 +91,7 @@ static void a_file_may_come_between_the_chunks_of_a_stream(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stream_is_printed_at_once),
+        cmocka_unit_test(a_packet_may_end_anywhere_in_a_group_of_three),
         cmocka_unit_test(pieces_of_a_file_share_lines_and_each_file_counts_from_zero),
         cmocka_unit_test(a_refused_line_leaves_a_gap_in_the_numbers),
         cmocka_unit_test(a_file_may_come_between_the_chunks_of_a_stream),
