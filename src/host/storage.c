@@ -45,7 +45,7 @@ static void *moved(const void *pointer, uintptr_t old_address, void *memory) {
 
 static bool next_chunk_growing(ets_state *state, size_t record_size) {
     host_recorder *host = state->context;
-    size_t used = (size_t)((uint8_t *)ets_chunk_tail(state) - (uint8_t *)host->memory);
+    size_t used = (size_t)(state->tail - (uint8_t *)host->memory);
     size_t needed = sizeof(ets_chunk) + record_size;
     size_t generous = needed + (host->size < MOST_GROWTH ? host->size : MOST_GROWTH);
     uintptr_t old_address = (uintptr_t)host->memory;
@@ -56,6 +56,8 @@ static bool next_chunk_growing(ets_state *state, size_t record_size) {
         state->top = moved(state->top, old_address, host->memory);
         state->top_limit = moved(state->top_limit, old_address, host->memory);
         state->chunk = moved(state->chunk, old_address, host->memory);
+        state->tail = moved(state->tail, old_address, host->memory);
+        state->tail_limit = moved(state->tail_limit, old_address, host->memory);
         state->end = (uint8_t *)host->memory + host->size;
     }
     return ets_next_chunk_in_line(state, record_size);
@@ -153,7 +155,7 @@ ets_status ets_recorder_open(ets_recorder **recorder, const ets_recorder_config 
 static ets_status finish_file(host_recorder *host, ets_error *error) {
     const ets_state *state = ets_state_of(&host->recorder);
     state->header->flags |= ETS_JOURNAL_CLOSED;
-    size_t used = (size_t)((uint8_t *)ets_chunk_tail(state) - (uint8_t *)host->memory);
+    size_t used = (size_t)(state->tail - (uint8_t *)host->memory);
     used = state->header->ring_chunks != 0 ? host->size : used;
     if (used / COMPACTING_RATIO < state->header->chunks_offset &&
         ets_journal_file_is_at(host->descriptor, host->path) &&

@@ -17,7 +17,7 @@ static size_t cost_of_newest_chunk(const ets_state *state) {
     size_t cost = 0;
     ets_cursor cursor;
     ets_record record;
-    for (ets_cursor_init(&cursor, state->chunk, ETS_FILL_BYTES(state->fill));
+    for (ets_cursor_init(&cursor, state->chunk, ETS_FILL_BYTES(state->chunk->fill));
          ets_cursor_next(&cursor, &record);) {
         uint32_t size = ets_dump_event_size(&record);
         cost += size != 0                           ? size + 4
@@ -29,19 +29,17 @@ static size_t cost_of_newest_chunk(const ets_state *state) {
 }
 
 static bool next_rationed_chunk(ets_state *state, size_t record_size) {
-    uint8_t *next = ets_chunk_tail(state);
     size_t cost = state->policy.etdump_cost + cost_of_newest_chunk(state);
-    size_t unused = (size_t)(state->end - next);
+    size_t unused = (size_t)(state->end - state->tail);
     size_t promised = cost + ETS_DUMP_FIXED_SIZE + ETS_DUMP_RUN_SIZE + state->names_size + sizeof(ets_chunk);
-    size_t dump_room = unused < INT32_MAX ? unused : INT32_MAX;
-    size_t allowed = dump_room < promised ? 0 : (dump_room - promised) / WORST_EXPANSION >> 3 << 3;
+    size_t dump_room = ets_smaller(unused, INT32_MAX);
+    size_t allowed = dump_room < promised ? 0 : ETS_ROUND_DOWN_8((dump_room - promised) / WORST_EXPANSION);
     if (allowed < record_size || state->header->stopped_at != 0) {
         return false;
     }
     state->policy.etdump_cost = cost;
-    ets_open_chunk(state, (ets_chunk *)next,
-                   sizeof(ets_chunk) + (allowed < MOST_RATION ? allowed : MOST_RATION));
-    return true;
+    return ets_open_chunk(state, (ets_chunk *)state->tail,
+                          sizeof(ets_chunk) + ets_smaller(allowed, MOST_RATION), state->header->sequence + 1);
 }
 
 ets_status ets_recorder_init_for_etdump(ets_recorder *recorder, const ets_recorder_config *config) {
@@ -49,17 +47,16 @@ ets_status ets_recorder_init_for_etdump(ets_recorder *recorder, const ets_record
     ets_recorder_config adjusted;
     ets_copy_config(&adjusted, config);
     if (adjusted.names_size == 0) {
-        size_t least =
-            adjusted.memory_size / 16 < MODEST_NAMES_SIZE ? adjusted.memory_size / 16 : MODEST_NAMES_SIZE;
-        size_t size = adjusted.memory_size / 32 < least ? least : adjusted.memory_size / 32;
-        adjusted.names_size = size < AMPLE_NAMES_SIZE ? (uint32_t)size : AMPLE_NAMES_SIZE;
+        size_t modest = ets_smaller(adjusted.memory_size / 16, MODEST_NAMES_SIZE);
+        size_t ample = ets_smaller(adjusted.memory_size / 32, AMPLE_NAMES_SIZE);
+        adjusted.names_size = (uint32_t)(ample < modest ? modest : ample);
     }
     ets_status status = ets_recorder_init(recorder, &adjusted);
     if (status == ETS_OK) {
         /* The first chunk gets no room, now or after a reset, so that all room is rationed. */
         state->header->chunk_size = sizeof(ets_chunk);
         state->next_chunk = next_rationed_chunk;
-        state->fill_limit = 0;
+        state->tail_limit = state->tail;
     }
     return status;
 }
@@ -68,7 +65,7 @@ ets_status ets_etdump_write_in_place(ets_recorder *recorder, void **data, size_t
     const ets_state *state = ets_state_of(recorder);
     uint8_t *start = NULL, *end = NULL;
     if (state->header != NULL && state->header->ring_chunks == 0) {
-        start = ets_chunk_tail(state);
+        start = state->tail;
         end = state->end;
     }
     ets_status status =

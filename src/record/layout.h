@@ -243,7 +243,8 @@ typedef struct ETS_OVERLAY ets_summary_record {
 _Static_assert(sizeof(ets_journal_header) == 176 && sizeof(ets_chunk) == 64 && sizeof(ets_open_span) == 24,
                "the journal's layout is fixed");
 
-#define ETS_ALIGN_8(size) (((size) + 7U) >> 3 << 3)
+#define ETS_ROUND_DOWN_8(size) ((size) >> 3 << 3)
+#define ETS_ALIGN_8(size) ETS_ROUND_DOWN_8((size) + 7U)
 
 /* A name is stored as a FlatBuffers string is: a length, the text, a NUL and padding to 4 bytes. */
 #define ETS_NAME_ENTRY_SIZE(length) (((length) + 8U) >> 2 << 2)

@@ -14,7 +14,7 @@ void ets_run_begin(ets_recorder *recorder, ets_name block, ets_name method, uint
     if (!ets_is_recording(state)) {
         return;
     }
-    uint32_t open = state->fill & ETS_FILL_DEPTH_MASK;
+    uint32_t open = ets_open_span_count(state);
     ets_position *position = &state->header->position;
     flags = (uint8_t)flags;
     uint64_t elapsed = ets_take_time(state) - position->time;

@@ -4,8 +4,7 @@
 void ets_pack_header(const ets_state *state, ets_journal_header *copy) {
     ets_copy_words(copy, state->header, sizeof *copy);
     copy->stack_offset = (uint32_t)sizeof *copy + copy->names_used;
-    copy->chunks_offset =
-        copy->stack_offset + (state->fill & ETS_FILL_DEPTH_MASK) * (uint32_t)sizeof(ets_open_span);
+    copy->chunks_offset = copy->stack_offset + ets_open_span_count(state) * (uint32_t)sizeof(ets_open_span);
     copy->ring_chunks = 0;
 }
 

@@ -2,10 +2,13 @@
  * saves few registers. `make footprint` counts the instructions. */
 #include "record/state.h"
 
-#define SERIAL_STEP (ETS_SPAN_KIND_MASK + 1)
+enum {
+    SERIAL_STEP = ETS_SPAN_KIND_MASK + 1,
+    SHORT_SIZE = sizeof(ets_small_record)
+};
 
-/* Makes the compiler finish computing `word` here. Left alone, it gathers a short span's tests at their end,
- * and on a 32-bit processor runs out of registers for what they need. */
+/* Makes the compiler finish computing `word` here. Left alone, it keeps what `word` is made of until it is
+ * used, and on a 32-bit processor runs out of registers. */
 #define SETTLE(word) __asm__ volatile("" : "+r"(word))
 
 typedef struct word_pair {
@@ -35,22 +38,24 @@ ETS_ALWAYS_INLINE word_pair subtract_pairs(word_pair to, word_pair from) {
 
 /* The others keep their order, and are hidden from a reader while they are torn. */
 ETS_NEVER_INLINE bool ets_raise_span(ets_state *state, ets_span span) {
-    uint32_t fill_below = state->fill;
+    uint32_t hidden = 0;
     ets_open_span *slot = state->top;
     do {
         if (slot == state->stack) {
             return false;
         }
-        fill_below--;
+        hidden++;
     } while ((--slot)->handle != span);
-    ets_publish_first(&state->chunk->fill, fill_below);
+    ets_word *fill = &state->chunk->fill;
+    uint32_t whole = *fill;
+    ets_publish_first(fill, whole - hidden);
     for (ets_word *word = (ets_word *)(slot + 1); word != (ets_word *)state->top; word++) {
-        ets_word *below = word - sizeof *slot / sizeof *word;
-        uint32_t rising = *below;
-        *below = *word;
+        ets_word *lower = word - sizeof *slot / sizeof *word;
+        uint32_t rising = *lower;
+        *lower = *word;
         *word = rising;
     }
-    ets_publish(&state->chunk->fill, state->fill);
+    ets_publish(fill, whole);
     return true;
 }
 
@@ -87,15 +92,11 @@ ets_span ets_span_begin(ets_recorder *recorder, ets_name name, int32_t chain, in
     slot->instruction = instruction;
     slot->identity = name;
     slot->start = ets_read_clock(state);
-    word_pair counters = load_pair(state, offsetof(ets_state, serial));
-    ets_span span = counters.first + SERIAL_STEP;
-    uint32_t fill = counters.second + 1;
     ets_chunk *chunk = state->chunk;
-    state->serial = span;
-    state->fill = fill;
-    slot->handle = span;
+    ets_span span = state->serial + SERIAL_STEP;
+    slot->handle = state->serial = span;
     state->top = slot + 1;
-    ets_publish(&chunk->fill, fill);
+    ets_publish(&chunk->fill, chunk->fill + 1);
     return span;
 }
 
@@ -104,62 +105,50 @@ ETS_ALWAYS_INLINE size_t excess(uint64_t value, unsigned bits) {
     return sizeof(size_t) == 8 ? (size_t)(value >> bits) : (size_t)(value >> 32) | (uint32_t)value >> bits;
 }
 
-ETS_ALWAYS_INLINE bool write_short_span(ets_state *state, ets_open_span *span, uint64_t end,
+/* Writes the span at `tail`, where there is room for it, and forgets it if it is `closed`. False, with
+ * nothing changed, if it needs the long form. */
+ETS_ALWAYS_INLINE bool write_short_span(ets_state *state, ets_open_span *span, uint64_t end, uint8_t *tail,
                                         uint32_t closed) {
-    uint32_t fill = state->fill;
-    if (ETS_UNLIKELY(fill >= state->fill_limit)) {
-        return false;
-    }
     ets_chunk *chunk = state->chunk;
     ets_position *position = &state->header->position;
     SETTLE(chunk);
     uint64_t duration = end - span->start, advance = end - position->time;
     size_t too_wide = excess(duration, ETS_SHORT_DURATION_BITS) | (size_t)(advance >> 32);
-    SETTLE(too_wide);
-
     word_pair tags = load_pair(span, offsetof(ets_open_span, identity));
     uint32_t identity = tags.first, gap;
     uint32_t head = (tags.second & ETS_SPAN_KIND_MASK) | identity << ETS_SHORT_IDENTITY_SHIFT;
     too_wide |= identity >> ETS_SHORT_IDENTITY_BITS;
-    SETTLE(too_wide);
-    SETTLE(head);
     if (__builtin_sub_overflow((uint32_t)advance, (uint32_t)duration, &gap)) {
         gap += (uint32_t)duration;
         head |= ETS_SHORT_FROM_END;
         SETTLE(head);
     }
+    if (ETS_UNLIKELY((too_wide | gap >> ETS_SHORT_GAP_BITS) != 0)) {
+        return false;
+    }
     head |= gap << ETS_SHORT_GAP_SHIFT;
-    too_wide |= gap >> ETS_SHORT_GAP_BITS;
-    SETTLE(too_wide);
     SETTLE(head);
 
     word_pair site = load_pair(span, offsetof(ets_open_span, chain));
     word_pair move = subtract_pairs(site, load_pair(position, offsetof(ets_position, chain)));
-    uint32_t step = move.second, too_far = move.first | step >> ETS_SHORT_STEP_BITS;
-    if (ETS_HAS_SYSTEM && ETS_UNLIKELY(too_far != 0) && site.first == (uint32_t)ETS_NO_CHAIN &&
-        site.second == 0) {
+    uint32_t step = move.second;
+    if (ETS_UNLIKELY((move.first | step >> ETS_SHORT_STEP_BITS) != 0)) {
+        if (!ETS_HAS_SYSTEM || site.first != (uint32_t)ETS_NO_CHAIN || site.second != 0) {
+            return false;
+        }
         step = ETS_SHORT_OUTSIDE;
         site.second = (uint32_t)position->instruction;
-        too_far = 0;
-    }
-    if (ETS_UNLIKELY((too_wide | too_far) != 0)) {
-        return false;
     }
     uint32_t value = step | (uint32_t)duration << ETS_SHORT_DURATION_SHIFT;
     position->instruction = (int32_t)site.second;
     position->time = end;
-    ((ets_stored_int *)(chunk + 1))[ETS_FILL_BYTES(fill) / 8] = (int64_t)((uint64_t)value << 32 | head);
+    *(ets_stored_int *)tail = (int64_t)((uint64_t)value << 32 | head);
+    state->tail = tail + SHORT_SIZE;
     if (closed) {
         state->top = span;
     }
-    ets_publish(&chunk->fill, state->fill = fill + ETS_FILL_OF_BYTES(sizeof(ets_small_record)) - closed);
+    ets_publish(&chunk->fill, chunk->fill + ETS_FILL_OF_BYTES(SHORT_SIZE) - closed);
     return true;
-}
-
-/* Whether there was no room for a short span, and now is. */
-ETS_ALWAYS_INLINE bool found_more_room(ets_state *state) {
-    size_t size = sizeof(ets_small_record);
-    return !ets_has_room(state, size) && state->next_chunk != NULL && state->next_chunk(state, size);
 }
 
 ETS_ALWAYS_INLINE ets_span_record *reserve_long_span(ets_state *state, const ets_open_span *span) {
@@ -167,37 +156,43 @@ ETS_ALWAYS_INLINE ets_span_record *reserve_long_span(ets_state *state, const ets
 }
 
 void ets_write_span(ets_state *state, ets_open_span *span, uint64_t end) {
-    while (ETS_UNLIKELY(!write_short_span(state, span, end, 0))) {
-        if (!found_more_room(state)) {
-            ets_finish_long_span(state, reserve_long_span(state, span), sizeof(ets_span_record), span, end,
-                                 0);
-            return;
-        }
+    if (ETS_UNLIKELY(!ets_make_room(state, SHORT_SIZE) ||
+                     !write_short_span(state, span, end, state->tail, 0))) {
+        ets_finish_long_span(state, reserve_long_span(state, span), sizeof(ets_span_record), span, end, 0);
     }
 }
 
-/* Returns the span if it only made room, so that the short form is worth another try. */
-ETS_NEVER_INLINE static ets_open_span *close_long(ets_state *state) {
-    if (found_more_room(state)) {
-        return state->top - 1;
-    }
+/* Ends the last open span at the time last read. */
+ETS_NEVER_INLINE static void close_long(ets_state *state) {
     ets_span_record *record = reserve_long_span(state, state->top - 1);
     ets_finish_long_span(state, record, sizeof *record, state->top - 1, state->now, 1);
-    return NULL;
 }
 
 void ets_span_end(ets_recorder *recorder, ets_span span) {
     ets_state *state = ets_state_of(recorder);
     ets_open_span *top = state->top;
-    if (ETS_UNLIKELY(top == state->stack || top[-1].handle != span) && !ets_raise_span(state, span)) {
+    uint8_t *tail = state->tail, *tail_limit = state->tail_limit;
+    if (top == state->stack) {
         return;
     }
-    uint64_t end = ets_read_clock(state);
-    for (ets_open_span *slot = top - 1; ETS_UNLIKELY(!write_short_span(state, slot, end, 1));
-         end = state->now) {
-        slot = close_long(state);
-        if (slot == NULL) {
+    if (ETS_UNLIKELY(top[-1].handle != span)) {
+        if (!ets_raise_span(state, span)) {
             return;
         }
+        top = state->top; /* Unchanged, but it lets the usual case run through with no jump. */
+    }
+    uint64_t end = ets_read_clock(state);
+    if (ETS_UNLIKELY(tail == tail_limit)) {
+        if (!state->next_chunk(state, SHORT_SIZE)) {
+            close_long(state);
+            return;
+        }
+        top = state->top; /* The journal may have moved. */
+        tail = state->tail;
+    }
+    ets_open_span *slot = top - 1;
+    SETTLE(slot);
+    if (ETS_UNLIKELY(!write_short_span(state, slot, end, tail, 1))) {
+        close_long(state);
     }
 }

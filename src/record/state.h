@@ -20,22 +20,22 @@ typedef struct ets_state ets_state;
 typedef bool (*ets_next_chunk_fn)(ets_state *state, size_t size);
 
 /* A state of all zeros records nothing. Fields that the hot path uses together are neighbours, which a
- * 32-bit Arm loads in pairs. */
+ * 32-bit Arm loads in pairs: see `make footprint` after moving one. */
 struct ETS_OVERLAY ets_state {
     void *clock_context;
     uint64_t (*read_clock)(void *context);
     uint64_t now;
     uint64_t clock_mask;
 
-    ets_next_chunk_fn next_chunk; /* NULL if there is only one. */
+    uint8_t *tail_limit; /* The end of the newest chunk's room. */
     ets_open_span *stack;
-    ets_open_span *top;       /* Just past the last open span. */
     ets_open_span *top_limit; /* NULL while recording is off. */
+    ets_open_span *top;       /* Just past the last open span. */
+    uint8_t *tail;            /* Where the next record goes. */
     uint32_t serial;          /* The handle of the last span begun. */
-    uint32_t fill;            /* What the chunk's `fill` was last set to. */
-    uint32_t fill_limit;      /* A record fits if `fill` stays within this, depth aside. */
-    ets_chunk *chunk;
+    ets_chunk *chunk;         /* The newest. */
     ets_journal_header *header;
+    ets_next_chunk_fn next_chunk;
 
     uint32_t overhead; /* How many of the newest chunk's 8-byte units are not the first of a span. */
     struct {
@@ -72,14 +72,12 @@ ETS_ALWAYS_INLINE const ets_state *ets_const_state_of(const ets_recorder *record
     return (const ets_state *)recorder;
 }
 
-ETS_ALWAYS_INLINE void ets_set_fill(ets_state *state, uint32_t fill) {
-    ets_chunk *chunk = state->chunk;
-    state->fill = fill;
-    ets_publish(&chunk->fill, fill);
+ETS_ALWAYS_INLINE ets_chunk *ets_first_chunk(const ets_state *state) {
+    return (ets_chunk *)((uint8_t *)state->header + state->header->chunks_offset);
 }
 
-ETS_ALWAYS_INLINE bool ets_has_room(const ets_state *state, size_t size) {
-    return state->fill + ETS_FILL_OF_BYTES(size - 8) < state->fill_limit;
+ETS_ALWAYS_INLINE uint32_t ets_open_span_count(const ets_state *state) {
+    return state->chunk->fill & ETS_FILL_DEPTH_MASK;
 }
 
 /* The largest record that could ever fit. */
@@ -98,14 +96,9 @@ ETS_ALWAYS_INLINE bool ets_is_recording(const ets_state *state) {
     return state->top_limit != NULL;
 }
 
-/* Where the next record goes. */
-ETS_ALWAYS_INLINE void *ets_chunk_tail(const ets_state *state) {
-    return (ets_small_record *)state->chunk + (ETS_FILL_BYTES(state->fill) + sizeof(ets_chunk)) / 8;
-}
-
 /* The spans written so far. */
 ETS_ALWAYS_INLINE uint64_t ets_spans_written(const ets_state *state) {
-    return state->header->position.spans + (ETS_FILL_BYTES(state->fill) / 8 - state->overhead);
+    return state->header->position.spans + (ETS_FILL_BYTES(state->chunk->fill) / 8 - state->overhead);
 }
 
 /* Copies `config` with the stop policy; or, if it is too small to read, makes one that will be refused. */
@@ -115,17 +108,25 @@ ETS_ALWAYS_INLINE void ets_copy_config(ets_recorder_config *copy, const ets_reco
     copy->policy = ETS_POLICY_STOP;
 }
 
+/* The chunk size that a ring or a stream was asked for. */
+ETS_ALWAYS_INLINE size_t ets_wanted_chunk_size(const ets_recorder_config *config) {
+    return config->chunk_size < ETS_MIN_CHUNK_SIZE ? ETS_DEFAULT_CHUNK_SIZE : config->chunk_size;
+}
+
 /* ets_read_clock(), out of line. */
 uint64_t ets_take_time(ets_state *state);
 
-/* Goes on in `chunk`, which has `size` bytes. */
-void ets_open_chunk(ets_state *state, ets_chunk *chunk, size_t size);
+/* Leaves the newest chunk for `chunk`, which has `size` bytes. Returns true, for a policy to pass on. */
+bool ets_open_chunk(ets_state *state, ets_chunk *chunk, size_t size, uint32_t sequence);
 
-/* The stop policy's next chunk, which takes what room there is before `end`. */
+/* The stop policy, whose next chunk takes what room there is before `end`; and the ring. */
 bool ets_next_chunk_in_line(ets_state *state, size_t size);
+bool ets_next_chunk_in_ring(ets_state *state, size_t size);
 
 /* Whether a record of `size` bytes, a multiple of 8 and at most ets_largest_record(), now fits. */
-bool ets_make_room(ets_state *state, size_t size);
+ETS_ALWAYS_INLINE bool ets_make_room(ets_state *state, size_t size) {
+    return (size_t)(state->tail_limit - state->tail) >= size || state->next_chunk(state, size);
+}
 
 /* Gives room for such a record, with its head written. Nothing is visible until ets_commit(). With no room it
  * gives NULL, and since the stop policy keeps only the first events, it never gives any again. */

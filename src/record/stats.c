@@ -11,7 +11,7 @@ void ets_recorder_get_stats(const ets_recorder *recorder, ets_recorder_stats *st
     if (header == NULL) {
         return;
     }
-    stats->open_spans = state->fill & ETS_FILL_DEPTH_MASK;
+    stats->open_spans = ets_open_span_count(state);
     stats->bytes =
         sizeof *header + ETS_ALIGN_8(header->names_used) + stats->open_spans * sizeof *state->stack;
     ets_chunk_walk walk;

@@ -6,9 +6,17 @@ enum {
     HEADER_SPACING = 16
 };
 
+/* Two words a turn, since this loop is most of what streaming adds to a span. */
 static uint32_t check_words(uint32_t check, const void *data, size_t size) {
-    for (size_t i = 0; i < size / 4; i++) {
-        check = ets_check_word(check, ((const ets_word *)data)[i]);
+    const ets_word *word = data, *end = word + size / 4;
+    if (size % 8 != 0) {
+        check = ets_check_word(check, *word++);
+    }
+    if (word != end) {
+        do {
+            check = ets_check_word(ets_check_word(check, word[0]), word[1]);
+            word += 2;
+        } while (word != end);
     }
     return check;
 }
@@ -42,7 +50,7 @@ static bool send_chunk(ets_state *state, size_t next_record_size) {
     (void)next_record_size;
     ets_journal_header *header = state->header;
     ets_chunk *chunk = state->chunk;
-    uint32_t size = (uint32_t)sizeof *chunk + ETS_FILL_BYTES(state->fill);
+    uint32_t size = (uint32_t)sizeof *chunk + ETS_FILL_BYTES(chunk->fill);
     bool sent = true;
     if (state->policy.stream.bytes_until_header < size ||
         state->policy.stream.names_sent != header->names_used) {
@@ -59,8 +67,7 @@ static bool send_chunk(ets_state *state, size_t next_record_size) {
         sent = false;
     }
     state->policy.stream.refused = !sent;
-    ets_open_chunk(state, chunk, header->chunk_size);
-    return true;
+    return ets_open_chunk(state, chunk, header->chunk_size, header->sequence + 1);
 }
 
 ets_status ets_recorder_init_stream(ets_recorder *recorder, const ets_recorder_config *config,
@@ -72,12 +79,11 @@ ets_status ets_recorder_init_stream(ets_recorder *recorder, const ets_recorder_c
     ets_status status = ets_recorder_init(recorder, &copy);
     if (status == ETS_OK) {
         ets_journal_header *header = state->header;
-        uint32_t most =
-            config->chunk_size < ETS_MIN_CHUNK_SIZE ? ETS_DEFAULT_CHUNK_SIZE : config->chunk_size >> 3 << 3;
-        header->chunk_size = header->chunk_size < most ? header->chunk_size : most;
+        header->chunk_size =
+            (uint32_t)ETS_ROUND_DOWN_8(ets_smaller(header->chunk_size, ets_wanted_chunk_size(config)));
         header->ring_chunks = 1;
         header->layout = ETS_LAYOUT_RING;
-        state->fill_limit = ETS_FILL_OF_BYTES(header->chunk_size - sizeof(ets_chunk));
+        state->tail_limit = (uint8_t *)state->chunk + header->chunk_size;
         state->next_chunk = send_chunk;
         state->write = write;
         state->context = context;

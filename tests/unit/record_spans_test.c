@@ -3,7 +3,7 @@
 
 static void test_bad_settings_leave_a_recorder_that_does_nothing(void **unused) {
     (void)unused;
-    for (int fault = 0; fault < 9; fault++) {
+    for (int fault = 0; fault < 10; fault++) {
         rig test;
         ets_recorder_config *config = prepare_rig(&test, ETS_POLICY_STOP, fault == 0 ? 200 : 4096, 64);
         config->size -= fault == 1;
@@ -13,6 +13,7 @@ static void test_bad_settings_leave_a_recorder_that_does_nothing(void **unused) 
         config->clock.bits += fault == 6;
         config->max_depth = fault == 7 ? ETS_MAX_DEPTH + 1 : 0;
         config->names_size = fault == 8 ? UINT32_MAX : 0;
+        config->track = fault == 9 ? 65536 : 65535;
         ets_recorder *recorder = &test.recorder;
         assert_int_equal(ets_recorder_init(recorder, config), fault == 0 ? ETS_FULL : ETS_INVALID_ARGUMENT);
 
