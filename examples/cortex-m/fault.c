@@ -1,5 +1,5 @@
 /* Keeps the latest spans in RAM that survives a reset, faults in a layer, and prints that RAM when it has
- * started again. A debugger can take the same bytes: dump binary value journal.ets memory. */
+ * started again. A debugger can take the same bytes: dump binary value dump.bin memory. */
 
 #include "board.h"
 #include "network.h"
