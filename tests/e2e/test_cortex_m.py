@@ -3,14 +3,16 @@
 import subprocess
 
 import pytest
-from support import firmware
+from support import firmware, paths
+from support.docs import block, harness
 
 LAYERS = ["conv1", "pool", "conv2", "dense"]
 ANSWERS = ["It is a square.", "It is a plus.", "It is a cross.", "It is a bar."]
 
 
-def test_one_command_prints_a_profile_and_a_post_mortem():
-    printed = firmware.make()
+def test_one_command_prints_a_profile_and_a_post_mortem(shell):
+    firmware.require("arm-none-eabi-gcc", "qemu-system-arm")
+    printed = shell(block("microcontrollers/try-it.sh"), ETSCOPE=str(paths.COMMAND)).stdout
     assert all(layer in printed for layer in LAYERS)
     assert "classify never finished: it stopped in instruction 2, conv2" in printed
 
@@ -45,14 +47,19 @@ def test_memory_printed_after_a_fault_and_a_reset(etscope):
 
 
 @pytest.mark.parametrize(
-    "dump", ["value {} memory", "memory {} 0x20000000 0x20002000"], ids=["journal", "ram"]
+    "dump",
+    [
+        block("microcontrollers/a-memory-dump.text").removeprefix("(gdb) ").strip(),
+        "dump binary memory dump.bin 0x20000000 0x20002000",
+    ],
+    ids=["journal", "ram"],
 )
 def test_memory_dumped_by_a_debugger(etscope, tmp_path, dump):
     firmware.require("gdb-multiarch")
     image = firmware.uart_log("fault").with_suffix(".elf")
     qemu = "qemu-system-arm -M mps2-an386 -display none -monitor none -serial null -S -gdb stdio"
     script = [f"target remote | {qemu} -kernel {image}", "break board_on_fault", "continue"]
-    script += ["dump binary " + dump.format("dump.bin"), "kill"]
+    script += [dump, "kill"]
     command = ["gdb-multiarch", "-batch", "-nx", image, *(f"-ex={line}" for line in script)]
     subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=60)
     assert_names_the_faulty_layer(etscope.json("explain", tmp_path / "dump.bin", status=1))
@@ -64,16 +71,35 @@ def test_etdump_written_on_the_device_opens_in_the_inspector(etscope):
 
     log = firmware.uart_log("etdump")
     etdump = log.with_name("device.etdp")
-    (block,) = Inspector(
+    (runs,) = Inspector(
         str(etdump), source_time_scale=TimeScale.CYCLES, target_time_scale=TimeScale.CYCLES
     ).event_blocks
-    assert [event.name for event in block.events] == LAYERS
+    assert [event.name for event in runs.events] == LAYERS
 
     ours = etscope.events(etdump)
     assert etscope.events(log) == ours
-    for event in block.events:
+    for event in runs.events:
         assert event.perf_data.raw == [
             int(e["end"]) - int(e["start"]) for e in ours if e["name"] == event.name
         ]
     assert etscope.execution(etdump)["runs"] == 4
     assert etscope.json("explain", etdump)["status"] == "ok"
+
+
+def test_the_manuals_fragments_as_firmware(etscope, tmp_path):
+    source = harness(
+        "firmware.c",
+        block("microcontrollers/add-it-to-firmware.c"),
+        block("microcontrollers/a-memory-dump.c"),
+        block("microcontrollers/streaming.c"),
+    )
+    (tmp_path / "manual.c").write_text(source)
+    log = firmware.OUT / "manual.log"
+    firmware.make(f"VPATH={tmp_path}", "CPATH=.", log)
+
+    # One run is in the memory that was printed, and two in the stream that follows it.
+    report = etscope.json("report", log)
+    (group,) = report["groups"]
+    assert (report["warnings"], group["method"], group["runs"]) == ([], "classify", 3)
+    (row,) = group["rows"]
+    assert (row["name"], row["self"]) == ("conv1", pytest.approx(1e6))

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from support import paths
+from support.docs import block
 
 BIN = Path(sys.executable).parent
 TRACE = paths.DATA / "lookup.failed.etdp"
@@ -161,9 +164,14 @@ def test_pip_installs_from_a_git_url_and_profiles_a_model(tmp_path):
     shutil.rmtree(repository)
 
     (wheel,) = tmp_path.glob("*.whl")
-    install = [BIN / "uv", "pip", "install", "--python", environment / "bin" / "python"]
+    # The manual's two commands, with the wheel in place of the checkout that it was built from.
+    plain, with_extra = (
+        [re.sub(r"^\.", str(wheel), word) for word in shlex.split(line, comments=True)]
+        for line in block("install/with-pip.sh").splitlines()
+    )
+    target = ["--python", environment / "bin" / "python"]
     run(sys.executable, "-m", "venv", "--without-pip", environment)
-    run(*install, wheel)
+    run(BIN / "uv", *plain, *target)
     command = environment / "bin" / "etscope"
     assert "2 runs" in run(command, "report", TRACE, cwd=tmp_path)
     script = (
@@ -175,8 +183,9 @@ def test_pip_installs_from_a_git_url_and_profiles_a_model(tmp_path):
     assert (refusal.returncode, "[run]" in refusal.stderr) == (2, True)
 
     # The extra would bring torch too, which running a model does not need.
+    assert "executorch==" in run(sys.executable, "-m", *with_extra, "--dry-run", "--no-index")
     project = tomllib.loads((paths.ROOT / "pyproject.toml").read_text())["project"]
-    run(*install, "--no-deps", *project["optional-dependencies"]["run"])
+    run(BIN / "uv", "pip", "install", *target, "--no-deps", *project["optional-dependencies"]["run"])
     report = json.loads(run(command, "run", paths.DEMO / "model.pte", "--format", "json", cwd=tmp_path))
     assert report["groups"][-1]["delegated_share"] > 0
     assert run(command, "--version") == f"etscope {project['version']}\n"

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from support import paths
+from support.docs import block
 
 
 @pytest.fixture(scope="module")
@@ -52,11 +53,10 @@ def test_the_flight_recorder_holds_the_failure(etscope, folder):
     assert (explained["code"], explained["operator"]) == (0x12, "aten::embedding.out")
 
 
-def test_the_manuals_example_runs_against_the_jar(etscope, folder):
-    (source,) = re.findall(r"```java\n(.*?)```", (paths.ROOT / "docs" / "java.md").read_text(), re.DOTALL)
-    (folder / "App.java").write_text(source.replace("/tmp/", f"{folder}/"))
-    (jar,) = (paths.ROOT / "bindings" / "java" / "target").glob("etscope-*.jar")
-    command = ["java", "-Xcheck:jni", f"-Djava.library.path={paths.BUILD}", "-cp", jar, folder / "App.java"]
-    result = subprocess.run(command, cwd=paths.ROOT, capture_output=True, text=True, timeout=120)
-    assert result.stdout == "12 scores\n", result.stderr
-    assert etscope.execution(folder / "app.ets")["runs"] == 1
+@pytest.mark.usefixtures("folder")
+def test_the_manuals_example_runs_against_the_jar(etscope, shell, tmp_path):
+    (tmp_path / "App.java").write_text(shell.localise(block("java/use.java")))
+    result = shell(block("java/build.sh"), JDK_JAVA_OPTIONS="-Xcheck:jni")
+    assert result.stdout.endswith("12 scores\n"), result.stdout + result.stderr
+    assert "WARNING in native method" not in result.stdout
+    assert etscope.execution(tmp_path / "app.ets")["runs"] == 1

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pytest
 from etscope import EtscopeError, EtscopeWarning, Inspector, _structs
 from support import etdump
+from support.docs import block
 from support.paths import DEMO, ROOT, file_set
 from support.scripted import Journal
 
@@ -218,7 +219,7 @@ def test_a_step_is_not_counted_again_in_its_module(corpus):
 
 
 def test_the_fleet_recipe_in_the_manual(tmp_path):
-    (recipe,) = re.findall(r"```python\n([^`]*duckdb[^`]*)```", (ROOT / "docs" / "python.md").read_text())
+    recipe = block("python/traces-from-many-devices.python")
     (tmp_path / "traces").mkdir()
     for device, durations in {"fast": [1_000_000] * 3, "slow": [2_000_000, 4_000_000, 9_000_000]}.items():
         runs = [etdump.execution(0, ticks, *etdump.kernel_call(0, "add.out", 0, 10)) for ticks in durations]
@@ -233,12 +234,11 @@ def test_the_other_examples_in_the_manual_on_a_journal(etscope, tmp_path, monkey
     etscope("run", "model.pte", "--runs", 3, "--warmup", 0, "-o", "trace.etdp")
     total = etscope.execution("trace.etdp")["total"]["mean"]
     scope = {}
-    for example in re.findall(r"```python\n([^`]*)```", (ROOT / "docs" / "python.md").read_text()):
-        if "duckdb" not in example:
-            exec(example, scope)
-    block = scope["inspector"].event_blocks[-1]
-    (execute,) = (event for event in block.events if event.name == "Method::execute")
-    assert (block.method, execute.perf_data.avg * 1000) == ("forward", pytest.approx(total, rel=1e-6))
+    exec(block("python/reports-and-events.python"), {})
+    exec(block("python/replacing-executorch-s-inspector.python"), scope)
+    last = scope["inspector"].event_blocks[-1]
+    (execute,) = (event for event in last.events if event.name == "Method::execute")
+    assert (last.method, execute.perf_data.avg * 1000) == ("forward", pytest.approx(total, rel=1e-6))
     assert "aten.cumsum.default" in capsys.readouterr().out
 
 

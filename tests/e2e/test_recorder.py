@@ -1,13 +1,13 @@
 """The recorder's files as other tools see them, and `export --to etdump`."""
 
 import json
-import re
 import shutil
 import struct
 import subprocess
 
 import pytest
 from support import etdump, paths
+from support.docs import block
 
 SCHEMAS = etdump.WHEEL / "devtools" / "etdump"
 SCHEMA = SCHEMAS / "etdump_schema_flatcc.fbs"
@@ -183,10 +183,20 @@ def test_a_journal_cut_in_its_header_is_refused_and_one_cut_later_is_salvaged(et
 
 
 def test_the_manuals_first_program_works(etscope, tmp_path):
-    source = re.search(r"```c\n(.*?)```", (paths.ROOT / "docs" / "recorder.md").read_text(), re.DOTALL)[1]
-    (tmp_path / "main.c").write_text(source)
+    (tmp_path / "main.c").write_text(block("recorder/a-first-program.c"))
     library = paths.BUILD / "src" / "libetscope_record.a"
-    compiler = ["cc", "-Wall", "-Werror", "-I", paths.ROOT / "include", "main.c", library, "-o", "main"]
+    compiler = [
+        "cc",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        "-I",
+        paths.ROOT / "include",
+        "main.c",
+        library,
+        "-o",
+        "main",
+    ]
     subprocess.run(compiler, cwd=tmp_path, check=True)
     subprocess.run([tmp_path / "main"], cwd=tmp_path, check=True)
     group = etscope.execution(tmp_path / "trace.ets")
