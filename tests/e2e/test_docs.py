@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import runpy
 import subprocess
 
 import numpy
@@ -90,8 +91,16 @@ def test_a_decoder_gets_a_position_for_each_run(shell):
     assert "median of 128 runs" in shell(block("run/inputs.sh")).stdout
 
 
-def test_the_example_delegate(shell):
-    printed = shell(block("delegates/the-example.sh")).stdout
+def test_the_example_delegate(shell, monkeypatch):
+    first, rest = block("delegates/the-example.sh").split("\n", 1)
+    python, script, *arguments = shell.localise(first).split()
+    assert (paths.ROOT / python).exists()
+    # The export runs in this process, since importing torch in another takes longer than all the rest.
+    monkeypatch.syspath_prepend((paths.ROOT / script).parent)
+    monkeypatch.setattr("sys.argv", [script, *arguments])
+    runpy.run_path(str(paths.ROOT / script), run_name="__main__")
+
+    printed = shell(rest).stdout
     assert re.search(r"aten\.relu\.default.*Neutron kernel 2", printed)
     assert "Profiling dump" in printed
 
