@@ -67,6 +67,7 @@ def test_a_recorder_of_your_own_keeps_the_latest_events(etscope, programs, shell
     shell("$OUT/tracer", OUT=programs)
     assert (tmp_path / "trace.ets").stat().st_size <= 4096
     assert 1 < etscope.execution(tmp_path / "trace.ets")["runs"] < 1000
+    assert "Method::init" not in [event["name"] for event in etscope.events(tmp_path / "trace.ets")]
 
 
 def test_an_error_report_and_a_flight_recorder(etscope, programs, shell, tmp_path):
