@@ -50,7 +50,8 @@ ETS_API ets_status ets_recorder_open(ets_recorder **recorder, const ets_recorder
  * what ets_recorder_open() gave, or NULL. */
 ETS_API ets_status ets_recorder_close(ets_recorder *recorder, ets_error *error);
 
-/* Write any recorder's journal, or its ETDump, to a file that appears only once it is whole. */
+/* Write any recorder's journal, or its ETDump, to a file that appears only once it is whole. A link at
+ * `path` is followed, and a file that is replaced keeps its permissions. */
 ETS_API ets_status ets_recorder_save_file(const ets_recorder *recorder, const char *path, ets_error *error);
 ETS_API ets_status ets_etdump_save_file(const ets_recorder *recorder, const char *path, ets_error *error);
 

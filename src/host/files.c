@@ -3,12 +3,19 @@
 
 #include <etscope/record_etdump.h>
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    MOST_LINKS = 40
+};
 
 static int write_buffered(void *file, const void *data, size_t size) {
     return fwrite(data, 1, size, file) != size;
@@ -54,6 +61,18 @@ static ets_status write_and_close(const ets_recorder *recorder, producer produce
     return fclose(file) != 0 && status == ETS_OK ? ets_host_fail_system(error, path) : status;
 }
 
+/* Creates a file with the permissions of the one at `target`, which it is to replace. */
+static int create_replacement(const char *temporary, const char *target) {
+    struct stat existing;
+    bool exists = stat(target, &existing) == 0;
+    mode_t mode = exists ? existing.st_mode & 0777 : 0666;
+    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor >= 0 && exists) {
+        (void)fchmod(descriptor, mode); /* Gives back what the umask took. */
+    }
+    return descriptor;
+}
+
 static ets_status replace_file(const ets_recorder *recorder, producer produce, const char *target,
                                const char *path, ets_error *error) {
     char suffix[32];
@@ -62,7 +81,7 @@ static ets_status replace_file(const ets_recorder *recorder, producer produce, c
     if (temporary == NULL) {
         return ets_host_fail_system(error, path);
     }
-    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int descriptor = create_replacement(temporary, target);
     ets_status status = write_and_close(recorder, produce, descriptor, path, error);
     if (status == ETS_OK && rename(temporary, target) != 0) {
         status = ets_host_fail_system(error, path);
@@ -72,6 +91,27 @@ static ets_status replace_file(const ets_recorder *recorder, producer produce, c
     }
     free(temporary);
     return status;
+}
+
+/* Where the links at `path` lead, for the caller to free. Unlike realpath(), it needs no file there. NULL,
+ * with errno set, on failure. */
+static char *follow_links(const char *path) {
+    char *place = ets_host_join(path, "");
+    for (int links = 0; place != NULL; links++) {
+        char link[PATH_MAX];
+        ssize_t length = readlink(place, link, sizeof link - 1);
+        if (length < 0) {
+            break;
+        }
+        link[length] = '\0';
+        char *slash = link[0] == '/' ? NULL : strrchr(place, '/');
+        *(slash != NULL ? slash + 1 : place) = '\0';
+        char *next = links < MOST_LINKS ? ets_host_join(place, link) : NULL;
+        free(place);
+        place = next;
+        errno = links < MOST_LINKS ? ENOMEM : ELOOP;
+    }
+    return place;
 }
 
 /* A device or a pipe is written and a link is followed: neither is replaced. */
@@ -85,9 +125,10 @@ static ets_status save_file(const ets_recorder *recorder, producer produce, cons
     if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
         return write_and_close(recorder, produce, open(path, O_WRONLY | O_CLOEXEC), path, error);
     }
-    char *resolved = realpath(path, NULL);
-    ets_status status = replace_file(recorder, produce, resolved != NULL ? resolved : path, path, error);
-    free(resolved);
+    char *target = follow_links(path);
+    ets_status status = target == NULL ? ets_host_fail_system(error, path)
+                                       : replace_file(recorder, produce, target, path, error);
+    free(target);
     return status;
 }
 

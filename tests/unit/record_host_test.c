@@ -92,6 +92,51 @@ static void test_a_closed_file_has_no_unused_bytes(void **unused) {
     assert_int_equal(remove_files(), 1);
 }
 
+static mode_t mode_of(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0 ? status.st_mode : 0;
+}
+
+static void test_a_replaced_file_keeps_its_permissions(void **unused) {
+    (void)unused;
+    mode_t mask = umask(022);
+    static const mode_t modes[] = {0600, 0666};
+    for (size_t i = 0; i < 2; i++) {
+        ets_recorder *recorder = open_journal("mapped.ets", ETS_POLICY_RING);
+        assert_int_equal(ets_recorder_save_file(recorder, "saved.ets", NULL), ETS_OK);
+        assert_int_equal(mode_of("saved.ets"), S_IFREG | 0644);
+        assert_int_equal(chmod("mapped.ets", modes[i]) | chmod("saved.ets", modes[i]), 0);
+        assert_int_equal(ets_recorder_save_file(recorder, "saved.ets", NULL), ETS_OK);
+        assert_int_equal(ets_recorder_close(recorder, NULL), ETS_OK);
+        assert_int_equal(mode_of("saved.ets"), S_IFREG | modes[i]);
+        assert_int_equal(mode_of("mapped.ets"), S_IFREG | modes[i]);
+        assert_int_equal(remove_files(), 2);
+    }
+    umask(mask);
+}
+
+static void test_saving_follows_links_even_to_no_file(void **unused) {
+    (void)unused;
+    char absolute[64];
+    (void)snprintf(absolute, sizeof absolute, "%s/inner/second", folder);
+    assert_int_equal(mkdir("inner", 0700), 0);
+    assert_int_equal(
+        symlink(absolute, "first") | symlink("../target.ets", "inner/second") | symlink("loop", "loop"), 0);
+    ets_recorder *recorder = open_journal(NULL, ETS_POLICY_STOP);
+    for (int pass = 0; pass < 2; pass++) {
+        ets_span_end(recorder, ets_span_begin(recorder, ETS_NO_NAME, 0, 0));
+        assert_int_equal(ets_recorder_save_file(recorder, "./first", NULL), ETS_OK);
+        assert_int_equal(size_of_file("target.ets"), stats_of(recorder).bytes);
+        assert_true(S_ISLNK(mode_of("first")) && S_ISLNK(mode_of("inner/second")));
+    }
+    ets_error error;
+    assert_int_equal(ets_recorder_save_file(recorder, "loop", &error), ETS_IO_ERROR);
+    assert_string_equal(error.message, "loop: Too many levels of symbolic links");
+    assert_int_equal(ets_recorder_close(recorder, NULL), ETS_OK);
+    assert_int_equal(unlink("inner/second") | rmdir("inner"), 0);
+    assert_int_equal(remove_files(), 3);
+}
+
 /* A copy of an open journal is what a crash leaves. Its length tells the copies apart. */
 static void leave_crash(const char *path, size_t size, bool with_span) {
     rig test;
@@ -154,6 +199,8 @@ int main(void) {
         cmocka_unit_test(test_the_cpu_counter_keeps_time_with_the_system),
         cmocka_unit_test(test_a_journal_grows_under_open_spans),
         cmocka_unit_test(test_a_closed_file_has_no_unused_bytes),
+        cmocka_unit_test(test_a_replaced_file_keeps_its_permissions),
+        cmocka_unit_test(test_saving_follows_links_even_to_no_file),
         cmocka_unit_test(test_restarts_keep_the_latest_crashes),
         cmocka_unit_test(test_failures_name_the_file_and_leave_nothing),
     };
