@@ -23,6 +23,7 @@ typedef struct run_shape {
     uint32_t bundled_input;
     uint64_t events_size;
     bool has_sink;
+    bool sizes_vary; /* Not every event is a plain span. */
 } run_shape;
 
 typedef struct dump_plan {
@@ -38,7 +39,7 @@ static void copy_run_start(run_start *to, const run_start *from) {
 }
 
 /* At the run's end, returns false and leaves `run` at the start of the next. */
-static bool next_in_run(run_start *run, ets_record *record) {
+static inline bool next_in_run(run_start *run, ets_record *record) {
     run->exists = ets_own_records_next(&run->records, record);
     if (run->exists && record->kind == ETS_KIND_RUN) {
         run->block = run->records.cursor.position.block;
@@ -67,6 +68,10 @@ static uint64_t measure_run(run_start *run, run_shape *shape) {
         uint32_t size = ets_dump_event_size(&record);
         shape->events += size != 0;
         shape->events_size += size;
+        if (size == ETS_DUMP_PLAIN_SPAN_SIZE && record.kind < ETS_KIND_RUN) {
+            continue;
+        }
+        shape->sizes_vary |= size != 0;
         shape->allocators += record.kind == ETS_KIND_ALLOCATOR;
         shape->has_sink |= record.kind == ETS_KIND_VALUE && uses_sink(&record);
         if (record.kind == ETS_KIND_BUNDLED_INPUT) {
@@ -102,7 +107,8 @@ static ets_status why_empty(const ets_state *state) {
     if (state->header == NULL || state->header->stopped_at != 0) {
         return ETS_FULL;
     }
-    if (!ets_is_recording(state) || state->header->sequence > 1 || state->header->position.run != 0) {
+    const ets_position *position = &state->header->position;
+    if (!ets_is_recording(state) || position->run != 0 || position->spans != 0 || position->values != 0) {
         return ETS_NOT_FOUND;
     }
     return (state->header->flags & ETS_JOURNAL_ATTACHED) != 0 ? ETS_NO_HOOKS : ETS_NEVER_ATTACHED;
@@ -150,6 +156,27 @@ static void dump_allocators(ets_dump_output *output, const run_start *start, uin
     }
 }
 
+static uint32_t next_event_size(run_start *run) {
+    ets_record record;
+    uint32_t size = 0;
+    while (size == 0 && next_in_run(run, &record)) {
+        size = ets_dump_event_size(&record);
+    }
+    return size;
+}
+
+static void dump_event_offsets(ets_dump_output *output, const run_start *start, const run_shape *shape) {
+    ets_dump_word(output, shape->events);
+    uint32_t next = ETS_ALIGN_8((uint32_t)output->position + 4 * shape->events);
+    run_start run;
+    copy_run_start(&run, start);
+    for (uint32_t i = 0; i < shape->events; i++) {
+        ets_dump_word(output, next - (uint32_t)output->position);
+        next += shape->sizes_vary ? next_event_size(&run) : ETS_DUMP_PLAIN_SPAN_SIZE;
+    }
+    ets_dump_pad(output, 0);
+}
+
 /* Moves on to the next run. */
 static void dump_run(ets_dump_output *output, run_start *run) {
     run_start scout;
@@ -162,18 +189,8 @@ static void dump_run(ets_dump_output *output, run_start *run) {
     ets_dump_word(output, 8);
     ets_dump_word(output, 8 + shape.allocators * ETS_DUMP_ALLOCATOR_SIZE);
     dump_allocators(output, run, shape.allocators);
-
-    ets_dump_word(output, shape.events);
-    uint32_t next = ETS_ALIGN_8((uint32_t)output->position + 4 * shape.events);
+    dump_event_offsets(output, run, &shape);
     ets_record record;
-    for (copy_run_start(&scout, run); next_in_run(&scout, &record);) {
-        uint32_t size = ets_dump_event_size(&record);
-        if (size != 0) {
-            ets_dump_word(output, next - (uint32_t)output->position);
-            next += size;
-        }
-    }
-    ets_dump_pad(output, 0);
     while (next_in_run(run, &record)) {
         ets_dump_event(output, &record);
     }

@@ -4,7 +4,6 @@
 #include "record/etdump_output.h"
 
 enum {
-    PLAIN_SPAN_EVENT_SIZE = 40,
     TENSOR_TABLE_SIZE = 24
 };
 
@@ -20,32 +19,44 @@ static void dump_wrapper(ets_dump_output *output, const uint16_t *vtable) {
     ets_dump_word(output, 4);
 }
 
-/* Whether a delegate's span needs more than the four words that most do. */
-static bool is_roomy(const ets_record *span) {
-    return span->kind != ETS_KIND_SPAN && (span->chain != 0 || span->metadata_size != 0);
-}
+/* What every span's event begins with: an Event, and the ProfileEvent that it holds. */
+typedef struct span_tables {
+    uint32_t event_vtable, event_content;
+    uint32_t vtable, identity, chain_or_metadata, instruction;
+    uint64_t start, end;
+} span_tables;
 
-/* [vtable, identity, chain or metadata, instruction, start, end], and if it is roomy [metadata]. */
+_Static_assert(sizeof(span_tables) == ETS_DUMP_PLAIN_SPAN_SIZE, "a plain span is those tables alone");
+
+/* The tables; then [metadata] if it is roomy; then the name, if that is not in the table. */
 static void dump_span(ets_dump_output *output, const ets_record *span) {
-    bool roomy = is_roomy(span), delegated = span->kind != ETS_KIND_SPAN;
-    dump_wrapper(output, ets_dump_vtables.one_word);
-    ets_dump_table(output, delegated ? ets_dump_vtables.delegate[span->kind == ETS_KIND_DELEGATE_NAME][roomy]
-                                     : ets_dump_vtables.span[span->identity != 0 || span->name != NULL]);
-    if (span->kind == ETS_KIND_DELEGATE_ID) {
-        ets_dump_word(output, span->identity);
-    } else if (span->name != NULL) {
-        ets_dump_word(output, 28 + (roomy ? 8 + ETS_ALIGN_8(span->metadata_size) : 0));
-    } else {
-        ets_dump_name(output, span->identity, LOST_NAME_AT);
+    bool roomy = ets_dump_is_roomy(span), delegated = span->kind != ETS_KIND_SPAN;
+    const uint16_t *vtable = delegated
+                                 ? ets_dump_vtables.delegate[span->kind == ETS_KIND_DELEGATE_NAME][roomy]
+                                 : ets_dump_vtables.span[span->identity != 0 || span->name != NULL];
+    uint32_t at = (uint32_t)output->position;
+    span_tables tables = {
+        .event_vtable = at - ETS_VTABLE_AT(ets_dump_vtables.one_word),
+        .event_content = 4,
+        .vtable = at + (uint32_t)offsetof(span_tables, vtable) - ETS_VTABLE_AT(vtable),
+        .identity = span->identity,
+        .chain_or_metadata = (uint32_t)span->chain,
+        .instruction = (uint32_t)span->instruction,
+        .start = span->start,
+        .end = span->end,
+    };
+    if (span->kind != ETS_KIND_DELEGATE_ID) {
+        uint32_t own_name_at =
+            at + ETS_DUMP_PLAIN_SPAN_SIZE + (roomy ? 8 + ETS_ALIGN_8(span->metadata_size) : 0);
+        uint32_t name_at =
+            span->name != NULL ? own_name_at : ets_dump_name_at(output, span->identity, LOST_NAME_AT);
+        tables.identity = name_at - at - (uint32_t)offsetof(span_tables, identity);
     }
     if (delegated && !roomy) {
-        ets_dump_name(output, ETS_NO_NAME, offsetof(ets_dump_constants, empty_vector));
-    } else {
-        ets_dump_word(output, (uint32_t)span->chain);
+        uint32_t empty_at = output->shared_at + (uint32_t)offsetof(ets_dump_constants, empty_vector);
+        tables.chain_or_metadata = empty_at - at - (uint32_t)offsetof(span_tables, chain_or_metadata);
     }
-    ets_dump_word(output, (uint32_t)span->instruction);
-    dump_long(output, span->start);
-    dump_long(output, span->end);
+    ets_dump_bytes(output, &tables, sizeof tables);
     if (roomy) {
         ets_dump_word(output, 4);
         ets_dump_word(output, span->metadata_size);
@@ -180,10 +191,7 @@ void ets_dump_event(ets_dump_output *output, const ets_record *record) {
     }
 }
 
-uint32_t ets_dump_event_size(const ets_record *record) {
-    if (record->kind < ETS_KIND_RUN && record->name == NULL && !is_roomy(record)) {
-        return PLAIN_SPAN_EVENT_SIZE;
-    }
+uint32_t ets_dump_count_event(const ets_record *record) {
     ets_dump_output counter;
     ets_clear_words(&counter, sizeof counter);
     ets_dump_event(&counter, record);

@@ -79,8 +79,12 @@ static bool is_stored_name(const ets_dump_output *output, uint32_t name) {
     return length < output->names_used - name * 4 && entry[4 + length] == '\0';
 }
 
-void ets_dump_name(ets_dump_output *output, uint32_t name, size_t fallback) {
+uint32_t ets_dump_name_at(const ets_dump_output *output, uint32_t name, size_t fallback) {
     size_t offset =
         is_stored_name(output, name) ? sizeof(ets_dump_constants) + ETS_NAME_OFFSET((size_t)name) : fallback;
-    ets_dump_word(output, output->shared_at + (uint32_t)offset - (uint32_t)output->position);
+    return output->shared_at + (uint32_t)offset;
+}
+
+void ets_dump_name(ets_dump_output *output, uint32_t name, size_t fallback) {
+    ets_dump_word(output, ets_dump_name_at(output, name, fallback) - (uint32_t)output->position);
 }

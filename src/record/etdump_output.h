@@ -66,18 +66,34 @@ void ets_dump_pad(ets_dump_output *output, uint32_t remainder);
 /* The first word of a table. */
 void ets_dump_table(ets_dump_output *output, const uint16_t *vtable);
 
-/* An offset to a shared string: a name, or if there is none the constant at `fallback`. */
+/* Where a shared string lies: a name, or if there is none the constant at `fallback`. */
+uint32_t ets_dump_name_at(const ets_dump_output *output, uint32_t name, size_t fallback);
+
+/* An offset to that string. */
 void ets_dump_name(ets_dump_output *output, uint32_t name, size_t fallback);
 
 /* Writes a record as an Event, if an ETDump has a place for its kind. */
 void ets_dump_event(ets_dump_output *output, const ets_record *record);
-uint32_t ets_dump_event_size(const ets_record *record);
 
-/* The most that a dump takes beyond its events, and what ets_recorder_init_for_etdump() budgets with. */
+/* How many bytes that would write. ets_dump_event_size() is quicker. */
+uint32_t ets_dump_count_event(const ets_record *record);
+
 enum {
+    ETS_DUMP_PLAIN_SPAN_SIZE = 40,
+    /* The most that a dump takes beyond its events, which ets_recorder_init_for_etdump() budgets with. */
     ETS_DUMP_FIXED_SIZE = ETS_DUMP_VTABLES_AT + sizeof(ets_vtables) + 32 + sizeof(ets_dump_constants),
     ETS_DUMP_RUN_SIZE = 44,
     ETS_DUMP_ALLOCATOR_SIZE = 12
 };
+
+/* Whether a delegate's span needs more than the four words that most do. */
+ETS_ALWAYS_INLINE bool ets_dump_is_roomy(const ets_record *span) {
+    return span->kind != ETS_KIND_SPAN && (span->chain != 0 || span->metadata_size != 0);
+}
+
+static inline uint32_t ets_dump_event_size(const ets_record *record) {
+    bool is_plain_span = record->kind < ETS_KIND_RUN && record->name == NULL && !ets_dump_is_roomy(record);
+    return is_plain_span ? ETS_DUMP_PLAIN_SPAN_SIZE : ets_dump_count_event(record);
+}
 
 #endif

@@ -10,13 +10,11 @@ void ets_own_records_init(ets_own_records *records, const ets_state *state) {
     records->cursor.next = records->cursor.end = NULL;
 }
 
-bool ets_own_records_next(ets_own_records *records, ets_record *record) {
-    while (!ets_cursor_next(&records->cursor, record)) {
-        ets_chunk_place place;
-        if (!ets_chunk_walk_next(&records->walk, &place)) {
-            return false;
-        }
-        ets_cursor_init(&records->cursor, place.start, place.size);
+bool ets_own_records_next_chunk(ets_own_records *records) {
+    ets_chunk_place place;
+    if (!ets_chunk_walk_next(&records->walk, &place)) {
+        return false;
     }
+    ets_cursor_init(&records->cursor, place.start, place.size);
     return true;
 }

@@ -14,6 +14,15 @@ typedef struct ets_own_records {
 } ets_own_records;
 
 void ets_own_records_init(ets_own_records *records, const ets_state *state);
-bool ets_own_records_next(ets_own_records *records, ets_record *record);
+bool ets_own_records_next_chunk(ets_own_records *records);
+
+static inline bool ets_own_records_next(ets_own_records *records, ets_record *record) {
+    while (!ets_cursor_next(&records->cursor, record)) {
+        if (!ets_own_records_next_chunk(records)) {
+            return false;
+        }
+    }
+    return true;
+}
 
 #endif

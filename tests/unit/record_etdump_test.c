@@ -18,6 +18,29 @@ static void test_an_empty_journal_says_why(void **unused) {
     free(test.allocation);
 }
 
+static void test_a_stream_says_whether_it_ever_held_anything(void **unused) {
+    (void)unused;
+    for (int flushes = 1; flushes <= 3; flushes++) {
+        for (int spans = 0; spans <= 1; spans++) {
+            rig test;
+            byte_buffer sent = {0};
+            ets_recorder_config *config = prepare_rig(&test, ETS_POLICY_STREAM, 4096, 64);
+            assert_int_equal(ets_recorder_init_stream(&test.recorder, config, append_bytes, &sent), ETS_OK);
+            if (spans != 0) {
+                timed_span(&test, ETS_NO_NAME, 0, 5);
+            }
+            for (int i = 0; i < flushes; i++) {
+                assert_int_equal(ets_recorder_flush(&test.recorder), ETS_OK);
+            }
+            size_t size;
+            assert_int_equal(ets_etdump_size(&test.recorder, &size),
+                             spans != 0 ? ETS_NOT_FOUND : ETS_NEVER_ATTACHED);
+            free(sent.data);
+            free(test.allocation);
+        }
+    }
+}
+
 static void test_every_way_of_writing_gives_the_same_bytes(void **unused) {
     (void)unused;
     rig test;
@@ -117,6 +140,7 @@ static void test_a_buffer_holds_more_than_etdumpgens(void **unused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_an_empty_journal_says_why),
+        cmocka_unit_test(test_a_stream_says_whether_it_ever_held_anything),
         cmocka_unit_test(test_every_way_of_writing_gives_the_same_bytes),
         cmocka_unit_test(test_the_dump_always_fits_beside_its_journal),
         cmocka_unit_test(test_a_buffer_holds_more_than_etdumpgens),
