@@ -36,9 +36,9 @@ static void dump_span(ets_dump_output *output, const ets_record *span) {
                                  : ets_dump_vtables.span[span->identity != 0 || span->name != NULL];
     uint32_t at = (uint32_t)output->position;
     span_tables tables = {
-        .event_vtable = at - ETS_VTABLE_AT(ets_dump_vtables.one_word),
+        .event_vtable = at - ets_dump_vtable_at(ets_dump_vtables.one_word),
         .event_content = 4,
-        .vtable = at + (uint32_t)offsetof(span_tables, vtable) - ETS_VTABLE_AT(vtable),
+        .vtable = at + (uint32_t)offsetof(span_tables, vtable) - ets_dump_vtable_at(vtable),
         .identity = span->identity,
         .chain_or_metadata = (uint32_t)span->chain,
         .instruction = (uint32_t)span->instruction,

@@ -66,7 +66,7 @@ void ets_dump_pad(ets_dump_output *output, uint32_t remainder) {
 }
 
 void ets_dump_table(ets_dump_output *output, const uint16_t *vtable) {
-    ets_dump_word(output, (uint32_t)output->position - ETS_VTABLE_AT(vtable));
+    ets_dump_word(output, (uint32_t)output->position - ets_dump_vtable_at(vtable));
 }
 
 /* A name from another recorder may point anywhere, and must not become a string that runs off the file. */

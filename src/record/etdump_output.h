@@ -29,8 +29,10 @@ extern const ets_vtables ets_dump_vtables;
 
 /* After the size prefix, the root's offset and the file identifier. */
 #define ETS_DUMP_VTABLES_AT 12U
-#define ETS_VTABLE_AT(vtable) \
-    (ETS_DUMP_VTABLES_AT + (uint32_t)((const uint8_t *)(vtable) - (const uint8_t *)&ets_dump_vtables))
+
+ETS_ALWAYS_INLINE uint32_t ets_dump_vtable_at(const uint16_t *vtable) {
+    return ETS_DUMP_VTABLES_AT + (uint32_t)((uintptr_t)vtable - (uintptr_t)&ets_dump_vtables);
+}
 
 /* The shared part begins with these, which keep the names aligned. */
 typedef struct ets_dump_constants {
