@@ -66,7 +66,7 @@ ets_list_grow(ets_arena *arena, void *items, size_t *capacity, size_t needed, si
 
 /* An array of indices that are all ETS_NONE. */
 static inline uint32_t *ets_new_indices(ets_arena *arena, size_t count) {
-    return memset(ETS_NEW(arena, uint32_t, count), 0xff, count * sizeof(uint32_t));
+    return (uint32_t *)memset(ETS_NEW(arena, uint32_t, count), 0xff, count * sizeof(uint32_t));
 }
 
 #endif

@@ -92,12 +92,50 @@ static bool fill_defaults(ets_recorder_config *config) {
     return grows;
 }
 
+static ets_status init(ets_recorder *recorder, const ets_recorder_config *config,
+                       const ets_host_config *options) {
+    return config->policy == ETS_POLICY_STREAM
+               ? ets_recorder_init_stream(recorder, config, options->stream, options->stream_context)
+               : ets_recorder_init(recorder, config);
+}
+
+static uint64_t read_no_clock(void *context) {
+    (void)context;
+    return 0;
+}
+
+static int write_nothing(void *context, const void *data, size_t size) {
+    (void)context, (void)data, (void)size;
+    return 0;
+}
+
+/* Creating the file empties an earlier one, so the settings are first tried on the heap. */
+static ets_status rehearse(ets_recorder_config config, ets_host_config options) {
+    config.memory = malloc(config.memory_size);
+    config.clock.read = read_no_clock;
+    options.stream = options.stream != NULL ? write_nothing : NULL;
+    ets_recorder trial;
+    ets_status status = config.memory != NULL ? init(&trial, &config, &options) : ETS_OK;
+    free(config.memory);
+    return status;
+}
+
+static ets_status refuse_config(ets_status status, const char *subject, ets_error *error) {
+    return ets_host_fail(error, status, subject,
+                         status == ETS_FULL ? "the memory is too small for the names and a chunk"
+                                            : "a setting is out of range, or a stream has no callback");
+}
+
 static ets_status start(host_recorder *host, ets_recorder_config *config, const ets_host_config *options,
                         ets_error *error) {
     const char *subject = options->path != NULL ? options->path : "the recorder";
     bool grows = fill_defaults(config);
     if (options->path != NULL) {
-        ets_status status = ets_journal_file_create(subject, options->keep_crashed, &host->descriptor, error);
+        ets_status status = rehearse(*config, *options);
+        if (status != ETS_OK) {
+            return refuse_config(status, subject, error);
+        }
+        status = ets_journal_file_create(subject, options->keep_crashed, &host->descriptor, error);
         if (status != ETS_OK) {
             return status;
         }
@@ -107,14 +145,9 @@ static ets_status start(host_recorder *host, ets_recorder_config *config, const 
         return ets_host_fail_system(error, subject);
     }
     config->memory = host->memory;
-    ets_status status =
-        config->policy == ETS_POLICY_STREAM
-            ? ets_recorder_init_stream(&host->recorder, config, options->stream, options->stream_context)
-            : ets_recorder_init(&host->recorder, config);
+    ets_status status = init(&host->recorder, config, options);
     if (status != ETS_OK) {
-        return ets_host_fail(error, status, subject,
-                             status == ETS_FULL ? "the memory is too small for the names and a chunk"
-                                                : "a setting is out of range, or a stream has no callback");
+        return refuse_config(status, subject, error);
     }
     if (grows) {
         ets_state_of(&host->recorder)->next_chunk = next_chunk_growing;

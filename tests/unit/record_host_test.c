@@ -164,6 +164,21 @@ static void test_restarts_keep_the_latest_crashes(void **unused) {
     assert_int_equal(remove_files(), 5);
 }
 
+static void test_refused_settings_spare_an_earlier_file(void **unused) {
+    (void)unused;
+    ets_recorder *recorder = open_journal("earlier.ets", ETS_POLICY_STOP);
+    assert_int_equal(ets_recorder_close(recorder, NULL), ETS_OK);
+    int64_t size = size_of_file("earlier.ets");
+    assert_true(size > 0);
+    const ets_recorder_config refused[] = {{sizeof refused[0], .memory_size = 100},
+                                           {sizeof refused[0], ETS_POLICY_STREAM}};
+    for (size_t i = 0; i < sizeof refused / sizeof refused[0]; i++) {
+        ets_host_config host = {sizeof host, "earlier.ets"};
+        assert_int_not_equal(ets_recorder_open(&recorder, &refused[i], &host, NULL), ETS_OK);
+        assert_int_equal(size_of_file("earlier.ets"), size);
+    }
+}
+
 static void test_failures_name_the_file_and_leave_nothing(void **unused) {
     (void)unused;
     ets_recorder *first = open_journal("busy.ets", ETS_POLICY_STOP), *second;
@@ -202,6 +217,7 @@ int main(void) {
         cmocka_unit_test(test_a_replaced_file_keeps_its_permissions),
         cmocka_unit_test(test_saving_follows_links_even_to_no_file),
         cmocka_unit_test(test_restarts_keep_the_latest_crashes),
+        cmocka_unit_test(test_refused_settings_spare_an_earlier_file),
         cmocka_unit_test(test_failures_name_the_file_and_leave_nothing),
     };
     return cmocka_run_group_tests(tests, enter_new_folder, leave_folder);
