@@ -159,8 +159,8 @@ EventTracerEntry Tracer::start_profiling(const char *name, ChainID chain_id, Deb
     /* The runtime's names are literals, so an address is a good guess at which one this is. */
     uint32_t mixed = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(name)) * 0x9e3779b1U;
     ets_name *hint = &name_hints_[(mixed >> 24) % std::size(name_hints_)];
-    ets_span span = ets_span_begin(recorder_, ets_name_intern_hinted(recorder_, name, hint), chain_id,
-                                   static_cast<int32_t>(debug_handle));
+    ets_span span =
+        ets_span_begin_hinted(recorder_, name, chain_id, static_cast<int32_t>(debug_handle), hint);
     return entry_of(span, chain_id, debug_handle, DelegateDebugIdType::kNone);
 }
 

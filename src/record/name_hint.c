@@ -14,12 +14,16 @@ ETS_ALWAYS_INLINE bool same_text(const char *a, const char *b) {
 #endif
 }
 
-ets_name ets_name_intern_hinted(ets_recorder *recorder, const char *text, ets_name *hint) {
-    const ets_journal_header *header = ets_state_of(recorder)->header;
-    size_t offset = ETS_NAME_OFFSET((size_t)*hint);
-    if (ETS_UNLIKELY(*hint == ETS_NO_NAME || text == NULL || header == NULL || offset >= header->names_used ||
-                     !same_text((const char *)(header + 1) + offset + sizeof(ets_word), text))) {
+ETS_ALWAYS_INLINE bool is_name_of(const ets_journal_header *header, ets_name name, const char *text) {
+    size_t offset = ETS_NAME_OFFSET((size_t)name);
+    return name != ETS_NO_NAME && text != NULL && header != NULL && offset < header->names_used &&
+           same_text((const char *)(header + 1) + offset + sizeof(ets_word), text);
+}
+
+ets_span ets_span_begin_hinted(ets_recorder *recorder, const char *text, int32_t chain, int32_t instruction,
+                               ets_name *hint) {
+    if (ETS_UNLIKELY(!is_name_of(ets_state_of(recorder)->header, *hint, text))) {
         *hint = ets_name_intern(recorder, text);
     }
-    return *hint;
+    return ets_span_begin(recorder, *hint, chain, instruction);
 }
