@@ -66,7 +66,7 @@ def _columns(events: c.Events) -> dict[str, NDArray[Any]]:
     # The index -1, for no text, lands on the None.
     strings = np.array([*map(text, events.strings[: events.string_count]), None], dtype=object)
     return {
-        **{name: strings[view(name)] for name in c.TEXT_COLUMNS},
+        **{name: strings[view(name)] for name in (*c.TEXT_COLUMNS, "run_flags")},
         **{name: view(name).copy() for name in c.INDEX_COLUMNS + c.AMOUNT_COLUMNS},
         "open": view("open").astype(bool),
         "metadata": _metadata_column(events),

@@ -90,7 +90,7 @@ class ReportOptions(Structure):
     )
 
 
-TEXT_COLUMNS = ("type", "block", "method", "clock", "name", "delegate_name", "run_flags")
+TEXT_COLUMNS = ("type", "block", "method", "clock", "name", "delegate_name")
 INDEX_COLUMNS = ("run", "track", "chain", "instruction", "delegate_id")
 AMOUNT_COLUMNS = ("start", "end", "bytes")
 
@@ -108,6 +108,7 @@ class Events(Structure):
         ("metadata", c_void_p),
         ("warning_count", c_size_t),
         ("warnings", POINTER(c_char_p)),
+        ("run_flags", POINTER(c_int32)),
     )
 
 

@@ -25,7 +25,7 @@ typedef struct ets_events {
 
     /* Indices into `strings`, or -1 for none. `name` is the allocator's for an allocation, and the message
      * for a log line. */
-    const int32_t *type, *block, *method, *clock, *name, *delegate_name, *run_flags;
+    const int32_t *type, *block, *method, *clock, *name, *delegate_name;
 
     const int32_t *run, *track;
     const int32_t *chain, *instruction, *delegate_id; /* -1 for none. */
@@ -40,6 +40,8 @@ typedef struct ets_events {
     /* Of events that were lost or damaged. A warning may quote a file, so escape it for display. */
     size_t warning_count;
     const char *const *warnings;
+
+    const int32_t *run_flags; /* A column of indices into `strings`, or -1 for none. */
 } ets_events;
 
 /* The result is a copy, so it may outlive the profile. On failure `*events` is NULL. */
