@@ -177,6 +177,7 @@ static void test_refused_settings_spare_an_earlier_file(void **unused) {
         assert_int_not_equal(ets_recorder_open(&recorder, &refused[i], &host, NULL), ETS_OK);
         assert_int_equal(size_of_file("earlier.ets"), size);
     }
+    assert_int_equal(remove_files(), 1);
 }
 
 static void test_failures_name_the_file_and_leave_nothing(void **unused) {
