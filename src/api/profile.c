@@ -41,7 +41,9 @@ static ets_status read_inputs(void *context) {
         size_t tracks = inputs->trace.tracks.count;
         ETS_TRY(ets_inputs_add(work->arena, inputs, name, bytes, work->error));
         if (!work->config.inputs[i].data && inputs->trace.tracks.count > tracks) {
-            ETS_LAST(profile->files).may_grow = ETS_LAST(inputs->trace.tracks).may_grow;
+            ets_profile_file *file = &ETS_LAST(profile->files);
+            file->growth = ETS_LAST(inputs->trace.tracks).growth;
+            file->first_mark = ets_copy_text(work->arena, file->growth.mark.data, file->growth.mark.size);
         }
     }
     if (!work->config.debug_buffer) {
@@ -74,10 +76,19 @@ void ets_profile_close(ets_profile *profile) {
     ets_arena_close(profile ? profile->arena : NULL);
 }
 
+/* The mark is read through the mapping, so only once it is known to be there. */
+static bool has_only_grown(const ets_profile_file *file) {
+    const ets_growth *growth = &file->growth;
+    struct stat now;
+    return growth->is_allowed && stat(file->stamp.path, &now) == 0 &&
+           (uint64_t)now.st_size >= growth->extent &&
+           (!growth->mark.size || memcmp(growth->mark.data, file->first_mark, growth->mark.size) == 0);
+}
+
 ets_status ets_require_unchanged(const ets_profile *profile, ets_error *error) {
     for (size_t i = 0; i < profile->files.count; i++) {
         const ets_profile_file *file = &profile->files.items[i];
-        if (!file->may_grow && ets_was_rewritten(&file->stamp)) {
+        if (ets_was_rewritten(&file->stamp) && !has_only_grown(file)) {
             return ets_fail(error, ETS_IO_ERROR, "%s: has changed since it was opened; open it again",
                             file->name);
         }
@@ -103,7 +114,7 @@ ets_status ets_require_trace(const ets_profile *profile, ets_error *error) {
 ets_status ets_spare_inputs(const ets_profile *profile, const char *output, ets_error *error) {
     for (size_t i = 0; output && i < profile->files.count; i++) {
         const char *input = profile->files.items[i].stamp.path;
-        if (input && ets_same_file(output, input)) {
+        if (input && ets_same_file(ets_is_standard_output(output) ? "/dev/stdout" : output, input)) {
             return ets_fail(error, ETS_INVALID_ARGUMENT, "%s: is an input, so it is not overwritten", output);
         }
     }

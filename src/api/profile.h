@@ -10,7 +10,8 @@
 typedef struct ets_profile_file {
     const char *name;
     ets_file_stamp stamp;
-    bool may_grow;
+    ets_growth growth;
+    const char *first_mark; /* A copy of the growth's, as it was read. */
 } ets_profile_file;
 
 struct ets_profile {

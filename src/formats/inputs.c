@@ -50,7 +50,7 @@ static ets_status add_console(const ets_source *source, ets_inputs *inputs) {
     size_t first = inputs->trace.tracks.count;
     ETS_TRY(ets_read_console(source, &inputs->trace));
     for (size_t i = first; i < inputs->trace.tracks.count; i++) {
-        inputs->trace.tracks.items[i].may_grow = true;
+        inputs->trace.tracks.items[i].growth = (ets_growth){true}; /* Its tracks are decoded copies. */
     }
     return ETS_OK;
 }

@@ -92,6 +92,8 @@ static size_t read_image(const ets_source *source, ets_trace *trace, size_t offs
     }
     ets_journal_builder builder;
     ets_journal_builder_begin(&builder, source, trace, header, start + header->size);
+    /* Closing the journal cuts off the room that it did not use. */
+    ETS_LAST(trace->tracks).growth.extent = offset + header->chunks_offset + extent;
     for (size_t i = 0; i < chunks.count; i++) {
         ets_journal_builder_add(&builder, &chunks.items[i]);
     }

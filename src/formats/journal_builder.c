@@ -45,11 +45,13 @@ void ets_journal_builder_begin(ets_journal_builder *builder, const ets_source *s
                                          [ETS_CLOCK_CYCLES] = "cycles"};
     *builder = (ets_journal_builder){.source = source, .trace = trace, .header = *header};
     read_names(builder, names);
+    ets_bytes mark = {names - header->size + offsetof(ets_journal_header, origin),
+                      offsetof(ets_journal_header, fingerprint) - offsetof(ets_journal_header, origin)};
     /* Stored times are widened already, whatever the counter's width. */
     ETS_PUSH(source->arena, trace->tracks,
              (ets_track){.file = source->name,
                          .is_journal = true,
-                         .may_grow = (header->flags & ETS_JOURNAL_CLOSED) == 0,
+                         .growth = {(header->flags & ETS_JOURNAL_CLOSED) == 0, source->bytes.size, mark},
                          .tick_rate = (double)header->ticks_per_second,
                          .clock_width = 64,
                          .clock = header->clock_id < ETS_COUNT(clocks) ? clocks[header->clock_id] : NULL,

@@ -110,11 +110,18 @@ typedef struct ets_dropped {
     uint64_t spans, values, logs;
 } ets_dropped;
 
+/* What stays true of a track's file while its writer only adds to it. */
+typedef struct ets_growth {
+    bool is_allowed; /* It is a log, or a journal that was not closed. */
+    size_t extent;   /* The trace points into no more than this much of the file. */
+    ets_bytes mark;  /* Bytes within that, which another recording would change. May be empty. */
+} ets_growth;
+
 /* One writer's events: a journal or an ETDump. */
 typedef struct ets_track {
     const char *file;
     bool is_journal;
-    bool may_grow;        /* Its file may still be written: it is a log, or a journal that was not closed. */
+    ets_growth growth;
     double tick_rate;     /* Ticks per second. 0 if unknown, as in every ETDump. */
     uint32_t clock_width; /* Stored times of the host's clock wrap at this many bits. 0 if unknown. */
     const char *clock;    /* The clock's name, or NULL. */

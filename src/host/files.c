@@ -61,18 +61,6 @@ static ets_status write_and_close(const ets_recorder *recorder, producer produce
     return fclose(file) != 0 && status == ETS_OK ? ets_host_fail_system(error, path) : status;
 }
 
-/* Creates a file with the permissions of the one at `target`, which it is to replace. */
-static int create_replacement(const char *temporary, const char *target) {
-    struct stat existing;
-    bool exists = stat(target, &existing) == 0;
-    mode_t mode = exists ? existing.st_mode & 0777 : 0666;
-    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (descriptor >= 0 && exists) {
-        (void)fchmod(descriptor, mode); /* Gives back what the umask took. */
-    }
-    return descriptor;
-}
-
 static ets_status replace_file(const ets_recorder *recorder, producer produce, const char *target,
                                const char *path, ets_error *error) {
     char suffix[32];
@@ -81,7 +69,8 @@ static ets_status replace_file(const ets_recorder *recorder, producer produce, c
     if (temporary == NULL) {
         return ets_host_fail_system(error, path);
     }
-    int descriptor = create_replacement(temporary, target);
+    struct stat earlier;
+    int descriptor = ets_host_create_like(temporary, stat(target, &earlier) == 0 ? &earlier : NULL);
     ets_status status = write_and_close(recorder, produce, descriptor, path, error);
     if (status == ETS_OK && rename(temporary, target) != 0) {
         status = ets_host_fail_system(error, path);

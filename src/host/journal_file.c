@@ -59,6 +59,20 @@ bool ets_journal_file_is_at(int descriptor, const char *path) {
            opened.st_dev == named.st_dev;
 }
 
+/* A reader may have the earlier journal mapped, and would fault if it were emptied. So an empty file with the
+ * same permissions takes its place, unless `path` is a link or its folder cannot be written. */
+static bool replace_with_empty(const char *path) {
+    struct stat earlier;
+    if (lstat(path, &earlier) != 0 || !S_ISREG(earlier.st_mode) || unlink(path) != 0) {
+        return false;
+    }
+    int descriptor = ets_host_create_like(path, &earlier);
+    if (descriptor >= 0) {
+        (void)close(descriptor);
+    }
+    return true;
+}
+
 /* Sets `*ready` if the locked file is now empty and still at `path`. */
 static ets_status claim(const char *path, int descriptor, bool keep_crashed, bool *ready, ets_error *error) {
     struct stat opened;
@@ -77,6 +91,9 @@ static ets_status claim(const char *path, int descriptor, bool keep_crashed, boo
     }
     if (keep_crashed && holds_a_crash(descriptor)) {
         return move_aside(path) ? ETS_OK : ets_host_fail_system(error, path);
+    }
+    if (opened.st_size != 0 && replace_with_empty(path)) {
+        return ETS_OK;
     }
     *ready = ftruncate(descriptor, 0) == 0;
     return *ready ? ETS_OK : ets_host_fail_system(error, path);

@@ -109,7 +109,7 @@ static int write_nothing(void *context, const void *data, size_t size) {
     return 0;
 }
 
-/* Creating the file empties an earlier one, so the settings are first tried on the heap. */
+/* Creating the file discards an earlier one, so the settings are first tried on the heap. */
 static ets_status rehearse(ets_recorder_config config, ets_host_config options) {
     config.memory = malloc(config.memory_size);
     config.clock.read = read_no_clock;

@@ -1,6 +1,7 @@
 #include "host/system.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,4 +26,13 @@ char *ets_host_join(const char *path, const char *suffix) {
         (void)snprintf(joined, size, "%s%s", path, suffix);
     }
     return joined;
+}
+
+int ets_host_create_like(const char *path, const struct stat *model) {
+    mode_t mode = model != NULL ? model->st_mode & 0777 : 0666;
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor >= 0 && model != NULL) {
+        (void)fchmod(descriptor, mode); /* Gives back what the umask took. */
+    }
+    return descriptor;
 }

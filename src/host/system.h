@@ -9,6 +9,8 @@
 
 #include <etscope/host.h>
 
+#include <sys/stat.h>
+
 uint64_t ets_unix_time_ns(void);
 
 /* Fills `error` with "subject: cause", and returns `status`. */
@@ -19,5 +21,9 @@ ets_status ets_host_fail_system(ets_error *error, const char *subject);
 
 /* Makes `path` followed by `suffix`, for the caller to free. NULL if there is no memory. */
 char *ets_host_join(const char *path, const char *suffix);
+
+/* Opens a new file for writing, with the permissions of `model` unless that is NULL. -1, with errno set, on
+ * failure. */
+int ets_host_create_like(const char *path, const struct stat *model);
 
 #endif

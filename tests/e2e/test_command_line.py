@@ -143,6 +143,11 @@ def test_an_input_is_never_overwritten(etscope, tmp_path, kind):
     assert trace.read_bytes() == TRACE.read_bytes()
 
 
+def test_standard_output_is_not_a_file_called_dash(etscope, tmp_path):
+    shutil.copy(TRACE, tmp_path / "-")
+    assert "traceEvents" in etscope("export", "./-", "--to", "chrome", "-o", "-", cwd=tmp_path).stdout
+
+
 def test_a_file_on_standard_input_is_an_input_too(etscope, tmp_path):
     trace = shutil.copy(TRACE, tmp_path / "trace")
     with open(trace, "rb") as file:

@@ -252,3 +252,49 @@ def test_a_file_that_was_overwritten_is_not_read_again(trace, tmp_path):
             with pytest.raises(EtscopeError, match="overwritten: has changed since it was opened"):
                 question()
         assert list(sound.events()["metadata"]).count(b"\0\xfe") == 2
+
+
+def journal_with_metadata(metadata, runs, path=None):
+    journal = Journal(path=path)
+    add_runs_with_metadata(journal, metadata, runs)
+    return journal
+
+
+def add_runs_with_metadata(journal, metadata, runs):
+    for _ in range(runs):
+        run = journal.begin_run()
+        span = journal.call("ets_delegate_begin", b"step", -1, 0, 0)
+        journal.call("ets_delegate_end", span, metadata, ctypes.c_size_t(len(metadata)))
+        journal.end_run(run)
+
+
+def test_a_profile_outlasts_its_recorder_and_the_next(tmp_path):
+    path = tmp_path / "t.ets"
+    journal = journal_with_metadata(b"first", 100, path)
+    path.chmod(0o640)
+    with package.load(path) as live:
+        add_runs_with_metadata(journal, b"later", 50_000)
+        assert set(live.events()["metadata"]) == {b"first", None}
+        journal.close()
+        assert set(live.events()["metadata"]) == {b"first", None}
+        with package.load(path) as closed:
+            journal_with_metadata(b"other", 100, path).close()
+            assert set(closed.events()["metadata"]) == {b"first", b"later", None}
+    assert set(package.load(path).events()["metadata"]) == {b"other", None}
+    assert path.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("change", ["cut", "another recording"])
+def test_a_journal_that_was_never_closed_may_only_grow(tmp_path, change):
+    journals = [journal_with_metadata(name.encode(), 100, tmp_path / name) for name in ("one", "two")]
+    crashed = shutil.copy(tmp_path / "one", tmp_path / "crashed")
+    os.utime(crashed, (0, 0))
+    with package.load(crashed) as stale:
+        if change == "cut":
+            os.truncate(crashed, 4096)
+        else:
+            shutil.copy(tmp_path / "two", crashed)
+        with pytest.raises(EtscopeError, match="crashed: has changed since it was opened"):
+            stale.events()
+    for journal in journals:
+        journal.close()

@@ -36,6 +36,16 @@ class Config(ctypes.Structure):
     )
 
 
+class HostConfig(ctypes.Structure):
+    _fields_ = (
+        ("size", c_uint32),
+        ("path", c_char_p),
+        ("keep_crashed", ctypes.c_bool),
+        ("stream", c_void_p),
+        ("stream_context", c_void_p),
+    )
+
+
 class LogMessage(ctypes.Structure):
     _fields_ = (
         ("size", c_uint32),
@@ -58,9 +68,9 @@ def as_bytes(text):
 
 
 class Journal:
-    """Set or advance `now` between calls. A `recording` of 0 is a process of its own."""
+    """Set or advance `now` between calls. A `recording` of 0 is a process of its own. `path` is mapped."""
 
-    def __init__(self, rate=10**9, recording=0, track=0, now=0, bits=64, clock=0, names_size=0):
+    def __init__(self, rate=10**9, recording=0, track=0, now=0, bits=64, clock=0, names_size=0, path=None):
         self.now = now
         self.read = READ_CLOCK(lambda _: self.now % 2**bits)
         config = Config(
@@ -68,7 +78,8 @@ class Journal:
         )
         config.clock = Clock(self.read, None, rate, bits, clock)
         self.recorder = c_void_p()
-        assert library().ets_recorder_open(ctypes.byref(self.recorder), ctypes.byref(config), None, None) == 0
+        host = ctypes.byref(HostConfig(ctypes.sizeof(HostConfig), path and bytes(path)))
+        assert library().ets_recorder_open(ctypes.byref(self.recorder), ctypes.byref(config), host, None) == 0
 
     def call(self, function, *arguments):
         return getattr(library(), function)(self.recorder, *arguments)
@@ -119,5 +130,8 @@ class Journal:
     def save(self, path):
         """Also closes the recorder."""
         assert self.call("ets_recorder_save_file", bytes(path), None) == 0
-        assert self.call("ets_recorder_close", None) == 0
+        self.close()
         return path
+
+    def close(self):
+        assert self.call("ets_recorder_close", None) == 0

@@ -29,7 +29,7 @@ typedef struct ets_profile_config {
 } ets_profile_config;
 
 /* Files stay mapped until the profile is closed. They may be removed or replaced, and a journal or a log may
- * grow. If any other is overwritten in place, later calls fail with ETS_IO_ERROR. Cutting one short during a
+ * grow. If one is overwritten in place, later calls fail with ETS_IO_ERROR. Cutting one short during a
  * call raises SIGBUS, as with any mapping; give `data` if that may happen. On failure `*profile` is NULL. */
 ETS_API ets_status ets_profile_open(ets_profile **profile, const ets_profile_config *config,
                                     ets_error *error);
