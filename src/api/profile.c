@@ -22,7 +22,7 @@ static ets_status load(ets_profile *profile, const ets_input *input, const char 
         *bytes = (ets_bytes){input->data, input->data_size};
         return ETS_OK;
     }
-    *name = strcmp(input->path, "-") == 0 ? "(standard input)" : *name;
+    *name = ets_input_name(*name);
     ETS_PUSH(profile->arena, profile->files,
              (ets_profile_file){*name, ets_stamp_file(profile->arena, input->path)});
     return ets_load_file(profile->arena, input->path, bytes, &profile->inputs.mappings, error);

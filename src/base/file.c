@@ -60,6 +60,10 @@ static bool load(ets_arena *arena, opened_file *file, ets_bytes *bytes) {
     return true;
 }
 
+const char *ets_input_name(const char *path) {
+    return strcmp(path, "-") == 0 ? "(standard input)" : path;
+}
+
 ets_status ets_load_file(ets_arena *arena, const char *path, ets_bytes *bytes, ets_mappings *mappings,
                          ets_error *error) {
     opened_file *file = ETS_NEW(arena, opened_file, 1);
@@ -68,7 +72,7 @@ ets_status ets_load_file(ets_arena *arena, const char *path, ets_bytes *bytes, e
     ets_arena_defer(arena, close_file, file);
     errno = open_error;
     if (!load(arena, file, bytes)) {
-        return ets_fail(error, ETS_IO_ERROR, "%s: %s", path,
+        return ets_fail(error, ETS_IO_ERROR, "%s: %s", ets_input_name(path),
                         errno == ENODEV ? "is a device; save what it gives to a file first"
                                         : strerror(errno));
     }

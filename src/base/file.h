@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 
+/* For messages: `path`, or "(standard input)" for "-". */
+const char *ets_input_name(const char *path);
+
 /* Maps the file until the arena closes. A pipe, or "-" for standard input, is read to its end. */
 ets_status ets_map_file(ets_arena *arena, const char *path, ets_bytes *bytes, ets_error *error);
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -45,8 +44,7 @@ static int open_nameless(const char *folder) {
 }
 
 static void open_temporary(ets_arena *arena, ets_new_file *file) {
-    char resolved[PATH_MAX];
-    file->target = ets_format(arena, "%s", realpath(file->name, resolved) ? resolved : file->name);
+    file->target = ets_follow_links(arena, file->name);
     const char *folder = ets_folder_of(arena, file->target);
     file->temporary = ets_format(arena, "%s/.etscope-%ld-%p", folder, (long)getpid(), (void *)file);
     file->descriptor = open_nameless(folder);
@@ -66,8 +64,8 @@ ets_status ets_new_file_open(ets_arena *arena, const char *path, ets_new_file **
     if (ets_is_standard_output(path)) {
         /* Replacing the file behind /dev/stdout would lose what it holds, and all that is printed later. */
         made->descriptor = dup(STDOUT_FILENO);
-    } else if (exists && !S_ISREG(old.st_mode)) {
-        made->descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    } else if (exists && (!S_ISREG(old.st_mode) || old.st_nlink == 0)) {
+        made->descriptor = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
     } else if (exists ? access(path, W_OK) == 0 : errno == ENOENT && *path) {
         open_temporary(arena, made);
     }

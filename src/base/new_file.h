@@ -5,7 +5,8 @@
 #include "base/text.h"
 
 /* A file that appears at its path only when committed. Closing the arena before that leaves nothing,
- * and on Linux neither does a kill. A device, a pipe or standard output ("-") is written directly. */
+ * and on Linux neither does a kill. A device, a pipe, a file that is in no folder (/dev/fd/3) or standard
+ * output ("-") is written directly. */
 typedef struct ets_new_file ets_new_file;
 
 ets_status ets_new_file_open(ets_arena *arena, const char *path, ets_new_file **file, ets_error *error);

@@ -2,10 +2,15 @@
 
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
 #endif
+
+enum {
+    MOST_LINKS = 40
+};
 
 bool ets_is_standard_output(const char *path) {
     return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/fd/1") == 0;
@@ -13,6 +18,20 @@ bool ets_is_standard_output(const char *path) {
 
 const char *ets_folder_of(ets_arena *arena, const char *path) {
     return ets_format(arena, "%.*s.", (int)(ets_after_last(path, '/') - path), path);
+}
+
+const char *ets_follow_links(ets_arena *arena, const char *path) {
+    char link[PATH_MAX];
+    for (int links = 0; links < MOST_LINKS; links++) {
+        ssize_t length = readlink(path, link, sizeof link - 1);
+        if (length < 0) {
+            break;
+        }
+        link[length] = '\0';
+        path = link[0] == '/' ? ets_format(arena, "%s", link)
+                              : ets_format(arena, "%s/%s", ets_folder_of(arena, path), link);
+    }
+    return path;
 }
 
 static bool same_inode(const struct stat *a, const struct stat *b) {
@@ -25,8 +44,8 @@ bool ets_same_file(const char *a, const char *b) {
 }
 
 bool ets_same_destination(ets_arena *arena, const char *a, const char *b) {
-    a = ets_is_standard_output(a) ? "/dev/stdout" : a;
-    b = ets_is_standard_output(b) ? "/dev/stdout" : b;
+    a = ets_follow_links(arena, ets_is_standard_output(a) ? "/dev/stdout" : a);
+    b = ets_follow_links(arena, ets_is_standard_output(b) ? "/dev/stdout" : b);
     return ets_same_file(a, b) || (strcmp(ets_after_last(a, '/'), ets_after_last(b, '/')) == 0 &&
                                    ets_same_file(ets_folder_of(arena, a), ets_folder_of(arena, b)));
 }

@@ -12,6 +12,9 @@ bool ets_is_standard_output(const char *path);
 /* The folder that holds the file, such as "." or "traces/.". */
 const char *ets_folder_of(ets_arena *arena, const char *path);
 
+/* Where the links at `path` lead, even if there is no file there yet. */
+const char *ets_follow_links(ets_arena *arena, const char *path);
+
 /* Whether both paths lead to one existing file. */
 bool ets_same_file(const char *a, const char *b);
 

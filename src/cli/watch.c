@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/path.h"
 #include "cli/frame.h"
 #include "views/writer.h"
@@ -31,7 +32,8 @@ void cli_watch_input(ets_arena *arena, const char *path) {
     ets_arena *scratch = ets_arena_open_child(arena);
     ets_writer *out = ets_open_capture(scratch);
     ets_put_paragraph(
-        out, "etscope: ", ets_format(scratch, "%s: was cut short while it was being read; try again", path));
+        out, "etscope: ",
+        ets_format(scratch, "%s: was cut short while it was being read; try again", ets_input_name(path)));
     ets_bytes message = ets_take_captured(out);
     message.data = (const uint8_t *)ets_copy_text(arena, message.data, message.size);
     ets_arena_close(scratch);

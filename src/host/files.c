@@ -63,10 +63,13 @@ static ets_status write_and_close(const ets_recorder *recorder, producer produce
 
 static ets_status replace_file(const ets_recorder *recorder, producer produce, const char *target,
                                const char *path, ets_error *error) {
-    char suffix[32];
-    (void)snprintf(suffix, sizeof suffix, ".%08" PRIx32 ".tmp", (uint32_t)ets_new_recording_id());
-    char *temporary = ets_host_join(target, suffix);
-    if (temporary == NULL) {
+    /* Beside the target, but not named after it, as its name may be as long as a name can be. */
+    const char *slash = strrchr(target, '/');
+    char temporary[PATH_MAX];
+    if (snprintf(temporary, sizeof temporary, "%.*s.etscope-%08" PRIx32,
+                 slash != NULL ? (int)(slash + 1 - target) : 0, target,
+                 (uint32_t)ets_new_recording_id()) >= (int)sizeof temporary) {
+        errno = ENAMETOOLONG;
         return ets_host_fail_system(error, path);
     }
     struct stat earlier;
@@ -78,7 +81,7 @@ static ets_status replace_file(const ets_recorder *recorder, producer produce, c
     if (status != ETS_OK && descriptor >= 0) {
         (void)unlink(temporary);
     }
-    free(temporary);
+
     return status;
 }
 
@@ -103,7 +106,7 @@ static char *follow_links(const char *path) {
     return place;
 }
 
-/* A device or a pipe is written and a link is followed: neither is replaced. */
+/* A device, a pipe or a file that is in no folder is written, and a link is followed: none is replaced. */
 static ets_status save_file(const ets_recorder *recorder, producer produce, const char *path,
                             ets_error *error) {
     if (recorder == NULL || path == NULL) {
@@ -111,8 +114,8 @@ static ets_status save_file(const ets_recorder *recorder, producer produce, cons
                              "no recorder or no path was given");
     }
     struct stat existing;
-    if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
-        return write_and_close(recorder, produce, open(path, O_WRONLY | O_CLOEXEC), path, error);
+    if (stat(path, &existing) == 0 && (!S_ISREG(existing.st_mode) || existing.st_nlink == 0)) {
+        return write_and_close(recorder, produce, open(path, O_WRONLY | O_TRUNC | O_CLOEXEC), path, error);
     }
     char *target = follow_links(path);
     ets_status status = target == NULL ? ets_host_fail_system(error, path)

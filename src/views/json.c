@@ -62,18 +62,11 @@ static void put_string(ets_writer *out, const char *text) {
 }
 
 static void begin_value(ets_json *json, const char *key) {
-    size_t length = key ? strlen(key) : 0;
-    char *start = ets_make_room(json->out, length + sizeof ",\"\":"), *at = start;
-    *at = ',';
-    at += json->needs_comma;
+    ets_put_bytes(json->out, ",", json->needs_comma);
     if (key) {
-        *at = '"';
-        memcpy(at + 1, key, length + 1);
-        at[length + 1] = '"';
-        at[length + 2] = ':';
-        at += length + 3;
+        put_string(json->out, key);
+        ets_put(json->out, ":");
     }
-    json->out->used += (size_t)(at - start);
 }
 
 static void end_value(ets_json *json) {

@@ -1,6 +1,5 @@
-/* Writing compact JSON. Each call takes the member's name, which is one of ours and needs no escaping, or
- * NULL within an array and at the top. Strings come out as valid UTF-8 with "<" escaped, so the text is safe
- * inside a script element. */
+/* Writing compact JSON. Each call takes the member's name, or NULL within an array and at the top. Strings
+ * come out as valid UTF-8 with "<" escaped, so the text is safe inside a script element. */
 #ifndef ETS_VIEWS_JSON_H
 #define ETS_VIEWS_JSON_H
 

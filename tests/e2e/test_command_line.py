@@ -7,10 +7,13 @@ import shlex
 import shutil
 import signal
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 from support import paths
 from support.etdump import delegate_call, delegated, execution, kernel_call, write
+from support.scripted import Journal
 
 COMMANDS = ["run", "report", "events", "inspect", "explain", "tensors", "memory", "diff", "export"]
 TRACE = paths.DATA / "lookup.failed.etdp"
@@ -101,6 +104,9 @@ def test_a_file_given_by_mistake_is_named(etscope, tmp_path, content, cause):
 
 
 def test_a_trace_may_come_from_a_pipe_or_standard_input(etscope, large):
+    assert (
+        "(standard input): is a device" in etscope("report", "-", stdin=subprocess.DEVNULL, status=2).stderr
+    )
     expected = etscope("report", large).stdout
     with open(large, "rb") as file:
         assert etscope("report", "-", stdin=file).stdout == expected
@@ -192,6 +198,34 @@ def test_replacing_a_file_keeps_its_links_and_mode(etscope, tmp_path):
     assert (tmp_path / "link").is_symlink()
     assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
     assert "traceEvents" in (tmp_path / "real").read_text()
+
+
+def test_a_link_to_no_file_yet_is_followed(etscope, tmp_path):
+    (tmp_path / "link").symlink_to("real")
+    both = etscope(
+        "export", TRACE, "--to", "etdump", "-o", "link", "--debug-buffer-out", "real", cwd=tmp_path, status=2
+    )
+    assert "is given for both outputs" in both.stderr
+    etscope("export", TRACE, "--to", "chrome", "-o", tmp_path / "link")
+    assert (tmp_path / "link").is_symlink()
+    assert "traceEvents" in (tmp_path / "real").read_text()
+
+
+def test_a_file_in_no_folder_can_be_written(etscope, tmp_path):
+    journal = Journal()
+    journal.run({"add.out": 10})
+    with tempfile.TemporaryFile(dir=tmp_path) as trace, tempfile.TemporaryFile(dir=tmp_path) as page:
+        numbers = [trace.fileno(), page.fileno()]
+        source = journal.save(Path(f"/dev/fd/{numbers[0]}"))
+        etscope("export", source, "--to", "chrome", "-o", f"/dev/fd/{numbers[1]}", pass_fds=numbers)
+        assert b"add.out" in page.read()
+    assert os.listdir(tmp_path) == []
+
+
+def test_a_journal_can_be_saved_under_the_longest_name(etscope, tmp_path):
+    journal = Journal()
+    journal.run({"add.out": 10})
+    assert "add.out" in etscope("report", journal.save(tmp_path / ("n" * 255))).stdout
 
 
 @pytest.mark.parametrize("name", ["-", "/dev/stdout", "/dev/fd/1"])
