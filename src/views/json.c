@@ -7,7 +7,8 @@
 #include "base/units.h"
 
 enum {
-    SCHEMA = 1
+    SCHEMA = 1,
+    SHORT_KEY = 32,
 };
 
 static bool is_plain(char character) {
@@ -61,11 +62,28 @@ static void put_string(ets_writer *out, const char *text) {
     ets_put(out, "\"");
 }
 
+/* Nearly every key is a short word, which is quickest copied as it is checked. */
+static void put_key(ets_writer *out, const char *key) {
+    char *at = ets_make_room(out, SHORT_KEY + sizeof "\"\":");
+    size_t length = 0;
+    for (; length < SHORT_KEY && key[length] >= '_' && key[length] <= 'z'; length++) {
+        at[1 + length] = key[length];
+    }
+    if (key[length]) {
+        put_string(out, key);
+    } else {
+        at[0] = at[1 + length] = '"';
+        out->used += length + 2;
+    }
+    ets_put(out, ":");
+}
+
 static void begin_value(ets_json *json, const char *key) {
-    ets_put_bytes(json->out, ",", json->needs_comma);
+    if (json->needs_comma) {
+        ets_put(json->out, ",");
+    }
     if (key) {
-        put_string(json->out, key);
-        ets_put(json->out, ":");
+        put_key(json->out, key);
     }
 }
 
