@@ -8,6 +8,7 @@
 #include <cstring>
 #include <iterator>
 
+#include "host/constants.h"
 #include "record/attached.h"
 #include "record/name_hint.h"
 
@@ -23,6 +24,14 @@ namespace {
  * register_pal() is honoured too. */
 uint64_t read_executorch_clock(void *table) {
     return static_cast<const PalImpl *>(table)->current_ticks();
+}
+
+bool is_literal([[maybe_unused]] const char *text) {
+#ifdef ETSCOPE_HOST
+    return ets_host_is_constant(text);
+#else
+    return false;
+#endif
 }
 
 int store_in_data_sink(void *sink, const void *data, size_t size, uint64_t *offset) {
@@ -144,11 +153,25 @@ DataSinkBase *Tracer::get_data_sink() {
 }
 
 void Tracer::create_event_block(const char *name) {
+    run_ += 2;
     ets_run_begin(recorder_, ets_name_intern(recorder_, name), ets_name_intern(recorder_, method_name_),
                   ETS_RUN_OPEN_ENDED);
     if (bundled_input_index_ != kUnsetBundledInputIndex) {
         ets_run_set_bundled_input(recorder_, bundled_input_index_);
     }
+}
+
+/* Comparing its text is a quarter of a span's cost. A literal needs that only once a run, in case its library
+ * was unloaded or the recorder was started afresh. */
+[[gnu::noinline]] void Tracer::check_hint(NameHint &hint, const char *name) {
+    ets_name found = ets_name_intern_hinted(recorder_, name, hint.name);
+    if (found != hint.name) {
+        bool may_probe = found != ETS_NO_NAME && probes_left_ > 0;
+        probes_left_ -= may_probe;
+        hint.literal = may_probe && is_literal(name) ? name : nullptr;
+        hint.name = found;
+    }
+    hint.run = name && hint.literal == name ? run_ : 0;
 }
 
 EventTracerEntry Tracer::start_profiling(const char *name, ChainID chain_id, DebugHandle debug_handle) {
@@ -158,9 +181,11 @@ EventTracerEntry Tracer::start_profiling(const char *name, ChainID chain_id, Deb
     }
     /* The runtime's names are literals, so an address is a good guess at which one this is. */
     uint32_t mixed = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(name)) * 0x9e3779b1U;
-    ets_name *hint = &name_hints_[(mixed >> 24) % std::size(name_hints_)];
-    ets_span span =
-        ets_span_begin_hinted(recorder_, name, chain_id, static_cast<int32_t>(debug_handle), hint);
+    NameHint &hint = name_hints_[(mixed >> 24) % std::size(name_hints_)];
+    if (hint.literal != name || hint.run != run_) {
+        check_hint(hint, name);
+    }
+    ets_span span = ets_span_begin(recorder_, hint.name, chain_id, static_cast<int32_t>(debug_handle));
     return entry_of(span, chain_id, debug_handle, DelegateDebugIdType::kNone);
 }
 

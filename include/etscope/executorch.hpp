@@ -72,6 +72,14 @@ class ETS_API Tracer : public ::executorch::runtime::EventTracer {
   private:
     friend class ETDumpGen; /* Which opens its recorder late. */
 
+    /* What was last seen at one of the addresses that share this slot. */
+    struct NameHint {
+        const char *literal; /* The address, if its text cannot change; otherwise null. */
+        uint32_t run;        /* When a literal's text was last compared; otherwise 0. */
+        ets_name name;
+    };
+
+    void check_hint(NameHint &hint, const char *name);
     Logged log_value(ets_value_view value, ::executorch::runtime::ArrayRef<Tensor> tensors = {});
     Logged log_delegated(const char *name, DelegateId id, ets_value_view value,
                          ::executorch::runtime::ArrayRef<Tensor> tensors = {});
@@ -82,7 +90,9 @@ class ETS_API Tracer : public ::executorch::runtime::EventTracer {
     ets_value_options value_options_{};
     DataSinkBase *data_sink_ = nullptr;
     ::executorch::runtime::EventTracerFilterBase *filter_ = nullptr;
-    ets_name name_hints_[sizeof(void *) == 8 ? 256 : 16] = {};
+    uint32_t run_ = 1;            /* Odd, so never 0. */
+    uint32_t probes_left_ = 1024; /* For literals. Names that keep changing must not make each span ask. */
+    NameHint name_hints_[sizeof(void *) == 8 ? 256 : 16] = {};
 };
 
 /* Takes the place of executorch::etdump::ETDumpGen, with the same constructor, methods and ownership. */

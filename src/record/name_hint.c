@@ -20,10 +20,6 @@ ETS_ALWAYS_INLINE bool is_name_of(const ets_journal_header *header, ets_name nam
            same_text((const char *)(header + 1) + offset + sizeof(ets_word), text);
 }
 
-ets_span ets_span_begin_hinted(ets_recorder *recorder, const char *text, int32_t chain, int32_t instruction,
-                               ets_name *hint) {
-    if (ETS_UNLIKELY(!is_name_of(ets_state_of(recorder)->header, *hint, text))) {
-        *hint = ets_name_intern(recorder, text);
-    }
-    return ets_span_begin(recorder, *hint, chain, instruction);
+ets_name ets_name_intern_hinted(ets_recorder *recorder, const char *text, ets_name hint) {
+    return is_name_of(ets_state_of(recorder)->header, hint, text) ? hint : ets_name_intern(recorder, text);
 }

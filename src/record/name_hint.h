@@ -8,10 +8,9 @@
 extern "C" {
 #endif
 
-/* Interns `text` and begins a span of that name. `*hint` is a guess at the name, ETS_NO_NAME at first, which
- * this keeps up to date. It is checked against the text, so an address that is reused does no harm. */
-ets_span ets_span_begin_hinted(ets_recorder *recorder, const char *text, int32_t chain, int32_t instruction,
-                               ets_name *hint);
+/* As ets_name_intern(), and quicker if `hint` is the answer. It is checked against the text, so it may be
+ * anything that was a name once, or ETS_NO_NAME. */
+ets_name ets_name_intern_hinted(ets_recorder *recorder, const char *text, ets_name hint);
 
 #ifdef __cplusplus
 }

@@ -36,12 +36,19 @@ struct Dump : ets_trace {
         if (!tracer.is_static_etdump()) {
             free(result.buf);
         }
-        ets_texts warnings{};
-        ets_source source = {"dump", {bytes.data(), bytes.size()}, arena, &warnings, nullptr};
-        assert_int_equal(ets_read_etdump(&source, this), ETS_OK);
+        read();
+    }
+    Dump(const uint8_t *data, size_t size) : ets_trace{}, bytes(data, data + size) {
+        read();
     }
     ~Dump() {
         ets_arena_close(arena);
+    }
+
+    void read() {
+        ets_texts warnings{};
+        ets_source source = {"dump", {bytes.data(), bytes.size()}, arena, &warnings, nullptr};
+        assert_int_equal(ets_read_etdump(&source, this), ETS_OK);
     }
 
     ets_arena *arena = ets_arena_open();
@@ -121,7 +128,7 @@ void names_go_by_content_and_not_by_address(void ** /*state*/) {
     etscope::ETDumpGen tracer;
     tracer.create_event_block("Execute");
     const char *names[] = {"add", "add", "addmm", "ad", "", "add"};
-    char reused[8];
+    static char reused[8] = "global"; /* In the program's image, as a literal is. */
     for (const char *name : names) {
         snprintf(reused, sizeof reused, "%s", name);
         tracer.end_profiling(tracer.start_profiling(reused));
@@ -132,6 +139,34 @@ void names_go_by_content_and_not_by_address(void ** /*state*/) {
         assert_string_equal(ets_trace_name(&dump, dump.events.items[i].name), names[i]);
     }
     assert_int_equal(ETS_LAST(dump.events).name, ETS_NONE);
+}
+
+/* Each tail of one literal is another, so there are more of them than the tracer has slots or probes. */
+void literals_keep_their_names_when_they_crowd_and_when_the_recorder_restarts(void ** /*state*/) {
+    static const char text[1200] = "the quick brown fox jumps over the lazy dog";
+    std::vector<uint8_t> memory(1 << 20), bytes(1 << 20);
+    ets_recorder_config config{};
+    config.size = sizeof config;
+    config.clock = etscope::executorch_clock();
+    config.memory = memory.data();
+    config.memory_size = memory.size();
+    ets_recorder recorder;
+    etscope::Tracer tracer(&recorder);
+    for (size_t count : {3, 40, 2, 1100, 1100, 5}) {
+        assert_int_equal(ets_recorder_init(&recorder, &config), ETS_OK);
+        tracer.create_event_block("Execute");
+        auto name_at = [&](size_t i) { return text + (2 * count - 1 - i) % count; };
+        for (size_t i = 0; i < 2 * count; i++) {
+            tracer.end_profiling(tracer.start_profiling(name_at(i)));
+        }
+        size_t size = 0;
+        assert_int_equal(ets_etdump_write_buffer(&recorder, bytes.data(), bytes.size(), &size), ETS_OK);
+        Dump dump(bytes.data(), size);
+        assert_int_equal(dump.events.count, 2 * count);
+        for (size_t i = 0; i < 2 * count; i++) {
+            assert_string_equal(ets_trace_name(&dump, dump.events.items[i].name), name_at(i));
+        }
+    }
 }
 
 void a_static_buffer_of_any_size_keeps_the_first_events_for_ever(void ** /*state*/) {
@@ -301,6 +336,7 @@ int main() {
         cmocka_unit_test(every_kind_of_event_arrives),
         cmocka_unit_test(entries_are_filled_as_upstream_fills_them),
         cmocka_unit_test(names_go_by_content_and_not_by_address),
+        cmocka_unit_test(literals_keep_their_names_when_they_crowd_and_when_the_recorder_restarts),
         cmocka_unit_test(a_static_buffer_of_any_size_keeps_the_first_events_for_ever),
         cmocka_unit_test(the_next_run_starts_a_new_trace_and_keeps_the_sink),
         cmocka_unit_test(values_of_every_type_pass_through_a_filter),
