@@ -166,7 +166,12 @@ static void note_doubts(differ *work, ets_diff_table *table) {
     }
     double tail =
         table->sides[ETS_SIDE_NEW].table->total.mean / table->sides[ETS_SIDE_BASE].table->total.mean - 1;
-    if (total->verdict != ETS_CHANGE_SLOWER && isfinite(tail) && tail > NOTABLE_TAIL) {
+    if (table->drift > ETS_MOST_DRIFT) {
+        ets_add_text(work->arena, &table->notes,
+                     "The machine itself changed speed: the recorder's own work took %s %s.",
+                     ets_format_share(work->arena, fabs(table->machine_change)),
+                     table->machine_change > 0 ? "longer" : "less");
+    } else if (total->verdict != ETS_CHANGE_SLOWER && isfinite(tail) && tail > NOTABLE_TAIL) {
         ets_add_text(work->arena, &table->notes,
                      "The mean rose by %s, but not in every run: the machine was busier, or the "
                      "model is slow only at times.",
@@ -198,6 +203,34 @@ static void apply_gate(differ *work, ets_diff_table *table) {
     }
 }
 
+/* The recorder's mean cost a span in ns, over a side's runs; 0 unless each was measured on that clock. */
+static double recorder_cost(const side_reports *reports, const ets_report_table *table, const char *clock) {
+    double sum = 0;
+    for (size_t i = 0; i < table->runs.count; i++) {
+        uint32_t number = reports->analysis->runs.items[table->runs.items[i]].track;
+        const ets_track *track = &reports->analysis->trace->tracks.items[number];
+        if (track->span_cost == 0 || !ets_same_text(track->clock, clock)) {
+            return 0;
+        }
+        sum += track->span_cost * reports->analysis->tick_lengths[number];
+    }
+    return sum > 0 ? sum / (double)table->runs.count : 0;
+}
+
+/* The recorder times the same fixed work in every process, so that shows the machine apart from the model. */
+static double machine_change(const differ *work, const ets_diff_table *table) {
+    const ets_report_table *base = table->sides[ETS_SIDE_BASE].table,
+                           *changed = table->sides[ETS_SIDE_NEW].table;
+    if (!base || !changed) {
+        return 0;
+    }
+    const char *clock = work->sides[ETS_SIDE_BASE].analysis->trace->tracks.items[0].clock;
+    double before = recorder_cost(&work->sides[ETS_SIDE_BASE], base, clock);
+    double after = recorder_cost(&work->sides[ETS_SIDE_NEW], changed, clock);
+    bool agrees = before > 0 && after > 0 && (after - before) * (changed->total.p50 - base->total.p50) > 0;
+    return agrees ? after / before - 1 : 0;
+}
+
 /* `numbers` holds each side's index + 1, or 0 if that side lacks the method. */
 static ets_status add_table(differ *work, const size_t numbers[ETS_SIDE_COUNT], ets_error *error) {
     const ets_diff_options *options = &work->diff->options;
@@ -224,6 +257,7 @@ static ets_status add_table(differ *work, const size_t numbers[ETS_SIDE_COUNT], 
                         "the baseline is timed in %s and the new side in %s; --tick-rate converts to time",
                         ets_unit_name(base->group->unit), ets_unit_name(table.unit));
     }
+    table.machine_change = machine_change(work, &table);
     ets_compare_sides(work->arena, &table, options->by, by_instruction);
     if (options->top > 0 && table.rows.count > options->top) {
         table.hidden_rows = table.rows.count - options->top;

@@ -7,7 +7,6 @@
 
 /* Standard deviations between processes that are assumed where there are too few to measure one. */
 #define LEAST_DRIFT 0.01      /* Of the total, when most instructions took as long as before. */
-#define MOST_DRIFT 0.03       /* Of the total otherwise, and of each row. */
 #define ROW_DRIFT_FLOOR 0.001 /* Of the total, for each row: the smallest vary most. */
 
 /* A side whose middle half of runs agree to within this fraction is on a machine that does not drift. */
@@ -122,13 +121,15 @@ static double gauge_drift(const comparison *work, const ets_report_table *const 
         }
     }
     ETS_SORT(changes, by_relative_change);
-    double median = MOST_DRIFT;
+    double median = ETS_MOST_DRIFT;
     for (size_t i = 0; i < changes.count && remaining > 0; i++) {
         median = changes.items[i].relative;
         remaining -= changes.items[i].weight;
     }
     ets_arena_close(scratch);
-    return fmin(fmax(median, LEAST_DRIFT), MOST_DRIFT);
+    /* With half of the machine's change as a standard deviation, the margin covers somewhat more than all of
+     * it. */
+    return fmin(fmax(median, LEAST_DRIFT), fmax(ETS_MOST_DRIFT, fabs(work->table->machine_change) / 2));
 }
 
 static ets_change_verdict judge(const ets_change *change) {
@@ -201,7 +202,7 @@ static void compare_rows(const comparison *work, ets_diff_table *table, ets_grou
                 pair->samples[side] ? ets_mean(pair->samples[side], run_count(table, side)) : NAN;
         }
         double floor = row.row->counted ? ROW_DRIFT_FLOOR * table->total.levels[ETS_SIDE_BASE] : 0;
-        double drift = row.row->kind == ETS_ROW_COUNTER ? 0 : MOST_DRIFT;
+        double drift = row.row->kind == ETS_ROW_COUNTER ? 0 : fmax(ETS_MOST_DRIFT, table->drift);
         row.change = measure_change(work, pair->samples, drift, floor, ETS_DIFF_RISK / (double)pairs.count);
         ETS_PUSH(work->arena, table->rows, row);
     }

@@ -4,6 +4,10 @@
 
 #include "analysis/diff.h"
 
+/* The standard deviation between processes that is assumed of each row, and at most of the total, unless the
+ * machine is seen to have changed speed. */
+#define ETS_MOST_DRIFT 0.03
+
 /* Fills in the total and the rows of a table whose sides are set. `by_instruction` holds the same two
  * groups by instruction, which show how far the machine drifted. */
 void ets_compare_sides(ets_arena *arena, ets_diff_table *table, ets_grouping by,

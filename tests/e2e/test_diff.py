@@ -84,6 +84,28 @@ def test_single_processes_are_batched_and_drift_is_assumed(etscope, record):
     assert group["total"]["interval"] == pytest.approx(list(expected), rel=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("cost", "clock", "model", "status"),
+    [
+        (140, 0, {name: ticks * 1.5 for name, ticks in MODEL.items()}, 0),
+        (100, 0, {name: ticks * 1.5 for name, ticks in MODEL.items()}, 1),
+        (60, 0, {name: ticks * 1.5 for name, ticks in MODEL.items()}, 1),
+        (0, 0, {name: ticks * 1.5 for name, ticks in MODEL.items()}, 1),
+        (140, 1, {name: ticks * 1.5 for name, ticks in MODEL.items()}, 1),
+        (140, 0, {**MODEL, "add.out": 300_000}, 1),
+    ],
+    ids=["slower machine", "same machine", "faster machine", "unmeasured", "other clock", "one layer"],
+)
+def test_the_recorders_own_cost_tells_a_slower_machine(etscope, record, cost, clock, model, status):
+    base, new = record(), record(model, clock=clock)
+    for path, ticks in ((base, 100), (new, cost)):
+        with open(path, "r+b") as journal:
+            journal.seek(108)  # span_cost, in docs/journal-format.md
+            journal.write((256 * ticks).to_bytes(4, "little"))
+    text = " ".join(etscope("diff", base, new, "--fail-over", 5, status=status).stdout.split())
+    assert ("the recorder's own work took 40.0% longer" in text) == (status == 0)
+
+
 def test_a_slower_operator_fails_the_gate_and_comes_first(etscope, record):
     base, new = record(), record({**MODEL, "add.out": 300_000})
     document = etscope.json("diff", base, new, "--fail-over", 5, status=1)
