@@ -129,9 +129,8 @@ def time_one_pass(files: FileSet) -> tuple[float, int]:
     with zipfile.ZipFile(files.etrecord) as record:
         graphs = [record.read(name) for name in record.namelist() if name.endswith("/forward")]
     parts = [files.etdump.read_bytes(), *graphs]
-    return min(timeit.repeat(lambda: list(map(zlib.crc32, parts)), number=1, repeat=REPEATS)), sum(
-        map(len, parts)
-    )
+    seconds = min(timeit.repeat(lambda: list(map(zlib.crc32, parts)), number=1, repeat=REPEATS))
+    return seconds, sum(map(len, parts))
 
 
 def beside_one_pass(files: FileSet) -> None:

@@ -6,6 +6,11 @@ static const char *with_others(ets_arena *arena, const char *first, size_t count
     return count > 1 ? ets_format(arena, "%s +%zu", first, count - 1) : first;
 }
 
+const char *ets_describe_tensor(ets_arena *arena, const ets_shape *shape) {
+    const char *type = ets_scalar_name(shape->type);
+    return ets_format(arena, "%s%s", type ? type : "unknown", ets_describe_shape(arena, shape));
+}
+
 const char *ets_describe_module(const ets_module_stack *modules) {
     const char *path = ets_innermost_path(modules);
     return *path ? path : "(root)";

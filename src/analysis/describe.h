@@ -4,6 +4,9 @@
 
 #include "analysis/analysis.h"
 
+/* "float32[2, 8]", or "unknown[2, 8]". Never NULL. */
+const char *ets_describe_tensor(ets_arena *arena, const ets_shape *shape);
+
 /* The innermost path, or "(root)". Never NULL. */
 const char *ets_describe_module(const ets_module_stack *modules);
 

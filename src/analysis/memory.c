@@ -14,9 +14,7 @@ const char *ets_describe_buffer(ets_arena *arena, const ets_buffer *buffer) {
     if (!shape) {
         return NULL;
     }
-    const char *type = ets_scalar_name(shape->type);
-    return ets_format(arena, "%s%s%s", shape->dynamic ? "up to " : "", type ? type : "unknown",
-                      ets_describe_shape(arena, shape));
+    return ets_format(arena, "%s%s", shape->dynamic ? "up to " : "", ets_describe_tensor(arena, shape));
 }
 
 const char *ets_describe_buffer_set(ets_arena *arena, const ets_memory_arena *home,

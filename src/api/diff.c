@@ -1,7 +1,6 @@
 #include <etscope/analysis/diff.h>
 
 #include "api/call.h"
-
 #include "views/diff.h"
 
 typedef struct diff_request {

@@ -114,7 +114,7 @@ ets_status ets_require_trace(const ets_profile *profile, ets_error *error) {
 ets_status ets_spare_inputs(const ets_profile *profile, const char *output, ets_error *error) {
     for (size_t i = 0; output && i < profile->files.count; i++) {
         const char *input = profile->files.items[i].stamp.path;
-        if (input && ets_same_file(ets_is_standard_output(output) ? "/dev/stdout" : output, input)) {
+        if (input && ets_same_file(ets_output_place(output), input)) {
             return ets_fail(error, ETS_INVALID_ARGUMENT, "%s: is an input, so it is not overwritten", output);
         }
     }

@@ -11,7 +11,6 @@ typedef struct published_table {
 struct ets_report {
     ets_arena *arena;
     const ets_profile *profile;
-
     ets_report_data data;
     published_table *tables;
 };

@@ -43,9 +43,13 @@ bool ets_same_file(const char *a, const char *b) {
     return stat(a, &first) == 0 && stat(b, &second) == 0 && same_inode(&first, &second);
 }
 
+const char *ets_output_place(const char *path) {
+    return ets_is_standard_output(path) ? "/dev/stdout" : path;
+}
+
 bool ets_same_destination(ets_arena *arena, const char *a, const char *b) {
-    a = ets_follow_links(arena, ets_is_standard_output(a) ? "/dev/stdout" : a);
-    b = ets_follow_links(arena, ets_is_standard_output(b) ? "/dev/stdout" : b);
+    a = ets_follow_links(arena, ets_output_place(a));
+    b = ets_follow_links(arena, ets_output_place(b));
     return ets_same_file(a, b) || (strcmp(ets_after_last(a, '/'), ets_after_last(b, '/')) == 0 &&
                                    ets_same_file(ets_folder_of(arena, a), ets_folder_of(arena, b)));
 }

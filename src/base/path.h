@@ -9,6 +9,9 @@
 /* "-", or a name that the system gives to standard output. */
 bool ets_is_standard_output(const char *path);
 
+/* An output's path as the system knows it: "/dev/stdout" for any of those, and otherwise itself. */
+const char *ets_output_place(const char *path);
+
 /* The folder that holds the file, such as "." or "traces/.". */
 const char *ets_folder_of(ets_arena *arena, const char *path);
 

@@ -16,7 +16,7 @@ enum {
     ETS_NUMBER_SIZE = 32
 };
 
-/* In decimal, several times quicker than printf.  Returns the length. */
+/* In decimal, several times quicker than printf. Returns the length. */
 size_t ets_print_integer(char text[ETS_NUMBER_SIZE], uint64_t value);
 
 /* The shortest decimal that reads back as `value`, in the style of %g. Returns its length. */

@@ -20,10 +20,6 @@ static ets_trace_tensor output_as_tensor(const ets_module_value *output, ets_tra
     return ets_scalar_as_tensor(scalar);
 }
 
-static const char *describe_tensor(ets_arena *arena, const ets_shape *shape) {
-    return ets_format(arena, "%s%s", ets_scalar_name(shape->type), ets_describe_shape(arena, shape));
-}
-
 /* NULL if the output is close to what is expected. */
 static const char *find_mismatch(const runner_job *job, const ets_module_value *output,
                                  const ets_trace_value *expected) {
@@ -42,8 +38,8 @@ static const char *find_mismatch(const runner_job *job, const ets_module_value *
     }
     if (given.shape.type != wanted.shape.type || !ets_same_sizes(&given.shape, &wanted.shape)) {
         return ets_format(job->arena, "is %s, where %s is expected",
-                          describe_tensor(job->arena, &given.shape),
-                          describe_tensor(job->arena, &wanted.shape));
+                          ets_describe_tensor(job->arena, &given.shape),
+                          ets_describe_tensor(job->arena, &wanted.shape));
     }
     ets_closeness closeness = ets_check_close(&actual, &reference, job->rtol, job->atol);
     if (closeness.outside == 0) {

@@ -9,7 +9,6 @@
 #include "views/table.h"
 
 enum {
-
     EVENTS_PER_ARENA = 256
 };
 
@@ -56,12 +55,10 @@ static const char *describe_tensors(ets_arena *arena, const ets_trace_value *val
     const char **parts = ETS_NEW(arena, const char *, value->tensor_count);
     for (size_t i = 0; i < value->tensor_count; i++) {
         const ets_trace_tensor *tensor = &value->tensors[i];
-        const char *type = ets_scalar_name(tensor->shape.type);
         const char *place = tensor->state == ETS_TENSOR_EXTERNAL
                                 ? ets_format(arena, "at %" PRId64, tensor->offset)
                                 : ets_event_tensor_state(tensor->state);
-        parts[i] = ets_format(arena, "%s%s %s", type ? type : "unknown",
-                              ets_describe_shape(arena, &tensor->shape), place);
+        parts[i] = ets_format(arena, "%s %s", ets_describe_tensor(arena, &tensor->shape), place);
     }
     return value->tensor_count ? ets_join(arena, parts, value->tensor_count, "; ") : "no tensors";
 }
@@ -206,6 +203,13 @@ static size_t put_heading(ets_writer *out, const ets_event_line *line) {
     return (size_t)width;
 }
 
+/* In a column of its own, to the right. NULL leaves it blank. */
+static void put_number(ets_writer *out, const char *digits, size_t width) {
+    size_t length = digits ? strlen(digits) : 0;
+    ets_put_repeated(out, ' ', 2 + (width > length ? width - length : 0));
+    ets_put_bytes(out, digits, length);
+}
+
 static void put_event_text(ets_writer *out, const ets_event_line *line, size_t width) {
     const ets_event *event = line->event;
     const char *place = event->chain == -1 ? ""
@@ -216,14 +220,9 @@ static void put_event_text(ets_writer *out, const ets_event_line *line, size_t w
     ets_put(out, "  ");
     ets_put(out, type);
     ets_put_repeated(out, ' ', 10 - strlen(type));
-    const struct {
-        const char *text;
-        size_t width;
-    } numbers[] = {{place, 11}, {line->start, width}, {line->end, width}};
-    for (size_t i = 0; i < ETS_COUNT(numbers); i++) {
-        ets_put(out, "  ");
-        ets_put_padded(out, numbers[i].text ? numbers[i].text : "", numbers[i].width);
-    }
+    put_number(out, place, 11);
+    put_number(out, line->start, width);
+    put_number(out, line->end, width);
     put_part(out, "  ", line->name && *line->name ? line->name : NULL);
     put_part(out, "  delegate ", ets_trace_name(line->trace, event->delegate_name));
     put_part(out, "  delegate #",

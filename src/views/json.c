@@ -64,7 +64,7 @@ static void put_string(ets_writer *out, const char *text) {
 
 /* Nearly every key is a short word, which is quickest copied as it is checked. */
 static void put_key(ets_writer *out, const char *key) {
-    char *at = ets_make_room(out, SHORT_KEY + sizeof "\"\":");
+    char *at = ets_writer_room(out, SHORT_KEY + sizeof "\"\":");
     size_t length = 0;
     for (; length < SHORT_KEY && key[length] >= '_' && key[length] <= 'z'; length++) {
         at[1 + length] = key[length];
@@ -144,7 +144,7 @@ void ets_json_bool(ets_json *json, const char *key, bool value) {
 }
 
 static void put_digits(ets_writer *out, uint64_t value) {
-    size_t length = ets_print_integer(ets_make_room(out, ETS_NUMBER_SIZE), value);
+    size_t length = ets_print_integer(ets_writer_room(out, ETS_NUMBER_SIZE), value);
     out->used += length;
 }
 

@@ -22,7 +22,6 @@ static const char *share(const ets_writer *out, uint64_t part, uint64_t whole) {
 }
 
 static void put_heading(ets_writer *out, const char *text) {
-
     ets_put_heading(out, text);
     ets_put(out, ets_is_markdown(out) ? "\n" : "");
 }

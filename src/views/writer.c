@@ -45,16 +45,10 @@ void ets_print(ets_writer *out, const char *format, ...) {
 void ets_put_repeated(ets_writer *out, char character, size_t count) {
     while (count > 0) {
         size_t piece = ETS_MIN(count, (size_t)128);
-        memset(ets_make_room(out, piece), character, piece);
+        memset(ets_writer_room(out, piece), character, piece);
         out->used += piece;
         count -= piece;
     }
-}
-
-void ets_put_padded(ets_writer *out, const char *text, size_t width) {
-    size_t length = strlen(text);
-    ets_put_repeated(out, ' ', width > length ? width - length : 0);
-    ets_put_bytes(out, text, length);
 }
 
 /* Returns what follows the character that it wrote. */

@@ -26,7 +26,7 @@ void ets_flush(ets_writer *out);
 /* For ets_put_bytes. */
 void ets_put_after_flush(ets_writer *out, const void *data, size_t size);
 
-/* These five write what they are given, so they are not for text from a file. */
+/* These four write what they are given, so they are not for text from a file. */
 static inline void ets_put_bytes(ets_writer *out, const void *data, size_t size) {
     size_t used = out->used;
     if (size > sizeof out->buffer - used) {
@@ -43,10 +43,9 @@ static inline void ets_put(ets_writer *out, const char *text) {
 
 ETS_PRINTF(2) void ets_print(ets_writer *out, const char *format, ...);
 void ets_put_repeated(ets_writer *out, char character, size_t count);
-void ets_put_padded(ets_writer *out, const char *text, size_t width); /* With spaces in front. */
 
 /* Where the next `size` bytes go, for writing in place. Add to `used` what was written. `size` is small. */
-static inline char *ets_make_room(ets_writer *out, size_t size) {
+static inline char *ets_writer_room(ets_writer *out, size_t size) {
     if (size > sizeof out->buffer - out->used) {
         ets_flush(out);
     }

@@ -11,6 +11,7 @@ from support import etdump, paths, schemas
 from support.scripted import CYCLES, Journal
 
 MODEL = {"mm.out": 400_000, "conv.out": 300_000, "relu.out": 200_000, "add.out": 100_000}
+HALF_SLOWER = {name: ticks * 1.5 for name, ticks in MODEL.items()}
 
 
 @pytest.fixture
@@ -87,11 +88,11 @@ def test_single_processes_are_batched_and_drift_is_assumed(etscope, record):
 @pytest.mark.parametrize(
     ("cost", "clock", "model", "status"),
     [
-        (140, 0, {name: ticks * 1.5 for name, ticks in MODEL.items()}, 0),
-        (100, 0, {name: ticks * 1.5 for name, ticks in MODEL.items()}, 1),
-        (60, 0, {name: ticks * 1.5 for name, ticks in MODEL.items()}, 1),
-        (0, 0, {name: ticks * 1.5 for name, ticks in MODEL.items()}, 1),
-        (140, 1, {name: ticks * 1.5 for name, ticks in MODEL.items()}, 1),
+        (140, 0, HALF_SLOWER, 0),
+        (100, 0, HALF_SLOWER, 1),
+        (60, 0, HALF_SLOWER, 1),
+        (0, 0, HALF_SLOWER, 1),
+        (140, 1, HALF_SLOWER, 1),
         (140, 0, {**MODEL, "add.out": 300_000}, 1),
     ],
     ids=["slower machine", "same machine", "faster machine", "unmeasured", "other clock", "one layer"],

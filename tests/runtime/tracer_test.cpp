@@ -141,7 +141,7 @@ void names_go_by_content_and_not_by_address(void ** /*state*/) {
     assert_int_equal(ETS_LAST(dump.events).name, ETS_NONE);
 }
 
-/* Each tail of one literal is another, so there are more of them than the tracer has slots or probes. */
+/* Each tail of one literal is another, so there are more of them than the tracer has slots. */
 void literals_keep_their_names_when_they_crowd_and_when_the_recorder_restarts(void ** /*state*/) {
     static const char text[1200] = "the quick brown fox jumps over the lazy dog";
     std::vector<uint8_t> memory(1 << 20), bytes(1 << 20);

@@ -4,6 +4,8 @@ import ctypes
 from ctypes import c_char, c_char_p, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
 from functools import cache
 
+from etscope._structs import HostConfig
+
 from support import paths
 
 READ_CLOCK = ctypes.CFUNCTYPE(c_uint64, c_void_p)
@@ -33,16 +35,6 @@ class Config(ctypes.Structure):
         ("track", c_uint32),
         ("recording_id", c_uint64),
         ("unix_time_ns", c_uint64),
-    )
-
-
-class HostConfig(ctypes.Structure):
-    _fields_ = (
-        ("size", c_uint32),
-        ("path", c_char_p),
-        ("keep_crashed", ctypes.c_bool),
-        ("stream", c_void_p),
-        ("stream_context", c_void_p),
     )
 
 
