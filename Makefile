@@ -7,7 +7,7 @@ DEMO := examples/demo/model.pte examples/demo/model.etrecord
 SOURCES = git ls-files --cached --others --exclude-standard
 CTEST = $(BIN)/ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
 PYTEST = $(BIN)/pytest --numprocesses $(JOBS) --dist loadfile
-BIOME = cd src/views/html && npx --yes @biomejs/biome@2.6.9 check --error-on-warnings .
+BIOME = cd src/views/html/page && npx --yes @biomejs/biome@2.6.9 check --error-on-warnings .
 
 .PHONY: all analyser demo test check lint format footprint coverage bench fuzz clean everything
 
@@ -59,7 +59,7 @@ coverage: everything
 	$(BIN)/cmake --build build/coverage --parallel $(JOBS)
 	find build/coverage -name '*.gcda' -delete
 	$(CTEST) build/coverage --exclude-regex threads_test
-	ETSCOPE_COMMAND=$(CURDIR)/build/coverage/etscope $(PYTEST) --ignore tests/e2e/test_install.py
+	ETSCOPE_COMMAND=$(CURDIR)/build/coverage/etscope $(PYTEST) --ignore tests/e2e/project/test_install.py
 	$(BIN)/gcovr build/coverage --filter src/ --fail-under-line 90 --txt build/coverage.txt --print-summary
 
 # Runs them all, and fails at the end if any missed its target.

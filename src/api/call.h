@@ -3,7 +3,7 @@
 #define ETS_API_CALL_H
 
 #include "api/profile.h"
-#include "views/writer.h"
+#include "views/output/writer.h"
 
 typedef struct ets_call {
     ets_arena *arena; /* Guarded, and closed when the call returns. */

@@ -1,7 +1,7 @@
 #include <etscope/analysis/diff.h>
 
 #include "api/call.h"
-#include "views/diff.h"
+#include "views/diff/diff.h"
 
 typedef struct diff_request {
     const ets_profile *baseline;

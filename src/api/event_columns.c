@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "api/call.h"
-#include "views/events.h"
+#include "views/events/events.h"
 
 typedef struct owned_events {
     ets_events events; /* First, so that a pointer to it is one to the whole. */

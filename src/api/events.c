@@ -1,7 +1,7 @@
 #include <etscope/analysis/events.h>
 
 #include "api/call.h"
-#include "views/events.h"
+#include "views/events/events.h"
 
 static ets_status write_events(ets_call *call, void *context) {
     (void)context;

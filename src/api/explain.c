@@ -1,7 +1,7 @@
 #include <etscope/analysis/explain.h>
 
 #include "api/call.h"
-#include "views/explain.h"
+#include "views/explain/explain.h"
 
 typedef struct question {
     ets_explain_options options;

@@ -1,7 +1,7 @@
 #include <etscope/analysis/export.h>
 
 #include "api/call.h"
-#include "views/chrome.h"
+#include "views/timeline/chrome.h"
 
 static ets_status answer(ets_call *call, void *context) {
     (void)context;

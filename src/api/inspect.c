@@ -1,7 +1,7 @@
 #include <etscope/analysis/inspect.h>
 
 #include "api/call.h"
-#include "views/inspect.h"
+#include "views/inspector/inspect.h"
 
 struct ets_inspection {
     ets_arena *arena;

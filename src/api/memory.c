@@ -1,7 +1,7 @@
 #include <etscope/analysis/memory.h>
 
 #include "api/call.h"
-#include "views/memory.h"
+#include "views/memory/memory.h"
 
 static ets_status refuse_method(const ets_call *call, const ets_program *program, const char *method) {
     ets_texts names = {0};

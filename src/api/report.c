@@ -1,7 +1,7 @@
 #include <etscope/analysis/report.h>
 
 #include "api/call.h"
-#include "views/report.h"
+#include "views/report/report.h"
 
 typedef struct published_table {
     ets_report_group group;

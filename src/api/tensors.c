@@ -4,10 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/tensor_findings.h"
-#include "analysis/tensor_warnings.h"
+#include "analysis/tensors/tensor_findings.h"
+#include "analysis/tensors/tensor_warnings.h"
 #include "api/tensors_save.h"
-#include "views/tensors.h"
+#include "views/tensors/tensors.h"
 
 #define DEFAULT_ATOL 1e-6
 

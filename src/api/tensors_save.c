@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/tensor_findings.h"
-#include "formats/npy.h"
+#include "analysis/tensors/tensor_findings.h"
+#include "formats/containers/npy.h"
 
 enum {
     BLOCK = 2048,

@@ -2,7 +2,7 @@
 #ifndef ETS_API_TENSORS_SAVE_H
 #define ETS_API_TENSORS_SAVE_H
 
-#include "analysis/tensors.h"
+#include "analysis/tensors/tensors.h"
 #include "api/call.h"
 
 /* Saves those that are present, and gives each value's file name, or NULL. */

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli/frame.h"
-#include "views/writer.h"
+#include "views/output/writer.h"
 
 static const char tagline[] = "find the line of an ExecuTorch model that is slow, wrong or failing";
 static const char about_files[] =

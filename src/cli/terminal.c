@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "views/writer.h"
+#include "views/output/writer.h"
 
 static int write_to_stderr(void *context, const void *data, size_t size) {
     (void)context;

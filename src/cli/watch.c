@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "cli/frame.h"
-#include "views/writer.h"
+#include "views/output/writer.h"
 
 typedef struct watched_file {
     ets_file_stamp stamp;

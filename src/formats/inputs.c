@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "formats/console.h"
-#include "formats/etdump.h"
-#include "formats/journal.h"
+#include "formats/traces/console.h"
+#include "formats/traces/etdump.h"
+#include "formats/traces/journal.h"
 
 static ets_status refuse_second(const ets_source *source, const char *kind, const char *first) {
     return ets_fail(source->error, ETS_INVALID_ARGUMENT, "%s: only one %s can be given, and %s is one too",

@@ -2,10 +2,10 @@
 #ifndef ETS_FORMATS_INPUTS_H
 #define ETS_FORMATS_INPUTS_H
 
-#include "formats/bundle.h"
-#include "formats/etrecord.h"
-#include "formats/program.h"
-#include "formats/trace.h"
+#include "formats/etrecord/etrecord.h"
+#include "formats/program/bundle.h"
+#include "formats/program/program.h"
+#include "formats/traces/trace.h"
 
 /* Zeroed, it is empty. What was not given stays NULL or empty. */
 typedef struct ets_inputs {

@@ -1,8 +1,8 @@
 #include "runner/feed.h"
 
-#include "analysis/elements.h"
+#include "analysis/numerics/elements.h"
 #include "base/file.h"
-#include "formats/npy.h"
+#include "formats/containers/npy.h"
 #include "runner/made_up.h"
 
 static const uint32_t scalar_input_types[] = {

@@ -2,7 +2,7 @@
 #ifndef ETS_RUNNER_INDEX_LIMIT_H
 #define ETS_RUNNER_INDEX_LIMIT_H
 
-#include "formats/program.h"
+#include "formats/program/program.h"
 
 /* Elements of `input`, a tensor of 32- or 64-bit integers, are valid from 0 up to but not including this. It
  * is the size of the smallest table that they index, if the plan does nothing else with them. Otherwise it

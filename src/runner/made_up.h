@@ -2,7 +2,7 @@
 #ifndef ETS_RUNNER_MADE_UP_H
 #define ETS_RUNNER_MADE_UP_H
 
-#include "formats/program.h"
+#include "formats/program/program.h"
 
 /* The elements of the plan's input number `input`, which must be a tensor. */
 void *runner_make_up_tensor(ets_arena *arena, const ets_plan *plan, size_t input);

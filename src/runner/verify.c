@@ -1,7 +1,7 @@
 #include "runner/verify.h"
 
-#include "analysis/describe.h"
-#include "analysis/numerics.h"
+#include "analysis/labels/describe.h"
+#include "analysis/numerics/numerics.h"
 
 /* `scalar` holds the element of a value that is not a tensor. */
 static ets_trace_tensor output_as_tensor(const ets_module_value *output, ets_trace_value *scalar) {

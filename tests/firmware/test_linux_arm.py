@@ -42,7 +42,9 @@ def build(tmp_path_factory):
 
 
 @each_arm
-@pytest.mark.parametrize("source", sorted(ROOT.glob("tests/unit/record*_test.c")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "source", sorted(ROOT.glob("tests/unit/record/*_test.c")), ids=lambda path: path.stem
+)
 def test_recorder_tests_pass(build, target, source, tmp_path):
     command = build(target, source, "-lcmocka", "-lm")
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)

@@ -1,8 +1,8 @@
 /* Puts a fuzzer's bytes into the containers that check them. */
 #include <zlib.h>
 
-#include "formats/flatbuffer.h"
-#include "formats/zip.h"
+#include "formats/containers/flatbuffer.h"
+#include "formats/containers/zip.h"
 #include "fuzz.h"
 #include "record/console_line.h"
 #include "record/layout.h"

@@ -5,7 +5,7 @@
 
 #include <etscope/record.h>
 
-#include "formats/trace.h"
+#include "formats/traces/trace.h"
 
 typedef struct fuzz_files {
     ets_bytes trace, program, etrecord, debug_buffer; /* One with no data is left out. */

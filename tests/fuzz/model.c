@@ -3,7 +3,7 @@
 #include <etscope/record_values.h>
 
 #include "base/file.h"
-#include "formats/etdump.h"
+#include "formats/traces/etdump.h"
 #include "fuzz.h"
 
 static ets_arena *model_arena;

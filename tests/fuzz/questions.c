@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "formats/etdump.h"
+#include "formats/traces/etdump.h"
 #include "fuzz.h"
 
 enum {

@@ -1,10 +1,10 @@
 #include <stdio.h>
 #include <zlib.h>
 
-#include "formats/flatbuffer.h"
-#include "formats/npy.h"
-#include "formats/program.h"
-#include "formats/xnnpack.h"
+#include "formats/containers/flatbuffer.h"
+#include "formats/containers/npy.h"
+#include "formats/program/program.h"
+#include "formats/program/xnnpack.h"
 #include "fuzz.h"
 
 static ets_source source_of(const fuzz_case *work, ets_bytes bytes) {

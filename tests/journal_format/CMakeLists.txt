@@ -1,4 +1,4 @@
-# The program that tests/e2e/test_journal_format.py runs, and the journal's promise to be valid at every instant.
+# The program that tests/e2e/formats/test_journal_format.py runs, and the journal's promise to be valid at every instant.
 if(NOT cmocka_FOUND)
   return()
 endif()

@@ -2,7 +2,7 @@
  * read. Random kills would seldom land in the states that last for one instruction. */
 #include <signal.h>
 
-#include "journal_support.h"
+#include "formats/journal_support.h"
 
 enum {
     MEMORY_SIZE = 800,

@@ -5,9 +5,9 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "formats/etrecord.h"
-#include "formats/json_reader.h"
-#include "formats/zip.h"
+#include "formats/containers/json_reader.h"
+#include "formats/containers/zip.h"
+#include "formats/etrecord/etrecord.h"
 
 static void print_string(const char *text) {
     if (!text) {

@@ -1,5 +1,5 @@
 # The recorder's tests that need processes, threads or another compiler, and the programs that
-# tests/e2e/test_recorder.py runs.
+# tests/e2e/record/test_recorder.py runs.
 if(NOT cmocka_FOUND)
   return()
 endif()

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "journal_support.h"
+#include "formats/journal_support.h"
 
 enum {
     KILLS = 1000,

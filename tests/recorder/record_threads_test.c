@@ -1,7 +1,7 @@
 /* Under ThreadSanitizer: threads with a journal each, which share one log buffer. */
 #include <pthread.h>
 
-#include "record_support.h"
+#include "record/record_support.h"
 
 enum {
     THREADS = 6,

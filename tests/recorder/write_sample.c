@@ -1,5 +1,6 @@
 /* Writes a recording with every kind of record, into the current folder: as sample.ets, as sample_stream.ets,
- * and as sample.etdp with its debug buffer sample.bin. tests/e2e/test_recorder.py says what must be read. */
+ * and as sample.etdp with its debug buffer sample.bin. tests/e2e/record/test_recorder.py says what must be
+ * read. */
 #include <etscope/host.h>
 #include <etscope/record_etdump.h>
 #include <etscope/record_log.h>

@@ -2,10 +2,10 @@
  * Usage: print_outputs FILE... */
 #include <stdio.h>
 
-#include "analysis/elements.h"
+#include "analysis/numerics/elements.h"
 #include "base/file.h"
-#include "formats/reference_outputs.h"
-#include "views/label.h"
+#include "formats/etrecord/reference_outputs.h"
+#include "views/labels/label.h"
 
 typedef struct job {
     ets_source source;

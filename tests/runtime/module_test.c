@@ -1,5 +1,5 @@
 /* The module API, when things go well. */
-#include "analysis/memory.h"
+#include "analysis/memory/memory.h"
 #include "support.h"
 
 static const float one[] = {1};

@@ -15,7 +15,7 @@
 extern "C" {
 #include <cmocka.h>
 
-#include "formats/etdump.h"
+#include "formats/traces/etdump.h"
 }
 #undef fail
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "formats/bundle.h"
-#include "formats/npy.h"
+#include "formats/containers/npy.h"
+#include "formats/program/bundle.h"
 
 static void print_numbers(const char *key, const int64_t *numbers, size_t count) {
     printf(",\"%s\":[", key);

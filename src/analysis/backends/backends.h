@@ -2,7 +2,7 @@
 #ifndef ETS_ANALYSIS_BACKENDS_H
 #define ETS_ANALYSIS_BACKENDS_H
 
-#include "analysis/site.h"
+#include "analysis/labels/site.h"
 
 typedef struct ets_declared_clock {
     const char *backend; /* NULL if no clock was declared. */

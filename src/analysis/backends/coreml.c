@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/backends/convention.h"
-#include "formats/json_reader.h"
+#include "formats/containers/json_reader.h"
 
 /* The compute unit that Core ML prefers for the operator; with no data, the metadata is not Core ML's. */
 static ets_json_text preferred_unit(ets_bytes metadata) {

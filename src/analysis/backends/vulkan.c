@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "analysis/backends/convention.h"
-#include "formats/json_reader.h"
+#include "formats/containers/json_reader.h"
 
 enum {
     WORKGROUPS_SIZE = 24 /* Three 32-bit sizes of the global workgroup, then three of the local. */

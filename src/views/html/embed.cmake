@@ -6,7 +6,7 @@ set(page_scripts dom.js format.js summary.js flame.js latency.js timeline.js tab
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   set(page_source ${CMAKE_CURRENT_BINARY_DIR}/page_template.c)
   set(page_files page.html page.css ${page_scripts})
-  list(TRANSFORM page_files PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
+  list(TRANSFORM page_files PREPEND ${CMAKE_CURRENT_LIST_DIR}/page/)
   add_custom_command(
     OUTPUT ${page_source}
     COMMAND ${CMAKE_COMMAND} -DOUTPUT=${page_source} -P ${CMAKE_CURRENT_LIST_FILE}
@@ -41,13 +41,13 @@ endfunction()
 
 set(script "")
 foreach(name IN LISTS page_scripts)
-  file(READ ${CMAKE_CURRENT_LIST_DIR}/${name} text)
+  file(READ ${CMAKE_CURRENT_LIST_DIR}/page/${name} text)
   string(REGEX REPLACE "\nimport [^;]*;" "" text "${text}")
   string(REPLACE "\nexport " "\n" text "${text}")
   string(APPEND script "\n${text}")
 endforeach()
-file(READ ${CMAKE_CURRENT_LIST_DIR}/page.css style)
-file(READ ${CMAKE_CURRENT_LIST_DIR}/page.html page)
+file(READ ${CMAKE_CURRENT_LIST_DIR}/page/page.css style)
+file(READ ${CMAKE_CURRENT_LIST_DIR}/page/page.html page)
 replace_marker([[<link rel="stylesheet" href="page.css">]] "<style>\n${style}</style>")
 replace_marker([[<script type="module" src="page.js">]] "<script type=\"module\">${script}")
 

@@ -1,8 +1,8 @@
 /* Each method's figures, tables, module tree and latency. */
-#include "analysis/describe.h"
+#include "analysis/labels/describe.h"
 #include "base/units.h"
 #include "views/html/parts.h"
-#include "views/label.h"
+#include "views/labels/label.h"
 
 static void put_row(ets_json *json, const ets_row *row) {
     ets_json_begin_object(json, NULL);

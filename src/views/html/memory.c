@@ -1,5 +1,5 @@
 /* The memory plan and the allocators. */
-#include "analysis/describe.h"
+#include "analysis/labels/describe.h"
 #include "views/html/parts.h"
 
 /* Each is [role, offset, size, first, last, shape]. */

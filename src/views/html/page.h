@@ -2,11 +2,11 @@
 #ifndef ETS_VIEWS_HTML_PAGE_H
 #define ETS_VIEWS_HTML_PAGE_H
 
-#include "analysis/digest.h"
-#include "analysis/explain.h"
-#include "analysis/memory.h"
-#include "analysis/tensors.h"
-#include "views/writer.h"
+#include "analysis/explain/explain.h"
+#include "analysis/memory/memory.h"
+#include "analysis/tensors/tensors.h"
+#include "analysis/timeline/digest.h"
+#include "views/output/writer.h"
 
 enum {
     ETS_PAGE_TEXT = 400,      /* Bytes of one name or line. */

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis/describe.h"
+#include "analysis/labels/describe.h"
 #include "base/escape.h"
 #include "base/units.h"
 

@@ -3,7 +3,7 @@
 #define ETS_VIEWS_HTML_PARTS_H
 
 #include "views/html/page.h"
-#include "views/json.h"
+#include "views/output/json.h"
 
 /* "groups". */
 void ets_page_groups(ets_json *json, const ets_page *page);

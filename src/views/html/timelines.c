@@ -1,9 +1,9 @@
 /* The chosen runs' spans, as short arrays. timeline.js says what is where in them. */
-#include "analysis/describe.h"
+#include "analysis/labels/describe.h"
 #include "base/units.h"
 #include "views/html/parts.h"
-#include "views/label.h"
-#include "views/timeline_words.h"
+#include "views/labels/label.h"
+#include "views/timeline/timeline_words.h"
 
 enum {
     FLAG_MARK = 1,

@@ -7,8 +7,8 @@
 #ifndef ETS_ANALYSIS_XNNPACK_STEPS_H
 #define ETS_ANALYSIS_XNNPACK_STEPS_H
 
-#include "analysis/label.h"
-#include "formats/xnnpack.h"
+#include "analysis/labels/label.h"
+#include "formats/program/xnnpack.h"
 
 enum {
     ETS_XNN_MAX_NODES_PER_EVENT = 4, /* Beyond the allowance, a payload with more is not aligned. */

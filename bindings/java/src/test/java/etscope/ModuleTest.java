@@ -16,14 +16,14 @@ import java.util.concurrent.Future;
 import org.junit.Test;
 import org.junit.function.ThrowingRunnable;
 
-/** Real failures on the real runtime. tests/e2e/test_java.py makes the programs, and reads the traces. */
+/** Real failures on the real runtime. tests/e2e/bindings/test_java.py makes the programs, and reads the traces. */
 public class ModuleTest {
   private static final Tensor GOOD = Tensor.of(new float[4], 1, 4);
   private static final Tensor TOO_LARGE = Tensor.of(new float[] {1e4f, 1e4f, 1e4f, 1e4f}, 1, 4);
 
   private static String path(String name) {
     String folder = System.getProperty("etscope.folder");
-    assertTrue("run these through tests/e2e/test_java.py, or give -DskipTests", folder != null);
+    assertTrue("run these through tests/e2e/bindings/test_java.py, or give -DskipTests", folder != null);
     return folder + "/" + name;
   }
 

@@ -1,0 +1,322 @@
+/* Which of the companions' methods each group is, if any. */
+#include "analysis/core/fit.h"
+#include "analysis/core/label_sites.h"
+#include "analysis/core/stages.h"
+
+enum {
+    /* Trying a method means labelling every site, so this many are tried for a group and no more. */
+    MOST_TRIALS = 32,
+    /* Comparing instructions is cheaper. Where a companion has more methods than are tried, each comparison
+     * takes its steps from this many, which the whole trace shares. */
+    COMPARISON_STEPS = 1 << 25,
+    STEPS_TO_BEGIN = 128,
+    MOST_WARNINGS = 20
+};
+
+/* The program or the record. */
+typedef struct companion {
+    ets_keys names;
+    ETS_LIST(ets_method) methods; /* Numbered as `names`: of two with one name, the first. */
+    bool fitted;                  /* Some group. */
+    const char *misfit;           /* The first reason why it did not fit another. */
+} companion;
+
+/* The record's method for one of the program's, once they have been compared. */
+typedef struct pairing {
+    bool is_known;
+    const ets_etrecord_method *record; /* NULL if it has none that fits. */
+} pairing;
+
+typedef struct matching {
+    ets_arena *arena;
+    ets_analysis *analysis;
+    const char *preferred;
+    ets_label_context context;
+    companion program, etrecord;
+    pairing *pairings; /* By plan. */
+    uint64_t steps_left;
+    ets_texts warnings; /* Those of the analysis's that came from here. */
+    bool host_counts_cycles;
+} matching;
+
+typedef ETS_LIST(ets_method) candidates;
+
+static void warn(matching *work, const char *warning) {
+    size_t known = work->warnings.count;
+    if (known < MOST_WARNINGS) {
+        ets_add_distinct(work->arena, &work->warnings, warning);
+    }
+    if (work->warnings.count > known) {
+        ETS_PUSH(work->arena, work->analysis->warnings, warning);
+    }
+}
+
+static void object(companion *file, const char *reason) {
+    file->misfit = file->misfit ? file->misfit : reason;
+}
+
+static void add_method(ets_arena *arena, companion *file, ets_method method) {
+    if (ets_keys_add_text(arena, &file->names, method.name) == file->methods.count) {
+        ETS_PUSH(arena, file->methods, method);
+    }
+}
+
+static void list_methods(matching *work) {
+    const ets_program *program = work->analysis->program;
+    const ets_etrecord *etrecord = work->analysis->etrecord;
+    work->pairings = ETS_NEW(work->arena, pairing, program ? program->plans.count : 0);
+    for (size_t i = 0; program && i < program->plans.count; i++) {
+        const ets_plan *plan = &program->plans.items[i];
+        add_method(work->arena, &work->program, (ets_method){plan->name, .plan = plan});
+    }
+    for (size_t i = 0; etrecord && i < etrecord->methods.count; i++) {
+        const ets_etrecord_method *record = &etrecord->methods.items[i];
+        add_method(work->arena, &work->etrecord, (ets_method){record->name, .record = record});
+    }
+}
+
+static ets_method *method_named(const companion *file, const char *name) {
+    uint32_t index = ets_keys_find_text(&file->names, name);
+    return index == ETS_NONE ? NULL : &file->methods.items[index];
+}
+
+/* A journal names the program that it traced. */
+static const char *fingerprint_misfit(const matching *work, const ets_group *group) {
+    const ets_trace *trace = work->analysis->trace;
+    for (size_t i = 0; i < group->runs.count; i++) {
+        const ets_run *run = &work->analysis->runs.items[group->runs.items[i]];
+        const ets_track *track = &trace->tracks.items[run->track];
+        if (track->fingerprint && track->fingerprint != work->analysis->program->fingerprint) {
+            return ets_format(work->arena, "%s has the fingerprint of another", track->file);
+        }
+    }
+    return NULL;
+}
+
+static bool can_compare(matching *work, const ets_group *group, size_t methods) {
+    uint64_t steps = (uint64_t)methods * (STEPS_TO_BEGIN + group->instructions.count + group->runs.count);
+    if (methods <= MOST_TRIALS) {
+        return true;
+    }
+    if (steps > work->steps_left) {
+        warn(work,
+             "there are too many methods to compare with every kind of run, so some runs have no labels");
+        return false;
+    }
+    work->steps_left -= steps;
+    return true;
+}
+
+/* The companion's methods that the group's instructions fit. */
+static candidates find_candidates(matching *work, const ets_group *group, const char *name, companion *file) {
+    const ets_method *methods = name ? method_named(file, name) : file->methods.items;
+    size_t count = name ? methods != NULL : file->methods.count;
+    const char *reason = name ? ets_format(work->arena, "it has no method %s", name) : "it has no methods";
+    candidates found = {0};
+    if (!can_compare(work, group, count)) {
+        return found;
+    }
+    ets_arena *scratch = ets_arena_open_child(work->arena);
+    for (size_t i = 0; i < count; i++) {
+        reason = methods[i].plan
+                     ? ets_plan_misfit(scratch, work->analysis, group, methods[i].plan)
+                     : ets_record_misfit_to_group(scratch, methods[i].record, work->analysis, group);
+        if (!reason) {
+            ETS_PUSH(work->arena, found, methods[i]);
+        }
+    }
+    if (!found.count) {
+        object(file, count > 1 ? "none of its methods has the instructions that ran"
+                               : ets_format(work->arena, "%s", reason));
+    }
+    ets_arena_close(scratch);
+    return found;
+}
+
+/* Methods with the same instructions may still differ in what their delegates do. */
+static void try_candidates(matching *work, ets_group *group, candidates *found) {
+    size_t kept = 0;
+    for (size_t i = 0; i < found->count && found->count <= MOST_TRIALS; i++) {
+        ets_arena *scratch = ets_arena_open_child(work->arena);
+        group->method = found->items[i];
+        ets_labelling trial = ets_label_sites(scratch, work->analysis, group, &work->context);
+        if (!trial.program_mismatch && !trial.etrecord_mismatch && !trial.warnings.count) {
+            found->items[kept++] = group->method;
+        }
+        ets_arena_close(scratch);
+    }
+    found->count = kept ? kept : found->count;
+}
+
+static const ets_etrecord_method *record_for_plan(matching *work, const ets_plan *plan) {
+    pairing *pair = &work->pairings[plan - work->analysis->program->plans.items];
+    if (!pair->is_known) {
+        const ets_method *namesake = method_named(&work->etrecord, plan->name);
+        const char *reason = namesake ? ets_record_misfit_to_plan(work->arena, namesake->record, plan)
+                                      : ets_format(work->arena, "it has no method %s", plan->name);
+        object(&work->etrecord, reason);
+        *pair = (pairing){true, namesake && !reason ? namesake->record : NULL};
+    }
+    return pair->record;
+}
+
+/* Gives one method, with no companions if none fits, or several that fit alike. */
+static candidates find_methods(matching *work, ets_group *group, const char *name, bool with_program) {
+    candidates found = with_program ? find_candidates(work, group, name, &work->program) : (candidates){0};
+    if (!found.count && work->analysis->etrecord && group->phase == ETS_PHASE_EXECUTE) {
+        found = find_candidates(work, group, name, &work->etrecord);
+    }
+    if (found.count > 1) {
+        try_candidates(work, group, &found);
+    }
+    for (size_t i = 0; found.count > 1 && i < found.count; i++) {
+        if (ets_same_text(found.items[i].name, work->preferred)) {
+            warn(work,
+                 ets_format(work->arena, "some runs fit several methods alike, and are all taken to be %s",
+                            work->preferred));
+            found = (candidates){found.items + i, 1, 1};
+        }
+    }
+    for (size_t i = 0; work->analysis->etrecord && i < found.count && i < MOST_TRIALS; i++) {
+        found.items[i].record =
+            found.items[i].plan ? record_for_plan(work, found.items[i].plan) : found.items[i].record;
+    }
+    if (!found.count) {
+        ETS_PUSH(work->arena, found, (ets_method){.name = name});
+    }
+    return found;
+}
+
+static void settle_for_several(matching *work, ets_group *group, candidates found) {
+    for (size_t i = 0; i < found.count && i < MOST_TRIALS; i++) {
+        ETS_PUSH(work->arena, group->alike, found.items[i].name);
+    }
+    ets_method none = {0};
+    bool are_few = found.count <= MOST_TRIALS;
+    ets_label_sites_alike(work->arena, work->analysis, group, are_few ? found.items : &none,
+                          are_few ? found.count : 1, &work->context);
+    warn(work,
+         ets_format(
+             work->arena,
+             "the methods %s leave the same events, and an ETDump does not say which ran, so their runs are "
+             "mixed and have no shapes; a journal tells them apart",
+             ets_join(work->arena, group->alike.items, group->alike.count, " and ")));
+}
+
+static ets_labelling label_as(matching *work, ets_group *group, ets_method method) {
+    group->method = method;
+    return ets_label_sites(work->arena, work->analysis, group, &work->context);
+}
+
+static void match_group(matching *work, ets_group *group) {
+    const char *name = group->method.name;
+    const char *misfit = work->analysis->program ? fingerprint_misfit(work, group) : NULL;
+    object(&work->program, misfit);
+    candidates found = find_methods(work, group, name,
+                                    work->analysis->program && !misfit && group->phase == ETS_PHASE_EXECUTE);
+    ets_labelling labelling = label_as(work, group, found.items[0]);
+    if (labelling.program_mismatch) {
+        object(&work->program, labelling.program_mismatch);
+        found = find_methods(work, group, name, false);
+        labelling = label_as(work, group, found.items[0]);
+    }
+    if (labelling.etrecord_mismatch) {
+        object(&work->etrecord, labelling.etrecord_mismatch);
+        found.count = group->method.plan ? found.count : 1;
+        for (size_t i = 0; i < found.count; i++) {
+            found.items[i] =
+                (ets_method){found.items[i].plan ? found.items[i].name : name, found.items[i].plan};
+        }
+        labelling = label_as(work, group, found.items[0]);
+    }
+    for (size_t i = 0; i < labelling.warnings.count; i++) {
+        warn(work, labelling.warnings.items[i]);
+    }
+    work->program.fitted |= group->method.plan != NULL;
+    work->etrecord.fitted |= group->method.record != NULL;
+    work->host_counts_cycles |= labelling.host_counts_cycles;
+    if (found.count > 1) {
+        settle_for_several(work, group, found);
+    }
+}
+
+/* With no execution to go by, the record can still be checked against the program. */
+static void match_companions_alone(matching *work) {
+    size_t shared = 0;
+    for (size_t i = 0; i < work->program.methods.count; i++) {
+        const ets_method *method = &work->program.methods.items[i];
+        if (method_named(&work->etrecord, method->name)) {
+            record_for_plan(work, method->plan);
+            shared++;
+        }
+    }
+    object(&work->etrecord, shared ? NULL : "it has none of the program's methods");
+}
+
+/* Returns whether the companion is of any use. */
+static bool announce(const matching *work, const companion *given, const char *file, const char *kind,
+                     bool quietly) {
+    if (given->misfit && !quietly) {
+        const char *warning =
+            given->fitted
+                ? ets_format(work->arena,
+                             "%s: does not match some of the runs (%s), so it gives those no labels", file,
+                             given->misfit)
+                : ets_format(work->arena,
+                             "%s: is the %s of another model or export (%s), so it gives no labels", file,
+                             kind, given->misfit);
+        ETS_PUSH(work->arena, work->analysis->warnings, warning);
+    }
+    return given->fitted || !given->misfit;
+}
+
+/* An ETDump's loads look alike, but where there is one method there is no doubt. */
+static void name_loads(ets_analysis *analysis) {
+    const char *name = NULL;
+    if (analysis->program ? analysis->program->plans.count == 1
+                          : analysis->etrecord && analysis->etrecord->methods.count == 1) {
+        name = analysis->program ? analysis->program->plans.items[0].name
+                                 : analysis->etrecord->methods.items[0].name;
+    }
+    for (size_t i = 0; i < analysis->groups.count; i++) {
+        ets_group *group = &analysis->groups.items[i];
+        group->method.name =
+            group->phase == ETS_PHASE_LOAD && !group->method.name ? name : group->method.name;
+    }
+}
+
+void ets_match_companions(ets_stage *stage, bool borrowed, const char *preferred) {
+    ets_analysis *analysis = stage->analysis;
+    matching work = {.arena = stage->arena,
+                     .analysis = analysis,
+                     .preferred = preferred,
+                     .context.arena = stage->arena,
+                     .steps_left = COMPARISON_STEPS};
+    list_methods(&work);
+    bool executed = false;
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        ets_site *site = &analysis->sites.items[i];
+        if (analysis->groups.items[site->group].phase == ETS_PHASE_LOAD && site->role == ETS_ROLE_DELEGATED) {
+            ets_note_declared_clock(work.arena, &work.context.load_clocks, analysis->trace, site->event);
+        }
+    }
+    for (size_t i = 0; i < analysis->groups.count; i++) {
+        match_group(&work, &analysis->groups.items[i]);
+        executed = executed || analysis->groups.items[i].phase == ETS_PHASE_EXECUTE;
+    }
+    if (!executed && analysis->program && analysis->etrecord) {
+        match_companions_alone(&work);
+    }
+    if (analysis->program && !announce(&work, &work.program, analysis->program->file, "program", borrowed)) {
+        analysis->program = NULL;
+    }
+    if (analysis->etrecord &&
+        !announce(&work, &work.etrecord, analysis->etrecord->file, "record", borrowed)) {
+        analysis->etrecord = NULL;
+    }
+    name_loads(analysis);
+    for (size_t i = 0; work.host_counts_cycles && i < analysis->groups.count; i++) {
+        ets_group *group = &analysis->groups.items[i];
+        group->unit = group->unit_assumed ? ETS_UNIT_CYCLES : group->unit;
+    }
+}

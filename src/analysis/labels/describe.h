@@ -1,0 +1,28 @@
+/* Labels in a few words, for a table's cell or a sentence. Each gives NULL if there is nothing to say. */
+#ifndef ETS_ANALYSIS_LABELS_DESCRIBE_H
+#define ETS_ANALYSIS_LABELS_DESCRIBE_H
+
+#include "analysis/core/analysis.h"
+
+/* "float32[2, 8]", or "unknown[2, 8]". Never NULL. */
+const char *ets_describe_tensor(ets_arena *arena, const ets_shape *shape);
+
+/* The innermost path, or "(root)". Never NULL. */
+const char *ets_describe_module(const ets_module_stack *modules);
+
+/* "layers.0.fc", "(root)", or "layers.0.fc +2" for three. */
+const char *ets_describe_modules(ets_arena *arena, const ets_label *label);
+
+/* "model.py:14", or "model.py:14 +2". */
+const char *ets_describe_sources(ets_arena *arena, const ets_label *label);
+
+/* "[2, 8]". */
+const char *ets_describe_shape(ets_arena *arena, const ets_shape *shape);
+
+/* "[2, 8] [8, 8]". */
+const char *ets_describe_shapes(ets_arena *arena, const ets_label *label);
+
+/* "complete", "warm-up", "cut", "failed" or "unfinished". */
+const char *ets_run_state_name(ets_run_state state);
+
+#endif

@@ -1,0 +1,29 @@
+#include "analysis/labels/operator_name.h"
+
+#include <string.h>
+
+const char *ets_bare_operator(const char *name) {
+    name += ets_starts_with(name, ETS_KERNEL_PREFIX) ? strlen(ETS_KERNEL_PREFIX) : 0;
+    return ets_after_last(name, ':');
+}
+
+static ets_bytes stem(const char *name) {
+    name = ets_bare_operator(name);
+    for (const char *dot = strchr(name, '.'); dot && strchr(dot + 1, '.'); dot = strchr(name, '.')) {
+        name = dot + 1;
+    }
+    size_t length = strcspn(name, ".");
+    return (ets_bytes){(const uint8_t *)name, length - (length && name[length - 1] == '_')};
+}
+
+bool ets_same_operator(const char *a, const char *b) {
+    ets_bytes first = stem(a);
+    ets_bytes second = stem(b);
+    return first.size == second.size && memcmp(first.data, second.data, first.size) == 0;
+}
+
+const char *ets_operator_stem(ets_arena *arena, const char *name) {
+    name = name ? ets_bare_operator(name) : "";
+    const char *overload = strrchr(name, '.');
+    return overload ? ets_after_last(ets_copy_text(arena, name, (size_t)(overload - name)), '.') : name;
+}

@@ -1,0 +1,85 @@
+#include "analysis/report/report_warnings.h"
+
+#include "analysis/labels/describe.h"
+
+enum {
+    MOST_METHODS_LISTED = 20
+};
+
+ets_status ets_refuse_method(ets_arena *arena, const ets_analysis *analysis, const char *method,
+                             ets_error *error) {
+    ets_texts names = {0};
+    for (size_t i = 0; i < analysis->groups.count && names.count < MOST_METHODS_LISTED; i++) {
+        const ets_group *group = &analysis->groups.items[i];
+        if (group->method.name) {
+            ets_add_distinct(arena, &names, group->method.name);
+        }
+        for (size_t j = 0; j < group->alike.count; j++) {
+            ets_add_distinct(arena, &names, group->alike.items[j]);
+        }
+    }
+    return ets_fail(
+        error, ETS_NOT_FOUND, "%s: has no run of %s; %s%s", analysis->trace->tracks.items[0].file, method,
+        names.count ? "it has " : "it names no methods, and no .pte or ETRecord that fits was given",
+        ets_join(arena, names.items, names.count, ", "));
+}
+
+static const char *about_the_clock(const ets_report_data *report) {
+    for (size_t i = 0; i < report->tables.count; i++) {
+        const ets_report_table *table = &report->tables.items[i];
+        if (table->rows.count && table->runs.count && table->total.max == 0) {
+            return "some runs took no time at all; check that the platform's clock counts "
+                   "(et_pal_current_ticks)";
+        }
+    }
+    return NULL;
+}
+
+static const char *about_what_is_missing(ets_arena *arena, const ets_report_data *report) {
+    const ets_analysis *analysis = report->analysis;
+    if (!report->tables.count) {
+        return ets_format(arena, "%s: has no %s", analysis->trace->tracks.items[0].file,
+                          analysis->runs.count
+                              ? "spans; is the runtime built with EXECUTORCH_ENABLE_EVENT_TRACER?"
+                              : "runs");
+    }
+    ets_grouping by = report->options.by;
+    if (!analysis->etrecord && (by == ETS_BY_MODULE || by == ETS_BY_CLASS || by == ETS_BY_SOURCE)) {
+        return "modules, classes and source lines come from the model's ETRecord, and none that fits was "
+               "given";
+    }
+    return NULL;
+}
+
+static const char *about_the_options(const ets_report_options *options) {
+    bool are_idle = options->by != ETS_BY_MODULE && (options->fold || options->depth);
+    return are_idle ? "--fold and --depth do nothing unless the report is by module" : NULL;
+}
+
+static const char *about_runs_left_out(ets_arena *arena, const ets_report_data *report, ets_run_state state) {
+    size_t count = 0;
+    for (size_t i = 0; i < report->tables.count; i++) {
+        count += report->tables.items[i].left_out[state];
+    }
+    return count ? ets_format(arena, "%zu %s run%s left out of the statistics%s", count,
+                              ets_run_state_name(state), count == 1 ? " is" : "s are",
+                              state == ETS_STATE_CUT ? "" : "; see etscope explain")
+                 : NULL;
+}
+
+void ets_add_report_warnings(ets_arena *arena, ets_report_data *report) {
+    ETS_APPEND(arena, report->warnings, report->analysis->warnings);
+    const char *warnings[] = {
+        about_the_clock(report),
+        about_what_is_missing(arena, report),
+        about_the_options(&report->options),
+        about_runs_left_out(arena, report, ETS_STATE_CUT),
+        about_runs_left_out(arena, report, ETS_STATE_FAILED),
+        about_runs_left_out(arena, report, ETS_STATE_UNFINISHED),
+    };
+    for (size_t i = 0; i < ETS_COUNT(warnings); i++) {
+        if (warnings[i]) {
+            ETS_PUSH(arena, report->warnings, warnings[i]);
+        }
+    }
+}

@@ -1,9 +1,0 @@
-/* Why a trace's values may be missing, wrong or not compared. */
-#ifndef ETS_ANALYSIS_TENSOR_WARNINGS_H
-#define ETS_ANALYSIS_TENSOR_WARNINGS_H
-
-#include "analysis/tensors.h"
-
-ets_texts ets_tensor_warnings(ets_arena *arena, const ets_tensors *tensors);
-
-#endif

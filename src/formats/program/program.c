@@ -1,0 +1,190 @@
+#include "formats/program/program.h"
+
+#include <etscope/runtime.h>
+#include <inttypes.h>
+
+#include "formats/program/program_plan.h"
+
+/* The slots of ExecuTorch's program.fbs, and the byte positions in its extended header. */
+/* clang-format off */
+enum { PROGRAM_PLANS = 1, PROGRAM_CONSTANT_BUFFERS, PROGRAM_INLINE_PAYLOADS, PROGRAM_SEGMENTS,
+       PROGRAM_CONSTANT_SEGMENT, PROGRAM_MUTABLE_SEGMENTS, PROGRAM_NAMED_DATA };
+enum { SEGMENT_OFFSET, SEGMENT_SIZE };
+enum { SUBSEGMENTS_SEGMENT, SUBSEGMENTS_OFFSETS };
+enum { NAMED_DATA_SEGMENT = 1 };
+enum { HEADER_IDENTIFIER = 8, HEADER_FLATBUFFER_SIZE = 16, HEADER_SEGMENT_BASE = 24, HEADER_END = 32 };
+/* clang-format on */
+
+bool ets_is_program(ets_bytes bytes) {
+    return ets_flat_has_identifier(bytes, 4, "ET##");
+}
+
+static ets_status read_header(const ets_source *source, ets_bytes *flatbuffer, uint64_t *segment_base) {
+    ets_bytes bytes = source->bytes;
+    if (!ets_is_program(bytes)) {
+        return ets_fail(source->error, ETS_UNSUPPORTED, "%s: not an ExecuTorch program", source->name);
+    }
+    const char *identifier = (const char *)bytes.data + 4;
+    int order = memcmp(identifier, "ET12", 4);
+    if (order != 0) {
+        return ets_fail_at(source->error, ETS_UNSUPPORTED, 4,
+                           "%s: the program has the %s identifier %.4s; only ET12 is read", source->name,
+                           order < 0 ? "pre-release" : "newer", identifier);
+    }
+    *flatbuffer = bytes;
+    if (!ets_flat_has_identifier(bytes, HEADER_IDENTIFIER, "eh00")) {
+        return ETS_OK;
+    }
+    if (bytes.size < HEADER_END) {
+        return ets_fail_at(source->error, ETS_DAMAGED, bytes.size,
+                           "%s: the program is cut short at byte %zu, in its header", source->name,
+                           bytes.size);
+    }
+    uint64_t size = ets_load_little(bytes.data + HEADER_FLATBUFFER_SIZE, 8);
+    if (size > bytes.size) {
+        return ets_fail_as_cut(source, "program", size);
+    }
+    flatbuffer->size = (size_t)size;
+    *segment_base = ets_load_little(bytes.data + HEADER_SEGMENT_BASE, 8);
+    return ETS_OK;
+}
+
+static ets_status read_segments(const ets_source *source, ets_flat_vector stored, uint64_t base,
+                                ets_blobs *segments) {
+    uint64_t needed = 0;
+    for (uint32_t i = 0; i < stored.count; i++) {
+        ets_flat_table segment = ets_flat_table_at(stored, i);
+        uint64_t size = ets_flat_u64(segment, SEGMENT_SIZE);
+        uint64_t start = 0;
+        uint64_t end = 0;
+        if (size && (!base || __builtin_add_overflow(base, ets_flat_u64(segment, SEGMENT_OFFSET), &start) ||
+                     __builtin_add_overflow(start, size, &end))) {
+            ets_flat_fail(stored.buffer, ETS_DAMAGED, segment.position, "segment %u lies nowhere", i);
+            return ETS_OK;
+        }
+        needed = ETS_MAX(needed, end);
+        bool is_held = size && end <= source->bytes.size;
+        ETS_PUSH(source->arena, *segments,
+                 is_held ? (ets_bytes){source->bytes.data + start, (size_t)size} : (ets_bytes){0});
+    }
+    return needed > source->bytes.size ? ets_fail_as_cut(source, "program", needed) : ETS_OK;
+}
+
+/* Tables that each hold one vector of bytes. */
+static ets_blobs read_blobs(ets_arena *arena, ets_flat_vector stored) {
+    ets_blobs blobs = {0};
+    for (uint32_t i = 0; i < stored.count; i++) {
+        ETS_PUSH(arena, blobs, ets_flat_bytes(ets_flat_table_at(stored, i), 0));
+    }
+    return blobs;
+}
+
+static uint64_t total_size(ets_blobs blobs) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < blobs.count; i++) {
+        total += blobs.items[i].size;
+    }
+    return total;
+}
+
+/* A segment's size the first time that it is asked for, and then 0, since segments are shared. */
+static uint64_t take_segment(ets_blobs *segments, size_t index) {
+    if (index >= segments->count) {
+        return 0;
+    }
+    uint64_t size = segments->items[index].size;
+    segments->items[index].size = 0;
+    return size;
+}
+
+static void count_stored(ets_arena *arena, ets_flat_table root, ets_program_data *data,
+                         ets_program *program) {
+    ets_blobs *segments = &data->segments;
+    program->stored.payloads = total_size(data->inline_payloads);
+    for (size_t i = 0; i < segments->count; i++) {
+        program->stored.payloads += data->is_payload[i] ? take_segment(segments, i) : 0;
+    }
+    ets_flat_vector named = ets_flat_tables(root, PROGRAM_NAMED_DATA);
+    for (uint32_t i = 0; i < named.count; i++) {
+        program->stored.named_data +=
+            take_segment(segments, ets_flat_u32(ets_flat_table_at(named, i), NAMED_DATA_SEGMENT));
+    }
+    ets_flat_vector states = ets_flat_tables(root, PROGRAM_MUTABLE_SEGMENTS);
+    for (uint32_t i = 0; i < states.count; i++) {
+        program->stored.initial_state +=
+            take_segment(segments, ets_flat_u32(ets_flat_table_at(states, i), SUBSEGMENTS_SEGMENT));
+    }
+    program->stored.constants =
+        total_size(read_blobs(arena, ets_flat_tables(root, PROGRAM_CONSTANT_BUFFERS)));
+    ets_flat_table constants = ets_flat_child(root, PROGRAM_CONSTANT_SEGMENT);
+    if (ets_flat_scalars(constants, SUBSEGMENTS_OFFSETS, 8).count) {
+        program->stored.constants += take_segment(segments, ets_flat_u32(constants, SUBSEGMENTS_SEGMENT));
+    }
+}
+
+/* The exporter stores equal payloads once, but each delegate's is parsed on its own. */
+static void limit_payload_sharing(ets_flatbuffer *buffer, const ets_program *program) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < program->plans.count; i++) {
+        const ets_plan *plan = &program->plans.items[i];
+        for (size_t j = 0; j < plan->delegates.count; j++) {
+            total += plan->delegates.items[j].payload.size;
+        }
+    }
+    if (total > (uint64_t)program->bytes.size * ETS_MAX_PAYLOAD_SHARING) {
+        ets_flat_fail(buffer, ETS_OVER_LIMIT, 0, "its shared payloads expand to more than %d times its size",
+                      ETS_MAX_PAYLOAD_SHARING);
+    }
+}
+
+ets_status ets_read_program(const ets_source *source, ets_program *program) {
+    ets_arena *arena = source->arena;
+    ets_bytes flatbuffer = {0};
+    uint64_t segment_base = 0;
+    ETS_TRY(read_header(source, &flatbuffer, &segment_base));
+
+    ets_flatbuffer buffer;
+    ets_flat_table root = ets_flat_open(&buffer, flatbuffer, 0);
+    buffer.is_whole = segment_base != 0;
+    ets_program_data data = {.inline_payloads =
+                                 read_blobs(arena, ets_flat_tables(root, PROGRAM_INLINE_PAYLOADS))};
+    ETS_TRY(read_segments(source, ets_flat_tables(root, PROGRAM_SEGMENTS), segment_base, &data.segments));
+    data.is_payload = ETS_NEW(arena, bool, data.segments.count);
+
+    *program = (ets_program){
+        .file = source->name,
+        .bytes = source->bytes,
+        .fingerprint = ets_program_fingerprint(source->bytes.data, source->bytes.size),
+    };
+    ets_flat_vector plans = ets_flat_tables(root, PROGRAM_PLANS);
+    for (uint32_t i = 0; i < plans.count && buffer.status == ETS_OK; i++) {
+        ETS_PUSH(arena, program->plans, ets_read_plan(arena, ets_flat_table_at(plans, i), &data));
+    }
+    limit_payload_sharing(&buffer, program);
+    count_stored(arena, root, &data, program);
+    return ets_flat_status(&buffer, source, "program");
+}
+
+ets_indices ets_argument_tensors(const ets_plan *plan, uint32_t *argument) {
+    const ets_plan_value *value = &plan->values.items[*argument];
+    return value->kind == ETS_PLAN_TENSOR_LIST ? value->items : (ets_indices){argument, 1, 1};
+}
+
+/* A list of out arguments may be passed whole or by item. */
+size_t ets_count_kernel_inputs(const ets_plan *plan, const ets_instruction *kernel) {
+    if (kernel->arguments.count < 2) {
+        return 0;
+    }
+    uint32_t *arguments = kernel->arguments.items;
+    size_t count = kernel->arguments.count - 1;
+    ets_indices results = ets_argument_tensors(plan, &arguments[count]);
+    ets_indices last = ets_argument_tensors(plan, &arguments[count - 1]);
+    bool is_list = plan->values.items[arguments[count - 1]].kind == ETS_PLAN_TENSOR_LIST;
+    if (is_list && last.count && results.count && last.items[0] == results.items[0]) {
+        return count - 1;
+    }
+    for (size_t i = results.count; i > 0 && count > 0 && arguments[count - 1] == results.items[i - 1]; i--) {
+        count--;
+    }
+    return count;
+}

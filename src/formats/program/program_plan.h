@@ -1,0 +1,19 @@
+/* One method of a program, for program.c. */
+#ifndef ETS_FORMATS_PROGRAM_PROGRAM_PLAN_H
+#define ETS_FORMATS_PROGRAM_PROGRAM_PLAN_H
+
+#include "formats/containers/flatbuffer.h"
+#include "formats/program/program.h"
+
+typedef ETS_LIST(ets_bytes) ets_blobs;
+
+/* Where a delegate's payload may be. */
+typedef struct ets_program_data {
+    ets_blobs inline_payloads, segments;
+    bool *is_payload; /* For each segment; set as delegates refer to it. */
+} ets_program_data;
+
+/* A fault goes to `stored`'s buffer, and leaves the plan unfit for use. */
+ets_plan ets_read_plan(ets_arena *arena, ets_flat_table stored, const ets_program_data *data);
+
+#endif

@@ -1,0 +1,37 @@
+/* Finding the files and streams that a console log carries. */
+#ifndef ETS_FORMATS_TRACES_CONSOLE_TEXT_H
+#define ETS_FORMATS_TRACES_CONSOLE_TEXT_H
+
+#include "formats/source.h"
+
+typedef enum ets_cargo_kind {
+    ETS_CARGO_STREAM,      /* A streamed journal, which may have gaps. */
+    ETS_CARGO_FILE,        /* A journal or an ETDump. */
+    ETS_CARGO_RUNNER_DUMP, /* The ETDump that ExecuTorch's Arm runner printed. */
+} ets_cargo_kind;
+
+/* One stream or file. */
+typedef struct ets_cargo {
+    ets_cargo_kind kind;
+    size_t line; /* Of the log, from 1, where it begins. */
+    ETS_LIST(uint8_t) data;
+    ets_bytes debug_buffer; /* What the Arm runner printed with it. */
+    bool starts_late;
+    bool ended; /* A file's last line came. */
+    size_t missing_lines;
+    size_t first_gap; /* The line of the log that follows the first missing one. */
+} ets_cargo;
+
+typedef struct ets_console_log {
+    ETS_LIST(ets_cargo) cargoes; /* In order of their first lines. */
+    size_t damaged_lines;
+    size_t first_damaged_line;
+} ets_console_log;
+
+/* Whether `bytes` has any of the marks that ets_scan_console looks for. */
+bool ets_has_console_marks(ets_bytes bytes);
+
+/* Never fails: what cannot be decoded is counted. */
+ets_console_log ets_scan_console(ets_arena *arena, ets_bytes bytes);
+
+#endif

@@ -1,0 +1,181 @@
+/* The one trace model. Readers of journals and ETDumps append to it, so several files merge as tracks. */
+#ifndef ETS_FORMATS_TRACES_TRACE_H
+#define ETS_FORMATS_TRACES_TRACE_H
+
+#include "base/keys.h"
+#include "formats/scalar.h"
+#include "formats/source.h"
+
+/* A number in ets_trace.names. Equal names have equal numbers. ETS_NONE is no name, which is not "". */
+typedef uint32_t ets_name_id;
+
+typedef enum ets_event_type {
+    ETS_EVENT_SPAN,
+    ETS_EVENT_VALUE,
+    ETS_EVENT_ALLOCATION,
+    ETS_EVENT_LOG,
+} ets_event_type;
+
+enum {
+    ETS_EVENT_OPEN = 1,        /* A span that never ended. Its `end` is the last time known in its block. */
+    ETS_EVENT_OTHER_CLOCK = 2, /* A journal says that its times are not on the track's clock. */
+};
+
+typedef struct ets_event {
+    uint64_t start, end; /* Ticks as stored. A log line has its time in both. */
+    ets_name_id name;
+    ets_name_id delegate_name;
+    int32_t chain;       /* -1 outside any instruction. */
+    int32_t instruction; /* Means nothing when `chain` is -1. */
+    int32_t delegate_id; /* -1 if there is none. */
+    uint32_t detail;     /* By `type`, an index into metadata, values, allocations or logs; or ETS_NONE. */
+    uint8_t type;
+    uint8_t flags;
+} ets_event;
+
+typedef enum ets_tensor_state {
+    ETS_TENSOR_STORED,   /* `data` holds it. */
+    ETS_TENSOR_EXTERNAL, /* It is at `offset` in a debug buffer. */
+    ETS_TENSOR_SUMMARY,  /* Only `summary` was recorded. */
+    ETS_TENSOR_DROPPED,  /* The sink had no room. */
+} ets_tensor_state;
+
+typedef struct ets_trace_tensor {
+    ets_shape shape;
+    const int64_t *strides; /* In elements, one for each size. NULL if contiguous. */
+    ets_tensor_state state;
+    int64_t offset;
+    ets_bytes data; /* May be unaligned. */
+    struct {
+        double min, max, mean; /* Of the finite elements. */
+        uint64_t nan_count, infinity_count;
+    } summary;
+} ets_trace_tensor;
+
+typedef enum ets_value_kind {
+    ETS_VALUE_NONE,
+    ETS_VALUE_INT,
+    ETS_VALUE_BOOL,
+    ETS_VALUE_DOUBLE,
+    ETS_VALUE_TENSOR,
+    ETS_VALUE_TENSOR_LIST,
+} ets_value_kind;
+
+typedef struct ets_trace_value {
+    ets_value_kind kind;
+    bool is_output;  /* Flagged as an output of the program. */
+    int64_t integer; /* For an int or a bool. */
+    double real;
+    const ets_trace_tensor *tensors;
+    size_t tensor_count;
+} ets_trace_value;
+
+typedef struct ets_trace_allocation {
+    int32_t allocator; /* From 1, as stored. */
+    ets_name_id allocator_name;
+    uint64_t size;
+} ets_trace_allocation;
+
+typedef struct ets_trace_log {
+    char level; /* 'D', 'I', 'E', 'F' or '?'. */
+    uint32_t line;
+    const char *file, *function, *message; /* Never NULL. */
+} ets_trace_log;
+
+enum {
+    ETS_BLOCK_WARMUP = 1,
+    ETS_BLOCK_CUT = 2,        /* Some of its events were lost: to a full buffer, a ring or damage. */
+    ETS_BLOCK_UNFINISHED = 4, /* A journal has no end for it: the process died, or is still running. */
+    ETS_BLOCK_FAILED = 8,     /* `failure` is set. */
+    ETS_BLOCK_NO_EVENTS = 16, /* An ETDump has no `events` vector for it, not even an empty one. */
+};
+
+/* One load or one execution, as the tracer saw it. Its events are in stored order: a span comes when it
+ * ends, so children come before their parent, and open spans come last, innermost first. */
+typedef struct ets_block {
+    ets_name_id name;   /* "Default" or "Execute", from ExecuTorch. */
+    ets_name_id method; /* Only a journal has it. */
+    uint32_t track;
+    uint32_t flags;
+    int32_t bundled_input; /* -1 if there is none. */
+    size_t first_event, event_count;
+    ETS_LIST(ets_name_id) allocators;
+    struct {
+        uint32_t code; /* ExecuTorch's. */
+        int32_t chain, instruction;
+    } failure;
+} ets_block;
+
+typedef struct ets_dropped {
+    uint64_t spans, values, logs;
+} ets_dropped;
+
+/* What stays true of a track's file while its writer only adds to it. */
+typedef struct ets_growth {
+    bool is_allowed; /* It is a log, or a journal that was not closed. */
+    size_t extent;   /* The trace points into no more than this much of the file. */
+    ets_bytes mark;  /* Bytes within that, which another recording would change. May be empty. */
+} ets_growth;
+
+/* One writer's events: a journal or an ETDump. */
+typedef struct ets_track {
+    const char *file;
+    bool is_journal;
+    ets_growth growth;
+    double tick_rate;     /* Ticks per second. 0 if unknown, as in every ETDump. */
+    uint32_t clock_width; /* Stored times of the host's clock wrap at this many bits. 0 if unknown. */
+    const char *clock;    /* The clock's name, or NULL. */
+    uint64_t origin;      /* The clock's reading when recording began. */
+    uint64_t recording;   /* Tracks that share a nonzero id ran side by side. */
+    uint64_t fingerprint; /* Of the program; 0 if unknown. */
+    double span_cost;     /* The recorder's own ticks a span; 0 if unknown. */
+    ets_dropped dropped;
+} ets_track;
+
+/* A zeroed trace is empty. */
+typedef struct ets_trace {
+    ets_keys names;
+    ETS_LIST(ets_track) tracks;
+    ETS_LIST(ets_block) blocks;
+    ETS_LIST(ets_event) events;
+    ETS_LIST(ets_bytes) metadata; /* A span with none, or with 0 bytes, has the detail ETS_NONE. */
+    ETS_LIST(ets_trace_value) values;
+    ETS_LIST(ets_trace_allocation) allocations;
+    ETS_LIST(ets_trace_log) logs;
+} ets_trace;
+
+/* A name is stored once but printed for each event that has it, so a small trace could make a vast output.
+ * Counted that way, names may average this many bytes an event, with the allowance on top. */
+enum {
+    ETS_NAME_BYTES_PER_EVENT = 4096,
+    ETS_NAME_BYTES_ALLOWANCE = 64 << 20,
+};
+
+/* Checks that limit, once a reader has added `source` to `trace`. */
+ets_status ets_limit_trace_names(const ets_source *source, const ets_trace *trace);
+
+/* NULL for ETS_NONE. */
+static inline const char *ets_trace_name(const ets_trace *trace, ets_name_id name) {
+    return name == ETS_NONE ? NULL : trace->names.list.items[name].text;
+}
+
+static inline size_t ets_trace_name_size(const ets_trace *trace, ets_name_id name) {
+    return name == ETS_NONE ? 0 : trace->names.list.items[name].size;
+}
+
+static inline bool ets_event_is_delegated(const ets_event *event) {
+    return event->delegate_id != -1 || event->delegate_name != ETS_NONE;
+}
+
+static inline ets_bytes ets_event_metadata(const ets_trace *trace, const ets_event *span) {
+    return span->detail == ETS_NONE ? (ets_bytes){0} : trace->metadata.items[span->detail];
+}
+
+/* The bytes of a tensor whose elements lie in a row from `offset` in `data`; none if they are not all there.
+ */
+ets_bytes ets_tensor_bytes(const ets_shape *shape, ets_bytes data, int64_t offset);
+
+/* Gives the sum of the tracks' losses, and adds a warning for each track that has any. */
+ets_dropped ets_count_dropped(ets_arena *arena, const ets_trace *trace, ets_texts *warnings);
+
+#endif

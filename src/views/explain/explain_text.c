@@ -1,0 +1,144 @@
+/* An explanation as prose: a headline, what is known of the place, the log, and what to do. */
+#include "analysis/labels/describe.h"
+#include "views/explain/explain.h"
+
+enum {
+    /* Of modules or source lines, of which a whole delegate call can have thousands. */
+    MAX_LISTED = 6
+};
+
+/* An empty `name` continues the fact before. Nothing is written for a NULL `text`. */
+static void put_fact(ets_writer *out, const char *name, const char *text) {
+    if (!text) {
+        return;
+    }
+    const char *prefix = !ets_is_markdown(out) ? ets_format(out->arena, "  %-11s", name)
+                         : *name               ? ets_format(out->arena, "- **%s:** ", name)
+                                               : "  - ";
+    ets_put_paragraph(out, prefix, text);
+}
+
+static void put_heading(ets_writer *out, const char *text) {
+    ets_print(out, ets_is_markdown(out) ? "\n**%s**\n\n" : "\n%s:\n", text);
+}
+
+static void put_item(ets_writer *out, const char *text) {
+    ets_put_paragraph(out, ets_is_markdown(out) ? "- " : "  ", text);
+}
+
+static void put_rest(ets_writer *out, size_t count) {
+    if (count > MAX_LISTED) {
+        put_fact(out, "", ets_format(out->arena, "and %zu more", count - MAX_LISTED));
+    }
+}
+
+static void put_label(ets_writer *out, const ets_label *label) {
+    put_fact(out, "shapes", ets_describe_shapes(out->arena, label));
+    for (size_t i = 0; i < ETS_MIN(label->modules.count, MAX_LISTED); i++) {
+        const ets_module_stack *stack = label->modules.items[i];
+        const char *path = ets_describe_module(stack);
+        const char *class_name = stack->count > 0 ? ETS_LAST(*stack).class_name : NULL;
+
+        put_fact(out, i == 0 ? "module" : "",
+                 class_name && *class_name ? ets_format(out->arena, "%s (%s)", path, class_name) : path);
+    }
+    put_rest(out, label->modules.count);
+    for (size_t i = 0; i < ETS_MIN(label->sources.count, MAX_LISTED); i++) {
+        const ets_frame *frame = label->sources.items[i].frame;
+        put_fact(out, i == 0 ? "source" : "",
+                 ets_format(out->arena, "%s:%u%s%s", frame->file, frame->line, *frame->text ? ": " : "",
+                            frame->text));
+    }
+    put_rest(out, label->sources.count);
+}
+
+static const char *describe_open_spans(ets_arena *arena, const ets_incident *incident) {
+    ets_texts names = {0};
+    for (size_t i = 0; i < incident->open_spans.count; i++) {
+        const char *name = incident->open_spans.items[i].name;
+        ETS_PUSH(arena, names, name ? name : "(no name)");
+    }
+    return names.count > 0 ? ets_join(arena, names.items, names.count, " > ") : NULL;
+}
+
+static const char *describe_run(ets_arena *arena, const ets_incident *incident) {
+    if (incident->runs_before + incident->runs_after + incident->track == 0) {
+        return NULL;
+    }
+    const char *track = incident->track > 0 ? ets_format(arena, " on track %u", incident->track) : "";
+    const char *after =
+        incident->runs_after > 0 ? ets_format(arena, " and %zu after", incident->runs_after) : "";
+    return ets_format(arena, "the trace holds %zu complete execution%s%s before it%s", incident->runs_before,
+                      ets_plural(incident->runs_before), track, after);
+}
+
+static void put_logs(ets_writer *out, const ets_incident *incident) {
+    if (incident->logs.count == 0) {
+        return;
+    }
+    size_t left_out = incident->logs_left_out;
+    put_heading(out, left_out == 0 ? "Log"
+                                   : ets_format(out->arena, "Log, less %zu earlier line%s", left_out,
+                                                ets_plural(left_out)));
+    for (size_t i = 0; i < incident->logs.count; i++) {
+        put_item(out, ets_describe_log(out->arena, incident->logs.items[i]));
+    }
+}
+
+static void put_incident(ets_writer *out, const ets_incident *incident, const char *death) {
+    ets_arena *arena = out->arena;
+    const ets_error_code *code = ets_incident_code(incident);
+    ets_put_heading(out, ets_describe_incident(arena, incident));
+    ets_put(out, "\n");
+    put_fact(out, "process", death);
+    put_fact(out, "meaning", code ? code->meaning : NULL);
+    put_fact(out, "cause", incident->cause ? incident->cause->message : NULL);
+    put_label(out, &incident->label);
+    if (incident->outcome == ETS_OUTCOME_UNFINISHED) {
+        put_fact(out, "open spans", describe_open_spans(arena, incident));
+    }
+    put_fact(out, "runs", describe_run(arena, incident));
+    put_logs(out, incident);
+    if (incident->advice) {
+        ets_put(out, "\n");
+        ets_put_paragraph(out, "", incident->advice);
+    }
+}
+
+static void put_no_incident(ets_writer *out, const ets_explanation *explanation) {
+    const char *verdict = explanation->death ? ets_format(out->arena, "The process died outside any run: %s.",
+                                                          explanation->death)
+                                             : "No run failed or was left unfinished.";
+    size_t complete = explanation->complete_runs;
+    bool has_gaps = explanation->cut_runs > 0 || explanation->dropped_spans > 0;
+    const char *losses =
+        has_gaps ? " The recorder dropped some events, so this may not be true of every run." : "";
+    ets_put_paragraph(out, "",
+                      ets_format(out->arena, "%s The trace holds %zu complete execution%s.%s", verdict,
+                                 complete, ets_plural(complete), losses));
+}
+
+void ets_view_explanation_text(ets_writer *out, const ets_explanation *explanation) {
+    if (explanation->incidents.count == 0) {
+        put_no_incident(out, explanation);
+        return;
+    }
+    put_incident(out, &explanation->incidents.items[0], explanation->death);
+    if (explanation->incidents.count > 1) {
+        put_heading(out, "Other runs that went wrong, latest first");
+    }
+    for (size_t i = 1; i < explanation->incidents.count; i++) {
+        put_item(out, ets_describe_incident(out->arena, &explanation->incidents.items[i]));
+    }
+    size_t unlisted = explanation->incident_count - explanation->incidents.count;
+    if (unlisted > 0) {
+        put_item(out, ets_format(out->arena, "and %zu more", unlisted));
+    }
+}
+
+void ets_view_error_code_text(ets_writer *out, const ets_error_code *code) {
+    ets_put_heading(out, ets_format(out->arena, "%s (0x%02x, %u): %s", code->name, code->code, code->code,
+                                    code->meaning));
+    ets_put(out, "\n");
+    ets_put_paragraph(out, "", code->advice);
+}

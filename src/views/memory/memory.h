@@ -1,0 +1,15 @@
+/* The memory plan and the allocators. Each view lists at most `top` tensors at an arena's peak. */
+#ifndef ETS_VIEWS_MEMORY_MEMORY_H
+#define ETS_VIEWS_MEMORY_MEMORY_H
+
+#include "analysis/memory/memory.h"
+#include "views/output/writer.h"
+
+/* In the writer's format. */
+void ets_view_memory(ets_writer *out, const ets_memory *memory, size_t top);
+
+/* The forms for programs, which ets_view_memory chooses among the others. */
+void ets_view_memory_json(ets_writer *out, const ets_memory *memory, size_t top);
+void ets_view_memory_csv(ets_writer *out, const ets_memory *memory, size_t top);
+
+#endif

@@ -1,0 +1,25 @@
+/* Logged values, their comparison with a baseline's, and the verdicts. */
+#ifndef ETS_VIEWS_TENSORS_TENSORS_H
+#define ETS_VIEWS_TENSORS_TENSORS_H
+
+#include "analysis/tensors/tensors.h"
+#include "views/output/writer.h"
+
+typedef struct ets_tensors_view {
+    const ets_tensors *tensors;
+    ets_texts findings, warnings;
+    const char *const *files; /* By value: the name that it was saved under, or NULL. May be NULL. */
+} ets_tensors_view;
+
+/* In the writer's format. Text and Markdown have one run and the findings; CSV and JSON have every run. */
+void ets_view_tensors(ets_writer *out, const ets_tensors_view *view);
+
+/* The forms for programs, which ets_view_tensors chooses among the others. */
+void ets_view_tensors_csv(ets_writer *out, const ets_tensors_view *view);
+void ets_view_tensors_json(ets_writer *out, const ets_tensors_view *view);
+
+/* Words that CSV and JSON share. */
+const char *ets_presence_name(ets_presence presence);
+const char *ets_verdict_name(ets_verdict verdict);
+
+#endif
