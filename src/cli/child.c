@@ -49,20 +49,21 @@ static const char *own_folder(ets_arena *arena) {
     return realpath(link, path) ? ets_copy_text(arena, path, (size_t)(strrchr(path, '/') - path)) : NULL;
 }
 
-static const char *find_runner(ets_arena *arena) {
+const char *cli_find_helper(ets_arena *arena, const char *name) {
     static const char *const places[] = {"", "../libexec/etscope/"};
-    const char *chosen = getenv("ETSCOPE_RUNNER");
-    if (chosen && *chosen) {
-        return chosen;
-    }
     const char *folder = own_folder(arena);
     for (size_t i = 0; folder && i < ETS_COUNT(places); i++) {
-        const char *path = ets_format(arena, "%s/%setscope-runner", folder, places[i]);
-        if (access(path, X_OK) == 0) {
+        const char *path = ets_format(arena, "%s/%s%s", folder, places[i], name);
+        if (access(path, R_OK) == 0) {
             return path;
         }
     }
     return NULL;
+}
+
+static const char *find_runner(ets_arena *arena) {
+    const char *chosen = getenv("ETSCOPE_RUNNER");
+    return chosen && *chosen ? chosen : cli_find_helper(arena, "etscope-runner");
 }
 
 /* What a kernel or a backend prints goes to standard error, and so cannot spoil the report. The stop signal
@@ -152,7 +153,7 @@ static void read_messages(watch *state, int channel) {
     clear_progress(state);
 }
 
-static const char *describe_death(ets_arena *arena, int status) {
+const char *cli_describe_death(ets_arena *arena, int status) {
     static const struct {
         int number;
         const char *name;
@@ -181,7 +182,7 @@ static int watch_to_end(ets_arena *arena, const char *runner, watch *state, int 
             "%s could not start, most likely for want of ExecuTorch's libraries: " INSTALL_ADVICE, runner);
     }
     if (!state->finished || status != 0) {
-        state->child->death = describe_death(arena, status);
+        state->child->death = cli_describe_death(arena, status);
     }
     return CLI_DONE;
 }

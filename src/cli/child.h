@@ -16,4 +16,11 @@ typedef struct cli_child {
  * start, it says what to install and returns CLI_BAD_INPUT. */
 int cli_run_child(ets_arena *arena, ets_texts words, cli_child *child);
 
+/* The path of a file that comes with the command: beside it, or in ../libexec/etscope. NULL if it is absent.
+ */
+const char *cli_find_helper(ets_arena *arena, const char *name);
+
+/* How a process ended, from its wait status: "killed by SIGSEGV", or "ended by exit(3)". */
+const char *cli_describe_death(ets_arena *arena, int status);
+
 #endif
