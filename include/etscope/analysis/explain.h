@@ -4,6 +4,7 @@
 
 #include <etscope/analysis/output.h>
 #include <etscope/analysis/profile.h>
+#include <stdbool.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -20,6 +21,10 @@ typedef struct ets_explain_options {
     /* How the traced process died, if the caller saw that, as in "killed by SIGSEGV"; otherwise NULL. With
      * it the outcome is never ETS_OUTCOME_OK, even if every run in the trace has its end. */
     const char *death;
+    /* The .ptd files that the program was given, so that a missing weight can be blamed on them. */
+    const char *const *data_files;
+    size_t data_file_count;
+    bool is_from_run; /* `etscope run` made the trace just now, so the advice may name its options. */
 } ets_explain_options;
 
 /* Describes the trace's latest run that went wrong, and lists the others. That a run went wrong is an

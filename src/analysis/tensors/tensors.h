@@ -3,6 +3,7 @@
 #define ETS_ANALYSIS_TENSORS_TENSORS_H
 
 #include "analysis/tensors/divergence.h"
+#include "analysis/tensors/first_nan.h"
 
 typedef struct ets_tensors {
     const ets_values *values;
@@ -32,18 +33,5 @@ static inline const ets_comparison *ets_comparison_of(const ets_tensors *tensors
     return tensors->divergence ? &tensors->divergence->comparisons[value - tensors->values->values.items]
                                : NULL;
 }
-
-/* The first value that is not finite, for a view that has no room for them all. */
-typedef struct ets_first_nan {
-    bool is_nan;  /* Otherwise there is no NaN, and this is the first infinity. */
-    uint32_t run; /* Among the analysis's. */
-    int32_t chain, instruction;
-    const ets_label *label;
-    const char *sentence; /* "First NaN: instruction 11 (aten::log.out) in stages.2, at models.py:85 ..." */
-} ets_first_nan;
-
-/* NULL if every value that can be read is finite. */
-const ets_first_nan *ets_find_first_nan(ets_arena *arena, const ets_analysis *analysis,
-                                        const ets_inputs *inputs);
 
 #endif

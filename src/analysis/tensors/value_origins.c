@@ -1,4 +1,41 @@
+/* Finds each slot's origin: the tensor of the ETRecord's graph whose elements the slot holds.
+ *
+ * The problem. A trace says only that an instruction logged a tensor of some shape. The ETRecord maps that
+ * instruction to debug handles, but a handle stands for one operator of the source, which export may have
+ * decomposed into several nodes, and partitioning may have shared those nodes among kernels and delegates.
+ * A wrong origin would show as a divergence that is not there, so a slot gets one only where the evidence
+ * leaves a single choice.
+ *
+ * Assumptions. Loggers come in the order that they ran. Without delegates, kernels run in the graph's order.
+ * A delegate call lists a handle once for each node that it took, and logs its outputs in the order that
+ * those nodes are listed.
+ *
+ * The method. Loggers are visited in order, and each marks the nodes that it certainly ran as done.
+ *
+ *   A kernel's candidates are its handle's nodes that have its operator. If the method has no delegates, and
+ *   has as many such kernels as candidates, the nth kernel is the nth candidate. Otherwise exactly one
+ *   candidate must have the shape that was logged.
+ *
+ *   A delegate call certainly ran all of a handle's nodes if it lists the handle that many times. If it lists
+ *   the handle less often, but is the last instruction to list it, it certainly ran the last node. Its
+ *   outputs are those results of these nodes that something outside the call reads. They are matched to its
+ *   slots by shape, and in order among those of one shape, provided that both sides have equally many.
+ *
+ * An example. `y = relu(attention(x))` gave these nodes, and XNNPACK refused the softmax:
+ *
+ *     node       handle  result           instruction  lists handles  logs
+ *     bmm_1      7       [4, 9, 9]        0 delegate   7              [4, 9, 9]
+ *     softmax    7       [4, 9, 9]        1 kernel     7              [4, 9, 9]
+ *     bmm_2      7       [4, 9, 16]       2 delegate   7, 8           [4, 9, 16]
+ *     relu       8       [4, 9, 16]
+ *
+ * Instruction 0 took one of handle 7's three nodes and is not the last to list it, so its output gets no
+ * origin. Instruction 1 has one candidate, the softmax. Instruction 2 is the last to list handle 7, so it ran
+ * bmm_2, and it ran all of handle 8. Only relu's result is read outside it, so that is its output's origin.
+ */
 #include "analysis/tensors/value_origins.h"
+
+#include <assert.h>
 
 #include "analysis/tensors/value_roles.h"
 
@@ -62,6 +99,7 @@ static const ets_node *choose_node(finder *f, const ets_logger *logger, ets_node
     uintptr_t key = (uintptr_t)candidates.items[0];
     uint32_t turn = (*count_of(f->arena, &f->seen, key))++;
     if (!f->has_delegates && count_in(&f->alike, key) == candidates.count) {
+        assert(turn < candidates.count);
         return candidates.items[turn];
     }
     const ets_node *chosen = NULL;
@@ -290,6 +328,19 @@ static ets_indices delegated_handles(const finder *f, const ets_logger *logger) 
     return entry ? entry->handles : call && logger->is_delegate_call ? call->handles : (ets_indices){0};
 }
 
+/* What the comparison of two traces relies on, for any input. */
+static inline bool origins_are_sound(const finder *f, const ets_logger *logger) {
+    bool sound = true;
+    for (size_t i = 0; i < logger->slots.count && sound; i++) {
+        const ets_slot *slot = slot_at(f, logger, i);
+        /* A scale comes only with an origin, and an origin is never another tensor's quantised form. */
+        sound = slot->origin == ETS_NONE ? slot->quantization.scale == 0
+                                         : slot->origin < f->flow->tensors.count &&
+                                               f->flow->tensors.items[slot->origin].origin == slot->origin;
+    }
+    return sound;
+}
+
 void ets_find_origins(ets_arena *arena, ets_values *values, uint32_t group) {
     const ets_value_group *logged = &values->groups[group];
     if (!logged->flow) {
@@ -315,5 +366,6 @@ void ets_find_origins(ets_arena *arena, ets_values *values, uint32_t group) {
         } else if (handles.count > 0 && logger->slots.count > 0) {
             place_partition(&f, logger, handles);
         }
+        assert(origins_are_sound(&f, logger));
     }
 }

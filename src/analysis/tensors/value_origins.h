@@ -1,8 +1,4 @@
-/* Which tensor of the graph each logged value holds.
- *
- * A record ties an instruction to handles, and one handle can cover many nodes, shared out between
- * kernels and delegates. A wrong guess would show as a divergence that is not there, so a slot gets an
- * origin only where the evidence leaves one choice. */
+/* Which tensor of the graph each logged value holds. value_origins.c explains how that is found. */
 #ifndef ETS_ANALYSIS_TENSORS_VALUE_ORIGINS_H
 #define ETS_ANALYSIS_TENSORS_VALUE_ORIGINS_H
 
