@@ -89,6 +89,10 @@ void ETDumpGen::create_event_block(const char *name) {
     Tracer::create_event_block(name);
 }
 
+ets_status ETDumpGen::set_attribute(const char *key, const char *value) {
+    return ets_recorder_set_attribute(recorder(), key, value);
+}
+
 ETDumpResult ETDumpGen::get_etdump_data() {
     ETDumpResult result{};
     dump_status_ = start_status_;

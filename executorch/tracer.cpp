@@ -112,6 +112,27 @@ class TensorViews {
     void *heap_ = nullptr;
 };
 
+int32_t sizes_of(const EValue &input, int64_t *sizes) {
+    if (!input.isTensor() || input.toTensor().dim() > ETS_MAX_INPUT_RANK) {
+        return ETS_NOT_A_TENSOR;
+    }
+    auto own_sizes = input.toTensor().sizes();
+    std::copy(own_sizes.begin(), own_sizes.end(), sizes);
+    return static_cast<int32_t>(own_sizes.size());
+}
+
+int32_t sizes_in_array(const void *inputs, size_t index, int64_t *sizes) {
+    return sizes_of(static_cast<const EValue *>(inputs)[index], sizes);
+}
+
+/* get_input() is deprecated in favour of MethodMeta, which has only the upper bounds of the sizes. */
+int32_t sizes_in_method(const void *method, size_t index, int64_t *sizes) {
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    return sizes_of(static_cast<const Method *>(method)->get_input(index), sizes);
+#pragma GCC diagnostic pop
+}
+
 } // namespace
 
 ets_clock executorch_clock() {
@@ -134,6 +155,18 @@ Tracer::Tracer(ets_recorder *recorder, bool on_executorch_clock)
 
 void Tracer::set_method_name(const char *name) {
     method_name_ = name;
+}
+
+ets_status Tracer::set_attribute(const char *key, const char *value) {
+    return ets_recorder_set_attribute(recorder_, key, value);
+}
+
+void Tracer::record_inputs(const Method &method, int64_t position) {
+    ets_run_set_inputs_from(recorder_, sizes_in_method, &method, method.inputs_size(), position);
+}
+
+void Tracer::record_inputs(ArrayRef<EValue> inputs, int64_t position) {
+    ets_run_set_inputs_from(recorder_, sizes_in_array, inputs.data(), inputs.size(), position);
 }
 
 void Tracer::set_value_options(const ets_value_options &options) {

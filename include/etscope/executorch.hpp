@@ -5,11 +5,13 @@
 #ifndef ETSCOPE_EXECUTORCH_HPP
 #define ETSCOPE_EXECUTORCH_HPP
 
+#include <etscope/record_attributes.h>
 #include <etscope/record_etdump.h>
 #include <etscope/record_values.h>
 
 #include <executorch/devtools/etdump/etdump_flatcc.h>
 #include <executorch/runtime/core/event_tracer.h>
+#include <executorch/runtime/executor/method.h>
 
 namespace etscope {
 
@@ -35,6 +37,16 @@ class ETS_API Tracer : public ::executorch::runtime::EventTracer {
 
     /* Names the runs that follow, since ExecuTorch never tells a tracer. `name` is not copied. */
     void set_method_name(const char *name);
+
+    /* Labels the recording, as ets_recorder_set_attribute() does: with "device" or "app_version", say. */
+    ets_status set_attribute(const char *key, const char *value);
+
+    /* Records the sizes of the inputs of the run that has just been executed, and never their values. Give
+     * the Method, or the inputs that it was given. `position` is how many tokens a language model had been
+     * given before that run. */
+    void record_inputs(const ::executorch::runtime::Method &method, int64_t position = ETS_NO_POSITION);
+    void record_inputs(::executorch::runtime::ArrayRef<::executorch::runtime::EValue> inputs,
+                       int64_t position = ETS_NO_POSITION);
 
     /* Where tensors go, and which. They go into the journal until this or set_data_sink() is called. */
     void set_value_options(const ets_value_options &options);
@@ -106,6 +118,9 @@ class ETS_API ETDumpGen : public Tracer {
     ~ETDumpGen() override;
 
     void create_event_block(const char *name) override;
+
+    /* Starts the recorder if no run has yet, so call runtime_init() first. */
+    ets_status set_attribute(const char *key, const char *value);
 
     /* Null if nothing was recorded; status() then says why. In heap mode the caller frees `buf`, with
      * free(). In static mode it lies in the buffer, until the next event. It may be called again. The next

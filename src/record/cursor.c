@@ -114,7 +114,7 @@ void ets_cursor_init(ets_cursor *cursor, const void *chunk, uint32_t size) {
     ets_copy_words(&cursor->position, &((const ets_chunk *)chunk)->position, sizeof cursor->position);
     cursor->next = (const uint8_t *)chunk + sizeof(ets_chunk);
     cursor->end = cursor->next + size;
-    cursor->broken = false;
+    cursor->broken = cursor->gives_inputs = false;
 }
 
 static void decode_short_span(ets_position *position, uint32_t head, uint32_t value, ets_record *record) {
@@ -188,6 +188,7 @@ static uint32_t least_record_size(uint32_t kind) {
         [ETS_KIND_LOG] = sizeof(ets_log_record),
         [ETS_KIND_ERROR] = sizeof(ets_error_record),
         [ETS_KIND_VALUE] = sizeof(ets_value_record) + sizeof(int64_t),
+        [ETS_KIND_INPUTS] = sizeof(ets_small_record),
     };
     return kind < ETS_KIND_COUNT ? sizes[kind] : 0;
 }
@@ -242,7 +243,7 @@ bool ets_cursor_next(ets_cursor *cursor, ets_record *record) {
             return false;
         }
         cursor->next += record->size;
-        if (least != 0) {
+        if (least != 0 && (record->kind != ETS_KIND_INPUTS || cursor->gives_inputs)) {
             return true;
         }
     }
@@ -273,4 +274,79 @@ bool ets_tensor_cursor_next(ets_tensor_cursor *cursor, ets_tensor_parts *tensor)
     cursor->next += size;
     cursor->remaining--;
     return true;
+}
+
+/* Reads a LEB128 number of up to 63 bits. */
+static bool take_number(ets_input_cursor *cursor, int64_t *number) {
+    uint64_t value = 0, weight = 1;
+    for (int i = 0; i < 9 && cursor->next != cursor->end; i++, weight <<= 7) {
+        uint8_t byte = *cursor->next++;
+        value += (byte & 0x7fU) * weight;
+        if (byte < 0x80) {
+            *number = (int64_t)value;
+            return true;
+        }
+    }
+    cursor->next = cursor->end;
+    return false;
+}
+
+void ets_input_cursor_init(ets_input_cursor *cursor, const ets_record *inputs) {
+    cursor->next = (const uint8_t *)inputs->body + sizeof(ets_word);
+    cursor->end = (const uint8_t *)inputs->body + inputs->size;
+    cursor->rank = ETS_NOT_A_TENSOR;
+    cursor->position = take_number(cursor, &cursor->position) ? cursor->position - 1 : ETS_NO_POSITION;
+}
+
+bool ets_input_cursor_next(ets_input_cursor *cursor) {
+    int64_t tag;
+    if (!take_number(cursor, &tag) || tag == ETS_INPUT_END || tag > ETS_INPUT_TENSOR + ETS_MAX_INPUT_RANK) {
+        return false;
+    }
+    if (tag == ETS_INPUT_SAME) {
+        return true;
+    }
+    cursor->rank = tag == ETS_INPUT_OTHER ? ETS_NOT_A_TENSOR : (int32_t)tag - ETS_INPUT_TENSOR;
+    for (int32_t i = 0; i < cursor->rank; i++) {
+        if (!take_number(cursor, &cursor->sizes[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void ets_attribute_cursor_init(ets_attribute_cursor *cursor, const void *names, size_t names_used) {
+    cursor->next = names;
+    cursor->end = cursor->next + (names_used & ~(size_t)3);
+}
+
+static size_t length_before(const char *text, const char *end) {
+    const volatile char *next = text;
+    while (next < end && *next != '\0') {
+        next++;
+    }
+    return (size_t)(next - text);
+}
+
+bool ets_attribute_cursor_next(ets_attribute_cursor *cursor, ets_attribute *attribute) {
+    while ((size_t)(cursor->end - cursor->next) >= sizeof(ets_attribute_entry)) {
+        const uint8_t *entry = cursor->next;
+        size_t length = load_word(entry);
+        if (length >= (size_t)(cursor->end - entry) - sizeof(ets_word)) {
+            return false;
+        }
+        cursor->next += ETS_NAME_ENTRY_SIZE(length);
+        if (length < sizeof(ets_word) || load_word(entry + sizeof(ets_word)) != ETS_ATTRIBUTE_LIVE) {
+            continue;
+        }
+        const char *end = (const char *)entry + sizeof(ets_word) + length;
+        attribute->key = (const char *)entry + sizeof(ets_attribute_entry);
+        attribute->key_length = length_before(attribute->key, end);
+        attribute->value = attribute->key + attribute->key_length + 1;
+        attribute->value_length = length_before(attribute->value, end);
+        if (attribute->key_length != 0 && attribute->value + attribute->value_length < end) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -3,6 +3,8 @@
 #ifndef ETS_RECORD_CURSOR_H
 #define ETS_RECORD_CURSOR_H
 
+#include <etscope/record_attributes.h>
+
 #include "record/layout.h"
 
 /* Finds the chunks of a linear or ring journal, oldest first. `chunks` need not be aligned. */
@@ -56,6 +58,7 @@ typedef struct ets_cursor {
     const uint8_t *end;
     ets_position position; /* After the record last given. */
     bool broken;           /* It stopped at a record that makes no sense. */
+    bool gives_inputs;     /* Set it after ets_cursor_init(), or INPUTS records are skipped. */
 } ets_cursor;
 
 /* `chunk` must be aligned to 8. */
@@ -78,5 +81,35 @@ typedef struct ets_tensor_parts {
 
 void ets_tensor_cursor_init(ets_tensor_cursor *cursor, const ets_record *value);
 bool ets_tensor_cursor_next(ets_tensor_cursor *cursor, ets_tensor_parts *tensor);
+
+/* Goes through an INPUTS record. It ends early at anything that makes no sense. */
+typedef struct ets_input_cursor {
+    const uint8_t *next;
+    const uint8_t *end;
+    int64_t position; /* The run's, or ETS_NO_POSITION. */
+    int32_t rank;     /* Of the input last given, or ETS_NOT_A_TENSOR. */
+    int64_t sizes[ETS_MAX_INPUT_RANK];
+} ets_input_cursor;
+
+void ets_input_cursor_init(ets_input_cursor *cursor, const ets_record *inputs);
+bool ets_input_cursor_next(ets_input_cursor *cursor);
+
+/* Goes through the attributes in a table of names, which need not be aligned. A key comes twice only if the
+ * writer stopped while replacing its value, and either value is then a true one. */
+typedef struct ets_attribute_cursor {
+    const uint8_t *next;
+    const uint8_t *end;
+} ets_attribute_cursor;
+
+/* Both texts lie in the table. Copy them by their lengths if the writer may be running. */
+typedef struct ets_attribute {
+    const char *key;
+    const char *value;
+    size_t key_length;
+    size_t value_length;
+} ets_attribute;
+
+void ets_attribute_cursor_init(ets_attribute_cursor *cursor, const void *names, size_t names_used);
+bool ets_attribute_cursor_next(ets_attribute_cursor *cursor, ets_attribute *attribute);
 
 #endif

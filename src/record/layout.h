@@ -119,7 +119,8 @@ enum {
     ETS_KIND_LOG = 10,
     ETS_KIND_ERROR = 11,
     ETS_KIND_VALUE = 12,
-    ETS_KIND_COUNT = 13
+    ETS_KIND_INPUTS = 13,
+    ETS_KIND_COUNT = 14
 };
 
 #define ETS_SPAN_KIND_MASK 3U
@@ -240,8 +241,28 @@ typedef struct ETS_OVERLAY ets_summary_record {
     uint64_t infinity_count;
 } ets_summary_record;
 
+/* After its head, an INPUTS record is LEB128 numbers: the position plus 1, or 0 if there is none, and then
+ * for each input one of these tags. */
+enum {
+    ETS_INPUT_END = 0,   /* Padding. */
+    ETS_INPUT_OTHER = 1, /* Not a tensor. */
+    ETS_INPUT_SAME = 2,  /* The sizes of the input before it, as the many tensors of a cache have. */
+    ETS_INPUT_TENSOR = 3 /* Plus the rank. The sizes follow. */
+};
+
+/* An attribute is an entry in the table of names. Its key and its value follow, each with a NUL. */
+typedef struct ETS_OVERLAY ets_attribute_entry {
+    uint32_t length;
+    uint32_t mark; /* Its first byte is a NUL, so a reader that knows only names sees an empty one. */
+} ets_attribute_entry;
+
+#define ETS_ATTRIBUTE_LIVE 0x4100U   /* "\0A\0\0" */
+#define ETS_ATTRIBUTE_VACANT 0x5600U /* "\0V\0\0" */
+
+#ifndef __cplusplus
 _Static_assert(sizeof(ets_journal_header) == 176 && sizeof(ets_chunk) == 64 && sizeof(ets_open_span) == 24,
                "the journal's layout is fixed");
+#endif
 
 #define ETS_ROUND_DOWN_8(size) ((size) >> 3 << 3)
 #define ETS_ALIGN_8(size) ETS_ROUND_DOWN_8((size) + 7U)

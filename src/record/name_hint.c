@@ -3,21 +3,10 @@
 #include "record/state.h"
 
 /* One pass over the text, where interning makes three: for its length, its hash and its content. */
-ETS_ALWAYS_INLINE bool same_text(const char *a, const char *b) {
-#if ETS_HAS_FAST_LIBRARY
-    return __builtin_strcmp(a, b) == 0;
-#else
-    for (; *a != '\0' && *a == *b; a++) {
-        b++;
-    }
-    return *a == *b;
-#endif
-}
-
 ETS_ALWAYS_INLINE bool is_name_of(const ets_journal_header *header, ets_name name, const char *text) {
     size_t offset = ETS_NAME_OFFSET((size_t)name);
     return name != ETS_NO_NAME && text != NULL && header != NULL && offset < header->names_used &&
-           same_text((const char *)(header + 1) + offset + sizeof(ets_word), text);
+           ets_same_text((const char *)(header + 1) + offset + sizeof(ets_word), text);
 }
 
 ets_name ets_name_intern_hinted(ets_recorder *recorder, const char *text, ets_name hint) {

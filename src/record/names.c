@@ -7,32 +7,22 @@ enum {
     MAX_PROBES = 256
 };
 
-ETS_ALWAYS_INLINE uint8_t *names_of(const ets_state *state) {
-    return (uint8_t *)(state->header + 1);
-}
-
 ETS_ALWAYS_INLINE ets_word *index_of(const ets_state *state) {
-    return (ets_word *)(names_of(state) + state->names_size);
+    return (ets_word *)(ets_names_of(state) + state->names_size);
 }
 
 ETS_NEVER_INLINE ets_name ets_name_add(ets_recorder *recorder, const char *text) {
     ets_state *state = ets_state_of(recorder);
-    ets_journal_header *header = state->header;
-    if (text == NULL || header == NULL) {
+    if (text == NULL || state->header == NULL) {
         return ETS_NO_NAME;
     }
-    size_t length = ets_text_length(text), size = ETS_NAME_ENTRY_SIZE(length);
-    uint32_t offset = header->names_used;
-    if (size > state->names_size - offset) {
-        header->lost_names++;
+    size_t length = ets_text_length(text);
+    ets_word *entry = ets_reserve_name(state, length);
+    if (entry == NULL) {
         return ETS_NO_NAME;
     }
-    ets_word *entry = (ets_word *)(names_of(state) + offset);
-    entry[0] = (uint32_t)length;
-    entry[size / 4 - 1] = 0;
     ets_copy_bytes(entry + 1, text, length);
-    ets_publish(&header->names_used, offset + (uint32_t)size);
-    return ETS_NAME_AT_OFFSET(offset);
+    return ets_commit_name(state, length);
 }
 
 #if ETS_HAS_FAST_LIBRARY
@@ -108,7 +98,7 @@ ETS_ALWAYS_INLINE bool entry_is(const uint8_t *entry, const char *text, size_t l
 
 static ets_name intern_by_scan(ets_recorder *recorder, const char *text, size_t length) {
     const ets_state *state = ets_state_of(recorder);
-    const uint8_t *names = names_of(state);
+    const uint8_t *names = ets_names_of(state);
     for (uint32_t offset = 0; offset < state->header->names_used;
          offset += ETS_NAME_ENTRY_SIZE(*(const ets_word *)(names + offset))) {
         if (entry_is(names + offset, text, length)) {
@@ -146,7 +136,7 @@ ets_name ets_name_intern(ets_recorder *recorder, const char *text) {
         if (*slot == ETS_NO_NAME) {
             return *slot = ets_name_add(recorder, text);
         }
-        if (entry_is(names_of(state) + ETS_NAME_OFFSET((size_t)*slot), text, length)) {
+        if (entry_is(ets_names_of(state) + ETS_NAME_OFFSET((size_t)*slot), text, length)) {
             return *slot;
         }
     }

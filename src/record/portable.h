@@ -70,6 +70,17 @@ ETS_ALWAYS_INLINE size_t ets_text_length(const char *text) {
 #endif
 }
 
+ETS_ALWAYS_INLINE bool ets_same_text(const char *a, const char *b) {
+#if ETS_HAS_FAST_LIBRARY
+    return __builtin_strcmp(a, b) == 0;
+#else
+    for (; *a != '\0' && *a == *b; a++) {
+        b++;
+    }
+    return *a == *b;
+#endif
+}
+
 ETS_ALWAYS_INLINE size_t ets_smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }

@@ -72,6 +72,10 @@ ETS_ALWAYS_INLINE const ets_state *ets_const_state_of(const ets_recorder *record
     return (const ets_state *)recorder;
 }
 
+ETS_ALWAYS_INLINE uint8_t *ets_names_of(const ets_state *state) {
+    return (uint8_t *)(state->header + 1);
+}
+
 ETS_ALWAYS_INLINE ets_chunk *ets_first_chunk(const ets_state *state) {
     return (ets_chunk *)((uint8_t *)state->header + state->header->chunks_offset);
 }
@@ -134,6 +138,26 @@ void *ets_reserve(ets_state *state, uint32_t kind, size_t size);
 
 /* Shows `size` bytes of records and forgets the last `closed` open spans, in one store. */
 void ets_commit(ets_state *state, size_t size, uint32_t closed);
+
+/* Gives room in the table of names for an entry of `length` bytes, with its length and its terminator
+ * written. Nothing is visible until ets_commit_name(). With no room it counts a lost name and gives NULL. */
+ETS_ALWAYS_INLINE ets_word *ets_reserve_name(ets_state *state, size_t length) {
+    size_t size = ETS_NAME_ENTRY_SIZE(length);
+    if (size > state->names_size - state->header->names_used) {
+        state->header->lost_names++;
+        return NULL;
+    }
+    ets_word *entry = (ets_word *)(ets_names_of(state) + state->header->names_used);
+    entry[0] = (uint32_t)length;
+    entry[size / 4 - 1] = 0;
+    return entry;
+}
+
+ETS_ALWAYS_INLINE ets_name ets_commit_name(ets_state *state, size_t length) {
+    uint32_t offset = state->header->names_used;
+    ets_publish(&state->header->names_used, offset + (uint32_t)ETS_NAME_ENTRY_SIZE(length));
+    return ETS_NAME_AT_OFFSET(offset);
+}
 
 /* Moves an open span to the top of the stack. False if it is not open. */
 bool ets_raise_span(ets_state *state, ets_span span);

@@ -16,6 +16,7 @@ extern "C" {
 #include <cmocka.h>
 
 #include "formats/traces/etdump.h"
+#include "record/cursor.h"
 }
 #undef fail
 
@@ -303,6 +304,57 @@ void measured_pools_are_just_enough_for_executorchs_allocator(void ** /*state*/)
     assert_true(load_in_pools(*program, method_size, temporary_size - 1) == Error::MemoryAllocationFailed);
 }
 
+/* Each run's position, then the sizes of its inputs. */
+std::vector<std::vector<int64_t>> recorded_inputs(const ets_recorder *recorder) {
+    std::string file;
+    auto append = [](void *text, const void *data, size_t size) {
+        static_cast<std::string *>(text)->append(static_cast<const char *>(data), size);
+        return 0;
+    };
+    assert_int_equal(ets_recorder_save(recorder, append, &file), ETS_OK);
+    const auto *header = reinterpret_cast<const ets_journal_header *>(file.data());
+    const auto *chunk = reinterpret_cast<const ets_chunk *>(file.data() + header->chunks_offset);
+    std::vector<std::vector<int64_t>> runs;
+    ets_cursor cursor;
+    ets_cursor_init(&cursor, chunk, ETS_FILL_BYTES(chunk->fill));
+    cursor.gives_inputs = true;
+    for (ets_record record; ets_cursor_next(&cursor, &record);) {
+        if (record.kind == ETS_KIND_INPUTS) {
+            ets_input_cursor inputs;
+            ets_input_cursor_init(&inputs, &record);
+            runs.push_back({inputs.position});
+            while (ets_input_cursor_next(&inputs)) {
+                runs.back().insert(runs.back().end(), inputs.sizes, inputs.sizes + std::max(inputs.rank, 0));
+            }
+        }
+    }
+    return runs;
+}
+
+void inputs_come_from_a_method_or_from_its_arguments(void ** /*state*/) {
+    alignas(64) static uint8_t method_pool[1 << 20], temporary_pool[1 << 16], arena[1 << 20];
+    MemoryAllocator method_allocator(sizeof method_pool, method_pool), temporary(1 << 16, temporary_pool);
+    Span<uint8_t> arenas[] = {{arena, sizeof arena}};
+    HierarchicalAllocator planned({arenas, 1});
+    MemoryManager memory(&method_allocator, &planned, &temporary);
+    auto loader =
+        executorch::extension::FileDataLoader::from(ETS_SOURCE_DIR "/tests/data/runtime/transformer.pte");
+    auto program = Program::load(&*loader);
+    etscope::ETDumpGen tracer;
+    assert_int_equal(tracer.set_attribute("device", "test bench"), ETS_OK);
+    auto method = program->load_method("forward", &memory, &tracer);
+    tracer.record_inputs(*method, 64);
+    Pair pair;
+    EValue arguments[] = {EValue(int64_t{7}), pair.tensor};
+    run_spans(tracer, 1);
+    tracer.record_inputs({arguments, 2});
+
+    auto sizes = method->method_meta().input_tensor_meta(0)->sizes();
+    std::vector<std::vector<int64_t>> expected = {{64}, {ETS_NO_POSITION, 2}};
+    expected[0].insert(expected[0].end(), sizes.begin(), sizes.end());
+    assert_true(recorded_inputs(tracer.recorder()) == expected);
+}
+
 void the_table_of_codes_is_executorchs(void ** /*state*/) {
     for (uint32_t code = 0; code < 256; code++) {
         const ets_error_code *entry = ets_error_code_find(code);
@@ -342,6 +394,7 @@ int main() {
         cmocka_unit_test(values_of_every_type_pass_through_a_filter),
         cmocka_unit_test(the_hooks_tell_a_full_sink_from_a_filter),
         cmocka_unit_test(measured_pools_are_just_enough_for_executorchs_allocator),
+        cmocka_unit_test(inputs_come_from_a_method_or_from_its_arguments),
         cmocka_unit_test(the_table_of_codes_is_executorchs),
         cmocka_unit_test(a_clock_registered_after_construction_is_used),
     };
