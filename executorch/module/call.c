@@ -13,34 +13,6 @@ static const struct {
     {"Missing operator: [", "] "},
 };
 
-void ets_copy_versioned(void *copy, size_t size, const void *given) {
-    uint32_t given_size = 0;
-    memset(copy, 0, size);
-    if (given) {
-        memcpy(&given_size, given, sizeof given_size);
-        memcpy(copy, given, given_size < size ? given_size : size);
-    }
-    given_size = (uint32_t)size;
-    memcpy(copy, &given_size, sizeof given_size);
-}
-
-void ets_call_begin(ets_module *module, const char *block, const char *method) {
-    ets_module_call_state *call = &module->call;
-    call->block = block;
-    call->method = method;
-    call->run_flags = 0;
-    call->bundled_input = -1;
-    call->run_begun = call->logged = call->delegate_failed = false;
-    call->method_pool_before = module->method_pool.used;
-    call->chain = ETS_NO_CHAIN;
-    call->instruction = -1;
-    ets_message_clear(&call->operators);
-    ets_message_clear(&call->cause);
-    ets_message_clear(&call->advice);
-    module->method_pool.refused = module->temporary_pool.refused = module->temporary_pool.call_peak = 0;
-    ets_process_enter(module);
-}
-
 /* The runtime's first hook begins the run, or else the first error does. A runtime with no hooks so leaves
  * the journal empty, which lets the ETDump writer say why. */
 void ets_call_begin_run(void *module) {
@@ -87,12 +59,39 @@ static void add_to_journal(ets_module *module, ets_log_message message) {
     }
 }
 
-void ets_call_take_log_line(ets_module *module, const ets_log_message *message) {
-    module->call.logged = true;
-    ets_log_buffer_add(&module->log, module->call.number, message);
+/* For each missing kernel the registry lists every argument's type and dimension order, a number to a line.
+ * That would push the names of the missing operators out of the call's log. */
+static bool is_registry_noise(const ets_log_message *message) {
+    return message->level == 'I' && message->file && strstr(message->file, "operator_registry.");
+}
+
+static void take_log_line(void *context, const ets_log_message *message) {
+    ets_module *module = context;
+    if (is_registry_noise(message)) {
+        return;
+    }
+    ets_log_buffer_add(&module->log, module->call.listener.call, message);
     note_operator(&module->call.operators, message->text);
     module->call.delegate_failed |= message->text && strstr(message->text, "CALL_DELEGATE execute failed");
     add_to_journal(module, *message);
+}
+
+void ets_call_begin(ets_module *module, const char *block, const char *method) {
+    ets_module_call_state *call = &module->call;
+    call->block = block;
+    call->method = method;
+    call->run_flags = 0;
+    call->bundled_input = -1;
+    call->run_begun = call->delegate_failed = false;
+    call->method_pool_before = module->method_pool.used;
+    call->chain = ETS_NO_CHAIN;
+    call->instruction = -1;
+    ets_message_clear(&call->operators);
+    ets_message_clear(&call->cause);
+    ets_message_clear(&call->advice);
+    module->method_pool.refused = module->temporary_pool.refused = module->temporary_pool.call_peak = 0;
+    call->listener = (ets_log_listener){.take = take_log_line, .context = module, .quiet = module->quiet};
+    ets_process_listen(&call->listener);
 }
 
 ets_status ets_call_fail(ets_module *module, ets_status status, uint32_t code, const char *format, ...) {
@@ -107,7 +106,7 @@ ets_status ets_call_fail(ets_module *module, ets_status status, uint32_t code, c
 const char *ets_call_first_error(ets_module *module, uint32_t code, ets_log_entry *storage) {
     /* With room for one line, the buffer gives the pinned one: the call's first error. */
     bool found =
-        ets_log_buffer_read(&module->log, module->call.number, storage, 1) && is_error(storage->level);
+        ets_log_buffer_read(&module->log, module->call.listener.call, storage, 1) && is_error(storage->level);
     return found ? storage->text : ets_describe_code(code)->meaning;
 }
 
@@ -146,9 +145,9 @@ ets_status ets_call_end(ets_module *module, ets_status status, ets_module_error 
         record_pool(module->recorder, "temporary_pool", module->temporary_pool.call_peak);
         ets_run_end(module->recorder);
     }
-    if (call->logged) {
-        ets_log_buffer_end_call(&module->log, call->number);
+    if (call->listener.heard) {
+        ets_log_buffer_end_call(&module->log, call->listener.call);
     }
-    ets_process_leave(module);
+    ets_process_stop_listening(&call->listener);
     return status;
 }

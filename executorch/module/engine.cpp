@@ -191,7 +191,7 @@ void ets_engine_set_value_logging(ets_engine *engine, uint32_t level, const ets_
     static_assert(static_cast<int>(EventTracerDebugLogLevel::kProgramOutputs) == ETS_LOG_OUTPUTS);
     static_assert(static_cast<int>(EventTracerDebugLogLevel::kIntermediateOutputs) == ETS_LOG_ALL_VALUES);
     engine->tracer.set_event_tracer_debug_level(static_cast<EventTracerDebugLogLevel>(level));
-    engine->tracer.set_value_options(options ? *options : ets_value_options{});
+    engine->tracer.set_value_options(*options);
 }
 
 size_t ets_engine_method_count(const ets_engine *engine) {
@@ -315,6 +315,10 @@ uint32_t ets_engine_load_method(ets_engine *engine, const char *name, ets_engine
 
 void ets_engine_get_exported_input(const ets_engine_method *method, size_t index, ets_module_value *value) {
     read_scalar(exported_input(*method->method, index), value);
+}
+
+bool ets_engine_is_dynamic_input(const ets_engine_method *method, size_t index) {
+    return exported_input(*method->method, index).toTensor().shape_dynamism() != TensorShapeDynamism::STATIC;
 }
 
 uint32_t ets_engine_set_input(ets_engine_method *method, size_t index, const ets_module_value *value,

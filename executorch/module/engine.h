@@ -20,15 +20,11 @@ enum {
 
 /* ---- The process (platform.cpp) ---- */
 
-/* The platform layer's log function, whose true type only C++ can spell. */
-typedef void (*ets_log_handler)(void);
+/* Returns whether the line should also go to the log function that was there before. */
+typedef bool (*ets_log_filter)(const ets_log_message *message);
 
-/* Initialises the runtime, stores its log function in `*previous`, and puts one in its place that calls
- * ets_take_log_line(). Call it once. */
-void ets_engine_start(ets_log_handler *previous);
-
-/* Defined in process.c. Returns the function to pass the line on to, or NULL. */
-ets_log_handler ets_take_log_line(const ets_log_message *message);
+/* Initialises the runtime, and sends every line that it logs through `filter`. Call it once. */
+void ets_engine_start(ets_log_filter filter);
 
 ets_clock ets_engine_clock(void);
 
@@ -91,6 +87,9 @@ uint32_t ets_engine_load_method(ets_engine *engine, const char *name, ets_engine
 
 /* Sets `integer` or `real` to what a scalar input was exported with. */
 void ets_engine_get_exported_input(const ets_engine_method *method, size_t index, ets_module_value *value);
+
+/* Whether a tensor input was exported with dynamic sizes. */
+bool ets_engine_is_dynamic_input(const ets_engine_method *method, size_t index);
 
 /* A tensor must be valid, with strides that agree with `order`. */
 uint32_t ets_engine_set_input(ets_engine_method *method, size_t index, const ets_module_value *value,

@@ -42,8 +42,29 @@ static void describe(ets_message *message, const ets_module_value *value) {
     ets_message_add(message, "]");
 }
 
-static ets_status fail_for_mismatch(ets_module *module, size_t index, const ets_module_value *given,
-                                    const ets_module_value *wanted, uint32_t code) {
+static void advise_on_shape(ets_message *advice, const ets_tensor_view *given, const ets_tensor_view *wanted,
+                            bool is_dynamic) {
+    if (given->rank != wanted->rank) {
+        ets_message_add(advice, "Give it %u dimension%s.", wanted->rank, wanted->rank == 1 ? "" : "s");
+        return;
+    }
+    for (uint32_t i = 0; is_dynamic && i < given->rank; i++) {
+        if (given->sizes[i] > wanted->sizes[i]) {
+            ets_message_add(
+                advice,
+                "The input is dynamic, and dimension %u is at most %lld. Give a smaller input, or "
+                "export with a higher bound in dynamic_shapes.",
+                i, (long long)wanted->sizes[i]);
+            return;
+        }
+    }
+    ets_message_add(advice, "Give that shape. A size may be smaller only if it was exported as dynamic, with "
+                            "dynamic_shapes.");
+}
+
+static ets_status fail_for_mismatch(ets_module *module, const ets_module_entry *entry, size_t index,
+                                    const ets_module_value *given, uint32_t code) {
+    const ets_module_value *wanted = &entry->inputs[index];
     ets_module_call_state *call = &module->call;
     ets_message_add(&call->cause, "input %zu is ", index);
     describe(&call->cause, given);
@@ -53,8 +74,8 @@ static ets_status fail_for_mismatch(ets_module *module, size_t index, const ets_
     if (same_kind && given->type != ETS_MODULE_TENSOR) {
         ets_message_add(&call->advice, "Export fixed this value. To vary it, export it as a tensor.");
     } else if (same_kind && given->tensor.scalar_type == wanted->tensor.scalar_type) {
-        ets_message_add(&call->advice, "Give that shape. A size may be smaller only if it was exported as "
-                                       "dynamic, with dynamic_shapes.");
+        advise_on_shape(&call->advice, &given->tensor, &wanted->tensor,
+                        ets_engine_is_dynamic_input(entry->loaded, index));
     } else {
         ets_message_add(&call->advice, "Convert it to that type, and check the order of the inputs.");
     }
@@ -99,12 +120,10 @@ static const char *check_tensor(const ets_module_value *value, int64_t *strides)
     return NULL;
 }
 
-static bool fits(const ets_tensor_view *given, const ets_tensor_view *wanted) {
-    bool fit = given->rank == wanted->rank;
-    for (uint32_t i = 0; fit && i < given->rank; i++) {
-        fit = given->sizes[i] <= wanted->sizes[i];
-    }
-    return fit;
+/* What ExecuTorch asks of a dynamic input: it bounds the number of elements, and not each size. */
+static bool may_fit(const ets_module_value *given, const ets_module_value *wanted) {
+    return wanted->type == ETS_MODULE_TENSOR && given->tensor.scalar_type == wanted->tensor.scalar_type &&
+           given->tensor.rank == wanted->tensor.rank && given->data_size <= wanted->data_size;
 }
 
 /* Points `value`, whose strides are the method's, at a copy of its data, if the method cannot take the
@@ -139,9 +158,7 @@ static ets_status set_tensor(ets_module *module, ets_module_entry *entry, size_t
     if (fault) {
         return fail_for_malformed(module, index, fault);
     }
-    bool suits = wanted->type == ETS_MODULE_TENSOR &&
-                 given->tensor.scalar_type == wanted->tensor.scalar_type &&
-                 fits(&given->tensor, &wanted->tensor);
+    bool suits = may_fit(given, wanted);
     const uint8_t *order = suits ? entry->input_layouts[index].order : ets_row_major;
     ets_module_value value = *given;
     value.tensor.strides = strides;
@@ -151,9 +168,7 @@ static ets_status set_tensor(ets_module *module, ets_module_entry *entry, size_t
                              index);
     }
     uint32_t code = ets_engine_set_input(entry->loaded, index, &value, order);
-    /* For a dynamic input, ExecuTorch bounds only the number of elements, not each size. */
-    code = code || suits ? code : ETS_CODE_NOT_SUPPORTED;
-    return code ? fail_for_mismatch(module, index, given, wanted, code) : ETS_OK;
+    return code ? fail_for_mismatch(module, entry, index, given, code) : ETS_OK;
 }
 
 static ets_status set_input(ets_module *module, ets_module_entry *entry, size_t index,
@@ -169,7 +184,7 @@ static ets_status set_input(ets_module *module, ets_module_entry *entry, size_t 
     uint32_t code = wanted->type == ETS_MODULE_TENSOR
                         ? ETS_CODE_INVALID_ARGUMENT
                         : ets_engine_set_input(entry->loaded, index, given, NULL);
-    return code ? fail_for_mismatch(module, index, given, wanted, code) : ETS_OK;
+    return code ? fail_for_mismatch(module, entry, index, given, code) : ETS_OK;
 }
 
 ets_status ets_set_inputs(ets_module *module, ets_module_entry *entry, const ets_module_value *inputs,

@@ -4,6 +4,8 @@
 
 #include "engine.h"
 #include "message.h"
+#include "process.h"
+#include "versions.h"
 
 /* What ExecuTorch calls its runs, and the Inspector expects. */
 #define ETS_LOAD_BLOCK "Default"
@@ -24,13 +26,12 @@ typedef struct ets_mapped_file {
 
 /* The public call in progress, from ets_call_begin() to ets_call_end(). */
 typedef struct ets_module_call_state {
-    uint64_t number;
-    struct ets_module *outer; /* Whose call this thread was in before. */
-    const char *block;        /* What its run is called in the journal. NULL if it is to have none. */
+    ets_log_listener listener;
+    const char *block; /* What its run is called in the journal. NULL if it is to have none. */
     const char *method;
     uint32_t run_flags;
     int32_t bundled_input; /* -1 if there is none. */
-    bool run_begun, logged, delegate_failed;
+    bool run_begun, delegate_failed;
     size_t method_pool_before;
 
     uint32_t code;
@@ -59,27 +60,12 @@ struct ets_module {
     ets_log_entry log_entries[ETS_MODULE_ERROR_LOGS];
 };
 
-/* ---- process.c ---- */
-
-/* Starts the runtime and hooks its log, the first time. */
-void ets_process_start(void);
-
-/* Between these two, the lines that this thread logs belong to the module's call. */
-void ets_process_enter(ets_module *module);
-void ets_process_leave(ets_module *module);
-
-/* Counts a user of the thread pool, and resizes the pool unless `threads` is 0. */
-ets_status ets_process_hold_thread_pool(ets_module *module, uint32_t threads);
-void ets_process_release_thread_pool(void);
-
 /* ---- call.c ---- */
 
 void ets_call_begin(ets_module *module, const char *block, const char *method);
 
 /* Begins the call's run in the journal, if it has not begun. */
 void ets_call_begin_run(void *module);
-
-void ets_call_take_log_line(ets_module *module, const ets_log_message *message);
 
 /* Notes what went wrong and returns `status`. Without advice from the caller, the code's own is given. */
 ETS_MESSAGE_FORMAT(4)
@@ -90,9 +76,6 @@ const char *ets_call_first_error(ets_module *module, uint32_t code, ets_log_entr
 
 /* Ends the run, and on failure puts the report in the journal and in `error`. Returns `status`. */
 ets_status ets_call_end(ets_module *module, ets_status status, ets_module_error *error);
-
-/* Copies a caller's struct that begins with its size. Fields that its version lacks are zero. */
-void ets_copy_versioned(void *copy, size_t size, const void *given);
 
 /* ---- report.c ---- */
 

@@ -169,8 +169,28 @@ static ets_status allocate(ets_module *module, const ets_module_config *config) 
     return ETS_OK;
 }
 
+static ets_status hold_thread_pool(ets_module *module, uint32_t threads) {
+    uint32_t current = 0;
+    uint32_t code = ets_process_hold_thread_pool(threads, &current);
+    module->holds_thread_pool = code == 0;
+    if (code == ETS_CODE_INVALID_STATE) {
+        ets_message_add(&module->call.advice, "Close the other modules first, or ask for %u threads.",
+                        current);
+        return ets_call_fail(module, ETS_INVALID_ARGUMENT, code,
+                             "cannot change to %u threads while another module uses the thread pool",
+                             threads);
+    }
+    if (code) {
+        ets_message_add(&module->call.advice,
+                        "Ask for at most %d, and for 1 if ExecuTorch was built without its thread pool.",
+                        ETS_MODULE_MAX_THREADS);
+        return ets_call_fail(module, ETS_INVALID_ARGUMENT, code, "cannot run on %u threads", threads);
+    }
+    return ETS_OK;
+}
+
 static ets_status set_up(ets_module *module, const ets_module_config *config) {
-    ets_status status = ets_process_hold_thread_pool(module, config->threads);
+    ets_status status = hold_thread_pool(module, config->threads);
     status = status == ETS_OK ? open_recorder(module, config) : status;
     status = status == ETS_OK ? allocate(module, config) : status;
     if (status != ETS_OK) {

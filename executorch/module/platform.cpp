@@ -26,23 +26,27 @@ using namespace ::executorch::runtime;
 
 namespace {
 
+ets_log_filter log_filter;
+pal_emit_log_message_method previous_log_function;
+
 void on_log_line(et_timestamp_t ticks, et_pal_log_level_t level, const char *file, const char *function,
                  size_t line, const char *text, size_t length) {
     ets_log_message message = {sizeof message, static_cast<char>(level),    ticks, file,
                                function,       static_cast<uint32_t>(line), text};
-    if (ets_log_handler next = ets_take_log_line(&message)) {
-        reinterpret_cast<pal_emit_log_message_method>(next)(ticks, level, file, function, line, text, length);
+    if (log_filter(&message) && previous_log_function) {
+        previous_log_function(ticks, level, file, function, line, text, length);
     }
 }
 
 } // namespace
 
-void ets_engine_start(ets_log_handler *previous) {
+void ets_engine_start(ets_log_filter filter) {
     runtime_init();
     /* register_pal() logs an error whenever it is called a second time, by the application or by us. The
      * live table can be changed without that. */
     auto *table = const_cast<PalImpl *>(get_pal_impl());
-    *previous = reinterpret_cast<ets_log_handler>(table->emit_log_message);
+    log_filter = filter;
+    previous_log_function = table->emit_log_message;
     table->emit_log_message = on_log_line;
 }
 

@@ -1,13 +1,14 @@
-/* What all modules share. ExecuTorch's log hook has no context argument, so this file has the only global
- * and the only thread-local. */
-#include "internal.h"
+/* ExecuTorch's log hook has no context argument, so this file has the only global and the only
+ * thread-local. */
+#include "process.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "engine.h"
+
 static struct {
     pthread_once_t started;
-    ets_log_handler previous_handler;
     _Atomic uint64_t calls;
 
     pthread_mutex_t log_lock;
@@ -20,7 +21,7 @@ static struct {
              .log_lock = PTHREAD_MUTEX_INITIALIZER,
              .thread_pool_lock = PTHREAD_MUTEX_INITIALIZER};
 
-static _Thread_local ets_module *calling_module;
+static _Thread_local ets_log_listener *current_listener;
 
 static void lock(void *mutex) {
     pthread_mutex_lock(mutex);
@@ -28,6 +29,16 @@ static void lock(void *mutex) {
 
 static void unlock(void *mutex) {
     pthread_mutex_unlock(mutex);
+}
+
+static bool take_log_line(const ets_log_message *message) {
+    ets_log_listener *listener = current_listener;
+    ets_log_buffer_add(&process.log, listener ? listener->call : 0, message);
+    if (listener) {
+        listener->heard = true;
+        listener->take(listener->context, message);
+    }
+    return !listener || !listener->quiet;
 }
 
 static void start(void) {
@@ -38,33 +49,25 @@ static void start(void) {
                                     .unlock = unlock,
                                     .context = &process.log_lock};
     ets_log_buffer_init(&process.log, &config);
-    ets_engine_start(&process.previous_handler);
+    ets_engine_start(take_log_line);
 }
 
 void ets_process_start(void) {
     pthread_once(&process.started, start);
 }
 
-void ets_process_enter(ets_module *module) {
-    module->call.number = ++process.calls;
-    module->call.outer = calling_module;
-    calling_module = module;
+void ets_process_listen(ets_log_listener *listener) {
+    listener->call = ++process.calls;
+    listener->heard = false;
+    listener->outer = current_listener;
+    current_listener = listener;
 }
 
-void ets_process_leave(ets_module *module) {
-    calling_module = module->call.outer;
-    if (module->call.logged) {
-        ets_log_buffer_end_call(&process.log, module->call.number);
+void ets_process_stop_listening(ets_log_listener *listener) {
+    current_listener = listener->outer;
+    if (listener->heard) {
+        ets_log_buffer_end_call(&process.log, listener->call);
     }
-}
-
-ets_log_handler ets_take_log_line(const ets_log_message *message) {
-    ets_module *module = calling_module;
-    ets_log_buffer_add(&process.log, module ? module->call.number : 0, message);
-    if (module) {
-        ets_call_take_log_line(module, message);
-    }
-    return module && module->quiet ? NULL : process.previous_handler;
 }
 
 size_t ets_module_read_log(ets_log_entry *entries, size_t capacity) {
@@ -72,34 +75,23 @@ size_t ets_module_read_log(ets_log_entry *entries, size_t capacity) {
     return entries ? ets_log_buffer_read(&process.log, ETS_EVERY_CALL, entries, capacity) : 0;
 }
 
-static ets_status resize_thread_pool(ets_module *module, uint32_t threads) {
-    uint32_t now = ets_engine_threads();
-    if (threads == now) {
-        return ETS_OK;
+static uint32_t resize_thread_pool(uint32_t threads, uint32_t *current) {
+    *current = ets_engine_threads();
+    if (threads == *current) {
+        return 0;
     }
     if (process.thread_pool_users > 0) {
-        ets_message_add(&module->call.advice, "Close the other modules first, or ask for %u threads.", now);
-        return ets_call_fail(module, ETS_INVALID_ARGUMENT, ETS_CODE_INVALID_STATE,
-                             "cannot change to %u threads while another module uses the thread pool",
-                             threads);
+        return ETS_CODE_INVALID_STATE;
     }
-    if (threads > ETS_MODULE_MAX_THREADS || !ets_engine_set_threads(threads)) {
-        ets_message_add(&module->call.advice,
-                        "Ask for at most %d, and for 1 if ExecuTorch was built without its thread pool.",
-                        ETS_MODULE_MAX_THREADS);
-        return ets_call_fail(module, ETS_INVALID_ARGUMENT, ETS_CODE_NOT_SUPPORTED, "cannot run on %u threads",
-                             threads);
-    }
-    return ETS_OK;
+    return threads <= ETS_MODULE_MAX_THREADS && ets_engine_set_threads(threads) ? 0 : ETS_CODE_NOT_SUPPORTED;
 }
 
-ets_status ets_process_hold_thread_pool(ets_module *module, uint32_t threads) {
+uint32_t ets_process_hold_thread_pool(uint32_t threads, uint32_t *current) {
     lock(&process.thread_pool_lock);
-    ets_status status = threads ? resize_thread_pool(module, threads) : ETS_OK;
-    module->holds_thread_pool = status == ETS_OK;
-    process.thread_pool_users += module->holds_thread_pool;
+    uint32_t code = threads ? resize_thread_pool(threads, current) : 0;
+    process.thread_pool_users += code == 0;
     unlock(&process.thread_pool_lock);
-    return status;
+    return code;
 }
 
 void ets_process_release_thread_pool(void) {

@@ -49,7 +49,7 @@ void ets_report_failure(ets_module *module, ets_status status, ets_module_error 
     snprintf(report.message, sizeof report.message, "%s%s %.380s", call->cause.text, has_stop ? "" : ".",
              call->advice.length ? call->advice.text : ets_describe_code(call->code)->advice);
     report.log_count =
-        (uint32_t)ets_log_buffer_read(&module->log, call->number, report.logs, ETS_MODULE_ERROR_LOGS);
+        (uint32_t)ets_log_buffer_read(&module->log, call->listener.call, report.logs, ETS_MODULE_ERROR_LOGS);
     deliver(error, &report);
 }
 

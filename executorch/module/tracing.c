@@ -18,8 +18,10 @@ void ets_module_set_profiling_level(ets_module *module, uint32_t level) {
 }
 
 void ets_module_set_value_logging(ets_module *module, uint32_t level, const ets_value_options *options) {
+    ets_value_options settings;
+    ets_copy_versioned(&settings, sizeof settings, options);
     ets_engine_set_value_logging(module->engine, level < ETS_LOG_ALL_VALUES ? level : ETS_LOG_ALL_VALUES,
-                                 options);
+                                 &settings);
 }
 
 static ets_status save(ets_module *module, const char *path, ets_module_error *error,
@@ -44,6 +46,11 @@ ets_status ets_module_save_etdump(ets_module *module, const char *path, ets_modu
 
 ets_recorder *ets_module_recorder(ets_module *module) {
     return module->recorder;
+}
+
+uint32_t ets_module_threads(const ets_module *module) {
+    (void)module; /* All modules share one pool, and an open one keeps its size from changing. */
+    return ets_engine_threads();
 }
 
 void ets_module_get_pool_use(const ets_module *module, size_t *method_pool, size_t *temporary_pool) {

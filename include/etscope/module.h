@@ -1,6 +1,8 @@
 /* Loads and runs an ExecuTorch program, from C, with a recorder attached and failures that explain
  * themselves. Link etscope::executorch, and the kernels and backends that the program needs.
  *
+ * A struct that begins with its `size` may gain fields at its end, and one from an older header still works.
+ *
  * A module belongs to one thread at a time. Different modules may be used on different threads at once. */
 #ifndef ETSCOPE_MODULE_H
 #define ETSCOPE_MODULE_H
@@ -136,6 +138,10 @@ typedef struct ets_module_call {
                              */
     bool has_bundled_input;
     int32_t bundled_input; /* Which of a bundled program's test cases the inputs are. */
+    /* How many tokens a language model has seen before these inputs, for the trace. It is found without
+     * being given if the program follows the convention of ExecuTorch's LLM runner. */
+    int64_t position;
+    bool has_position;
 } ets_module_call;
 
 /* Fails as ets_module_load() does, or with ETS_INVALID_ARGUMENT if the inputs do not suit the method, or
@@ -145,6 +151,9 @@ ETS_API ets_status ets_module_run(ets_module *module, const ets_module_call *cal
 /* An output of the last run, valid until the next run starts: copy it before giving it as an input. NULL
  * past the end, or if that run failed. */
 ETS_API const ets_module_value *ets_module_output_at(const ets_module *module, size_t index);
+
+/* The size of the thread pool that the module runs on; 1 if ExecuTorch was built without one. */
+ETS_API uint32_t ets_module_threads(const ets_module *module);
 
 /* What fixed pools would need for everything that the module has done so far, with padding, on this ABI,
  * if each starts at a multiple of 64 bytes. The journal has the same figures. Either may be NULL. */

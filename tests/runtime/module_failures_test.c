@@ -58,6 +58,9 @@ static void a_missing_operator_is_named(void **state) {
     assert_string_equal(failure.operator_name, "aten::nosuch.out");
     assert_contains(failure.message,
                     "forward needs aten::nosuch.out, for which no kernel is registered. Link");
+    for (uint32_t i = 0; i < failure.log_count; i++) {
+        assert_int_equal(failure.logs[i].level, 'E'); /* The registry's list of arguments is left out. */
+    }
     assert_int_equal(saved_trace(*state, module).blocks.items[0].failure.code, 0x14);
     ets_module_close(module, NULL);
 }
@@ -165,9 +168,12 @@ static void wrong_inputs_are_described(void **state) {
     } cases[] = {
         {"dynamic", integers, 0x12, "input 0 is int32[4, 2], but dynamic takes float32[4, 2]. Convert"},
         {"dynamic", FLOATS(ten, 5, 2), 0x10,
-         "input 0 is float32[5, 2], but dynamic takes float32[4, 2]. Give"},
-        {"dynamic", FLOATS(eight, 2, 4), 0x10, "input 0 is float32[2, 4]"},
-        {"dynamic", FLOATS(eight, 8), 0x10, "input 0 is float32[8]"},
+         "input 0 is float32[5, 2], but dynamic takes float32[4, 2]. The input is dynamic, and dimension 0 "
+         "is at "
+         "most 4."},
+        {"channels_last", FLOATS(eight, 1, 2, 2, 2), 0x10, "takes float32[1, 2, 2, 3]. Give that shape."},
+        {"dynamic", FLOATS(eight, 8), 0x10,
+         "input 0 is float32[8], but dynamic takes float32[4, 2]. Give it 2"},
         {"dynamic", {.type = ETS_MODULE_DOUBLE, .real = 1.5}, 0x12, "input 0 is the double 1.5"},
         {"dynamic", FLOATS(one, 4, 2), 0x12, "input 0 does not have as much data"},
         {"dynamic", FLOATS(one, -1, -1), 0x12, "impossible sizes"},

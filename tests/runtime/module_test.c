@@ -77,6 +77,10 @@ static void takes_dynamic_shapes_and_scalars(void **state) {
     assert_memory_equal(output_floats(module), ((float[]){2, 4, 6, 8}), 16);
     assert_null(ets_module_output_at(module, 1));
 
+    /* ExecuTorch bounds the number of elements, so it runs this though the method was exported for [4, 2]. */
+    assert_int_equal(run(module, "dynamic", FLOATS(rows, 1, 4)), ETS_OK);
+    assert_memory_equal(output_floats(module), ((float[]){2, 4, 6, 8}), 16);
+
     ets_module_value scalars[] = {{.type = ETS_MODULE_INT, .integer = 3}, {.type = ETS_MODULE_OTHER}};
     for (size_t i = 0; i < 2; i++) {
         ets_module_value inputs[] = {FLOATS(pair, 2), scalars[i]};
@@ -85,6 +89,18 @@ static void takes_dynamic_shapes_and_scalars(void **state) {
             ETS_OK);
         assert_memory_equal(output_floats(module), ((float[]){3, 6}), 8);
     }
+    ets_module_close(module, NULL);
+}
+
+static void takes_a_call_of_the_first_releases_size(void **state) {
+    (void)state;
+    ets_module *module = open_path(DATA "lookup.pte");
+    ets_module_value input = FLOATS(one, 1);
+    ets_module_call whole = {offsetof(ets_module_call, position), NULL, &input, 1};
+    void *older = memcpy(malloc(whole.size), &whole, whole.size); /* The sanitizer guards its end. */
+    assert_int_equal(ets_module_run(module, older, NULL), ETS_OK);
+    assert_memory_equal(output_floats(module), ((float[]){12, 14}), 8);
+    free(older);
     ets_module_close(module, NULL);
 }
 
@@ -250,6 +266,7 @@ int main(void) {
         TEST(converts_an_input_to_the_methods_layout),
         TEST(gives_row_major_outputs_if_asked),
         TEST(takes_dynamic_shapes_and_scalars),
+        TEST(takes_a_call_of_the_first_releases_size),
         TEST(gives_memory_to_unplanned_inputs_and_outputs),
         TEST(reads_external_weights_beside_a_program_in_memory),
         TEST(names_and_flags_its_runs),
