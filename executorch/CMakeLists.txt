@@ -54,9 +54,5 @@ target_link_libraries(etscope_kernels INTERFACE executorch::kernels_optimized
                                                 $<TARGET_NAME_IF_EXISTS:executorch::backend_xnnpack>)
 
 if(ETSCOPE_ANALYSER AND has_module_api)
-  file(GLOB runner_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/runner/*.c)
-  add_executable(etscope_runner ${runner_sources})
-  target_link_libraries(etscope_runner PRIVATE etscope_executorch etscope_kernels etscope_internal
-                                               ${CMAKE_DL_LIBS})
-  set_target_properties(etscope_runner PROPERTIES OUTPUT_NAME etscope-runner)
+  include(${PROJECT_SOURCE_DIR}/src/runner/runner.cmake)
 endif()

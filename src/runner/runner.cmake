@@ -1,0 +1,6 @@
+# etscope-runner, the child process of `etscope run`. It is built only against ExecuTorch's wheel.
+file(GLOB runner_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
+add_executable(etscope_runner ${runner_sources})
+target_link_libraries(etscope_runner PRIVATE etscope_executorch etscope_kernels etscope_internal ${CMAKE_DL_LIBS}
+                                             Threads::Threads)
+set_target_properties(etscope_runner PROPERTIES OUTPUT_NAME etscope-runner)
