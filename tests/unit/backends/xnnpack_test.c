@@ -70,12 +70,12 @@ static ets_status align_random_problems(void *arena) {
         try_all(&p, 0, 0, 0, (unsigned[MAX_LENGTH]){0});
 
         ets_xnn_pairing pairings[MAX_LENGTH] = {0};
-        ets_xnn_fit fit =
+        ets_xnn_match match =
             ets_xnn_align(arena, (ets_xnn_steps){p.steps, p.step_count}, p.events, p.event_count, pairings);
-        assert_int_equal(fit, p.least == 0   ? ETS_XNN_FITS
-                              : p.least <= 4 ? ETS_XNN_FITS_LOOSELY
-                                             : ETS_XNN_NO_FIT);
-        for (size_t i = 0; i < p.event_count && fit != ETS_XNN_NO_FIT; i++) {
+        assert_int_equal(match, p.least == 0   ? ETS_XNN_MATCHES
+                                : p.least <= 4 ? ETS_XNN_MATCHES_LOOSELY
+                                               : ETS_XNN_NO_MATCH);
+        for (size_t i = 0; i < p.event_count && match != ETS_XNN_NO_MATCH; i++) {
             if (p.options[i] != unpaired && __builtin_popcount(p.options[i]) == 1) {
                 assert_false(pairings[i].disputed);
                 assert_ptr_equal(pairings[i].first, &p.steps[__builtin_ctz(p.options[i])]);

@@ -1,6 +1,27 @@
-/* Aligns a call's events with its steps, in order. Leaving out what is optional is free, leaving out a
- * product is impossible, and leaving out anything else costs 1. Every alignment of the least cost is
- * followed, so that an event is labelled only where they all agree. */
+/* Aligns the events of one XNNPACK call with the steps of its payload.
+ *
+ * The problem. An event has only a kernel's name, while a step knows its place in the model. XNNPACK keeps
+ * the steps' order, but as it loads them it drops some (a fused activation, a merged reshape) and adds
+ * kernels of its own (packing, conversions). So the nth event need not be the nth step.
+ *
+ * The assumptions. Order is kept, and every convolution or matrix product runs as exactly one kernel.
+ *
+ * The method is that of an edit distance. An alignment pairs events with steps of the same type, in order,
+ * and leaves out the rest. Leaving out an optional event or step is free, leaving out a product is
+ * impossible, and leaving out anything else costs 1. A backward pass finds the least cost from every state
+ * to the end. A forward pass then follows every alignment of that cost, so that an event is labelled only
+ * where they all agree. Time and memory are the number of events times the width of a band of states.
+ *
+ * An example, where "?" marks an optional step:
+ *
+ *     steps    Convolution(stem)  Clamp?(relu)  Reshape?(a)  Reshape?(b)  FullyConnected(head)
+ *     events   Convolution #1                   Reshape #1                FullyConnected #1
+ *
+ * Two alignments cost nothing. Both leave out the clamp, and both pair the products with stem and head, so
+ * those events get their modules. One pairs the reshape with a and the other with b, so that event is
+ * disputed and keeps its partition's label. */
+#include <assert.h>
+
 #include "analysis/backends/xnnpack/steps.h"
 
 enum {
@@ -31,6 +52,7 @@ static size_t end_step(const aligner *a, size_t event) {
 }
 
 static size_t cell(const aligner *a, size_t event, size_t step) {
+    assert(event <= a->event_count && step >= first_step(a, event) && step < end_step(a, event));
     return event * a->width + (step + a->lag - event);
 }
 
@@ -96,6 +118,7 @@ static void follow_cheapest(ets_arena *arena, const aligner *a, ets_xnn_pairing 
             }
             moves next = moves_from(a, event, step);
             uint32_t least = remaining(a, event, step);
+            assert(least < IMPOSSIBLE); /* A state on a cheapest alignment can reach the end. */
             if (next.pair == least) {
                 reached[cell(a, event + 1, step + 1)] = true;
                 add_candidate(&pairings[event], &a->steps[step]);
@@ -133,8 +156,29 @@ static bool products_agree(ets_xnn_steps steps, const ets_xnn_kernel *events, si
     return agree;
 }
 
-ets_xnn_fit ets_xnn_align(ets_arena *arena, ets_xnn_steps steps, const ets_xnn_kernel *events,
-                          size_t event_count, ets_xnn_pairing *pairings) {
+/* Whether every product has a step, and the events' earliest and latest steps both rise with the events. An
+ * event that some alignment leaves out is disputed, and has no place in that order. */
+__attribute__((unused)) static bool pairings_are_sound(const aligner *a, const ets_xnn_pairing *pairings) {
+    const ets_xnn_pairing *previous = NULL;
+    for (size_t i = 0; i < a->event_count; i++) {
+        const ets_xnn_pairing *pairing = &pairings[i];
+        if (!pairing->first && (a->events[i].is_product || !pairing->disputed)) {
+            return false;
+        }
+        if (pairing->disputed) {
+            continue;
+        }
+        if (pairing->first > pairing->last ||
+            (previous && (previous->first >= pairing->first || previous->last >= pairing->last))) {
+            return false;
+        }
+        previous = pairing;
+    }
+    return true;
+}
+
+ets_xnn_match ets_xnn_align(ets_arena *arena, ets_xnn_steps steps, const ets_xnn_kernel *events,
+                            size_t event_count, ets_xnn_pairing *pairings) {
     if (!products_agree(steps, events, event_count)) {
         return ETS_XNN_FOREIGN;
     }
@@ -146,15 +190,16 @@ ets_xnn_fit ets_xnn_align(ets_arena *arena, ets_xnn_steps steps, const ets_xnn_k
     /* An alignment that leaves out `lag` events leaves out this many steps. */
     size_t lead = steps.count + a.lag - event_count;
     if (steps.count + a.lag < event_count || lead > ETS_XNN_MAX_DRIFT || a.lag > ETS_XNN_MAX_DRIFT) {
-        return ETS_XNN_NO_FIT;
+        return ETS_XNN_NO_MATCH;
     }
     a.width = a.lag + lead + 1;
     a.remaining = ETS_NEW(arena, uint16_t, (event_count + 1) * a.width);
     find_remaining_costs(&a);
     uint32_t cost = remaining(&a, 0, 0);
     if (cost > tolerated) {
-        return ETS_XNN_NO_FIT;
+        return ETS_XNN_NO_MATCH;
     }
     follow_cheapest(arena, &a, pairings);
-    return cost == 0 ? ETS_XNN_FITS : ETS_XNN_FITS_LOOSELY;
+    assert(pairings_are_sound(&a, pairings));
+    return cost == 0 ? ETS_XNN_MATCHES : ETS_XNN_MATCHES_LOOSELY;
 }

@@ -88,15 +88,15 @@ typedef struct ets_xnn_pairing {
     bool disputed;                    /* They do not all give it the same origin. */
 } ets_xnn_pairing;
 
-typedef enum ets_xnn_fit {
-    ETS_XNN_FITS,
-    ETS_XNN_FITS_LOOSELY, /* A few events or steps are unexplained. */
-    ETS_XNN_NO_FIT,       /* Too many are, so nothing is paired. */
-    ETS_XNN_FOREIGN,      /* Even the products differ: these are another graph's events. */
-} ets_xnn_fit;
+typedef enum ets_xnn_match {
+    ETS_XNN_MATCHES,
+    ETS_XNN_MATCHES_LOOSELY, /* A few events or steps are unexplained. */
+    ETS_XNN_NO_MATCH,        /* Too many are, so nothing is paired. */
+    ETS_XNN_FOREIGN,         /* Even the products differ: these are another graph's events. */
+} ets_xnn_match;
 
 /* Fills `pairings`, which must be zeroed, one for each event. */
-ets_xnn_fit ets_xnn_align(ets_arena *arena, ets_xnn_steps steps, const ets_xnn_kernel *events,
-                          size_t event_count, ets_xnn_pairing *pairings);
+ets_xnn_match ets_xnn_align(ets_arena *arena, ets_xnn_steps steps, const ets_xnn_kernel *events,
+                            size_t event_count, ets_xnn_pairing *pairings);
 
 #endif

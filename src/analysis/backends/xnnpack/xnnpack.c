@@ -132,10 +132,10 @@ static const char *other_products(const ets_delegate_call *call) {
                       call->instruction);
 }
 
-static void report_misfit(ets_delegate_call *call, ets_xnn_fit fit) {
-    if (fit == ETS_XNN_FOREIGN) {
+static void report_mismatch(ets_delegate_call *call, ets_xnn_match match) {
+    if (match == ETS_XNN_FOREIGN) {
         call->program_mismatch = other_products(call);
-    } else if (fit != ETS_XNN_FITS) {
+    } else if (match != ETS_XNN_MATCHES) {
         warn_once(call, "XNNPACK ran kernels that differ from the program's nodes; those in doubt are "
                         "attributed only to their partition");
     }
@@ -156,21 +156,21 @@ static void trace_kernels(ets_arena *scratch, ets_delegate_call *call, const seq
     bool dynamic = has_dynamic_argument(call->method->plan, instruction);
     const ets_etrecord_instruction *entry = entry_of(call);
     const ets_xnn_node *stranger = NULL;
-    ets_xnn_fit fit = ETS_XNN_NO_FIT;
+    ets_xnn_match match = ETS_XNN_NO_MATCH;
     if (status == ETS_OK) {
         ets_xnn_steps steps = ets_xnn_list_steps(scratch, &graph);
         stranger = entry ? ets_xnn_find_origins(scratch, call->method->record, entry->handles, dynamic, steps)
                          : NULL;
-        fit = ets_xnn_align(scratch, steps, ran->kernels.items, ran->kernels.count, pairings);
+        match = ets_xnn_align(scratch, steps, ran->kernels.items, ran->kernels.count, pairings);
     }
     if (!ran->may_be_cut) {
-        report_misfit(call, fit);
+        report_mismatch(call, match);
     }
     if (stranger && !call->program_mismatch) {
         call->etrecord_mismatch = ets_format(
             call->arena, "it has another operator under debug handle %u than XNNPACK ran in instruction %d",
             stranger->handle, call->instruction);
-    } else if (fit == ETS_XNN_FITS || (fit == ETS_XNN_FITS_LOOSELY && !ran->may_be_cut)) {
+    } else if (match == ETS_XNN_MATCHES || (match == ETS_XNN_MATCHES_LOOSELY && !ran->may_be_cut)) {
         label_kernels(call, ran, pairings, dynamic);
     }
 }
