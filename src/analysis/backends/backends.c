@@ -148,11 +148,22 @@ static bool is_on_own_clock(const ets_event *span, const ets_event *host, ets_de
     return wrapped ? !after_start && !before_end : !after_start || !before_end;
 }
 
-static void apply_clock(ets_reading *reading, ets_declared_clock clock) {
-    if (clock.backend && reading->timing == ETS_TIMING_DEVICE && !reading->aside) {
+/* A rate from the user outranks a declared one, and applies to whatever the delegate counted in cycles. */
+static void apply_clock(ets_reading *reading, ets_declared_clock clock, double given_rate) {
+    if (reading->aside) {
+        return;
+    }
+    double rate = given_rate;
+    if (clock.backend && reading->timing == ETS_TIMING_DEVICE) {
         reading->width = clock.width;
-        reading->unit = clock.rate ? ETS_UNIT_NS : ETS_UNIT_CYCLES;
-        reading->scale = clock.rate ? 1e9 / (double)clock.rate : 0;
+        reading->unit = ETS_UNIT_CYCLES;
+        reading->scale = 0;
+        rate = given_rate > 0 ? given_rate : (double)clock.rate;
+    }
+    bool has_own_clock = reading->timing == ETS_TIMING_DEVICE || reading->timing == ETS_TIMING_AMOUNT;
+    if (rate > 0 && has_own_clock && (reading->unit == ETS_UNIT_CYCLES || reading->unit == ETS_UNIT_TICKS)) {
+        reading->unit = ETS_UNIT_NS;
+        reading->scale = 1e9 / rate;
     }
 }
 
@@ -225,7 +236,7 @@ static void read_call(ets_delegate_call *call) {
         convention->read(&work);
     }
     for (size_t i = 0; i < work.sites.count; i++) {
-        apply_clock(&work.sites.items[i]->reading, clock);
+        apply_clock(&work.sites.items[i]->reading, clock, call->tick_rate);
     }
     work.sites = call->sites;
     *call = work;

@@ -2,6 +2,7 @@
 #ifndef ETS_ANALYSIS_BACKENDS_H
 #define ETS_ANALYSIS_BACKENDS_H
 
+#include "analysis/backends/delegate_map.h"
 #include "analysis/labels/site.h"
 
 typedef struct ets_declared_clock {
@@ -33,6 +34,9 @@ typedef struct ets_delegate_call {
      * stored name (an integer id in decimal), a zeroed reading and the call's label. */
     ETS_LIST(ets_site *) sites;
     const ets_declared_clocks *load_clocks; /* From every load in the trace. */
+    double tick_rate;         /* Of the delegate's own clock, in Hz, if the user gave it; otherwise 0. */
+    const char *kernel_names; /* The text of the user's list of the delegate's kernels, or NULL. */
+    ets_delegate_maps *maps;
 
     /* Set by a convention whose runner counts cycles. It applies if nothing states the clock's rate. */
     bool host_counts_cycles;
@@ -51,7 +55,13 @@ const char *ets_describe_delegate_metadata(ets_arena *arena, const ets_trace *tr
 /* Whether the delegate name is from a backend that logs the same events in every execution of a call. */
 bool ets_event_always_repeats(const char *delegate_name);
 
+/* The same for a span with an integer id, whose work the first byte of its metadata then names. */
+bool ets_numbered_event_always_repeats(const ets_trace *trace, const ets_event *span);
+
 /* One sentence on how to learn why the backend's partitioner left an operator out. Takes NULL. */
 const char *ets_partitioner_advice(const char *backend);
+
+/* One sentence on how to see inside a call of the backend that logged nothing. Takes NULL. */
+const char *ets_profiling_advice(const char *backend);
 
 #endif

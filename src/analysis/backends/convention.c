@@ -17,19 +17,13 @@ const ets_block *ets_block_of(const ets_trace *trace, const ets_event *event) {
 }
 
 bool ets_label_by_delegate_id(const ets_delegate_call *call, ets_site *site, const char *id) {
-    const ets_etrecord_method *record = call->chain == 0 ? call->method->record : NULL;
-    const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(record, call->instruction);
-    uint32_t index = entry ? ets_keys_find_text(&entry->delegate_ids, id) : ETS_NONE;
-    if (index == ETS_NONE) {
+    const ets_etrecord_method *etrecord = call->chain == 0 ? call->method->record : NULL;
+    ets_nodes nodes = ets_look_up_delegate_event(call->maps, etrecord, call->instruction, id).nodes;
+    if (nodes.count == 0) {
         return false;
     }
-    ets_label label = ets_bare_label(call, ETS_ATTRIBUTION_EXACT);
-    ets_label_add_handles(call->arena, &label, record, entry->delegate_map.items[index].handles);
-    if (label.nodes.count == 0) {
-        return false;
-    }
-    label.attribution = ETS_ATTRIBUTION_EXACT;
-    site->label = label;
+    site->label = ets_bare_label(call, ETS_ATTRIBUTION_EXACT);
+    ets_label_add_nodes(call->arena, &site->label, nodes);
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* Arm Ethos-U: plain nested spans on the host's clock, which Arm's runner drives from the cycle counter. */
+/* Arm Ethos-U: plain nested spans on the host's clock, which Arm's bare-metal runner drives from a 32-bit
+ * cycle counter. On Linux it is ExecuTorch's ordinary clock, in nanoseconds. */
 #include <string.h>
 
 #include "analysis/backends/convention.h"
@@ -38,6 +39,8 @@ static void read_sites(ets_delegate_call *call) {
     call->host_counts_cycles = true;
     for (size_t i = 0; i < call->sites.count; i++) {
         ets_site *site = call->sites.items[i];
+        /* The two systems log the same events, so only a time beyond 32 bits shows that this is Linux. */
+        call->host_counts_cycles &= ETS_MAX(site->event->start, site->event->end) <= UINT32_MAX;
         const char *step = step_of(site->name);
         for (size_t j = 0; step && j < ETS_COUNT(steps); j++) {
             if (ets_same_text(step, steps[j].stored)) {

@@ -1,5 +1,8 @@
 /* NXP Neutron: kernels by integer id on the NPU's 32-bit cycle counter, then one event for the dump of the
  * profile. The example delegate logs in the same way. */
+#include <ctype.h>
+#include <limits.h>
+
 #include "analysis/backends/convention.h"
 
 enum {
@@ -17,6 +20,10 @@ static bool may_be_ours(const ets_trace *trace, const ets_event *span) {
     size_t size = span->type == ETS_EVENT_SPAN ? ets_event_metadata(trace, span).size : 0;
     return span->delegate_id >= 0 && (size == KERNEL_METADATA_SIZE || size == VERSION_METADATA_SIZE) &&
            span->start <= UINT32_MAX;
+}
+
+bool ets_numbered_event_always_repeats(const ets_trace *trace, const ets_event *span) {
+    return may_be_ours(trace, span) && ets_event_metadata(trace, span).size == KERNEL_METADATA_SIZE;
 }
 
 /* Any backend may log an integer id with a byte of metadata, so the span must also be one of a series of
@@ -56,7 +63,29 @@ static void read_dump(ets_delegate_call *call, ets_site *site, ets_bytes metadat
     }
 }
 
+/* `list` is what `neutron_compiler --show-kernel-kinds` prints, with a line such as "[ 23] Conv2DStandard"
+ * for each function code. NXP renumbers its kernels from release to release, so no table is built in. */
+static void read_kernel_names(ets_arena *arena, const char *list, const char *names[UINT8_MAX + 1]) {
+    for (const char *at = strchr(list, '['); at; at = strchr(at, '[')) {
+        at += 1 + strspn(at + 1, " ");
+        char *end = (char *)at;
+        unsigned long code = isdigit((unsigned char)*at) ? strtoul(at, &end, 10) : ULONG_MAX;
+        at = end + strspn(end, " ");
+        if (*at != ']' || code > UINT8_MAX) {
+            continue;
+        }
+        at += 1 + strspn(at + 1, " \t");
+        size_t size = strcspn(at, "\r\n");
+        names[code] = size > 0 ? ets_copy_text(arena, at, size) : NULL;
+        at += size;
+    }
+}
+
 static void read_sites(ets_delegate_call *call) {
+    const char *names[UINT8_MAX + 1] = {0};
+    if (call->kernel_names && call->sites.count > 0) {
+        read_kernel_names(call->arena, call->kernel_names, names);
+    }
     for (size_t i = 0; i < call->sites.count; i++) {
         ets_site *site = call->sites.items[i];
         if (site->event->delegate_id == -1) {
@@ -70,6 +99,8 @@ static void read_sites(ets_delegate_call *call) {
         }
         if (is_dump(metadata)) {
             read_dump(call, site, metadata);
+        } else if (metadata.size == KERNEL_METADATA_SIZE && names[metadata.data[0]]) {
+            site->name = site->op = names[metadata.data[0]];
         }
     }
 }

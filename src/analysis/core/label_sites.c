@@ -54,6 +54,9 @@ static void label_delegate_call(labeller *work, const ets_executed *executed) {
         .instruction = executed->instruction,
         .label = label_of_partition(work->context, &work->group->method, executed),
         .load_clocks = &work->context->load_clocks,
+        .tick_rate = work->context->delegate_tick_rate,
+        .kernel_names = work->context->kernel_names,
+        .maps = &work->context->maps,
     };
     for (size_t i = 0; i < executed->inner.count; i++) {
         ets_site *site = site_at(work, executed->inner.items[i]);
@@ -112,6 +115,7 @@ static void respect_other_clock(ets_site *site) {
 ets_labelling ets_label_sites(ets_arena *arena, ets_analysis *analysis, const ets_group *group,
                               ets_label_context *context) {
     labeller work = {arena, analysis, group, context};
+    context->maps.arena = context->arena;
     for (size_t i = 0; i < group->sites.count; i++) {
         ets_site *site = site_at(&work, group->sites.items[i]);
         name_site(site, stored_name(arena, analysis->trace, site->event), (ets_label){0});

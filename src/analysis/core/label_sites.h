@@ -8,7 +8,10 @@
 /* What all the groups of one analysis share. Start it zeroed, with an arena that outlives their labels. */
 typedef struct ets_label_context {
     ets_arena *arena;
+    double delegate_tick_rate; /* In Hz, as the user gave it; 0 if they did not. */
+    const char *kernel_names;  /* The text of the user's list of a delegate's kernels, or NULL. */
     ets_declared_clocks load_clocks;
+    ets_delegate_maps maps;
     ets_keys calls;
     ETS_LIST(ets_label) call_labels; /* Numbered as `calls`. */
 } ets_label_context;

@@ -1,11 +1,10 @@
 /* Gives each row its debug handles, its backend and its nodes from the ETRecord. */
-#include <ctype.h>
 #include <string.h>
 
+#include "analysis/backends/delegate_map.h"
 #include "analysis/inspector/inspect.h"
 
 enum {
-    LONGEST_DELEGATE_PREFIX = 256,
     OP_TYPE_BYTES_PER_REFERENCE = 64, /* A long op type is printed again at each reference. */
 };
 
@@ -13,12 +12,13 @@ typedef ETS_LIST(const ets_inspected_node *) shown_nodes;
 
 typedef ETS_LIST(const ets_etrecord_method *) record_list;
 
-typedef struct joining {
+typedef struct joiner {
     ets_arena *arena;
     ets_keys node_addresses;
     shown_nodes nodes; /* Numbered as `node_addresses`. */
     size_t references;
-} joining;
+    ets_delegate_maps maps;
+} joiner;
 
 static const ets_inspected_module *const *show_modules(ets_arena *arena, const ets_module_stack *stack) {
     const ets_inspected_module **modules = ETS_NEW(arena, const ets_inspected_module *, stack->count);
@@ -31,56 +31,33 @@ static const ets_inspected_module *const *show_modules(ets_arena *arena, const e
     return modules;
 }
 
-static const ets_inspected_node *show_node(joining *in, const ets_node *node) {
+static const ets_inspected_node *show_node(joiner *join, const ets_node *node) {
     static const ets_module_stack no_modules = {0};
-    uint32_t number = ets_keys_add_address(in->arena, &in->node_addresses, node);
-    if (number == in->nodes.count) {
+    uint32_t number = ets_keys_add_address(join->arena, &join->node_addresses, node);
+    if (number == join->nodes.count) {
         /* To the Inspector, an operator that is not an edge one always has a stack, if an empty one. */
         const ets_module_stack *modules = node->modules;
         if (!modules && !ets_starts_with(node->target, "executorch.")) {
             modules = &no_modules;
         }
-        ets_inspected_node *shown = ETS_NEW(in->arena, ets_inspected_node, 1);
+        ets_inspected_node *shown = ETS_NEW(join->arena, ets_inspected_node, 1);
         *shown = (ets_inspected_node){.size = sizeof *shown,
                                       .name = node->name,
                                       .op_type = node->op_type,
                                       .stack_trace = node->stack ? node->stack->text : NULL,
-                                      .modules = modules ? show_modules(in->arena, modules) : NULL,
+                                      .modules = modules ? show_modules(join->arena, modules) : NULL,
                                       .module_count = modules ? modules->count : 0};
-        ETS_PUSH(in->arena, in->nodes, shown);
+        ETS_PUSH(join->arena, join->nodes, shown);
     }
-    return in->nodes.items[number];
+    return join->nodes.items[number];
 }
 
-static void add_nodes(joining *in, ets_inspected_event *shown, const ets_etrecord_method *record,
-                      ets_indices handles) {
-    shown_nodes all = {0};
-    for (size_t i = 0; i < handles.count && in->references <= ETS_INSPECT_MAX_NODE_REFERENCES; i++) {
-        ets_nodes nodes = ets_etrecord_nodes(record, handles.items[i]);
-        in->references++;
-        for (size_t j = 0; j < nodes.count && in->references <= ETS_INSPECT_MAX_NODE_REFERENCES; j++) {
-            in->references += 1 + strlen(nodes.items[j]->op_type) / OP_TYPE_BYTES_PER_REFERENCE;
-            const ets_inspected_node *node = show_node(in, nodes.items[j]);
-            ETS_PUSH(in->arena, all, node);
-        }
+static void add_nodes(joiner *join, shown_nodes *all, ets_nodes nodes) {
+    for (size_t i = 0; i < nodes.count && join->references <= ETS_INSPECT_MAX_NODE_REFERENCES; i++) {
+        join->references += 1 + strlen(nodes.items[i]->op_type) / OP_TYPE_BYTES_PER_REFERENCE;
+        const ets_inspected_node *node = show_node(join, nodes.items[i]);
+        ETS_PUSH(join->arena, *all, node);
     }
-    shown->nodes = all.items;
-    shown->node_count = all.count;
-}
-
-/* An id matches its own entry. A name may also match by its leading words, since a backend may add to the
- * name that it gave at export, as in "aten_add_tensor:OpId_61". */
-static const ets_delegate_entry *find_delegate_entry(const ets_etrecord_instruction *call,
-                                                     const ets_inspected_event *shown) {
-    uint32_t number = ets_keys_find_text(&call->delegate_ids, shown->name);
-    size_t size = shown->delegate_id == -1 ? strnlen(shown->name, LONGEST_DELEGATE_PREFIX) : 0;
-    while (number == ETS_NONE && size-- > 1) {
-        unsigned char next = (unsigned char)shown->name[size];
-        if (!isalnum(next) && next != '_') {
-            number = ets_keys_find(&call->delegate_ids, shown->name, size);
-        }
-    }
-    return number == ETS_NONE ? NULL : &call->delegate_map.items[number];
 }
 
 static void set_handles(ets_inspected_event *shown, ets_indices handles, bool is_list) {
@@ -100,28 +77,46 @@ static bool is_outside_instructions(const ets_inspect_row *row) {
     return is_outside;
 }
 
-static void join_row(joining *in, ets_inspect_row *row, const ets_etrecord_method *record) {
-    ets_inspected_event *shown = &row->shown;
-    const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(record, shown->instruction);
-    if (!entry || is_outside_instructions(row)) {
-        return;
+static shown_nodes join_delegated(joiner *join, ets_inspected_event *shown,
+                                  const ets_etrecord_method *etrecord) {
+    ets_mapped_event mapped =
+        ets_look_up_delegate_event(&join->maps, etrecord, shown->instruction, shown->name);
+    shown_nodes all = {0};
+    if (mapped.entry) {
+        set_handles(shown, mapped.entry->handles, true);
+        join->references += mapped.entry->handles.count;
+        add_nodes(join, &all, mapped.nodes);
     }
-    shown->output_count = entry->output_count < 0 ? 1 : (uint32_t)entry->output_count;
-    if (entry->backend && ets_inspect_row_is_delegated(row)) {
-        shown->backend = entry->backend;
-        const ets_delegate_entry *inner = find_delegate_entry(entry, shown);
-        if (inner) {
-            set_handles(shown, inner->handles, true);
-            add_nodes(in, shown, record,
-                      record->handles_are_instructions ? (ets_indices){0} : inner->handles);
-        }
-        return;
-    }
-    shown->backend = strcmp(shown->name, "DELEGATE_CALL") == 0 ? entry->backend : NULL;
+    return all;
+}
+
+static shown_nodes join_instruction(joiner *join, ets_inspected_event *shown,
+                                    const ets_etrecord_method *etrecord,
+                                    const ets_etrecord_instruction *entry) {
     set_handles(shown, entry->handles, entry->has_handle_list);
     uint32_t id = (uint32_t)entry->id;
-    add_nodes(in, shown, record,
-              record->handles_are_instructions ? (ets_indices){&id, 1, 1} : entry->handles);
+    ets_indices handles = etrecord->handles_are_instructions ? (ets_indices){&id, 1, 1} : entry->handles;
+    shown_nodes all = {0};
+    join->references += handles.count;
+    for (size_t i = 0; i < handles.count; i++) {
+        add_nodes(join, &all, ets_etrecord_nodes(etrecord, handles.items[i]));
+    }
+    return all;
+}
+
+static void join_row(joiner *join, ets_inspect_row *row, const ets_etrecord_method *etrecord) {
+    ets_inspected_event *shown = &row->shown;
+    const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(etrecord, shown->instruction);
+    if (!entry || is_outside_instructions(row) || join->references > ETS_INSPECT_MAX_NODE_REFERENCES) {
+        return;
+    }
+    bool is_delegated = entry->backend && ets_inspect_row_is_delegated(row);
+    shown->output_count = entry->output_count < 0 ? 1 : (uint32_t)entry->output_count;
+    shown->backend = is_delegated || strcmp(shown->name, "DELEGATE_CALL") == 0 ? entry->backend : NULL;
+    shown_nodes nodes =
+        is_delegated ? join_delegated(join, shown, etrecord) : join_instruction(join, shown, etrecord, entry);
+    shown->nodes = nodes.items;
+    shown->node_count = nodes.count;
 }
 
 static bool agree(const ets_inspected_event *a, const ets_inspected_event *b) {
@@ -134,12 +129,12 @@ static bool agree(const ets_inspected_event *a, const ets_inspected_event *b) {
 }
 
 /* Any of several methods may have run, so a row gets only what they all say of it. */
-static void join_where_agreed(joining *in, ets_inspect_row *row, record_list records) {
+static void join_where_agreed(joiner *join, ets_inspect_row *row, record_list records) {
     ets_inspect_row first = *row;
-    join_row(in, &first, records.items[0]);
+    join_row(join, &first, records.items[0]);
     for (size_t i = 1; i < records.count; i++) {
         ets_inspect_row other = *row;
-        join_row(in, &other, records.items[i]);
+        join_row(join, &other, records.items[i]);
         if (!agree(&first.shown, &other.shown)) {
             return;
         }
@@ -160,15 +155,15 @@ static record_list candidates(const ets_inspect *inspect, const ets_group *group
 }
 
 ets_status ets_inspect_join(ets_inspect *inspect, ets_error *error) {
-    joining in = {.arena = inspect->arena};
+    joiner join = {.arena = inspect->arena, .maps.arena = inspect->arena};
     for (size_t i = 0; i < inspect->blocks.count; i++) {
         ets_inspect_block *block = &inspect->blocks.items[i];
         record_list records = candidates(inspect, block->group);
         for (size_t j = 0; j < block->rows.count; j++) {
-            join_where_agreed(&in, &block->rows.items[j], records);
+            join_where_agreed(&join, &block->rows.items[j], records);
         }
     }
-    if (in.references > ETS_INSPECT_MAX_NODE_REFERENCES) {
+    if (join.references > ETS_INSPECT_MAX_NODE_REFERENCES) {
         return ets_fail(error, ETS_OVER_LIMIT,
                         "%s: gives the trace's events over %d handles and nodes in all",
                         inspect->inputs->etrecord->file, ETS_INSPECT_MAX_NODE_REFERENCES);

@@ -107,6 +107,14 @@ def test_ethos_u_nests_plain_spans_across_a_wrap(etscope, tmp_path):
     assert inside(timed)["Ethos-U NPU"] == (16_000, "ns", True)
 
 
+def test_ethos_u_on_linux_counts_nanoseconds(report):
+    start = 5 * 10**9
+    group = report(
+        span("+EthosUBackend::execute()NPU", start + 400, start + 8400), call=(start, start + 10_000)
+    )
+    assert inside(group) == {"Ethos-U NPU": (8000, "ns", True)}
+
+
 def test_vgf_steps_nest(report):
     group = report(
         delegated("VGF_COPY_INPUTS", 300, 800),

@@ -5,6 +5,7 @@ import ctypes
 import json
 import runpy
 import subprocess
+import sys
 import zipfile
 
 import numpy
@@ -172,3 +173,35 @@ def test_the_hooks_compile_to_nothing_without_tracing():
     untraced = subprocess.check_output(command, text=True)
     assert "ets_tracer_" not in untraced
     assert "TestBackend" not in untraced
+
+
+def test_a_record_saved_without_a_deep_copy_gives_the_same_labels(etscope, example, tmp_path):
+    """Its graph is the final one, where a handle is an instruction's id: handle 1 would mean the tanh."""
+    import torch
+    from executorch.devtools import generate_etrecord
+    from executorch.exir import to_edge_transform_and_lower
+
+    _, model, x = example
+    partitioner = sys.modules["partitioner"].ExamplePartitioner()
+    edge = to_edge_transform_and_lower(torch.export.export(model, (x,)), partitioner=[partitioner])
+    program = edge.to_executorch()
+    pte, record, trace = (tmp_path / name for name in ("model.pte", "model.etrecord", "trace.ets"))
+    pte.write_bytes(program.buffer)
+    generate_etrecord(str(record), edge, program)
+    assert b"memory.alloc" in zipfile.ZipFile(record).read("edge_dialect_exported_program/forward")
+
+    etscope("run", pte, "--library", LIBRARY, "--runs", 1, "--tensors", "all", "-o", trace)
+    rows = etscope.execution(trace, pte, record, "--by", "instruction")["rows"]
+    rows = [row for row in rows if row["kind"] == "delegated"]
+    assert [(row["name"], row["ops"]) for row in rows] == EVENTS
+    assert (rows[10]["modules"], rows[10]["attribution"]) == (["blocks.3.down"], "exact")
+
+    table = tmp_path / "table.tsv"
+    etscope("inspect", "--etdump_path", trace, "--etrecord_path", record, "--tsv_path", table)
+    with table.open() as stream:
+        shown = [
+            row for row in csv.DictReader(stream, delimiter="\t") if row["event_block_name"] == "Execute"
+        ]
+    assert [row["op_types"] for row in shown if row["is_delegated_op"] == "True"] == [
+        str(ops) for _, ops in EVENTS
+    ]
