@@ -1,0 +1,71 @@
+/* XNNPACK's depthwise kernels take filters of at most 25 taps. A larger one runs as a general convolution
+ * (IGEMM) with a group for each channel, which fills one lane of each vector. */
+#include <inttypes.h>
+
+#include "analysis/advice/rule.h"
+
+static const ets_cure cure = {
+    .change = "Split each filter into interleaved, dilated filters that the depthwise kernels take, and add "
+              "their results:",
+    .code = ETS_REWRITE("large_depthwise"),
+    .results = "Results change only by rounding.",
+};
+
+enum {
+    MOST_TAPS = 25
+};
+
+/* The split filters do the same arithmetic, and add a pass over the result for each part. */
+static const double saved = 0.8;
+
+static double count_groups(const ets_label *label) {
+    for (size_t i = 0; label->attribution >= ETS_ATTRIBUTION_INFERRED && i < label->nodes.count; i++) {
+        const ets_node *node = label->nodes.items[i];
+        for (size_t j = 0; j < node->arguments.count; j++) {
+            const ets_node_argument *argument = &node->arguments.items[j];
+            if (ets_same_text(argument->name, "groups") && argument->numbers.count) {
+                return argument->numbers.items[0];
+            }
+        }
+    }
+    return 0;
+}
+
+/* A depthwise filter is stored as [1, height, width, channels], but so is one with a single output. */
+static bool is_large_depthwise(const ets_step *step) {
+    const ets_shape *filter = step->second;
+    if (step->kind != ETS_STEP_DELEGATED || !ets_step_is(step, "convolution") || filter->rank != 4 ||
+        filter->sizes[0] != 1 || ets_shape_elements(filter) <= 0 || strstr(step->cost->site->op, "DWConv")) {
+        return false;
+    }
+    return filter->sizes[1] * filter->sizes[2] > MOST_TAPS && count_groups(step->label) > 1;
+}
+
+static void find(ets_search *search) {
+    double flops = 0;
+    for (size_t i = 0; i < search->steps.count; i++) {
+        ets_step *step = &search->steps.items[i];
+        if (is_large_depthwise(step)) {
+            flops += step->cost->flops;
+            ets_blame(search, step, saved);
+        }
+    }
+    const ets_step *worst = ets_costliest(search);
+    if (!worst) {
+        return;
+    }
+    const char *rate = "";
+    double peak = search->workload->peaks.compute.rate;
+    if (flops > 0 && search->time > 0 && peak > 2 * flops / search->time) {
+        rate = ets_format(search->arena, ", at %.1f GFLOP/s where this machine does %.0f",
+                          flops / search->time, peak);
+    }
+    ets_conclude(search,
+                 ets_format(search->arena,
+                            "XNNPACK's depthwise kernels take at most %d taps, so a %" PRId64 "x%" PRId64
+                            " depthwise filter runs as a general convolution%s.",
+                            MOST_TAPS, worst->second->sizes[1], worst->second->sizes[2], rate),
+                 &cure);
+}
+
+const ets_rule ets_large_depthwise_rule = {"large_depthwise", find, ETS_FOR(XNNPACK)};
