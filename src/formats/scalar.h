@@ -51,12 +51,17 @@ enum {
     ETS_MAX_RANK = 64
 };
 
+typedef struct ets_formula ets_formula; /* See formats/etrecord/formula.h. */
+
 /* A tensor's type and sizes. */
 typedef struct ets_shape {
     const int64_t *sizes;
     uint32_t rank;
     int16_t type;    /* ETS_NO_TYPE if unknown. */
     uint8_t dynamic; /* The sizes are bounds or hints, so nothing may be computed from them as a fact. */
+    /* For a dynamic shape whose sizes can be worked out for a run: a formula for each dimension that varies,
+     * and NULL for each that does not. For any other shape it is NULL. */
+    const ets_formula *const *formulas;
 } ets_shape;
 
 /* The product of the sizes. -1 if one is negative or the product passes 2^62. */

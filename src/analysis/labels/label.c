@@ -7,6 +7,18 @@ const char *ets_innermost_path(const ets_module_stack *modules) {
     return modules->count ? ETS_LAST(*modules).path : "";
 }
 
+void ets_label_forget_amounts(ets_label *label) {
+    label->flops = label->bytes = label->weight_bytes = 0;
+    label->flops_formula = label->bytes_formula = NULL;
+}
+
+void ets_label_forget_work(ets_label *label) {
+    ets_label_forget_amounts(label);
+    memset(&label->shapes, 0, sizeof label->shapes);
+    label->result = NULL;
+    label->dtype = NULL;
+}
+
 bool ets_frame_is_torch(const ets_frame *frame) {
     static const char *const marks[] = {"-packages/torch/", "-packages\\torch\\", "/torch/nn/",
                                         "/torch/_",         "/torch/fx/",         "/torch/export/",

@@ -28,9 +28,26 @@ typedef struct ets_label {
     ets_texts ops;
     ETS_LIST(const ets_module_stack *) modules; /* Distinct by ets_innermost_path. */
     ETS_LIST(ets_label_source) sources;
+
+    /* The work of one call, as work.h counts it. An amount is 0 if there is none or it is not known. */
     ETS_LIST(ets_shape) shapes; /* Of the tensors that go in. */
-    double flops;               /* 0 if there are none, or they are not known. */
+    const ets_shape *result;    /* Of the first that comes out, or NULL. */
+    const char *dtype;          /* The type of a product's weights, or else of the first input; or NULL. */
+    double flops;
+    double bytes;        /* Read and written. */
+    double weight_bytes; /* How many of those are constants. */
+    /* Where an amount depends on the run, it is 0 above and has a formula here. See binding.h. */
+    const ets_formula *flops_formula, *bytes_formula;
 } ets_label;
+
+/* Clears the label's FLOPs and bytes, for a span that only wraps the one that does the work. */
+void ets_label_forget_amounts(ets_label *label);
+
+/* Clears those, and its shapes and type too. */
+void ets_label_forget_work(ets_label *label);
+
+/* Sets the label's work to that of one node of an ETRecord. measure.h has the other ways to set it. */
+void ets_label_measure_node(ets_arena *arena, ets_label *label, const ets_node *node);
 
 /* Labels a kernel call or a whole delegate call. Does what it can with the companions that are there. */
 ets_label ets_label_instruction(ets_arena *arena, const ets_method *method, int32_t chain,

@@ -1,8 +1,7 @@
 /* From an instruction to its nodes, shapes and work. */
 #include <string.h>
 
-#include "analysis/labels/flops.h"
-#include "analysis/labels/label.h"
+#include "analysis/labels/measure.h"
 #include "analysis/labels/operator_name.h"
 
 static bool may_be_same_shape(const ets_shape *a, const ets_shape *b) {
@@ -31,61 +30,50 @@ const ets_shape *ets_kernel_result(const ets_plan *plan, const ets_instruction *
     return result && result->kind == ETS_PLAN_TENSOR ? &result->shape : NULL;
 }
 
-/* More would be read by nobody, and a shared list could be made to cost its length for every instruction. */
-enum {
-    MOST_SHAPES = 64
-};
-
-static void add_shape(ets_arena *arena, ets_label *label, const ets_plan_value *value) {
-    if (value->kind == ETS_PLAN_TENSOR && label->shapes.count < MOST_SHAPES) {
-        ETS_PUSH(arena, label->shapes, value->shape);
-    }
+/* The maps have no entry for a custom operator that writes to its arguments, such as update_cache. Its calls
+ * pair in order with the nodes that wrap it, if there are as many of each. */
+static ets_nodes wrapper_of_kernel(ets_arena *arena, const ets_method *method,
+                                   const ets_instruction *kernel) {
+    ets_nodes wrappers =
+        ets_etrecord_wrappers(method->record, ets_operator_stem(arena, kernel->operator_name));
+    bool are_paired = wrappers.count == method->plan->operators.items[kernel->operator_index].call_count;
+    return are_paired ? (ets_nodes){&wrappers.items[kernel->occurrence], 1, 1} : (ets_nodes){0};
 }
 
-static void add_argument_shapes(ets_arena *arena, ets_label *label, const ets_plan *plan,
-                                const uint32_t *arguments, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        const ets_plan_value *value = &plan->values.items[arguments[i]];
-        add_shape(arena, label, value);
-        for (size_t j = 0;
-             value->kind == ETS_PLAN_TENSOR_LIST && j < ETS_MIN(value->items.count, MOST_SHAPES); j++) {
-            add_shape(arena, label, &plan->values.items[value->items.items[j]]);
-        }
-    }
-}
-
-static void set_flops(ets_label *label, const char *name, bool transposed, const ets_shape *result) {
-    name = transposed && ets_same_operator(name, "convolution") ? ETS_TRANSPOSED_CONVOLUTION : name;
-    label->flops = ets_count_flops(name, label->shapes.items, label->shapes.count, result);
-}
-
-static void measure_from_plan(ets_arena *arena, ets_label *label, const ets_plan *plan,
-                              const ets_instruction *kernel) {
+/* The first handle of the nearest instruction that has one, going by `step`. 0 if none is near. */
+static uint32_t neighbouring_handle(const ets_etrecord_method *etrecord, int32_t instruction, int32_t step) {
     enum {
-        TRANSPOSED = 6
-    }; /* Its place among aten::convolution's arguments. */
-    /* A kernel that works in place may have no argument but the one that it writes. */
-    size_t inputs = kernel->arguments.count == 2 ? 1 : ets_count_kernel_inputs(plan, kernel);
-    add_argument_shapes(arena, label, plan, kernel->arguments.items, inputs);
-    bool transposed = kernel->arguments.count > TRANSPOSED &&
-                      plan->values.items[kernel->arguments.items[TRANSPOSED]].integer;
-    set_flops(label, kernel->operator_name, transposed, ets_kernel_result(plan, kernel));
-}
-
-static void measure_from_node(ets_arena *arena, ets_label *label, const ets_node *node) {
-    bool transposed = false;
-    for (size_t i = 0; i < node->arguments.count; i++) {
-        const ets_node_argument *argument = &node->arguments.items[i];
-        if (ets_same_text(argument->name, "transposed") && argument->numbers.count) {
-            transposed = argument->numbers.items[0] != 0;
-        }
-        bool is_output = ets_starts_with(argument->name, "out");
-        for (size_t j = 0; !is_output && j < argument->tensors.count && label->shapes.count < MOST_SHAPES;
-             j++) {
-            ETS_PUSH(arena, label->shapes, argument->tensors.items[j]->shape);
+        REACH = 16
+    };
+    for (int64_t id = (int64_t)instruction + step; llabs(id - instruction) <= REACH && id <= INT32_MAX;
+         id += step) {
+        const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(etrecord, (int32_t)id);
+        if (entry && entry->handles.count) {
+            return entry->handles.items[0];
         }
     }
-    set_flops(label, node->op_type, transposed, node->outputs.count ? &node->outputs.items[0]->shape : NULL);
+    return 0;
+}
+
+/* With no program to count the calls in, it is one of the wrappers between its neighbours. */
+static ets_nodes wrappers_near(ets_arena *arena, const ets_etrecord_method *etrecord, int32_t instruction,
+                               const char *name) {
+    enum {
+        MOST_WRAPPERS = 1024
+    };
+    ets_nodes wrappers = ets_etrecord_wrappers(etrecord, ets_operator_stem(arena, name));
+    ets_nodes near = {0};
+    if (!wrappers.count || wrappers.count > MOST_WRAPPERS) {
+        return near;
+    }
+    uint32_t before = neighbouring_handle(etrecord, instruction, -1);
+    uint32_t after = neighbouring_handle(etrecord, instruction, 1);
+    for (size_t i = 0; before && i < wrappers.count; i++) {
+        if (wrappers.items[i]->handle > before && wrappers.items[i]->handle < after) {
+            ETS_PUSH(arena, near, wrappers.items[i]);
+        }
+    }
+    return near;
 }
 
 static ets_label label_delegate_call(ets_arena *arena, const ets_method *method, const ets_instruction *call,
@@ -95,8 +83,8 @@ static ets_label label_delegate_call(ets_arena *arena, const ets_method *method,
         ets_label_add_nodes(arena, &label, ets_instruction_nodes(arena, method->record, entry));
     }
     if (call && entry && entry->output_count >= 0 && (size_t)entry->output_count <= call->arguments.count) {
-        add_argument_shapes(arena, &label, method->plan, call->arguments.items,
-                            call->arguments.count - (size_t)entry->output_count);
+        ets_label_measure_delegate_call(arena, &label, method, call,
+                                        call->arguments.count - (size_t)entry->output_count);
     }
     label.attribution = label.nodes.count ? ETS_ATTRIBUTION_PARTITION : ETS_ATTRIBUTION_NONE;
     return label;
@@ -116,6 +104,11 @@ ets_label ets_label_kernel(ets_arena *arena, const ets_method *method, int32_t c
 
     /* All the nodes that came from one source operator share a handle, so the operator must choose. */
     ets_nodes nodes = entry ? ets_instruction_nodes(arena, method->record, entry) : (ets_nodes){0};
+    bool is_unmapped = !entry && name && chain == 0;
+    if (is_unmapped) {
+        nodes = kernel ? wrapper_of_kernel(arena, method, kernel)
+                       : wrappers_near(arena, method->record, instruction, name);
+    }
     ets_nodes matching = {0};
     if (name) {
         matching =
@@ -124,12 +117,12 @@ ets_label ets_label_kernel(ets_arena *arena, const ets_method *method, int32_t c
     ets_label_add_nodes(arena, &label, matching.count ? matching : nodes);
     if (nodes.count) {
         bool is_sure = matching.count || nodes.count == 1 || label.modules.count + label.sources.count <= 2;
-        label.attribution = is_sure ? ETS_ATTRIBUTION_EXACT : ETS_ATTRIBUTION_INFERRED;
+        label.attribution = is_sure && !is_unmapped ? ETS_ATTRIBUTION_EXACT : ETS_ATTRIBUTION_INFERRED;
     }
     if (kernel) {
-        measure_from_plan(arena, &label, method->plan, kernel);
+        ets_label_measure_kernel(arena, &label, method, kernel);
     } else if (matching.count == 1) {
-        measure_from_node(arena, &label, matching.items[0]);
+        ets_label_measure_node(arena, &label, matching.items[0]);
     }
     return label;
 }

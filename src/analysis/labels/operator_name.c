@@ -7,7 +7,7 @@ const char *ets_bare_operator(const char *name) {
     return ets_after_last(name, ':');
 }
 
-static ets_bytes stem(const char *name) {
+ets_bytes ets_operator_base(const char *name) {
     name = ets_bare_operator(name);
     for (const char *dot = strchr(name, '.'); dot && strchr(dot + 1, '.'); dot = strchr(name, '.')) {
         name = dot + 1;
@@ -17,8 +17,8 @@ static ets_bytes stem(const char *name) {
 }
 
 bool ets_same_operator(const char *a, const char *b) {
-    ets_bytes first = stem(a);
-    ets_bytes second = stem(b);
+    ets_bytes first = ets_operator_base(a);
+    ets_bytes second = ets_operator_base(b);
     return first.size == second.size && memcmp(first.data, second.data, first.size) == 0;
 }
 

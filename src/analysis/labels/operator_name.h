@@ -10,6 +10,9 @@
 /* A program's or a trace's spelling without its prefix and namespace: "addmm.out". */
 const char *ets_bare_operator(const char *name);
 
+/* The part of a name, in any spelling, that its overloads and its in-place variant share: "add". */
+ets_bytes ets_operator_base(const char *name);
+
 /* Whether two names, in any spelling, are of one operator, overloads and in-place variants aside. */
 bool ets_same_operator(const char *a, const char *b);
 

@@ -5,6 +5,7 @@
 
 static const char MARKER[] = "ETRECORD_V0";
 static const char EDGE_GRAPH[] = "edge_dialect_exported_program";
+static const char TRANSFORMED_GRAPH[] = "edge_after_transform";
 
 typedef struct reading {
     const ets_source *source;
@@ -214,11 +215,23 @@ static void index_node(ets_arena *arena, ets_etrecord_method *method, uint32_t h
     ETS_PUSH(arena, method->nodes_by_handle.items[number], node);
 }
 
+static void index_wrapper(ets_arena *arena, ets_etrecord_method *method, const ets_node *node) {
+    const char *name = strchr(node->op_type, '.') ? strchr(node->op_type, '.') + 1 : node->op_type;
+    uint32_t number = ets_keys_add(arena, &method->wrapped_operators, name, strcspn(name, "."));
+    if (number == method->wrappers_by_operator.count) {
+        ETS_PUSH(arena, method->wrappers_by_operator, (ets_nodes){0});
+    }
+    ETS_PUSH(arena, method->wrappers_by_operator.items[number], node);
+}
+
 static void index_edge_graph(ets_arena *arena, ets_etrecord_method *method, const ets_graph *graph) {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const ets_node *node = graph->nodes.items[i];
         if (node->handle) {
             index_node(arena, method, node->handle, node);
+        }
+        if (node->is_wrapper) {
+            index_wrapper(arena, method, node);
         }
         for (size_t j = 0; j < node->subgraphs.count; j++) {
             index_edge_graph(arena, method, node->subgraphs.items[j]);
@@ -246,7 +259,26 @@ static void index_final_graph(ets_arena *arena, ets_etrecord_method *method) {
     }
 }
 
+/* An export with transform passes also stores the graph after them, and the maps' handles are that graph's.
+ * XNNPACK's passes keep every handle, so there the graph before them serves, and is closer to the model. */
+static const ets_zip_entry *find_transformed_graph(const reading *in, const ets_etrecord_method *method) {
+    for (size_t i = 0; i < method->instructions.count; i++) {
+        const char *backend = method->instructions.items[i].backend;
+        if (backend && strcmp(backend, "XnnpackBackend") != 0) {
+            const ets_zip_entry *entry =
+                find_entry(in, ets_format(in->arena, "%s/%s", TRANSFORMED_GRAPH, method->name));
+            bool may_be_forward = !entry && in->etrecord->methods.count == 1;
+            return may_be_forward ? find_entry(in, ets_format(in->arena, "%s/forward", TRANSFORMED_GRAPH))
+                                  : entry;
+        }
+    }
+    return NULL;
+}
+
 static ets_status read_graph(reading *in, const ets_zip_entry *entry, ets_etrecord_method *method) {
+    const ets_zip_entry *transformed = find_transformed_graph(in, method);
+    method->is_transformed = transformed != NULL;
+    entry = transformed ? transformed : entry;
     ets_json_reader json;
     ETS_TRY(open_json(in, entry, &json));
     method->graph = ets_read_exported_program(&json, &in->pool);
@@ -288,14 +320,34 @@ static ets_status read_methods(reading *in) {
     return ETS_OK;
 }
 
+static ets_status refuse_other_zip(const reading *in) {
+    enum {
+        MOST_NAMES = 3
+    };
+    const char *names[MOST_NAMES];
+    size_t count = in->zip.entries.count;
+    size_t shown = ETS_MIN(count, (size_t)MOST_NAMES);
+    for (size_t i = 0; i < shown; i++) {
+        names[i] = ets_format(in->arena, "%.60s", in->zip.entries.items[i].name);
+    }
+    const char *advice = "if it holds a trace or a model, unpack it first";
+    if (count && ets_ends_with(in->zip.entries.items[0].name, ".npy")) {
+        advice = "only `etscope run --input` takes NumPy arrays";
+    }
+    return ets_fail(in->source->error, ETS_UNSUPPORTED,
+                    "%s: a zip file, but not an ETRecord: it has %s%s, and no entry %s; %s", in->source->name,
+                    count ? ets_join(in->arena, names, shown, ", ") : "nothing",
+                    count > shown ? ets_format(in->arena, " and %zu more", count - shown) : "", MARKER,
+                    advice);
+}
+
 ets_status ets_read_etrecord(const ets_source *source, ets_etrecord *etrecord) {
     *etrecord = (ets_etrecord){.file = source->name};
     reading in = {.source = source, .arena = source->arena, .etrecord = etrecord};
     ETS_TRY(ets_read_zip(source, &in.zip));
     in.folder = find_folder(&in);
     if (!in.folder) {
-        return ets_fail(source->error, ETS_UNSUPPORTED,
-                        "%s: a zip file, but not an ETRecord: it has no entry %s", source->name, MARKER);
+        return refuse_other_zip(&in);
     }
     const ets_zip_entry *outputs = find_entry(&in, "reference_outputs");
     if (outputs) {
@@ -319,4 +371,9 @@ const ets_etrecord_instruction *ets_etrecord_instruction_at(const ets_etrecord_m
 ets_nodes ets_etrecord_nodes(const ets_etrecord_method *method, uint32_t handle) {
     uint32_t number = method ? ets_keys_find(&method->handles, &handle, sizeof handle) : ETS_NONE;
     return number == ETS_NONE ? (ets_nodes){0} : method->nodes_by_handle.items[number];
+}
+
+ets_nodes ets_etrecord_wrappers(const ets_etrecord_method *method, const char *name) {
+    uint32_t number = method ? ets_keys_find_text(&method->wrapped_operators, name) : ETS_NONE;
+    return number == ETS_NONE ? (ets_nodes){0} : method->wrappers_by_operator.items[number];
 }

@@ -26,8 +26,11 @@ typedef struct ets_etrecord_method {
     ETS_LIST(ets_etrecord_instruction) instructions; /* By ascending id, with gaps. */
     /* The graph was not deep-copied, so it is the final one, and its nodes' handles are instruction ids. */
     bool handles_are_instructions;
-    ets_keys handles; /* The index behind ets_etrecord_nodes. */
+    bool is_transformed; /* The graph is the one after the backend's passes, which may renumber handles. */
+    ets_keys handles;    /* The index behind ets_etrecord_nodes. */
     ETS_LIST(ets_nodes) nodes_by_handle;
+    ets_keys wrapped_operators; /* The index behind ets_etrecord_wrappers. */
+    ETS_LIST(ets_nodes) wrappers_by_operator;
 } ets_etrecord_method;
 
 typedef struct ets_etrecord {
@@ -48,5 +51,9 @@ const ets_etrecord_instruction *ets_etrecord_instruction_at(const ets_etrecord_m
 /* The nodes with a handle, in graph order, those in subgraphs included. Empty if there are none. Where
  * handles are instructions, a delegate call's id gives the nodes that it lowered. */
 ets_nodes ets_etrecord_nodes(const ets_etrecord_method *method, uint32_t handle);
+
+/* The nodes that wrap a custom operator, in graph order. The maps have no entry for their instructions.
+ * `name` has no namespace and no overload: "update_cache". */
+ets_nodes ets_etrecord_wrappers(const ets_etrecord_method *method, const char *name);
 
 #endif

@@ -2,15 +2,22 @@
  * Members and argument kinds that we do not know are skipped. */
 #include "formats/etrecord/etrecord_graph.h"
 
+#include "formats/etrecord/etrecord_sizes.h"
+
 /* One graph being read. Tensor names are local to it. */
 typedef struct scope {
     ets_json_reader *json;
     ets_stack_pool *pool;
+    ets_size_pool *sizes;
     ets_arena *arena;
     uint32_t lowering_depth;
     ets_graph *graph;
     ets_keys tensor_names;
     ETS_LIST(ets_graph_tensor *) tensors; /* Numbered as `tensor_names`. */
+    ets_keys integer_names;
+    ETS_LIST(ets_graph_integer *) integers; /* Numbered as `integer_names`. */
+    ets_graph_tensors all_inputs;           /* With NULL for one that is not a tensor. */
+    ets_keys mutated_buffers;               /* By qualified name. */
 } scope;
 
 static const char DELEGATE_CALL[] = "torch.ops.higher_order.executorch_call_delegate";
@@ -18,12 +25,11 @@ static const char DELEGATE_CALL[] = "torch.ops.higher_order.executorch_call_dele
 static void read_graph(scope *in);
 static void read_program(scope *in);
 
-static scope new_scope(ets_json_reader *json, ets_stack_pool *pool, uint32_t lowering_depth) {
-    return (scope){.json = json,
-                   .pool = pool,
-                   .arena = pool->arena,
-                   .lowering_depth = lowering_depth,
-                   .graph = ETS_NEW(pool->arena, ets_graph, 1)};
+static scope new_scope(ets_json_reader *json, ets_stack_pool *pool, ets_size_pool *sizes,
+                       uint32_t lowering_depth) {
+    ets_graph *graph = ETS_NEW(pool->arena, ets_graph, 1);
+    graph->symbols = sizes->symbols;
+    return (scope){json, pool, sizes, pool->arena, lowering_depth, graph};
 }
 
 static ets_graph_tensor *tensor_named(scope *in, ets_json_text name) {
@@ -36,14 +42,12 @@ static ets_graph_tensor *tensor_named(scope *in, ets_json_text name) {
     return in->tensors.items[number];
 }
 
-/* The serializer numbers types in its own way. */
-static int16_t read_scalar_type(ets_json_reader *json) {
-    static const int16_t types[] = {
-        ETS_NO_TYPE, ETS_UINT8,    ETS_INT8,    ETS_INT16,       ETS_INT32,        ETS_INT64,
-        ETS_FLOAT16, ETS_FLOAT32,  ETS_FLOAT64, ETS_COMPLEX32,   ETS_COMPLEX64,    ETS_COMPLEX128,
-        ETS_BOOL,    ETS_BFLOAT16, ETS_UINT16,  ETS_FLOAT8_E5M2, ETS_FLOAT8_E4M3FN};
-    int64_t stored = ets_json_read_integer(json);
-    return types[stored >= 0 && stored < (int64_t)ETS_COUNT(types) ? stored : 0];
+static ets_graph_integer *integer_named(scope *in, ets_json_text name) {
+    uint32_t number = ets_keys_add(in->pool->scratch, &in->integer_names, name.data, name.size);
+    if (number == in->integers.count) {
+        ETS_PUSH(in->pool->scratch, in->integers, ETS_NEW(in->arena, ets_graph_integer, 1));
+    }
+    return in->integers.items[number];
 }
 
 /* Reads a tensor, a list of them, or a union that may hold one, as far down as its "name". */
@@ -88,6 +92,7 @@ static bool read_numbers(scope *in, ets_node_argument *argument) {
         for (ets_json_enter_array(json); ets_json_next_element(json);) {
             are_known &= read_numbers(in, argument);
         }
+        argument->integer = NULL;
         return are_known;
     case ETS_JSON_OBJECT:
         for (ets_json_enter_object(json); ets_json_next_present_member(json, &key);) {
@@ -100,6 +105,9 @@ static bool read_numbers(scope *in, ets_node_argument *argument) {
     case ETS_JSON_BOOL:
         ETS_PUSH(in->arena, argument->numbers, ets_json_read_bool(json));
         return true;
+    case ETS_JSON_STRING:
+        argument->integer = integer_named(in, ets_json_read_text(json));
+        return false;
     default:
         ets_json_skip(json);
         return false;
@@ -126,7 +134,7 @@ static void read_lowered_module(scope *in, ets_node *node, ets_json_text module)
     node->backend = ets_json_read_string(&json, in->arena);
     if (!json.fault && in->lowering_depth < ETS_MAX_LOWERING_DEPTH) {
         json = embedded_member(in, module, "\\\"original_module\\\":", "\\\"original_state_dict\\\":");
-        scope lowered = new_scope(&json, in->pool, in->lowering_depth + 1);
+        scope lowered = new_scope(&json, in->pool, in->sizes, in->lowering_depth + 1);
         read_program(&lowered);
         ETS_PUSH(in->arena, node->subgraphs, lowered.graph);
     }
@@ -137,10 +145,34 @@ static void read_lowered_module(scope *in, ets_node *node, ets_json_text module)
 
 static void read_subgraph(scope *in, ets_node *node) {
     for (ets_json_enter_object(in->json); ets_json_next_member_named(in->json, "graph");) {
-        scope inner = new_scope(in->json, in->pool, in->lowering_depth);
+        scope inner = new_scope(in->json, in->pool, in->sizes, in->lowering_depth);
         read_graph(&inner);
         ETS_PUSH(in->arena, node->subgraphs, inner.graph);
     }
+}
+
+static const char *op_type_of(const char *target) {
+    static const struct {
+        const char *prefix;
+        int dropped_components;
+    } spellings[] = {{"executorch.exir.dialects.", 5}, {"torch.ops.", 3}, {"_operator.", 1}};
+    for (size_t i = 0; i < ETS_COUNT(spellings); i++) {
+        if (ets_starts_with(target, spellings[i].prefix)) {
+            for (int left = spellings[i].dropped_components; left && strchr(target, '.'); left--) {
+                target = strchr(target, '.') + 1;
+            }
+            break;
+        }
+    }
+    return target;
+}
+
+/* "torch.ops.llama.update_cache.default" becomes "llama.update_cache.default", as for an edge operator. */
+static void read_wrapped_operator(scope *in, ets_node *node) {
+    static const char prefix[] = "torch.ops.";
+    const char *name = ets_json_read_string(in->json, in->arena);
+    node->op_type = ets_starts_with(name, prefix) ? name + strlen(prefix) : op_type_of(name);
+    node->is_wrapper = true;
 }
 
 static bool is_one_of(ets_json_text key, const char *const *names) {
@@ -166,7 +198,10 @@ static void read_argument(scope *in, ets_node *node, ets_node_argument *argument
                 argument->numbers.count = 0;
             }
         } else if (ets_json_text_is(kind, "as_scalar_type")) {
-            ETS_PUSH(in->arena, argument->numbers, read_scalar_type(json));
+            ETS_PUSH(in->arena, argument->numbers, ets_read_scalar_type(json));
+        } else if (node && ets_json_text_is(kind, "as_operator") &&
+                   strstr(node->target, "auto_functionalized")) {
+            read_wrapped_operator(in, node);
         } else if (node && ets_json_text_is(kind, "as_graph")) {
             read_subgraph(in, node);
         } else if (node && !node->arguments.count && ets_json_text_is(kind, "as_string") &&
@@ -178,12 +213,13 @@ static void read_argument(scope *in, ets_node *node, ets_node_argument *argument
     }
 }
 
-static ets_graph_tensors read_tensor_arguments(scope *in) {
+/* Reads a list of arguments as if it were one. */
+static ets_node_argument read_outputs(scope *in) {
     ets_node_argument all = {0};
     for (ets_json_enter_array(in->json); ets_json_next_element(in->json);) {
         read_argument(in, NULL, &all);
     }
-    return all.tensors;
+    return all;
 }
 
 static void read_inputs(scope *in, ets_node *node) {
@@ -222,22 +258,6 @@ static void read_metadata(scope *in, ets_node *node) {
     }
 }
 
-static const char *op_type_of(const char *target) {
-    static const struct {
-        const char *prefix;
-        int dropped_components;
-    } spellings[] = {{"executorch.exir.dialects.", 5}, {"torch.ops.", 3}, {"_operator.", 1}};
-    for (size_t i = 0; i < ETS_COUNT(spellings); i++) {
-        if (ets_starts_with(target, spellings[i].prefix)) {
-            for (int left = spellings[i].dropped_components; left && strchr(target, '.'); left--) {
-                target = strchr(target, '.') + 1;
-            }
-            break;
-        }
-    }
-    return target;
-}
-
 static const ets_node *read_node(scope *in) {
     ets_json_reader *json = in->json;
     ets_node *node = ETS_NEW(in->arena, ets_node, 1);
@@ -251,7 +271,9 @@ static const ets_node *read_node(scope *in) {
         } else if (ets_json_text_is(key, "inputs")) {
             read_inputs(in, node);
         } else if (ets_json_text_is(key, "outputs")) {
-            node->outputs = read_tensor_arguments(in);
+            ets_node_argument outputs = read_outputs(in);
+            node->outputs = outputs.tensors;
+            node->integer = outputs.integer;
         } else if (ets_json_text_is(key, "metadata")) {
             read_metadata(in, node);
         } else {
@@ -261,51 +283,19 @@ static const ets_node *read_node(scope *in) {
     for (size_t i = 0; i < node->outputs.count; i++) {
         ((ets_graph_tensor *)node->outputs.items[i])->producer = node; /* Ours until the graph is read. */
     }
-    node->op_type = op_type_of(node->target);
+    node->op_type = node->is_wrapper ? node->op_type : op_type_of(node->target);
     if (!node->name) { /* Before ExecuTorch 1.0. */
         node->name = node->outputs.count ? node->outputs.items[0]->name : node->op_type;
     }
     return node;
 }
 
-/* A size is an integer, or an expression that may have a hint. With no hint it reads as -1. */
-static int64_t read_size(ets_json_reader *json, ets_shape *shape) {
-    if (ets_json_peek(json) == ETS_JSON_NUMBER) {
-        return ets_json_read_integer(json);
-    }
-    int64_t size = -1;
-    ets_json_text key;
-    for (ets_json_enter_object(json); ets_json_next_present_member(json, &key);) {
-        bool is_expression = ets_json_text_is(key, "as_expr");
-        if (is_expression || ets_json_text_is(key, "as_int") || ets_json_text_is(key, "hint")) {
-            shape->dynamic |= is_expression;
-            size = read_size(json, shape);
-        } else {
-            ets_json_skip(json);
-        }
-    }
-    return size;
-}
-
-static void read_shape(scope *in, ets_shape *shape) {
-    ets_json_reader *json = in->json;
-    ets_json_text key;
-    for (ets_json_enter_object(json); ets_json_next_present_member(json, &key);) {
-        if (ets_json_text_is(key, "meta")) { /* The 2023 schema's wrapper. */
-            read_shape(in, shape);
-        } else if (ets_json_text_is(key, "dtype")) {
-            shape->type = read_scalar_type(json);
-        } else if (ets_json_text_is(key, "sizes")) {
-            ETS_LIST(int64_t) sizes = {0};
-            ETS_RESERVE(in->arena, sizes, 4);
-            for (ets_json_enter_array(json); ets_json_next_element(json);) {
-                ETS_PUSH(in->arena, sizes, read_size(json, shape));
-            }
-            shape->sizes = sizes.items;
-            shape->rank = (uint32_t)sizes.count;
-        } else {
-            ets_json_skip(json);
-        }
+static void read_graph_inputs(scope *in) {
+    for (ets_json_enter_array(in->json); ets_json_next_element(in->json);) {
+        ets_node_argument input = {0};
+        read_argument(in, NULL, &input);
+        ETS_APPEND(in->arena, in->graph->inputs, input.tensors);
+        ETS_PUSH(in->pool->scratch, in->all_inputs, input.tensors.count ? input.tensors.items[0] : NULL);
     }
 }
 
@@ -314,9 +304,9 @@ static void read_graph(scope *in) {
     ets_json_text key;
     for (ets_json_enter_object(json); ets_json_next_present_member(json, &key);) {
         if (ets_json_text_is(key, "inputs")) {
-            in->graph->inputs = read_tensor_arguments(in);
+            read_graph_inputs(in);
         } else if (ets_json_text_is(key, "outputs")) {
-            in->graph->outputs = read_tensor_arguments(in);
+            in->graph->outputs = read_outputs(in).tensors;
         } else if (ets_json_text_is(key, "nodes")) {
             for (ets_json_enter_array(json); ets_json_next_element(json);) {
                 const ets_node *node = read_node(in);
@@ -324,7 +314,11 @@ static void read_graph(scope *in) {
             }
         } else if (ets_json_text_is(key, "tensor_values")) {
             for (ets_json_enter_object(json); ets_json_next_present_member(json, &key);) {
-                read_shape(in, &tensor_named(in, key)->shape);
+                ets_read_tensor_value(json, in->sizes, &tensor_named(in, key)->shape);
+            }
+        } else if (ets_json_text_is(key, "sym_int_values")) {
+            for (ets_json_enter_object(json); ets_json_next_present_member(json, &key);) {
+                integer_named(in, key)->formula = ets_read_integer_value(json, in->sizes);
             }
         } else {
             ets_json_skip(json);
@@ -332,54 +326,118 @@ static void read_graph(scope *in) {
     }
 }
 
+static void read_constant_spec(scope *in, bool is_parameter) {
+    static const char *const name_keys[] = {"parameter_name", "buffer_name", "tensor_constant_name", NULL};
+    ets_json_reader *json = in->json;
+    ets_graph_tensor *tensor = NULL;
+    const char *qualified_name = NULL;
+    ets_json_text key;
+    for (ets_json_enter_object(json); ets_json_next_present_member(json, &key);) {
+        if (ets_json_text_is(key, "arg")) {
+            for (ets_json_enter_object(json); ets_json_next_member_named(json, "name");) {
+                tensor = tensor_named(in, ets_json_read_text(json));
+            }
+        } else if (is_one_of(key, name_keys)) {
+            qualified_name = ets_json_read_string(json, in->arena);
+        } else {
+            ets_json_skip(json);
+        }
+    }
+    if (tensor) {
+        tensor->is_constant = true;
+        tensor->is_parameter = is_parameter;
+        tensor->qualified_name = qualified_name;
+    }
+}
+
 static void read_input_spec(scope *in) {
     static const char *const constant_kinds[] = {"parameter", "buffer", "tensor_constant", NULL};
-    ets_json_reader *json = in->json;
     ets_json_text kind;
-    for (ets_json_enter_object(json); ets_json_next_present_member(json, &kind);) {
-        if (!is_one_of(kind, constant_kinds)) {
-            ets_json_skip(json);
-            continue;
+    for (ets_json_enter_object(in->json); ets_json_next_present_member(in->json, &kind);) {
+        if (is_one_of(kind, constant_kinds)) {
+            read_constant_spec(in, ets_json_text_is(kind, "parameter"));
+        } else {
+            ets_json_skip(in->json);
         }
-        for (ets_json_enter_object(json); ets_json_next_member_named(json, "arg");) {
-            for (ets_json_enter_object(json); ets_json_next_member_named(json, "name");) {
-                tensor_named(in, ets_json_read_text(json))->is_constant = true;
-            }
+    }
+}
+
+static void read_output_spec(scope *in) {
+    ets_json_reader *json = in->json;
+    for (ets_json_enter_object(json); ets_json_next_member_named(json, "buffer_mutation");) {
+        for (ets_json_enter_object(json); ets_json_next_member_named(json, "buffer_name");) {
+            ets_keys_add_text(in->pool->scratch, &in->mutated_buffers,
+                              ets_json_read_string(json, in->pool->scratch));
         }
     }
 }
 
 static void read_signature(scope *in) {
-    for (ets_json_enter_object(in->json); ets_json_next_member_named(in->json, "input_specs");) {
-        for (ets_json_enter_array(in->json); ets_json_next_element(in->json);) {
-            read_input_spec(in);
+    ets_json_text key;
+    for (ets_json_enter_object(in->json); ets_json_next_present_member(in->json, &key);) {
+        bool are_inputs = ets_json_text_is(key, "input_specs");
+        if (are_inputs || ets_json_text_is(key, "output_specs")) {
+            for (ets_json_enter_array(in->json); ets_json_next_element(in->json);) {
+                (are_inputs ? read_input_spec : read_output_spec)(in);
+            }
+        } else {
+            ets_json_skip(in->json);
         }
     }
+}
+
+/* Needs both the graph and its signature, which may come in either order. */
+static void classify_inputs(scope *in) {
+    for (size_t i = 0; i < in->all_inputs.count; i++) {
+        ets_graph_tensor *input = (ets_graph_tensor *)in->all_inputs.items[i];
+        if (!input || !input->is_constant) {
+            ETS_PUSH(in->arena, in->graph->user_inputs, input);
+        } else if (input->qualified_name) {
+            input->is_mutated = ets_keys_find_text(&in->mutated_buffers, input->qualified_name) != ETS_NONE;
+        }
+    }
+}
+
+/* Returns whether it has a graph. */
+static bool read_graph_module(scope *in) {
+    ets_json_text key;
+    bool has_graph = false;
+    for (ets_json_enter_object(in->json); ets_json_next_present_member(in->json, &key);) {
+        if (ets_json_text_is(key, "graph")) {
+            read_graph(in);
+            has_graph = true;
+        } else if (ets_json_text_is(key, "signature")) {
+            read_signature(in);
+        } else {
+            ets_json_skip(in->json);
+        }
+    }
+    return has_graph;
 }
 
 static void read_program(scope *in) {
     ets_json_reader *json = in->json;
     ets_json_text key;
     bool has_graph = false;
-    for (ets_json_enter_object(json); ets_json_next_member_named(json, "graph_module");) {
-        for (ets_json_enter_object(json); ets_json_next_present_member(json, &key);) {
-            if (ets_json_text_is(key, "graph")) {
-                read_graph(in);
-                has_graph = true;
-            } else if (ets_json_text_is(key, "signature")) {
-                read_signature(in);
-            } else {
-                ets_json_skip(json);
-            }
+    for (ets_json_enter_object(json); ets_json_next_present_member(json, &key);) {
+        if (ets_json_text_is(key, "graph_module")) {
+            has_graph |= read_graph_module(in);
+        } else if (ets_json_text_is(key, "range_constraints")) {
+            ets_read_ranges(json, in->sizes);
+        } else {
+            ets_json_skip(json);
         }
     }
     if (!has_graph) {
         ets_json_reject(json, "there is no graph");
     }
+    classify_inputs(in);
 }
 
 const ets_graph *ets_read_exported_program(ets_json_reader *json, ets_stack_pool *pool) {
-    scope top = new_scope(json, pool, 0);
+    ets_size_pool sizes = {pool->arena, pool->scratch, ETS_NEW(pool->arena, ets_symbols, 1)};
+    scope top = new_scope(json, pool, &sizes, 0);
     read_program(&top);
+    ets_finish_sizes(&sizes);
     return top.graph;
 }

@@ -11,7 +11,7 @@ enum { PROGRAM_PLANS = 1, PROGRAM_CONSTANT_BUFFERS, PROGRAM_INLINE_PAYLOADS, PRO
        PROGRAM_CONSTANT_SEGMENT, PROGRAM_MUTABLE_SEGMENTS, PROGRAM_NAMED_DATA };
 enum { SEGMENT_OFFSET, SEGMENT_SIZE };
 enum { SUBSEGMENTS_SEGMENT, SUBSEGMENTS_OFFSETS };
-enum { NAMED_DATA_SEGMENT = 1 };
+enum { NAMED_DATA_KEY, NAMED_DATA_SEGMENT };
 enum { HEADER_IDENTIFIER = 8, HEADER_FLATBUFFER_SIZE = 16, HEADER_SEGMENT_BASE = 24, HEADER_END = 32 };
 /* clang-format on */
 
@@ -79,6 +79,33 @@ static ets_blobs read_blobs(ets_arena *arena, ets_flat_vector stored) {
     return blobs;
 }
 
+static ets_bytes segment_at(ets_blobs segments, uint32_t index) {
+    return index < segments.count ? segments.items[index] : (ets_bytes){0};
+}
+
+static ets_subsegments read_subsegments(ets_flat_table stored, ets_blobs segments) {
+    return (ets_subsegments){segment_at(segments, ets_flat_u32(stored, SUBSEGMENTS_SEGMENT)),
+                             ets_flat_scalars(stored, SUBSEGMENTS_OFFSETS, 8)};
+}
+
+static void find_values(ets_arena *arena, ets_flat_table root, ets_program_data *data, ets_program *program) {
+    data->inline_constants = read_blobs(arena, ets_flat_tables(root, PROGRAM_CONSTANT_BUFFERS));
+    data->constants = read_subsegments(ets_flat_child(root, PROGRAM_CONSTANT_SEGMENT), data->segments);
+    ets_flat_vector states = ets_flat_tables(root, PROGRAM_MUTABLE_SEGMENTS);
+    for (uint32_t i = 0; i < states.count; i++) {
+        ETS_PUSH(arena, data->initial_values, read_subsegments(ets_flat_table_at(states, i), data->segments));
+    }
+    ets_flat_vector named = ets_flat_tables(root, PROGRAM_NAMED_DATA);
+    for (uint32_t i = 0; i < named.count; i++) {
+        ets_flat_table entry = ets_flat_table_at(named, i);
+        const char *key = ets_flat_text(arena, entry, NAMED_DATA_KEY);
+        if (ets_keys_add_text(arena, &program->data_keys, key) == program->named_data.count) {
+            ETS_PUSH(arena, program->named_data,
+                     segment_at(data->segments, ets_flat_u32(entry, NAMED_DATA_SEGMENT)));
+        }
+    }
+}
+
 static uint64_t total_size(ets_blobs blobs) {
     uint64_t total = 0;
     for (size_t i = 0; i < blobs.count; i++) {
@@ -97,8 +124,7 @@ static uint64_t take_segment(ets_blobs *segments, size_t index) {
     return size;
 }
 
-static void count_stored(ets_arena *arena, ets_flat_table root, ets_program_data *data,
-                         ets_program *program) {
+static void count_stored(ets_flat_table root, ets_program_data *data, ets_program *program) {
     ets_blobs *segments = &data->segments;
     program->stored.payloads = total_size(data->inline_payloads);
     for (size_t i = 0; i < segments->count; i++) {
@@ -114,8 +140,7 @@ static void count_stored(ets_arena *arena, ets_flat_table root, ets_program_data
         program->stored.initial_state +=
             take_segment(segments, ets_flat_u32(ets_flat_table_at(states, i), SUBSEGMENTS_SEGMENT));
     }
-    program->stored.constants =
-        total_size(read_blobs(arena, ets_flat_tables(root, PROGRAM_CONSTANT_BUFFERS)));
+    program->stored.constants = total_size(data->inline_constants);
     ets_flat_table constants = ets_flat_child(root, PROGRAM_CONSTANT_SEGMENT);
     if (ets_flat_scalars(constants, SUBSEGMENTS_OFFSETS, 8).count) {
         program->stored.constants += take_segment(segments, ets_flat_u32(constants, SUBSEGMENTS_SEGMENT));
@@ -156,13 +181,19 @@ ets_status ets_read_program(const ets_source *source, ets_program *program) {
         .bytes = source->bytes,
         .fingerprint = ets_program_fingerprint(source->bytes.data, source->bytes.size),
     };
+    find_values(arena, root, &data, program);
     ets_flat_vector plans = ets_flat_tables(root, PROGRAM_PLANS);
     for (uint32_t i = 0; i < plans.count && buffer.status == ETS_OK; i++) {
         ETS_PUSH(arena, program->plans, ets_read_plan(arena, ets_flat_table_at(plans, i), &data));
     }
     limit_payload_sharing(&buffer, program);
-    count_stored(arena, root, &data, program);
+    count_stored(root, &data, program);
     return ets_flat_status(&buffer, source, "program");
+}
+
+ets_bytes ets_program_named_data(const ets_program *program, const char *key) {
+    uint32_t number = key ? ets_keys_find_text(&program->data_keys, key) : ETS_NONE;
+    return number == ETS_NONE ? (ets_bytes){0} : program->named_data.items[number];
 }
 
 ets_indices ets_argument_tensors(const ets_plan *plan, uint32_t *argument) {

@@ -2,6 +2,7 @@
 #ifndef ETS_FORMATS_PROGRAM_PROGRAM_H
 #define ETS_FORMATS_PROGRAM_PROGRAM_H
 
+#include "base/keys.h"
 #include "formats/scalar.h"
 #include "formats/source.h"
 
@@ -27,12 +28,16 @@ typedef struct ets_plan_value {
     double real;
     ets_indices items; /* A list's items, as indices into the plan's values. Absent ones are left out. */
     ets_shape shape;
-    bool is_constant;    /* A weight, in this file or in a .ptd. */
-    bool is_external;    /* Its data is in a .ptd. */
-    bool is_initialized; /* Planned, and given a value at load: state that lasts from run to run. */
-    const char *name;    /* A weight's or a buffer's qualified name, or NULL. */
-    uint32_t memory_id;  /* The planned arena, or 0. */
+    const uint8_t *dim_order; /* A tensor's dimensions as they lie in memory; NULL if that is 0, 1, 2... */
+    bool is_input;            /* The method's caller gives it. */
+    bool is_constant;         /* A weight, in this file or in a .ptd. */
+    bool is_external;         /* Its data is in a .ptd. */
+    bool is_initialized;      /* Planned, and given a value at load: state that lasts from run to run. */
+    ets_bytes data;     /* A constant's or an initial value's bytes; empty if the file does not hold them. */
+    const char *name;   /* A weight's or a buffer's qualified name, or NULL. */
+    uint32_t memory_id; /* The planned arena, or 0. */
     uint64_t memory_offset;
+    const struct ets_instruction *producer; /* The first kernel call whose result it is, or NULL. */
 } ets_plan_value;
 
 typedef enum ets_instruction_kind {
@@ -59,6 +64,8 @@ typedef struct ets_plan_scratch {
 typedef struct ets_instruction {
     ets_instruction_kind kind;
     const char *operator_name; /* For a kernel: "aten::addmm.out", or "aten::sym_size" with no overload. */
+    uint32_t operator_index;   /* For a kernel: its operator's place among the plan's. */
+    uint32_t occurrence;       /* For a kernel: how many calls of that operator come before it. */
     const ets_plan_delegate *delegate;
     /* Indices into the plan's values. A kernel's are its schema's, out arguments included, and then its
      * result. A delegate's are its inputs and then its outputs. A move's are from and to. A jump's is its
@@ -71,12 +78,18 @@ typedef struct ets_instruction {
 
 typedef ETS_LIST(ets_instruction) ets_chain;
 
+typedef struct ets_plan_operator {
+    const char *name;
+    uint32_t call_count;
+} ets_plan_operator;
+
 /* One method. */
 typedef struct ets_plan {
     const char *name;
     ETS_LIST(ets_plan_value) values;
     ets_indices inputs, outputs;
     ETS_LIST(ets_chain) chains;
+    ETS_LIST(ets_plan_operator) operators;
     ETS_LIST(ets_plan_delegate) delegates;
     ETS_LIST(uint64_t) arena_sizes; /* By memory id; entry 0 is unused. */
 } ets_plan;
@@ -86,6 +99,8 @@ typedef struct ets_program {
     ets_bytes bytes;
     uint64_t fingerprint; /* ets_program_fingerprint of `bytes`. */
     ETS_LIST(ets_plan) plans;
+    ets_keys data_keys;             /* The names of the data that delegates look up. */
+    ETS_LIST(ets_bytes) named_data; /* Numbered as `data_keys`. */
     /* What the file's bytes are spent on. The rest is the plans and padding. */
     struct {
         uint64_t constants;     /* Weights of kernels. */
@@ -99,6 +114,9 @@ typedef struct ets_program {
 bool ets_is_program(ets_bytes bytes);
 
 ets_status ets_read_program(const ets_source *source, ets_program *program);
+
+/* Empty if the program has no data under that key, which may then be in a .ptd file. */
+ets_bytes ets_program_named_data(const ets_program *program, const char *key);
 
 /* NULL if `plan` is NULL or has no such instruction. */
 static inline const ets_instruction *ets_plan_instruction(const ets_plan *plan, int32_t chain,

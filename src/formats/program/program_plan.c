@@ -11,8 +11,8 @@ enum { PLAN_NAME, PLAN_VALUES = 2, PLAN_INPUTS, PLAN_OUTPUTS, PLAN_CHAINS, PLAN_
 enum { UNION_TYPE, UNION_TABLE };
 enum { TYPE_INT = 2, TYPE_BOOL, TYPE_DOUBLE, TYPE_TENSOR, TYPE_INT_LIST = 7, TYPE_TENSOR_LIST = 10,
        TYPE_OPTIONAL_TENSOR_LIST };
-enum { TENSOR_SIZES = 2, TENSOR_DATA = 5, TENSOR_ALLOCATION, TENSOR_DYNAMISM = 8, TENSOR_EXTRA };
-enum { EXTRA_NAME = 1, EXTRA_IS_EXTERNAL };
+enum { TENSOR_SIZES = 2, TENSOR_DIM_ORDER, TENSOR_DATA = 5, TENSOR_ALLOCATION, TENSOR_DYNAMISM = 8, TENSOR_EXTRA };
+enum { EXTRA_INITIAL_SEGMENT, EXTRA_NAME, EXTRA_IS_EXTERNAL };
 enum { ALLOCATION_MEMORY, ALLOCATION_OFFSET_LOW, ALLOCATION_OFFSET_HIGH };
 enum { CHAIN_INSTRUCTIONS = 2 };
 enum { CALL_TARGET, CALL_ARGUMENTS, CALL_SCRATCH };
@@ -26,9 +26,9 @@ enum { PAYLOAD_IS_SEGMENT, PAYLOAD_INDEX };
 typedef struct reader {
     ets_arena *arena;
     ets_flatbuffer *buffer;
+    const ets_program_data *data;
     ets_plan plan;
     size_t value_count;
-    ets_texts operators;
 } reader;
 
 static bool check_index(const reader *in, size_t position, const char *what, int64_t index, size_t count) {
@@ -73,6 +73,37 @@ static void read_place(const reader *in, ets_flat_table allocation, uint32_t *me
     check_index(in, allocation.position, "arena", *memory_id, in->plan.arena_sizes.count);
 }
 
+static const uint8_t *read_dim_order(ets_flat_table tensor, uint32_t rank) {
+    ets_bytes order = ets_flat_bytes(tensor, TENSOR_DIM_ORDER);
+    for (size_t i = 0; order.size == rank && i < rank; i++) {
+        if (order.data[i] != i) {
+            return order.data;
+        }
+    }
+    return NULL;
+}
+
+/* A value that is not where its tensor says is left out, since only running the program would need it. */
+static ets_bytes find_data(const ets_program_data *data, const ets_plan_value *tensor, uint32_t index,
+                           uint64_t initial_segment) {
+    ets_subsegments values = data->constants;
+    if (tensor->is_initialized) {
+        bool exists = initial_segment < data->initial_values.count;
+        values = exists ? data->initial_values.items[initial_segment] : (ets_subsegments){0};
+    }
+    ets_bytes holder = {0};
+    uint64_t offset = 0;
+    if (index < values.offsets.count) {
+        holder = values.segment;
+        offset = ets_flat_unsigned_at(values.offsets, index);
+    } else if (tensor->is_constant && index < data->inline_constants.count) {
+        holder = data->inline_constants.items[index];
+    }
+    uint64_t size = (uint64_t)ets_shape_bytes(&tensor->shape);
+    return size && ets_bytes_hold(holder, offset, size) ? (ets_bytes){holder.data + offset, (size_t)size}
+                                                        : (ets_bytes){0};
+}
+
 static ets_plan_value read_tensor(const reader *in, ets_flat_table stored) {
     ets_flat_table extra = ets_flat_child(stored, TENSOR_EXTRA);
     ets_plan_value value = {
@@ -86,6 +117,11 @@ static ets_plan_value read_tensor(const reader *in, ets_flat_table stored) {
     bool has_data = value.is_external || ets_flat_u32(stored, TENSOR_DATA) > 0;
     value.is_constant = has_data && !value.memory_id;
     value.is_initialized = has_data && value.memory_id;
+    value.dim_order = read_dim_order(stored, value.shape.rank);
+    if (has_data && !value.is_external) {
+        value.data = find_data(in->data, &value, ets_flat_u32(stored, TENSOR_DATA),
+                               ets_flat_u64(extra, EXTRA_INITIAL_SEGMENT));
+    }
     return value;
 }
 
@@ -168,8 +204,11 @@ static void read_call(const reader *in, ets_flat_table call, ets_instruction *in
     int32_t target = ets_flat_i32(call, CALL_TARGET, 0);
     instruction->arguments = read_indices(in, ets_flat_scalars(call, CALL_ARGUMENTS, 4), false);
     if (instruction->kind == ETS_INSTRUCTION_KERNEL) {
-        if (check_index(in, call.position, "operator", target, in->operators.count)) {
-            instruction->operator_name = in->operators.items[target];
+        if (check_index(in, call.position, "operator", target, in->plan.operators.count)) {
+            ets_plan_operator *called = &in->plan.operators.items[target];
+            instruction->operator_name = called->name;
+            instruction->operator_index = (uint32_t)target;
+            instruction->occurrence = called->call_count++;
         }
     } else if (check_index(in, call.position, "delegate", target, in->plan.delegates.count)) {
         instruction->delegate = &in->plan.delegates.items[target];
@@ -221,6 +260,13 @@ static ets_chain read_chain(const reader *in, ets_flat_table stored) {
         ETS_PUSH(in->arena, chain,
                  read_instruction(in, ets_flat_table_at(instructions, i), instructions.count));
     }
+    for (size_t i = 0; i < chain.count; i++) {
+        const ets_instruction *call = &chain.items[i];
+        if (call->kind == ETS_INSTRUCTION_KERNEL && call->arguments.count) {
+            ets_plan_value *result = &in->plan.values.items[ETS_LAST(call->arguments)];
+            result->producer = result->producer ? result->producer : call;
+        }
+    }
     return chain;
 }
 
@@ -240,7 +286,7 @@ static void read_arena_sizes(reader *in, ets_flat_vector sizes) {
 
 ets_plan ets_read_plan(ets_arena *arena, ets_flat_table stored, const ets_program_data *data) {
     ets_flat_vector values = ets_flat_tables(stored, PLAN_VALUES);
-    reader in = {.arena = arena, .buffer = stored.buffer, .value_count = values.count};
+    reader in = {.arena = arena, .buffer = stored.buffer, .data = data, .value_count = values.count};
     ets_plan *plan = &in.plan;
     plan->name = read_name(&in, stored, PLAN_NAME);
     read_arena_sizes(&in, ets_flat_scalars(stored, PLAN_ARENA_SIZES, 8));
@@ -251,12 +297,16 @@ ets_plan ets_read_plan(ets_arena *arena, ets_flat_table stored, const ets_progra
     }
     plan->inputs = read_indices(&in, ets_flat_scalars(stored, PLAN_INPUTS, 4), false);
     plan->outputs = read_indices(&in, ets_flat_scalars(stored, PLAN_OUTPUTS, 4), false);
+    for (size_t i = 0; i < plan->inputs.count; i++) {
+        plan->values.items[plan->inputs.items[i]].is_input = true;
+    }
     pay_for_lists(&in, plan->inputs, stored.position);
     pay_for_lists(&in, plan->outputs, stored.position);
 
     ets_flat_vector operators = ets_flat_tables(stored, PLAN_OPERATORS);
     for (uint32_t i = 0; i < operators.count; i++) {
-        ETS_PUSH(arena, in.operators, read_operator(&in, ets_flat_table_at(operators, i)));
+        ETS_PUSH(arena, plan->operators,
+                 (ets_plan_operator){read_operator(&in, ets_flat_table_at(operators, i))});
     }
     ets_flat_vector delegates = ets_flat_tables(stored, PLAN_DELEGATES);
     for (uint32_t i = 0; i < delegates.count; i++) {

@@ -7,9 +7,18 @@
 
 typedef ETS_LIST(ets_bytes) ets_blobs;
 
-/* Where a delegate's payload may be. */
+/* Tensors' values, which lie at offsets within one segment. */
+typedef struct ets_subsegments {
+    ets_bytes segment;
+    ets_flat_vector offsets;
+} ets_subsegments;
+
+/* Where a delegate's payload or a tensor's value may be. */
 typedef struct ets_program_data {
     ets_blobs inline_payloads, segments;
+    ets_blobs inline_constants; /* Old programs have these in place of `constants`. */
+    ets_subsegments constants;
+    ETS_LIST(ets_subsegments) initial_values;
     bool *is_payload; /* For each segment; set as delegates refer to it. */
 } ets_program_data;
 

@@ -6,6 +6,7 @@ enum {
     IDENTIFIER_POSITION = 4,
     HEADER_GRAPH_OFFSET = 10,
     HEADER_GRAPH_SIZE = 14,
+    HEADER_CONSTANTS_OFFSET = 18,
     HEADER_SIZE = 30,
     NO_HANDLE = 65535,
 };
@@ -13,7 +14,8 @@ enum {
 /* Slots of the schema's tables. */
 enum {
     GRAPH_NODES = 1,
-    GRAPH_VALUES = 2
+    GRAPH_VALUES = 2,
+    GRAPH_CONSTANTS = 8
 };
 enum {
     NODE_TYPE,
@@ -27,7 +29,24 @@ enum {
 };
 enum {
     VALUE_TYPE_QUANTIZED = 2,
-    QUANTIZED_TENSOR = 0
+    QUANTIZED_TENSOR = 0,
+    QUANTIZED_KIND,
+    QUANTIZED_PARAMETERS
+};
+enum {
+    PER_CHANNEL = 1,
+    PER_TENSOR,
+    PER_GROUP = 4
+};
+enum {
+    PARAMETERS_SCALE = 0,
+    PER_CHANNEL_SCALES = 2,
+    PER_GROUP_SCALES = 4
+};
+enum {
+    CONSTANT_OFFSET,
+    CONSTANT_SIZE,
+    CONSTANT_KEY
 };
 enum {
     TENSOR_TYPE = 0,
@@ -39,6 +58,7 @@ enum {
 /* Which slots of a node's table hold value ids. */
 typedef struct node_slots {
     uint8_t input_count, inputs[ETS_XNN_MAX_INPUTS], output;
+    bool has_bias; /* In the slot before the output. */
 } node_slots;
 
 static node_slots slots_of(ets_xnn_type type) {
@@ -53,11 +73,11 @@ static node_slots slots_of(ets_xnn_type type) {
     case ETS_XNN_MATRIX_MULTIPLY:
         return (node_slots){2, {0, 1}, 2};
     case ETS_XNN_FULLY_CONNECTED:
-        return (node_slots){2, {0, 1}, 3};
+        return (node_slots){2, {0, 1}, 3, true};
     case ETS_XNN_CONVOLUTION:
     case ETS_XNN_DEPTHWISE:
     case ETS_XNN_DECONVOLUTION:
-        return (node_slots){2, {15, 16}, 18};
+        return (node_slots){2, {15, 16}, 18, true};
     case ETS_XNN_AVERAGE_POOL:
     case ETS_XNN_MAX_POOL:
         return (node_slots){1, {10}, 11};
@@ -90,22 +110,23 @@ static node_slots slots_of(ets_xnn_type type) {
 static const struct {
     int16_t scalar;
     ets_xnn_quantization quantization;
+    bool is_4_bit;
 } data_types[] = {
-    {ETS_NO_TYPE, ETS_XNN_PLAIN},  /* invalid */
-    {ETS_FLOAT32, ETS_XNN_PLAIN},  /* fp32 */
-    {ETS_FLOAT16, ETS_XNN_PLAIN},  /* fp16 */
-    {ETS_INT8, ETS_XNN_STATIC},    /* qint8 */
-    {ETS_UINT8, ETS_XNN_STATIC},   /* quint8 */
-    {ETS_INT32, ETS_XNN_STATIC},   /* qint32 */
-    {ETS_INT8, ETS_XNN_STATIC},    /* qcint8 */
-    {ETS_INT32, ETS_XNN_STATIC},   /* qcint32 */
-    {ETS_NO_TYPE, ETS_XNN_STATIC}, /* qcint4 */
-    {ETS_INT8, ETS_XNN_DYNAMIC},   /* qdint8 */
-    {ETS_NO_TYPE, ETS_XNN_STATIC}, /* qbint4 */
-    {ETS_INT8, ETS_XNN_DYNAMIC},   /* qpint8 */
-    {ETS_INT32, ETS_XNN_PLAIN},    /* int32 */
-    {ETS_FLOAT32, ETS_XNN_PLAIN},  /* pfp32 */
-    {ETS_BFLOAT16, ETS_XNN_PLAIN}, /* bf16 */
+    {ETS_NO_TYPE, ETS_XNN_PLAIN},        /* invalid */
+    {ETS_FLOAT32, ETS_XNN_PLAIN},        /* fp32 */
+    {ETS_FLOAT16, ETS_XNN_PLAIN},        /* fp16 */
+    {ETS_INT8, ETS_XNN_STATIC},          /* qint8 */
+    {ETS_UINT8, ETS_XNN_STATIC},         /* quint8 */
+    {ETS_INT32, ETS_XNN_STATIC},         /* qint32 */
+    {ETS_INT8, ETS_XNN_STATIC},          /* qcint8 */
+    {ETS_INT32, ETS_XNN_STATIC},         /* qcint32 */
+    {ETS_NO_TYPE, ETS_XNN_STATIC, true}, /* qcint4 */
+    {ETS_INT8, ETS_XNN_DYNAMIC},         /* qdint8 */
+    {ETS_NO_TYPE, ETS_XNN_STATIC, true}, /* qbint4 */
+    {ETS_INT8, ETS_XNN_DYNAMIC},         /* qpint8 */
+    {ETS_INT32, ETS_XNN_PLAIN},          /* int32 */
+    {ETS_FLOAT32, ETS_XNN_PLAIN},        /* pfp32 */
+    {ETS_BFLOAT16, ETS_XNN_PLAIN},       /* bf16 */
 };
 
 static const ets_xnn_value no_value = {.shape.type = ETS_NO_TYPE};
@@ -129,9 +150,50 @@ static ets_xnn_value *value_at(value_table values, ets_flat_table table, uint32_
     return &values.items[id];
 }
 
-static void read_value(ets_arena *arena, ets_flat_table wrapper, value_table values) {
+typedef struct constant_table {
+    ets_flat_vector entries; /* Entry 0 stands for no constant. */
+    ets_bytes inline_data;
+} constant_table;
+
+static ets_xnn_constant read_constant(ets_arena *arena, const constant_table *constants, uint32_t index) {
+    if (index == 0 || index >= constants->entries.count) {
+        return (ets_xnn_constant){0};
+    }
+    ets_flat_table entry = ets_flat_table_at(constants->entries, index);
+    const char *key = ets_flat_text(arena, entry, CONSTANT_KEY);
+    ets_xnn_constant constant = {.key = *key ? key : NULL, .size = ets_flat_u64(entry, CONSTANT_SIZE)};
+    uint64_t offset = ets_flat_u64(entry, CONSTANT_OFFSET);
+    if (!constant.key && constant.size && ets_bytes_hold(constants->inline_data, offset, constant.size)) {
+        constant.bytes = (ets_bytes){constants->inline_data.data + offset, (size_t)constant.size};
+    }
+    return constant;
+}
+
+static void read_scales(ets_arena *arena, ets_flat_table quantized, const constant_table *constants,
+                        ets_xnn_value *value) {
+    uint8_t kind = ets_flat_u8(quantized, QUANTIZED_KIND);
+    ets_flat_table parameters = ets_flat_child(quantized, QUANTIZED_PARAMETERS);
+    if (kind == PER_TENSOR) {
+        value->scale = ets_flat_float(parameters, PARAMETERS_SCALE);
+    } else if (kind == PER_CHANNEL || kind == PER_GROUP) {
+        uint32_t slot = kind == PER_CHANNEL ? PER_CHANNEL_SCALES : PER_GROUP_SCALES;
+        value->scales = read_constant(arena, constants, ets_flat_u32(parameters, slot));
+        ets_flat_vector scales = ets_flat_scalars(parameters, PARAMETERS_SCALE, sizeof(float));
+        for (uint32_t i = 0; i < scales.count; i++) {
+            uint32_t bits = (uint32_t)ets_flat_unsigned_at(scales, i);
+            float scale = 0;
+            memcpy(&scale, &bits, sizeof scale);
+            value->scale = ETS_MAX(scale, value->scale);
+        }
+    }
+}
+
+static void read_value(ets_arena *arena, ets_flat_table wrapper, const constant_table *constants,
+                       value_table values) {
     ets_flat_table tensor = ets_flat_child(wrapper, VALUE_TABLE);
+    ets_flat_table quantized = {.buffer = wrapper.buffer};
     if (ets_flat_u8(wrapper, VALUE_TYPE) == VALUE_TYPE_QUANTIZED) {
+        quantized = tensor;
         tensor = ets_flat_child(tensor, QUANTIZED_TENSOR);
     }
     ets_xnn_value *value = value_at(values, tensor, TENSOR_ID);
@@ -148,6 +210,9 @@ static void read_value(ets_arena *arena, ets_flat_table wrapper, value_table val
         value->shape = (ets_shape){.sizes = sizes, .rank = stored.count, .type = data_types[type].scalar};
         value->quantization = data_types[type].quantization;
         value->is_constant = ets_flat_u32(tensor, TENSOR_CONSTANT) != 0;
+        value->is_4_bit = data_types[type].is_4_bit;
+        value->data = read_constant(arena, constants, ets_flat_u32(tensor, TENSOR_CONSTANT));
+        read_scales(arena, quantized, constants, value);
     }
 }
 
@@ -176,10 +241,12 @@ static void read_node(ets_flat_table wrapper, value_table values, ets_xnn_node *
         output->producer = node;
         node->output = output;
     }
+    uint32_t bias = slots.has_bias ? ets_flat_u32(table, slots.output - 1U) : ETS_NONE;
+    node->bias = bias < values.count ? &values.items[bias] : NULL;
 }
 
 /* The oldest payloads have no header, and are the graph alone. */
-static ets_status find_graph(const ets_source *source, ets_bytes *graph) {
+static ets_status find_graph(const ets_source *source, ets_bytes *graph, ets_bytes *inline_data) {
     *graph = source->bytes;
     if (graph->size >= HEADER_SIZE && ets_flat_has_identifier(*graph, IDENTIFIER_POSITION, "XH00")) {
         uint64_t offset = ets_load_little(graph->data + HEADER_GRAPH_OFFSET, sizeof(uint32_t));
@@ -187,6 +254,10 @@ static ets_status find_graph(const ets_source *source, ets_bytes *graph) {
         if (offset + size > graph->size) {
             return ets_fail_at(source->error, ETS_DAMAGED, HEADER_GRAPH_OFFSET, "%s: its graph is cut short",
                                source->name);
+        }
+        uint64_t constants = ets_load_little(graph->data + HEADER_CONSTANTS_OFFSET, sizeof(uint32_t));
+        if (constants <= graph->size) {
+            *inline_data = (ets_bytes){graph->data + constants, graph->size - (size_t)constants};
         }
         *graph = (ets_bytes){graph->data + offset, (size_t)size};
     }
@@ -200,7 +271,8 @@ static ets_status find_graph(const ets_source *source, ets_bytes *graph) {
 
 ets_status ets_read_xnnpack(const ets_source *source, size_t max_nodes, ets_xnn_graph *graph) {
     ets_bytes bytes;
-    ETS_TRY(find_graph(source, &bytes));
+    constant_table constants = {0};
+    ETS_TRY(find_graph(source, &bytes, &constants.inline_data));
     ets_flatbuffer buffer;
     ets_flat_table root = ets_flat_open(&buffer, bytes, 0);
     ets_flat_vector stored_nodes = ets_flat_tables(root, GRAPH_NODES);
@@ -211,12 +283,13 @@ ets_status ets_read_xnnpack(const ets_source *source, size_t max_nodes, ets_xnn_
                         stored_nodes.count, stored_values.count);
     }
 
+    constants.entries = ets_flat_tables(root, GRAPH_CONSTANTS);
     value_table values = {ETS_NEW(source->arena, ets_xnn_value, stored_values.count), stored_values.count};
     for (uint32_t i = 0; i < values.count; i++) {
         values.items[i] = no_value;
     }
     for (uint32_t i = 0; i < values.count; i++) {
-        read_value(source->arena, ets_flat_table_at(stored_values, i), values);
+        read_value(source->arena, ets_flat_table_at(stored_values, i), &constants, values);
     }
     ets_xnn_node *nodes = ETS_NEW(source->arena, ets_xnn_node, stored_nodes.count);
     for (uint32_t i = 0; i < stored_nodes.count; i++) {
@@ -224,4 +297,13 @@ ets_status ets_read_xnnpack(const ets_source *source, size_t max_nodes, ets_xnn_
     }
     *graph = (ets_xnn_graph){nodes, stored_nodes.count};
     return ets_flat_status(&buffer, source, "XNNPACK graph");
+}
+
+const char *ets_xnn_type_name(const ets_xnn_value *value) {
+    return value->is_4_bit ? "int4" : ets_scalar_name(value->shape.type);
+}
+
+double ets_xnn_weight_bytes(const ets_xnn_value *value) {
+    double element_size = value->is_4_bit ? 0.5 : (double)ets_scalar_size(value->shape.type);
+    return (double)ETS_MAX(ets_shape_elements(&value->shape), 0) * element_size + (double)value->scales.size;
 }

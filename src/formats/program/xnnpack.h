@@ -73,10 +73,23 @@ typedef enum ets_xnn_quantization {
 
 typedef struct ets_xnn_node ets_xnn_node;
 
+/* Bytes that are fixed at export. Zeroed, it stands for none. */
+typedef struct ets_xnn_constant {
+    const char *key; /* Under which the program or a .ptd file holds them; NULL if they are in the payload. */
+    ets_bytes bytes; /* If they are in the payload. */
+    uint64_t size;
+} ets_xnn_constant;
+
 typedef struct ets_xnn_value {
     ets_shape shape; /* Images are channels-last. A dynamic dimension is an unmarked upper bound. */
     ets_xnn_quantization quantization;
     bool is_constant;
+    bool is_4_bit; /* Two elements share a byte, and `shape` has no type. */
+    ets_xnn_constant data;
+    /* A static quantization's scale. Of scales for each channel it is the largest if they are inside the
+     * graph, as they were in old payloads, and 0 if they are in `scales`. */
+    float scale;
+    ets_xnn_constant scales;
     const ets_xnn_node *producer; /* NULL for a constant or an input of the graph. */
     const ets_xnn_node *consumer; /* The last one, or NULL. */
 } ets_xnn_value;
@@ -90,6 +103,7 @@ struct ets_xnn_node {
      * node lacks is a value of no type. */
     const ets_xnn_value *inputs[ETS_XNN_MAX_INPUTS];
     const ets_xnn_value *output;
+    const ets_xnn_value *bias; /* NULL if it has none. */
 };
 
 typedef struct ets_xnn_graph {
@@ -100,5 +114,11 @@ typedef struct ets_xnn_graph {
 /* Gives ETS_OVER_LIMIT, having read none, for more than `max_nodes` nodes. Many calls may share one payload,
  * so the caller says how much work this one is worth. */
 ets_status ets_read_xnnpack(const ets_source *source, size_t max_nodes, ets_xnn_graph *graph);
+
+/* "float32", "int4" and so on. NULL for an unknown type. */
+const char *ets_xnn_type_name(const ets_xnn_value *value);
+
+/* The bytes of a constant's elements and of their scales. */
+double ets_xnn_weight_bytes(const ets_xnn_value *value);
 
 #endif

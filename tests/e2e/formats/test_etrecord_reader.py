@@ -6,6 +6,7 @@ import re
 import zipfile
 
 import pytest
+import sympy
 from support.paths import reference_files
 from support.readers import Refused, read_contents, read_files
 
@@ -38,7 +39,14 @@ def tensor_names(argument):
     return [tensor["name"] for tensor in {"as_tensor": [value], "as_tensors": value}.get(kind, [])]
 
 
-def check_graph(nodes, graph, constants):
+def upper_bound(size, ranges):
+    if "as_int" in size:
+        return size["as_int"]
+    maxima = {symbol: limits["max_val"] for symbol, limits in ranges.items()}
+    return sympy.sympify(size["as_expr"]["expr_str"]).subs(maxima)
+
+
+def check_graph(nodes, graph, constants, ranges):
     producers = {
         name: node["name"] for node in graph["nodes"] for out in node["outputs"] for name in tensor_names(out)
     }
@@ -53,7 +61,7 @@ def check_graph(nodes, graph, constants):
             "type": TYPES[value["dtype"]],
             "constant": name in constants,
             "dynamic": any("as_expr" in size for size in value["sizes"]),
-            "sizes": [size.get("as_expr", {}).get("hint", size)["as_int"] for size in value["sizes"]],
+            "sizes": [upper_bound(size, ranges) for size in value["sizes"]],
         }
 
     for ours, node in zip(nodes, graph["nodes"], strict=True):
@@ -76,13 +84,14 @@ def check_graph(nodes, graph, constants):
             check_program(ours["subgraphs"][0], lowered["original_module"])
         else:
             for subgraph, branch in zip(ours["subgraphs"], branches, strict=True):
-                check_graph(subgraph, branch, set())
+                check_graph(subgraph, branch, set(), ranges)
 
 
 def check_program(nodes, program):
     module = program["graph_module"]
     specs = [item for spec in module["signature"]["input_specs"] for item in spec.items()]
-    check_graph(nodes, module["graph"], {spec["arg"]["name"] for kind, spec in specs if kind != "user_input"})
+    constants = {spec["arg"]["name"] for kind, spec in specs if kind != "user_input"}
+    check_graph(nodes, module["graph"], constants, program["range_constraints"])
 
 
 COMPLETE = [file for file in reference_files("corpus", "*.etrecord") if file.stem != "interrupted"]
