@@ -4,6 +4,9 @@
  * keep it counts, in the journal. The journal's memory is a valid trace at every instant, so it can be
  * read after a crash, a reset or a halt. No pointer given to it may be NULL unless a comment allows that.
  *
+ * A struct that begins with `size` may gain fields at its end. Set `size` to the struct's sizeof, and the
+ * program keeps working with later versions of the library.
+ *
  * Threads and interrupts: no call on a recorder may start while another call on the same recorder is
  * in progress. Give each thread, and each interrupt priority that records, a recorder of its own (with
  * one recording id and different tracks), or mask interrupts around every call. The recorder never

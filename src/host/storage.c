@@ -161,8 +161,8 @@ ets_status ets_recorder_open(ets_recorder **recorder, const ets_recorder_config 
     if (recorder != NULL) {
         *recorder = NULL;
     }
-    if (recorder == NULL || (config != NULL && config->size < sizeof *config) ||
-        (host != NULL && host->size < sizeof *host)) {
+    if (recorder == NULL || (config != NULL && config->size < ETS_FIRST_RECORDER_CONFIG_SIZE) ||
+        (host != NULL && host->size < ETS_FIRST_HOST_CONFIG_SIZE)) {
         return ets_host_fail(error, ETS_INVALID_ARGUMENT, "the recorder",
                              "a config's `size` is not set, or there is no place for the result");
     }
@@ -171,8 +171,15 @@ ets_status ets_recorder_open(ets_recorder **recorder, const ets_recorder_config 
         return ets_host_fail_system(error, "the recorder");
     }
     opened->descriptor = -1;
-    ets_recorder_config settings = config != NULL ? *config : (ets_recorder_config){.size = sizeof settings};
-    ets_status status = start(opened, &settings, host != NULL ? host : &(ets_host_config){0}, error);
+    ets_recorder_config settings = {.size = sizeof settings};
+    ets_host_config options = {.size = sizeof options};
+    if (config != NULL) {
+        ets_copy_struct(&settings, sizeof settings, config);
+    }
+    if (host != NULL) {
+        ets_copy_struct(&options, sizeof options, host);
+    }
+    ets_status status = start(opened, &settings, &options, error);
     if (status != ETS_OK) {
         if (opened->path != NULL) {
             (void)unlink(opened->path);

@@ -76,7 +76,7 @@ void ets_span_log(ets_recorder *recorder, const ets_timed_span *span) {
     if (!ets_is_recording(state)) {
         return;
     }
-    if (ETS_UNLIKELY(span->size < sizeof *span)) {
+    if (ETS_UNLIKELY(span->size < ETS_FIRST_TIMED_SPAN_SIZE)) {
         state->header->lost_spans++;
         return;
     }

@@ -13,7 +13,7 @@ void ets_record_log(ets_recorder *recorder, const ets_log_message *message) {
     if (!ets_is_recording(state)) {
         return;
     }
-    if (message->size < sizeof *message) {
+    if (message->size < ETS_FIRST_LOG_MESSAGE_SIZE) {
         state->header->lost_logs++;
         return;
     }

@@ -1,6 +1,7 @@
 /* The log buffer. Entries never move: their sequence numbers give the order, and 0 marks a free one. */
 #include "record/log_text.h"
 #include "record/portable.h"
+#include "record/struct_size.h"
 
 typedef struct ETS_OVERLAY log_state {
     uint64_t sequence;
@@ -16,7 +17,7 @@ _Static_assert(sizeof(log_state) + 16 <= sizeof(ets_log_buffer), "the opaque sta
 ets_status ets_log_buffer_init(ets_log_buffer *buffer, const ets_log_buffer_config *config) {
     log_state *log = (log_state *)buffer;
     ets_clear_words(log, sizeof *log);
-    if (config->size < sizeof *config || config->entries == NULL || config->capacity == 0 ||
+    if (config->size < ETS_FIRST_LOG_BUFFER_CONFIG_SIZE || config->entries == NULL || config->capacity == 0 ||
         (config->lock == NULL) != (config->unlock == NULL)) {
         return ETS_INVALID_ARGUMENT;
     }
@@ -64,7 +65,7 @@ static void set_entry_text(char *field, const char *text, size_t limit) {
 }
 
 void ets_log_buffer_add(ets_log_buffer *buffer, uint64_t call, const ets_log_message *message) {
-    if (message->size < sizeof *message) {
+    if (message->size < ETS_FIRST_LOG_MESSAGE_SIZE) {
         return;
     }
     log_state *log = lock_log(buffer);

@@ -19,9 +19,10 @@ uint64_t ets_recorder_now(ets_recorder *recorder) {
 }
 
 ETS_ALWAYS_INLINE bool is_valid_config(const ets_recorder_config *config) {
-    return config->size >= sizeof *config && config->policy <= ETS_POLICY_RING && config->memory != NULL &&
-           config->clock.read != NULL && config->clock.bits <= 64 && config->max_depth <= ETS_MAX_DEPTH &&
-           config->track <= UINT16_MAX && (config->names_size | config->chunk_size) < ETS_MAX_CHUNK_SIZE;
+    return config->size >= ETS_FIRST_RECORDER_CONFIG_SIZE && config->policy <= ETS_POLICY_RING &&
+           config->memory != NULL && config->clock.read != NULL && config->clock.bits <= 64 &&
+           config->max_depth <= ETS_MAX_DEPTH && config->track <= UINT16_MAX &&
+           (config->names_size | config->chunk_size) < ETS_MAX_CHUNK_SIZE;
 }
 
 ETS_ALWAYS_INLINE void describe_recording(ets_state *state, ets_journal_header *header,

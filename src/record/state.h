@@ -5,6 +5,7 @@
 #include <etscope/record.h>
 
 #include "record/portable.h"
+#include "record/struct_size.h"
 
 enum {
     ETS_MIN_CHUNK_SIZE = 128,
@@ -107,8 +108,8 @@ ETS_ALWAYS_INLINE uint64_t ets_spans_written(const ets_state *state) {
 
 /* Copies `config` with the stop policy; or, if it is too small to read, makes one that will be refused. */
 ETS_ALWAYS_INLINE void ets_copy_config(ets_recorder_config *copy, const ets_recorder_config *config) {
-    ets_clear_words(copy, sizeof *copy);
-    ets_copy_words(copy, config, config->size < sizeof *copy ? 0 : sizeof *copy);
+    ets_copy_struct(copy, sizeof *copy, config);
+    copy->size = config->size < ETS_FIRST_RECORDER_CONFIG_SIZE ? 0 : copy->size;
     copy->policy = ETS_POLICY_STOP;
 }
 

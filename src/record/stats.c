@@ -1,13 +1,10 @@
 /* The counts of what a recorder holds and has lost. */
 #include "record/own_journal.h"
 
-void ets_recorder_get_stats(const ets_recorder *recorder, ets_recorder_stats *stats) {
-    const ets_state *state = ets_const_state_of(recorder);
+static void count_all(const ets_state *state, ets_recorder_stats *stats) {
     const ets_journal_header *header = state->header;
-    if (stats->size < sizeof *stats) {
-        return;
-    }
-    ets_clear_words(&stats->runs, sizeof *stats - sizeof stats->size);
+    ets_clear_words(stats, sizeof *stats);
+    stats->size = sizeof *stats;
     if (header == NULL) {
         return;
     }
@@ -36,4 +33,12 @@ void ets_recorder_get_stats(const ets_recorder *recorder, ets_recorder_stats *st
     stats->lost_values += header->lost_values;
     stats->lost_logs += header->lost_logs;
     stats->lost_names = header->lost_names;
+}
+
+void ets_recorder_get_stats(const ets_recorder *recorder, ets_recorder_stats *stats) {
+    if (stats->size >= ETS_FIRST_RECORDER_STATS_SIZE) {
+        ets_recorder_stats counts;
+        count_all(ets_const_state_of(recorder), &counts);
+        ets_copy_struct(stats, stats->size, &counts);
+    }
 }

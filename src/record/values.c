@@ -217,8 +217,8 @@ ets_status ets_record_value(ets_recorder *recorder, const ets_value_options *opt
     if (!ets_is_recording(state)) {
         return ETS_NOT_FOUND;
     }
-    if (value->size < sizeof *value || (options != NULL && options->size < sizeof *options) ||
-        !is_valid_value(value)) {
+    if (value->size < ETS_FIRST_VALUE_VIEW_SIZE ||
+        (options != NULL && options->size < ETS_FIRST_VALUE_OPTIONS_SIZE) || !is_valid_value(value)) {
         state->header->lost_values++;
         return ETS_INVALID_ARGUMENT;
     }
