@@ -1,6 +1,6 @@
 // The C hooks of <etscope/delegate.h>, passed on to an EventTracer.
-#ifndef ET_EVENT_TRACER_ENABLED
-#define ET_EVENT_TRACER_ENABLED // Callers choose; these functions exist either way.
+#ifndef ETSCOPE_DELEGATE_HOOKS
+#define ETSCOPE_DELEGATE_HOOKS // Callers choose; these functions exist either way.
 #endif
 
 #include <etscope/delegate.h>

@@ -89,8 +89,8 @@ void ETDumpGen::create_event_block(const char *name) {
     Tracer::create_event_block(name);
 }
 
-ets_status ETDumpGen::set_attribute(const char *key, const char *value) {
-    return ets_recorder_set_attribute(recorder(), key, value);
+ets_recorder *ETDumpGen::started_recorder() {
+    return recorder();
 }
 
 ETDumpResult ETDumpGen::get_etdump_data() {

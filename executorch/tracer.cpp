@@ -11,6 +11,7 @@
 #include "host/constants.h"
 #include "record/attached.h"
 #include "record/name_hint.h"
+#include "record/struct_size.h"
 
 namespace etscope {
 
@@ -121,18 +122,6 @@ int32_t sizes_of(const EValue &input, int64_t *sizes) {
     return static_cast<int32_t>(own_sizes.size());
 }
 
-int32_t sizes_in_array(const void *inputs, size_t index, int64_t *sizes) {
-    return sizes_of(static_cast<const EValue *>(inputs)[index], sizes);
-}
-
-/* get_input() is deprecated in favour of MethodMeta, which has only the upper bounds of the sizes. */
-int32_t sizes_in_method(const void *method, size_t index, int64_t *sizes) {
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-    return sizes_of(static_cast<const Method *>(method)->get_input(index), sizes);
-#pragma GCC diagnostic pop
-}
-
 } // namespace
 
 ets_clock executorch_clock() {
@@ -157,22 +146,29 @@ void Tracer::set_method_name(const char *name) {
     method_name_ = name;
 }
 
-ets_status Tracer::set_attribute(const char *key, const char *value) {
-    return ets_recorder_set_attribute(recorder_, key, value);
+ets_recorder *Tracer::started_recorder() {
+    return recorder_;
 }
 
-void Tracer::record_inputs(const Method &method, int64_t position) {
-    ets_run_set_inputs_from(recorder_, sizes_in_method, &method, method.inputs_size(), position);
+ets_status Tracer::set_attribute(const char *key, const char *value) {
+    return ets_recorder_set_attribute(started_recorder(), key, value);
+}
+
+void Tracer::record_inputs(InputList inputs, size_t count, int64_t position) {
+    auto sizes_at = [](const void *context, size_t index, int64_t *sizes) {
+        const auto *list = static_cast<const InputList *>(context);
+        return sizes_of(*list->at(list->owner, index), sizes);
+    };
+    ets_run_set_inputs_from(recorder_, sizes_at, &inputs, count, position);
 }
 
 void Tracer::record_inputs(ArrayRef<EValue> inputs, int64_t position) {
-    ets_run_set_inputs_from(recorder_, sizes_in_array, inputs.data(), inputs.size(), position);
+    auto at = [](const void *values, size_t index) { return static_cast<const EValue *>(values) + index; };
+    record_inputs({inputs.data(), at}, inputs.size(), position);
 }
 
 void Tracer::set_value_options(const ets_value_options &options) {
-    value_options_ = {};
-    memcpy(&value_options_, &options, std::min<size_t>(options.size, sizeof value_options_));
-    value_options_.size = sizeof value_options_;
+    ets_copy_struct(&value_options_, sizeof value_options_, &options);
     data_sink_ = nullptr;
 }
 

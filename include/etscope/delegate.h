@@ -1,9 +1,12 @@
 /* Hooks for the author of an ExecuTorch delegate, in C. They report to whichever tracer the runtime was
  * given, etscope's or ExecuTorch's own. Link etscope::delegate, or compile executorch/delegate_hooks.cpp.
  *
- * Every call does nothing if the tracer is NULL, and compiles to nothing unless ET_EVENT_TRACER_ENABLED is
- * defined, as ExecuTorch's own hooks do. Names, metadata and values are copied before a call returns. Call
- * them on the thread that runs the method, inside the backend's init() or execute(). */
+ * Every call does nothing if the tracer is NULL. It compiles to nothing unless ET_EVENT_TRACER_ENABLED is
+ * defined, as ExecuTorch's own hooks do, or else ETSCOPE_DELEGATE_HOOKS. ExecuTorch before 1.5 keeps the
+ * first macro to its own build, so etscope::delegate defines the second unless tracing is known to be off.
+ *
+ * Names, metadata and values are copied before a call returns. Call them on the thread that runs the method,
+ * inside the backend's init() or execute(). */
 #ifndef ETSCOPE_DELEGATE_H
 #define ETSCOPE_DELEGATE_H
 
@@ -53,7 +56,7 @@ typedef enum ets_counter_unit {
 /* The most tensors in one logged list. */
 #define ETS_DELEGATE_MAX_TENSORS 8
 
-#ifdef ET_EVENT_TRACER_ENABLED
+#if defined(ET_EVENT_TRACER_ENABLED) || defined(ETSCOPE_DELEGATE_HOOKS)
 
 /* Times a span with the tracer's clock. Spans may nest. `metadata` may be NULL. */
 ETS_API ets_delegate_span ets_tracer_begin(ets_tracer *tracer, ets_delegate_id id);

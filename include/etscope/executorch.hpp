@@ -9,9 +9,31 @@
 #include <etscope/record_etdump.h>
 #include <etscope/record_values.h>
 
-#include <executorch/devtools/etdump/etdump_flatcc.h>
 #include <executorch/runtime/core/event_tracer.h>
-#include <executorch/runtime/executor/method.h>
+#include <executorch/runtime/core/span.h>
+
+#if __has_include(<executorch/devtools/etdump/etdump_flatcc.h>)
+#include <executorch/devtools/etdump/etdump_flatcc.h>
+#else
+/* An installed source build has no devtools headers, and neither have the wheels before 1.5. These are the
+ * two types of theirs that the interface of ETDumpGen names. */
+namespace executorch::etdump {
+
+struct ETDumpResult {
+    void *buf;
+    size_t size;
+};
+
+class DataSinkBase {
+  public:
+    virtual ~DataSinkBase() = default;
+    /* Stores a tensor's bytes, and gives their offset in the debug buffer. */
+    virtual ::executorch::runtime::Result<size_t> write(const void *data, size_t size) = 0;
+    virtual size_t get_used_bytes() const = 0;
+};
+
+} // namespace executorch::etdump
+#endif
 
 namespace etscope {
 
@@ -38,13 +60,22 @@ class ETS_API Tracer : public ::executorch::runtime::EventTracer {
     /* Names the runs that follow, since ExecuTorch never tells a tracer. `name` is not copied. */
     void set_method_name(const char *name);
 
-    /* Labels the recording, as ets_recorder_set_attribute() does: with "device" or "app_version", say. */
+    /* Labels the recording, as ets_recorder_set_attribute() does: with "device" or "app_version", say. Call
+     * runtime_init() first. */
     ets_status set_attribute(const char *key, const char *value);
 
     /* Records the sizes of the inputs of the run that has just been executed, and never their values. Give
      * the Method, or the inputs that it was given. `position` is how many tokens a language model had been
      * given before that run. */
-    void record_inputs(const ::executorch::runtime::Method &method, int64_t position = ETS_NO_POSITION);
+    template <typename Method, typename = decltype(&Method::inputs_size)>
+    void record_inputs(const Method &method, int64_t position = ETS_NO_POSITION) {
+        /* get_input() is deprecated in favour of MethodMeta, which has only the upper bounds of the sizes. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+        auto at = [](const void *own, size_t i) { return &static_cast<const Method *>(own)->get_input(i); };
+#pragma GCC diagnostic pop
+        record_inputs({&method, at}, method.inputs_size(), position);
+    }
     void record_inputs(::executorch::runtime::ArrayRef<::executorch::runtime::EValue> inputs,
                        int64_t position = ETS_NO_POSITION);
 
@@ -91,6 +122,15 @@ class ETS_API Tracer : public ::executorch::runtime::EventTracer {
         ets_name name;
     };
 
+    struct InputList {
+        const void *owner;
+        const ::executorch::runtime::EValue *(*at)(const void *owner, size_t index);
+    };
+
+    /* The recorder, which a tracer that owns one starts now if it has not yet. */
+    virtual ets_recorder *started_recorder();
+
+    void record_inputs(InputList inputs, size_t count, int64_t position);
     void check_hint(NameHint &hint, const char *name);
     Logged log_value(ets_value_view value, ::executorch::runtime::ArrayRef<Tensor> tensors = {});
     Logged log_delegated(const char *name, DelegateId id, ets_value_view value,
@@ -118,9 +158,6 @@ class ETS_API ETDumpGen : public Tracer {
     ~ETDumpGen() override;
 
     void create_event_block(const char *name) override;
-
-    /* Starts the recorder if no run has yet, so call runtime_init() first. */
-    ets_status set_attribute(const char *key, const char *value);
 
     /* Null if nothing was recorded; status() then says why. In heap mode the caller frees `buf`, with
      * free(). In static mode it lies in the buffer, until the next event. It may be called again. The next
@@ -153,6 +190,7 @@ class ETS_API ETDumpGen : public Tracer {
         ets_buffer_sink state{};
     };
 
+    ets_recorder *started_recorder() override;
     ets_status start();
     void drop_trace();
 
