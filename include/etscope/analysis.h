@@ -1,4 +1,7 @@
-/* The analyser: open files as a profile, then ask it a question. Nothing here aborts, exits or prints. */
+/* The analyser: open files as a profile, then ask it a question. Nothing here aborts, exits or prints.
+ *
+ * A struct that you fill begins with its size, so that later versions can add fields at its end. If you leave
+ * the size 0, the fields of the struct's first release are read, and any that were added later are not. */
 #ifndef ETSCOPE_ANALYSIS_H
 #define ETSCOPE_ANALYSIS_H
 
@@ -11,6 +14,7 @@
 #include <etscope/analysis/output.h>
 #include <etscope/analysis/profile.h>
 #include <etscope/analysis/report.h>
+#include <etscope/analysis/table.h>
 #include <etscope/analysis/tensors.h>
 
 #endif

@@ -8,6 +8,9 @@
 /* The library's version. The journal format has a version of its own. */
 #define ETS_VERSION "0.1.0"
 
+/* The same for comparing: major * 1000000 + minor * 1000 + patch. */
+#define ETS_VERSION_NUMBER 1000
+
 #if defined(__GNUC__)
 #define ETS_API __attribute__((visibility("default")))
 #else
@@ -45,6 +48,12 @@ typedef struct ets_error {
 /* Takes bytes from etscope, which are valid only during the call. Returns 0, or anything else to stop the
  * writer with ETS_IO_ERROR. */
 typedef int (*ets_write_fn)(void *context, const void *data, size_t size);
+
+/* These two are in the analyser's library. The first gives the ETS_VERSION_NUMBER that it was built with. */
+ETS_API uint32_t ets_version_number(void);
+
+/* "ETS_DAMAGED" and so on. Never NULL. */
+ETS_API const char *ets_status_name(ets_status status);
 
 #ifdef __cplusplus
 }

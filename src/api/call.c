@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/new_file.h"
+#include "views/output/data_table.h"
 
 typedef struct answering {
     ets_call call;
@@ -10,25 +11,23 @@ typedef struct answering {
     void *context;
 } answering;
 
-void ets_copy_sized(void *copy, size_t size, const void *given) {
-    memset(copy, 0, size);
-    if (given) {
-        memcpy(copy, given, ETS_MIN(size, *(const size_t *)given));
+/* The table outlives the call, so it moves out of the call's arena once it is whole. */
+static ets_status answer_as_table(void *context) {
+    answering *work = context;
+    ets_call *call = &work->call;
+    ets_arena *arena = ets_arena_open_child(call->arena);
+    ets_data_table *table = ETS_NEW(arena, ets_data_table, 1);
+    table->arena = arena;
+    call->out = ets_open_capture(call->arena);
+    call->out->format = call->output.format = ETS_FORMAT_CSV;
+    call->out->table = table;
+    ETS_TRY(work->answer(call, work->context));
+    if (!table->fields) {
+        return ets_fail(call->error, ETS_INVALID_ARGUMENT, "the answer to this question is not a table");
     }
-}
-
-ets_status ets_open_guarded(ets_arena **arena, ets_status (*work)(void *context), void *context,
-                            ets_error *error) {
-    *arena = ets_arena_open();
-    if (!*arena) {
-        return ets_fail(error, ETS_OUT_OF_MEMORY, "out of memory");
-    }
-    ets_status status = ets_arena_guard(*arena, work, context, error);
-    if (status != ETS_OK) {
-        ets_arena_close(*arena);
-        *arena = NULL;
-    }
-    return status;
+    ets_arena_detach(arena);
+    *call->output.table = table;
+    return ETS_OK;
 }
 
 static ets_status answer_and_commit(void *context) {
@@ -61,17 +60,21 @@ ets_status ets_answer(const ets_profile *profile, const ets_output *output, ets_
                       ets_status (*answer)(ets_call *call, void *context), void *context) {
     answering work = {.call = {.profile = profile, .error = error}, .answer = answer, .context = context};
     ets_output *copy = &work.call.output;
-    ets_copy_sized(copy, sizeof *copy, output);
+    ETS_COPY_SIZED(copy, output, context);
+    if (copy->table) {
+        *copy->table = NULL;
+    }
     if (!profile) {
         return ets_fail(error, ETS_INVALID_ARGUMENT, "no profile was given");
     }
-    if ((!copy->path && !copy->write) || (uint32_t)copy->format > ETS_FORMAT_MARKDOWN) {
+    if ((!copy->path && !copy->write && !copy->table) || (uint32_t)copy->format > ETS_FORMAT_MARKDOWN) {
         return ets_fail(error, ETS_INVALID_ARGUMENT,
-                        "an output needs its size, a known format, and a path or a callback");
+                        "an output needs its size, a known format, and a path, a callback or a table");
     }
     ETS_TRY(ets_require_unchanged(profile, error));
     work.call.inputs = &profile->inputs;
-    ETS_TRY(ets_open_guarded(&work.call.arena, answer_and_commit, &work, error));
+    ETS_TRY(
+        ets_open_guarded(&work.call.arena, copy->table ? answer_as_table : answer_and_commit, &work, error));
     ets_arena_close(work.call.arena);
     return ETS_OK;
 }

@@ -3,6 +3,7 @@
 #define ETS_API_CALL_H
 
 #include "api/profile.h"
+#include "api/sized.h"
 #include "views/output/writer.h"
 
 typedef struct ets_call {
@@ -19,15 +20,7 @@ typedef struct ets_call {
 ets_status ets_answer(const ets_profile *profile, const ets_output *output, ets_error *error,
                       ets_status (*answer)(ets_call *call, void *context), void *context);
 
-/* Opens an arena and runs `work` under its guard. On failure the arena is closed again. */
-ets_status ets_open_guarded(ets_arena **arena, ets_status (*work)(void *context), void *context,
-                            ets_error *error);
-
 /* Passes warnings to the caller. */
 void ets_call_warn(const ets_call *call, ets_texts warnings);
-
-/* Copies a caller's struct that begins with its size. Fields that the caller's version lacks, and all of
- * them if `given` is NULL, are zero. */
-void ets_copy_sized(void *copy, size_t size, const void *given);
 
 #endif

@@ -31,7 +31,7 @@ ets_status ets_write_diff(const ets_profile *profile, const ets_profile *baselin
                           const ets_diff_options *options, const ets_output *output, ets_gate *gate,
                           ets_error *error) {
     diff_request request = {baseline, .gate = ETS_GATE_UNDECIDED};
-    ets_copy_sized(&request.options, sizeof request.options, options);
+    ETS_COPY_SIZED(&request.options, options, fail_over);
     ets_status status = baseline ? ets_answer(profile, output, error, answer, &request)
                                  : ets_fail(error, ETS_INVALID_ARGUMENT, "a diff needs a baseline");
     if (gate) {

@@ -22,7 +22,7 @@ static ets_status explain_trace(ets_call *call, void *context) {
 ets_status ets_write_explanation(const ets_profile *profile, const ets_explain_options *options,
                                  const ets_output *output, ets_outcome *outcome, ets_error *error) {
     question asked = {.outcome = ETS_OUTCOME_OK};
-    ets_copy_sized(&asked.options, sizeof asked.options, options);
+    ETS_COPY_SIZED(&asked.options, options, is_from_run);
     ets_status status = ets_answer(profile, output, error, explain_trace, &asked);
     if (outcome) {
         *outcome = asked.outcome;

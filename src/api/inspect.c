@@ -35,7 +35,7 @@ ets_status ets_inspection_open(ets_inspection **inspection, const ets_profile *p
     }
     ETS_TRY(ets_require_trace(profile, error));
     opening work = {.profile = profile, .error = error};
-    ets_copy_sized(&work.options, sizeof work.options, options);
+    ETS_COPY_SIZED(&work.options, options, converts_delegated);
     ETS_TRY(ets_open_guarded(&work.arena, open_inspection, &work, error));
     *inspection = work.inspection;
     return ETS_OK;

@@ -54,6 +54,6 @@ static ets_status write_memory(ets_call *call, void *context) {
 ets_status ets_write_memory(const ets_profile *profile, const ets_memory_options *options,
                             const ets_output *output, ets_error *error) {
     ets_memory_options copy;
-    ets_copy_sized(&copy, sizeof copy, options);
+    ETS_COPY_SIZED(&copy, options, top);
     return ets_answer(profile, output, error, write_memory, &copy);
 }

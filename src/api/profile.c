@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "api/call.h"
+#include "api/sized.h"
 #include "base/file.h"
 
 typedef struct opening {
@@ -55,7 +55,7 @@ static ets_status read_inputs(void *context) {
 
 ets_status ets_profile_open(ets_profile **profile, const ets_profile_config *config, ets_error *error) {
     opening work = {.error = error};
-    ets_copy_sized(&work.config, sizeof work.config, config);
+    ETS_COPY_SIZED(&work.config, config, tick_rate);
     if (!profile) {
         return ets_fail(error, ETS_INVALID_ARGUMENT, "there is nowhere to put the profile");
     }

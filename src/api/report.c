@@ -83,7 +83,7 @@ ets_status ets_report_open(ets_report **report, const ets_profile *profile, cons
         return ets_fail(error, ETS_INVALID_ARGUMENT, "a report needs a profile, and somewhere to be put");
     }
     opening work = {.profile = profile, .error = error};
-    ets_copy_sized(&work.options, sizeof work.options, options);
+    ETS_COPY_SIZED(&work.options, options, fold);
     ETS_TRY(ets_require_trace(profile, error));
     ETS_TRY(ets_open_guarded(&work.arena, make_report, &work, error));
     *report = work.report;

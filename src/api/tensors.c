@@ -150,7 +150,7 @@ static ets_status answer(ets_call *call, void *context) {
 ets_status ets_write_tensors(const ets_profile *profile, const ets_tensors_options *options,
                              const ets_output *output, ets_tensors_verdict *verdict, ets_error *error) {
     request asked = {.verdict.size = verdict ? verdict->size : 0};
-    ets_copy_sized(&asked.options, sizeof asked.options, options);
+    ETS_COPY_SIZED(&asked.options, options, atol);
     ets_status status = ets_answer(profile, output, error, answer, &asked);
     if (verdict) {
         memcpy(verdict, &asked.verdict, ETS_MIN(verdict->size, sizeof *verdict));

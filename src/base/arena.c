@@ -3,6 +3,8 @@
 #include <locale.h>
 #include <setjmp.h>
 #include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -37,20 +39,37 @@ typedef struct deferred {
     void *resource;
 } deferred;
 
+typedef struct guard {
+    jmp_buf exit;
+    char task[512]; /* Empty if none was set. */
+} guard;
+
 struct ets_arena {
     unsigned char *free;
     size_t free_size;
     page *pages;
     deferred *deferred;
-    jmp_buf *guard;
+    guard *guard;
     ets_arena *parent, *children, *sibling;
 };
 
-static _Noreturn void run_out(ets_arena *arena) {
+static guard *guard_of(const ets_arena *arena) {
     while (!arena->guard) {
         arena = arena->parent;
     }
-    longjmp(*arena->guard, 1);
+    return arena->guard;
+}
+
+static _Noreturn void run_out(ets_arena *arena) {
+    longjmp(guard_of(arena)->exit, 1);
+}
+
+void ets_arena_set_task(ets_arena *arena, const char *format, ...) {
+    guard *current = guard_of(arena);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(current->task, sizeof current->task, format, arguments);
+    va_end(arguments);
 }
 
 static void *relink(page *moved) {
@@ -166,25 +185,31 @@ static void release_all(ets_arena *arena) {
     free(arena);
 }
 
+void ets_arena_detach(ets_arena *child) {
+    ets_arena **link = &child->parent->children;
+    while (*link != child) {
+        link = &(*link)->sibling;
+    }
+    *link = child->sibling;
+    child->parent = NULL;
+}
+
 void ets_arena_close(ets_arena *arena) {
     if (!arena) {
         return;
     }
     if (arena->parent) {
-        ets_arena **link = &arena->parent->children;
-        while (*link != arena) {
-            link = &(*link)->sibling;
-        }
-        *link = arena->sibling;
+        ets_arena_detach(arena);
     }
     release_all(arena);
 }
 
-static ets_status run_guarded(ets_arena *arena, jmp_buf *guard, ets_status (*work)(void *context),
+static ets_status run_guarded(ets_arena *arena, guard *inner, ets_status (*work)(void *context),
                               void *context, ets_error *error) {
-    arena->guard = guard;
-    if (setjmp(*guard)) {
-        return ets_fail(error, ETS_OUT_OF_MEMORY, "out of memory");
+    arena->guard = inner;
+    if (setjmp(inner->exit)) {
+        return ets_fail(error, ETS_OUT_OF_MEMORY, "out of memory%s%s", *inner->task ? " while " : "",
+                        inner->task);
     }
     return work(context);
 }
@@ -197,11 +222,25 @@ ets_status ets_arena_guard(ets_arena *arena, ets_status (*work)(void *context), 
         return ets_fail(error, ETS_OUT_OF_MEMORY, "out of memory");
     }
     locale_t outer_locale = uselocale(plain);
-    jmp_buf *outer_guard = arena->guard;
-    jmp_buf guard;
-    ets_status status = run_guarded(arena, &guard, work, context, error);
+    guard *outer_guard = arena->guard;
+    guard inner = {0};
+    ets_status status = run_guarded(arena, &inner, work, context, error);
     arena->guard = outer_guard;
     uselocale(outer_locale);
     freelocale(plain);
+    return status;
+}
+
+ets_status ets_open_guarded(ets_arena **arena, ets_status (*work)(void *context), void *context,
+                            ets_error *error) {
+    *arena = ets_arena_open();
+    if (!*arena) {
+        return ets_fail(error, ETS_OUT_OF_MEMORY, "out of memory");
+    }
+    ets_status status = ets_arena_guard(*arena, work, context, error);
+    if (status != ETS_OK) {
+        ets_arena_close(*arena);
+        *arena = NULL;
+    }
     return status;
 }

@@ -24,6 +24,17 @@ void ets_arena_close(ets_arena *arena);
 ets_status ets_arena_guard(ets_arena *arena, ets_status (*work)(void *context), void *context,
                            ets_error *error);
 
+/* Opens an arena and runs `work` under its guard. On failure the arena is closed again. */
+ets_status ets_open_guarded(ets_arena **arena, ets_status (*work)(void *context), void *context,
+                            ets_error *error);
+
+/* Makes a child outlive its parent. It then has no guard, so allocate nothing more from it. */
+void ets_arena_detach(ets_arena *child);
+
+/* Says what the work under the guard is doing now, for the message if memory runs out: "reading model.pte".
+ */
+__attribute__((format(printf, 2, 3))) void ets_arena_set_task(ets_arena *arena, const char *format, ...);
+
 /* Calls `release(resource)` when the arena closes, or at once if this call runs out of memory. */
 void ets_arena_defer(ets_arena *arena, void (*release)(void *resource), void *resource);
 

@@ -83,25 +83,3 @@ void ets_add_distinct(ets_arena *arena, ets_texts *texts, const char *text) {
 const char *ets_plural(size_t count) {
     return count == 1 ? "" : "s";
 }
-
-size_t ets_decode_utf8(const char *text, size_t size, uint32_t *code_point) {
-    static const uint32_t smallest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    const uint8_t *bytes = (const uint8_t *)text;
-    *code_point = bytes[0] < 0x80 ? bytes[0] : ETS_INVALID_CODE_POINT;
-    size_t length = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8 || length > size) {
-        return 1;
-    }
-    uint32_t value = bytes[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80) {
-            return 1;
-        }
-        value = value << 6 | (bytes[i] & 0x3f);
-    }
-    if (value < smallest[length] || value >= ETS_INVALID_CODE_POINT || (value >= 0xd800 && value < 0xe000)) {
-        return 1;
-    }
-    *code_point = value;
-    return length;
-}

@@ -32,11 +32,4 @@ void ets_add_distinct(ets_arena *arena, ets_texts *texts, const char *text);
 /* "" for one and "s" for any other number. */
 const char *ets_plural(size_t count);
 
-/* Decodes one UTF-8 sequence and returns its length. A byte that begins no valid sequence has length 1
- * and reads as ETS_INVALID_CODE_POINT. `size` must not be 0. */
-size_t ets_decode_utf8(const char *text, size_t size, uint32_t *code_point);
-enum {
-    ETS_INVALID_CODE_POINT = 0x110000
-};
-
 #endif

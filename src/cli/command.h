@@ -60,7 +60,7 @@ typedef struct cli_command {
 /* Options that several commands take. */
 extern const cli_option cli_format_option, cli_method_option, cli_tick_rate_option, cli_against_option,
     cli_debug_buffer_option, cli_by_option, cli_fold_option, cli_depth_option, cli_skip_option,
-    cli_top_option;
+    cli_top_option, cli_fail_over_option;
 #define CLI_REPORT_OPTIONS                                                                     \
     &cli_by_option, &cli_fold_option, &cli_depth_option, &cli_method_option, &cli_skip_option, \
         &cli_top_option, &cli_tick_rate_option, &cli_format_option
@@ -88,6 +88,9 @@ ets_report_options cli_report_options(const cli_arguments *arguments);
 
 /* Prints the report that CLI_REPORT_OPTIONS ask for, and returns the exit status. */
 int cli_print_report(const cli_arguments *arguments, const ets_profile *profile);
+
+/* Likewise for the difference between two profiles, which --fail-over may gate on. */
+int cli_print_diff(const cli_arguments *arguments, const ets_profile *profile, const ets_profile *baseline);
 
 /* These print to standard error, escaped. cli_error returns CLI_BAD_INPUT, and cli_usage_error also
  * points to --help. */

@@ -2,7 +2,7 @@
 #ifndef ETSCOPE_ANALYSIS_OUTPUT_H
 #define ETSCOPE_ANALYSIS_OUTPUT_H
 
-#include <etscope/status.h>
+#include <etscope/analysis/table.h>
 
 typedef enum ets_output_format {
     ETS_FORMAT_TEXT = 0,
@@ -21,6 +21,9 @@ typedef struct ets_output {
     /* Takes each warning, which may quote a file, so escape it for display. NULL drops them. */
     void (*warn)(void *context, const char *message);
     void *context; /* For `write` and `warn`. */
+    /* If not NULL, it gets the answer's rows, or NULL on failure, and only `warn` and `context` are used
+     * besides. Close the table with ets_data_table_close. A question that has no CSV form refuses this. */
+    ets_data_table **table;
 } ets_output;
 
 #endif

@@ -6,13 +6,31 @@ enum {
     ROWS_ON_A_SCREEN = 20
 };
 
-static const cli_option fail_over_option = {
+const cli_option cli_fail_over_option = {
     "--fail-over", "PERCENT", "Exit with 1 if a method is slower by more than this, and that is not noise.",
     CLI_NUMBER};
 
 /* The choices are in the order of ets_grouping. */
 static const cli_option by_option = {"--by", "op|instruction|module|class|source|backend",
                                      "What one row stands for. The default is op.", CLI_CHOICE};
+
+int cli_print_diff(const cli_arguments *arguments, const ets_profile *profile, const ets_profile *baseline) {
+    ets_output output = cli_output(arguments);
+    ets_report_options shared = cli_report_options(arguments);
+    ets_diff_options options = {
+        .size = sizeof options,
+        .by = (ets_grouping)cli_count(arguments, &by_option, shared.by),
+        .method = shared.method,
+        .skip = shared.skip,
+        .top = cli_count(arguments, &cli_top_option, cli_is_for_people(arguments) ? ROWS_ON_A_SCREEN : 0),
+        .gate = cli_has(arguments, &cli_fail_over_option),
+        .fail_over = cli_number(arguments, &cli_fail_over_option, 0),
+    };
+    ets_gate gate;
+    ets_error error;
+    int status = cli_finish(ets_write_diff(profile, baseline, &options, &output, &gate, &error), &error);
+    return status == CLI_DONE && gate == ETS_GATE_FAILED ? CLI_CHECK_FAILED : status;
+}
 
 static int run(const cli_arguments *arguments) {
     ets_texts files = arguments->files, baseline_files = arguments->baseline_files;
@@ -26,24 +44,7 @@ static int run(const cli_arguments *arguments) {
     }
     const ets_profile *baseline = cli_open(arguments, baseline_files, true);
     const ets_profile *profile = baseline ? cli_open(arguments, files, false) : NULL;
-    if (!profile) {
-        return CLI_BAD_INPUT;
-    }
-    ets_output output = cli_output(arguments);
-    ets_report_options shared = cli_report_options(arguments);
-    ets_diff_options options = {
-        .size = sizeof options,
-        .by = (ets_grouping)cli_count(arguments, &by_option, ETS_BY_OP),
-        .method = shared.method,
-        .skip = shared.skip,
-        .top = cli_count(arguments, &cli_top_option, cli_is_for_people(arguments) ? ROWS_ON_A_SCREEN : 0),
-        .gate = cli_has(arguments, &fail_over_option),
-        .fail_over = cli_number(arguments, &fail_over_option, 0),
-    };
-    ets_gate gate;
-    ets_error error;
-    int status = cli_finish(ets_write_diff(profile, baseline, &options, &output, &gate, &error), &error);
-    return status == CLI_DONE && gate == ETS_GATE_FAILED ? CLI_CHECK_FAILED : status;
+    return profile ? cli_print_diff(arguments, profile, baseline) : CLI_BAD_INPUT;
 }
 
 const cli_command cli_diff_command = {
@@ -55,7 +56,7 @@ const cli_command cli_diff_command = {
                    "processes; with three or more, the drift between processes is measured and not assumed.",
     .example = "etscope diff before.ets after.ets\n"
                "etscope diff new*.ets model.pte model.etrecord --against old*.ets --by module --fail-over 5",
-    .options = (const cli_option *const[]){&cli_against_option, &fail_over_option, &by_option,
+    .options = (const cli_option *const[]){&cli_against_option, &cli_fail_over_option, &by_option,
                                            &cli_method_option, &cli_skip_option, &cli_top_option,
                                            &cli_tick_rate_option, &cli_format_option, NULL},
     .run = run,

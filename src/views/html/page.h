@@ -4,7 +4,7 @@
 
 #include "analysis/explain/explain.h"
 #include "analysis/memory/memory.h"
-#include "analysis/tensors/tensors.h"
+#include "analysis/tensors/first_nan.h"
 #include "analysis/timeline/digest.h"
 #include "views/output/writer.h"
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
+#include "base/unicode.h"
 #include "base/units.h"
 
 enum {
@@ -37,8 +38,8 @@ static size_t plain_length(const char *text, size_t size) {
 
 /* Returns the bytes that it took. */
 static size_t put_special(ets_writer *out, const char *text) {
-    uint32_t code_point = 0;
-    size_t size = ets_decode_utf8(text, strnlen(text, 4), &code_point);
+    ets_character character = ets_first_character(text);
+    uint32_t code_point = character.code_point;
     if (code_point == '"' || code_point == '\\') {
         ets_print(out, "\\%c", *text);
     } else if (code_point == ETS_INVALID_CODE_POINT) {
@@ -46,9 +47,9 @@ static size_t put_special(ets_writer *out, const char *text) {
     } else if (code_point < 0xa0 || (code_point >= 0x2000 && code_point < 0x2070)) {
         ets_print(out, "\\u%04x", code_point);
     } else {
-        ets_put_bytes(out, text, size);
+        ets_put_bytes(out, text, character.size);
     }
-    return size;
+    return character.size;
 }
 
 static void put_string(ets_writer *out, const char *text) {

@@ -12,7 +12,8 @@ typedef struct ets_writer {
     uint32_t width; /* 0 is no limit. */
     ets_write_fn write;
     void *context;
-    bool failed; /* A long loop may stop on it. */
+    ets_data_table *table; /* If not NULL, rows that would be CSV go here, and nothing is written. */
+    bool failed;           /* A long loop may stop on it. */
     size_t used;
     char buffer[1 << 16];
 } ets_writer;
