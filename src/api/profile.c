@@ -101,6 +101,12 @@ ets_status ets_require_trace(const ets_profile *profile, ets_error *error) {
     if (inputs->trace.tracks.count) {
         return ets_require_unchanged(profile, error);
     }
+    if (inputs->logs.count > 0) {
+        return ets_fail(
+            error, ETS_NOT_FOUND,
+            "%s: is ExecuTorch's log, with no trace in it; `etscope explain` says what failed in it",
+            inputs->logs.items[0].file);
+    }
     const char *file = inputs->program    ? inputs->program->file
                        : inputs->etrecord ? inputs->etrecord->file
                                           : "the input";

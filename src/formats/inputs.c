@@ -5,6 +5,7 @@
 #include "formats/traces/console.h"
 #include "formats/traces/etdump.h"
 #include "formats/traces/journal.h"
+#include "formats/unreadable.h"
 
 static ets_status refuse_second(const ets_source *source, const char *kind, const char *first) {
     return ets_fail(source->error, ETS_INVALID_ARGUMENT, "%s: only one %s can be given, and %s is one too",
@@ -58,34 +59,11 @@ static ets_status add_console(const ets_source *source, ets_inputs *inputs) {
 /* The last two search the whole file, so they come after those that are known by their first bytes. */
 static const struct {
     bool (*recognises)(ets_bytes bytes);
-    ets_status (*add)(const ets_source *source, ets_inputs *inputs);
+    ets_input_reader add;
 } readers[] = {
     {ets_is_etdump, add_etdump},     {ets_is_program, add_program}, {ets_is_bundle, add_bundle},
     {ets_is_etrecord, add_etrecord}, {ets_is_journal, add_journal}, {ets_is_console, add_console},
 };
-
-/* Files that people give by mistake. */
-static const struct {
-    size_t offset;
-    const char *magic, *cause;
-} lookalikes[] = {
-    {4, "FT01", "holds external weights (.ptd), which only `etscope run --data` needs"},
-    {0, "\x93NUMPY", "is a NumPy array, which only `etscope run --input` takes"},
-    {0, "version https://git-lfs", "is a Git LFS pointer; fetch the file with `git lfs pull`"},
-    {0, "\x1f\x8b", "is compressed with gzip; unpack it first"},
-    {1, "7zXZ", "is compressed with xz; unpack it first"},
-};
-
-static const char *why_unknown(ets_bytes bytes) {
-    for (size_t i = 0; i < ETS_COUNT(lookalikes); i++) {
-        if (ets_bytes_have(bytes, lookalikes[i].offset, lookalikes[i].magic, strlen(lookalikes[i].magic))) {
-            return lookalikes[i].cause;
-        }
-    }
-    return bytes.size ? "is not a journal, an ETDump, a console log with a trace in it, a .pte, a .bpte or "
-                        "an ETRecord (an ETDump's tensors go after --debug-buffer)"
-                      : "is empty";
-}
 
 ets_status ets_inputs_add(ets_arena *arena, ets_inputs *inputs, const char *name, ets_bytes bytes,
                           ets_error *error) {
@@ -93,9 +71,14 @@ ets_status ets_inputs_add(ets_arena *arena, ets_inputs *inputs, const char *name
         name, bytes, arena, &inputs->warnings, error, ets_find_mapping(&inputs->mappings, bytes)};
     for (size_t i = 0; bytes.size && i < ETS_COUNT(readers); i++) {
         if (readers[i].recognises(bytes)) {
-            ETS_TRY(readers[i].add(&source, inputs));
+            ETS_TRY(ets_read_or_blame_transfer(&source, inputs, readers[i].add));
             return ets_limit_trace_names(&source, &inputs->trace);
         }
     }
-    return ets_fail(error, ETS_UNSUPPORTED, "%s: %s", name, why_unknown(bytes));
+    ets_runtime_log log;
+    if (!ets_read_runtime_log(&source, &log)) {
+        return ets_refuse_unknown(&source);
+    }
+    ETS_PUSH(arena, inputs->logs, log);
+    return ETS_OK;
 }

@@ -5,11 +5,13 @@
 #include "formats/etrecord/etrecord.h"
 #include "formats/program/bundle.h"
 #include "formats/program/program.h"
+#include "formats/traces/runtime_log.h"
 #include "formats/traces/trace.h"
 
 /* Zeroed, it is empty. What was not given stays NULL or empty. */
 typedef struct ets_inputs {
     ets_trace trace;
+    ETS_LIST(ets_runtime_log) logs; /* ExecuTorch's own, which hold no trace. */
     const ets_program *program;
     const ets_bundle *bundle;
     const ets_etrecord *etrecord;

@@ -14,6 +14,7 @@ import numpy as np
 
 MODEL = Path(__file__).resolve().parent / "model"
 FINDINGS = MODEL.with_name("findings")
+LOGS = MODEL.parents[1] / "data" / "failures"
 
 
 def model_file(name):
@@ -136,6 +137,7 @@ SEEDS = {
     "maps": lambda _: [b"\n".join(map(record_entry, MAPS))],
     "reference_outputs": lambda _: reference_outputs(),
     "console": console_logs,
+    "log": lambda _: [path.read_bytes() for path in sorted(LOGS.glob("*.txt"))],
     "npy": lambda _: arrays(),
     "backend": lambda _: backend_scripts(),
 }

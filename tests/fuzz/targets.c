@@ -37,6 +37,13 @@ static bool place_etdump(fuzz_case *work) {
     return true;
 }
 
+/* A plain log stands where the trace would, and only `explain` answers for it. */
+static bool place_log(fuzz_case *work) {
+    work->files.trace = work->input;
+    work->files.debug_buffer = (ets_bytes){0};
+    return true;
+}
+
 static bool place_program(fuzz_case *work) {
     /* Alone too, since a program that does not match the trace is set aside. */
     fuzz_ask(work->arena, &(fuzz_files){.program = work->input}, work->choice);
@@ -206,6 +213,7 @@ static const fuzz_target targets[] = {
     {"bundle", place_program},  {"xnnpack", place_xnnpack}, {"zip", place_zip},
     {"graph", place_graph},     {"maps", place_maps},       {"reference_outputs", place_reference_outputs},
     {"console", place_console}, {"npy", place_npy},         {"backend", place_backend},
+    {"log", place_log},
 };
 
 const fuzz_target *fuzz_find_target(const char *name) {

@@ -328,8 +328,9 @@ static ets_indices delegated_handles(const finder *f, const ets_logger *logger) 
     return entry ? entry->handles : call && logger->is_delegate_call ? call->handles : (ets_indices){0};
 }
 
+#ifndef NDEBUG
 /* What the comparison of two traces relies on, for any input. */
-static inline bool origins_are_sound(const finder *f, const ets_logger *logger) {
+static bool origins_are_sound(const finder *f, const ets_logger *logger) {
     bool sound = true;
     for (size_t i = 0; i < logger->slots.count && sound; i++) {
         const ets_slot *slot = slot_at(f, logger, i);
@@ -340,6 +341,7 @@ static inline bool origins_are_sound(const finder *f, const ets_logger *logger) 
     }
     return sound;
 }
+#endif
 
 void ets_find_origins(ets_arena *arena, ets_values *values, uint32_t group) {
     const ets_value_group *logged = &values->groups[group];

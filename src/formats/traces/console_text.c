@@ -56,8 +56,7 @@ bool ets_has_console_marks(ets_bytes bytes) {
                               has_mark(bytes, ">etdump.bin"));
 }
 
-/* Copies the log without zero bytes and control sequences (colours), with "\n" for every line ending. */
-static char *plain_text(ets_arena *arena, ets_bytes bytes, size_t *size) {
+char *ets_plain_text(ets_arena *arena, ets_bytes bytes, size_t *size) {
     char *text = ETS_NEW(arena, char, bytes.size + 1);
     size_t used = 0;
     bool in_sequence = false;
@@ -248,7 +247,7 @@ static void read_runner_command(scanner *scan) {
 ets_console_log ets_scan_console(ets_arena *arena, ets_bytes bytes) {
     ets_arena *scratch = ets_arena_open_child(arena);
     size_t size;
-    const char *text = plain_text(scratch, bytes, &size);
+    const char *text = ets_plain_text(scratch, bytes, &size);
     scanner scan = {.arena = arena, .at = text, .end = text + size, .counted_to = text, .line = 1};
     while ((scan.at += strcspn(scan.at, "@#e")) < scan.end) {
         if (take(&scan, ETS_LINE_OPENING)) {

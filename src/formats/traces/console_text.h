@@ -28,6 +28,9 @@ typedef struct ets_console_log {
     size_t first_damaged_line;
 } ets_console_log;
 
+/* Copies the log without zero bytes and control sequences (colours), with "\n" for every line ending. */
+char *ets_plain_text(ets_arena *arena, ets_bytes bytes, size_t *size);
+
 /* Whether `bytes` has any of the marks that ets_scan_console looks for. */
 bool ets_has_console_marks(ets_bytes bytes);
 
