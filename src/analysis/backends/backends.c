@@ -223,8 +223,7 @@ static void read_call(ets_delegate_call *call) {
         ets_site *site = call->sites.items[i];
         site->label = call->label;
         site->label.attribution = ETS_MIN(call->label.attribution, ETS_ATTRIBUTION_PARTITION);
-        site->label.flops = 0;
-        memset(&site->label.shapes, 0, sizeof site->label.shapes);
+        ets_label_forget_work(&site->label);
         if (!is_readable(call->trace, site->event)) {
             site->reading = (ets_reading){.timing = ETS_TIMING_AMOUNT, .unit = ETS_UNIT_TICKS, .aside = true};
         } else if (!ets_read_reserved_site(call, site)) {

@@ -87,7 +87,7 @@ static void label_operator_call(labeller *work, const ets_executed *executed) {
         bool is_generated = ets_starts_with(kernel->name, ETS_KERNEL_PREFIX);
         const char *name = is_generated ? kernel->name + strlen(ETS_KERNEL_PREFIX) : kernel->name;
         name_site(kernel, label.operator_name ? label.operator_name : name, label);
-        label.flops = 0;
+        ets_label_forget_amounts(&label);
     }
     for (size_t i = 0; i + 1 < executed->inner.count; i++) {
         site_at(work, executed->inner.items[i])->label = label;
@@ -157,8 +157,7 @@ void ets_label_sites_alike(ets_arena *arena, ets_analysis *analysis, ets_group *
             if (i && !have_same_origin(label, &common[j])) {
                 *label = (ets_label){.operator_name = label->operator_name, .backend = label->backend};
             }
-            label->flops = 0;
-            label->shapes.count = 0;
+            ets_label_forget_work(label);
             common[j] = *label;
         }
     }

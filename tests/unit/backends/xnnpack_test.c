@@ -115,7 +115,7 @@ static ets_status digest(ets_arena *parent, ets_bytes payload, size_t position, 
     ets_status status = ets_read_xnnpack(&source, 1000, &graph);
     ets_xnn_steps steps = status == ETS_OK ? ets_xnn_list_steps(source.arena, &graph) : (ets_xnn_steps){0};
     for (size_t i = 0; i < steps.count; i++) {
-        assert_true(ets_xnn_flops(steps.items[i].node) >= 0);
+        assert_non_null(steps.items[i].node->output);
     }
     ets_arena_close(source.arena);
     free(copy);

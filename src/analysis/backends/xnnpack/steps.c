@@ -202,21 +202,3 @@ ets_xnn_steps ets_xnn_list_steps(ets_arena *arena, const ets_xnn_graph *graph) {
     }
     return steps;
 }
-
-static double channels(const ets_xnn_value *value) {
-    return value->shape.rank ? (double)value->shape.sizes[value->shape.rank - 1] : 0;
-}
-
-static double elements(const ets_xnn_value *value) {
-    return (double)ETS_MAX(ets_shape_elements(&value->shape), 0);
-}
-
-double ets_xnn_flops(const ets_xnn_node *node) {
-    if (node->type == ETS_XNN_MATRIX_MULTIPLY) {
-        return 2 * elements(node->output) * channels(node->inputs[0]);
-    }
-    /* Every weight is used once at each position: of the output, or of a deconvolution's input. */
-    const ets_xnn_value *swept = node->type == ETS_XNN_DECONVOLUTION ? node->inputs[0] : node->output;
-    bool known = ets_xnn_is(node, ETS_XNN_PRODUCT) && channels(swept) > 0;
-    return known ? 2 * (elements(swept) / channels(swept)) * elements(node->inputs[1]) : 0;
-}

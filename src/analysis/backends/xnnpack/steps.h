@@ -63,9 +63,6 @@ ets_xnn_kernel ets_xnn_kernel_named(const char *name);
 
 ets_xnn_steps ets_xnn_list_steps(ets_arena *arena, const ets_xnn_graph *graph);
 
-/* 0 unless the node is a product. */
-double ets_xnn_flops(const ets_xnn_node *node);
-
 /* Sets the steps' origins from the call's entry in the record. Returns NULL, or the first node that shows the
  * record to be from another export. Sizes are compared unless they are `dynamic`. */
 const ets_xnn_node *ets_xnn_find_origins(ets_arena *arena, const ets_etrecord_method *record,

@@ -4,6 +4,7 @@
 
 #include "analysis/backends/convention.h"
 #include "analysis/backends/xnnpack/steps.h"
+#include "analysis/labels/measure.h"
 
 /* The kernels of one execution of a call, in order. */
 typedef struct sequence {
@@ -59,33 +60,8 @@ static sequence find_sequence(ets_arena *arena, const ets_delegate_call *call) {
     return found;
 }
 
-static bool has_dynamic_argument(const ets_plan *plan, const ets_instruction *instruction) {
-    for (size_t i = 0; i < instruction->arguments.count; i++) {
-        if (plan->values.items[instruction->arguments.items[i]].shape.dynamic) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static void add_sizes(ets_arena *arena, ets_label *label, const ets_xnn_step *step, bool dynamic) {
-    const ets_xnn_node *node = step->node;
-    for (size_t i = 0; i < (step->is_activation ? 1 : node->input_count); i++) {
-        const ets_xnn_value *value = step->is_activation ? node->output : node->inputs[i];
-        ets_shape shape = value->shape;
-        int64_t *sizes = ETS_NEW(arena, int64_t, shape.rank);
-        for (uint32_t j = 0; j < shape.rank; j++) {
-            sizes[j] = shape.sizes[j];
-        }
-        shape.sizes = sizes;
-        shape.dynamic = dynamic && !value->is_constant;
-        ETS_PUSH(arena, label->shapes, shape);
-    }
-    label->flops = dynamic || step->is_activation ? 0 : ets_xnn_flops(node);
-}
-
 static void label_kernel(ets_delegate_call *call, ets_site *site, const ets_xnn_pairing *pairing,
-                         bool dynamic) {
+                         const ets_instruction *instruction) {
     const ets_xnn_step *step = pairing->first;
     if (step->inserted) {
         site->label = ets_bare_label(call, ETS_ATTRIBUTION_INSERTED);
@@ -97,16 +73,17 @@ static void label_kernel(ets_delegate_call *call, ets_site *site, const ets_xnn_
         }
     }
     if (pairing->last == step) {
-        add_sizes(call->arena, &site->label, step, dynamic);
+        ets_label_measure_xnnpack(call->arena, &site->label, call->method, instruction, step->node,
+                                  step->is_activation);
     }
 }
 
 static void label_kernels(ets_delegate_call *call, const sequence *ran, const ets_xnn_pairing *pairings,
-                          bool dynamic) {
+                          const ets_instruction *instruction) {
     for (size_t i = 0; i < ran->sites.count; i++) {
         const ets_xnn_pairing *pairing = &pairings[i];
         if (pairing->first && !pairing->disputed) {
-            label_kernel(call, ran->sites.items[i], pairing, dynamic);
+            label_kernel(call, ran->sites.items[i], pairing, instruction);
         } else if (ran->kernels.items[i].optional &&
                    (!pairing->first || (pairing->first->inserted && pairing->last->inserted))) {
             ran->sites.items[i]->label = ets_bare_label(call, ETS_ATTRIBUTION_INSERTED);
@@ -153,7 +130,7 @@ static void trace_kernels(ets_arena *scratch, ets_delegate_call *call, const seq
         return;
     }
     ets_xnn_pairing *pairings = ETS_NEW(scratch, ets_xnn_pairing, ran->sites.count);
-    bool dynamic = has_dynamic_argument(call->method->plan, instruction);
+    bool dynamic = ets_has_dynamic_argument(call->method->plan, instruction);
     const ets_etrecord_instruction *entry = entry_of(call);
     const ets_xnn_node *stranger = NULL;
     ets_xnn_match match = ETS_XNN_NO_MATCH;
@@ -171,7 +148,7 @@ static void trace_kernels(ets_arena *scratch, ets_delegate_call *call, const seq
             call->arena, "it has another operator under debug handle %u than XNNPACK ran in instruction %d",
             stranger->handle, call->instruction);
     } else if (match == ETS_XNN_MATCHES || (match == ETS_XNN_MATCHES_LOOSELY && !ran->may_be_cut)) {
-        label_kernels(call, ran, pairings, dynamic);
+        label_kernels(call, ran, pairings, instruction);
     }
 }
 
