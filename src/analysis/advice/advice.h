@@ -10,8 +10,6 @@ typedef struct ets_workload {
     double total;    /* The typical time of a run; NaN if it was not run. */
     ets_unit unit;   /* Of the times. */
     const ets_method *method;
-    const ets_shape *inputs; /* The sizes of the tensors that the runs were given, if the trace has them. */
-    size_t input_count;
     const char *processor; /* As the recording names it, or NULL. */
     ets_peaks peaks;       /* Zeroed, unless the times are in nanoseconds. */
 } ets_workload;

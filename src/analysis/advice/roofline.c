@@ -6,8 +6,7 @@
 static const double shortest_rated_call = 10e3;
 
 static void raise_peak(ets_peak *peak, double rate) {
-    bool is_open = peak->origin == ETS_PEAK_UNKNOWN || peak->origin == ETS_PEAK_BEST_SEEN;
-    if (is_open && rate > peak->rate) {
+    if (!ets_peak_is_real(peak) && rate > peak->rate) {
         *peak = (ets_peak){rate, ETS_PEAK_BEST_SEEN};
     }
 }

@@ -29,6 +29,11 @@ typedef struct ets_peak {
     ets_peak_origin origin;
 } ets_peak;
 
+/* False for the best rate in a trace, which says little of what other kernels could do. */
+static inline bool ets_peak_is_real(const ets_peak *peak) {
+    return peak->origin == ETS_PEAK_MEASURED || peak->origin == ETS_PEAK_GIVEN;
+}
+
 typedef struct ets_peaks {
     ets_peak compute; /* In GFLOP/s. */
     ets_peak memory;  /* In GB/s. */

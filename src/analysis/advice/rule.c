@@ -6,7 +6,7 @@
 static const double least_gain = 0.04;
 
 /* Every cure leaves some work, however the shares were rounded. */
-static const double most_gain = 0.99;
+static const double most_gain = 0.995;
 
 void ets_charge(ets_search *search, ets_step *step, double saved) {
     if (step->finding != search->finding) {
@@ -56,6 +56,20 @@ void ets_charge_split(ets_search *search, const ets_step *kernel) {
         ets_charge(search, call - 1, 1);
         ets_charge(search, next, 1);
     }
+}
+
+double ets_saved_at_rate(const ets_search *search, const ets_step *step, double share_of_peak, double usual_saving) {
+    const ets_peak *peak = &search->workload->peaks.compute;
+    if (!ets_peak_is_real(peak) || !(step->cost->flops > 0) || !(step->cost->time > 0)) {
+        return usual_saving;
+    }
+    return fmax(0, 1 - step->cost->flops / (share_of_peak * peak->rate) / step->cost->time);
+}
+
+double ets_saved_by_delegating(const ets_search *search, const ets_step *kernel) {
+    /* Portable products are plain loops, tens of times slower than tiled vector code. Other kernels are nearer
+     * to the speed of memory. */
+    return ets_step_is(kernel, "addmm mm bmm linear convolution") ? ets_saved_at_rate(search, kernel, 0.7, 0.98) : 0.8;
 }
 
 static int compare_places(const void *left, const void *right) {

@@ -55,6 +55,13 @@ void ets_blame(ets_search *search, ets_step *step, double saved);
  * of layout on either side. */
 void ets_charge_split(ets_search *search, const ets_step *kernel);
 
+/* The share of the step's time that would be saved if it ran at `share_of_peak` of the machine's FLOP rate.
+ * Where that rate was neither measured nor given, or the step's FLOPs are unknown, it is `usual_saving`. */
+double ets_saved_at_rate(const ets_search *search, const ets_step *step, double share_of_peak, double usual_saving);
+
+/* The share of a portable kernel's time that a backend's kernel for the same work would save. */
+double ets_saved_by_delegating(const ets_search *search, const ets_step *kernel);
+
 /* The step that took longest of those pointed at; NULL if there is none. */
 const ets_step *ets_costliest(const ets_search *search);
 

@@ -53,10 +53,7 @@ static double estimate_time(const ets_step *step) {
         return 0;
     }
     ets_linear linear;
-    const ets_workload unrun = {.total = NAN};
-    double flops = ets_read_linear(&unrun, step, &linear)
-                       ? 2 * linear.rows * linear.features_in * linear.features_out
-                       : cost->flops;
+    double flops = ets_read_linear(step, &linear) ? 2 * linear.rows * linear.features_in * linear.features_out : cost->flops;
     bool is_depthwise = ets_step_is(step, "convolution") && ets_size_at(step->second, 0) == 1;
     return fmax(flops / (is_depthwise ? portable_flop_rate : delegate_flop_rate), cost->bytes / bandwidth);
 }
@@ -84,7 +81,7 @@ static ets_step make_step(ets_arena *arena, const ets_workload *workload, const 
         .op = "",
         .first = label->shapes.count > 0 ? &label->shapes.items[0] : &unknown_shape,
         .second = label->shapes.count > 1 ? &label->shapes.items[1] : &unknown_shape,
-        .result = &unknown_shape,
+        .result = label->result ? label->result : &unknown_shape,
     };
     if (site->role == ETS_ROLE_DELEGATE_CALL) {
         step.kind = ETS_STEP_DELEGATE_CALL;
@@ -93,11 +90,6 @@ static ets_step make_step(ets_arena *arena, const ets_workload *workload, const 
         step.op = delegated_operator(arena, site);
     } else {
         step.op = ets_operator_stem(arena, site->op);
-        const ets_shape *result = step.instruction ? ets_kernel_result(plan, step.instruction) : NULL;
-        if (!result && label->nodes.count == 1 && label->nodes.items[0]->outputs.count) {
-            result = &label->nodes.items[0]->outputs.items[0]->shape;
-        }
-        step.result = result ? result : &unknown_shape;
     }
     step.time = isnan(workload->total) ? estimate_time(&step) : fmax(cost->time, 0);
     return step;
@@ -193,48 +185,34 @@ const ets_plan_value *ets_step_argument(const ets_workload *workload, const ets_
                     : &unknown;
 }
 
-/* The size of the first dynamic input as it ran, as a share of its bound. */
-static double share_of_bound(const ets_workload *workload) {
-    if (isnan(workload->total)) {
-        return 1;
-    }
-    const ets_plan *plan = workload->method->plan;
-    size_t given = 0;
-    for (size_t i = 0; plan && i < plan->inputs.count && given < workload->input_count; i++) {
-        const ets_plan_value *input = &plan->values.items[plan->inputs.items[i]];
-        if (input->kind == ETS_PLAN_TENSOR && input->shape.dynamic) {
-            return (double)ets_shape_elements(&workload->inputs[given]) /
-                   (double)ets_shape_elements(&input->shape);
-        }
-        given += input->kind == ETS_PLAN_TENSOR;
-    }
-    return NAN;
-}
-
-bool ets_read_linear(const ets_workload *workload, const ets_step *step, ets_linear *linear) {
+bool ets_read_linear(const ets_step *step, ets_linear *linear) {
     const ets_label *label = step->label;
-    /* addmm's bias comes first. XNNPACK calls every such layer "linear". */
-    size_t first = ets_is_kernel(step, "addmm");
+    size_t first = ets_is_kernel(step, "addmm"); /* Its bias comes before its input. */
     if (!ets_step_is(step, "linear addmm mm") || label->shapes.count < first + 2) {
         return false;
     }
     const ets_shape *input = &label->shapes.items[first];
     const ets_shape *weights = input + 1;
-    if (weights->rank != 2 || weights->dynamic || ets_shape_elements(weights) <= 0 ||
-        ets_shape_elements(input) <= 0 || !input->rank) {
+    double features = (double)ets_size_at(input, -1);
+    double elements = (double)ets_shape_elements(weights);
+    if (weights->rank != 2 || weights->dynamic || elements <= 0 || features <= 0) {
         return false;
     }
-    double features = (double)ets_size_at(input, -1);
+    /* The shapes may be only bounds, but FLOPs are those of the sizes that ran. */
     double rows = (double)ets_shape_elements(input) / features;
-    *linear = (ets_linear){input, weights, features, (double)ets_shape_elements(weights) / features,
-                           input->dynamic && rows > 1 ? rows * share_of_bound(workload) : rows};
+    if (step->cost->flops > 0 && step->cost->calls > 0) {
+        rows = step->cost->flops / step->cost->calls / (2 * elements);
+    } else if (input->dynamic && rows > 1 && !isnan(step->cost->time)) {
+        rows = NAN;
+    }
+    *linear = (ets_linear){weights, features, elements / features, rows};
     return true;
 }
 
 double ets_passes_over_weights(const ets_workload *workload, const ets_step *step, const ets_linear *linear) {
     const ets_peak *peak = &workload->peaks.memory;
     double rate =
-        peak->origin == ETS_PEAK_MEASURED || peak->origin == ETS_PEAK_GIVEN ? peak->rate : bandwidth;
+        ets_peak_is_real(peak) ? peak->rate : bandwidth;
     double reading = (double)ets_shape_bytes(linear->weights) * step->cost->calls / rate;
     return workload->unit == ETS_UNIT_NS && reading > 0 ? step->cost->time / reading : NAN;
 }

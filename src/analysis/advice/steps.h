@@ -17,7 +17,7 @@ typedef struct ets_step {
     const ets_instruction *instruction; /* NULL without a program. */
     /* The ATen operator that it computes, without namespace or overload, as "expand_copy"; "" if unknown. */
     const char *op;
-    /* Never NULL: one that is unknown has no type and no dimensions. Only a kernel's result is known. */
+    /* Never NULL: one that is unknown has no type and no dimensions. A dynamic one has its bounds. */
     const ets_shape *first, *second, *result;
     double time;       /* Measured, or roughly estimated for a program that was not run. */
     bool is_explained; /* A rule has found why it is slow. */
@@ -62,14 +62,14 @@ const ets_plan_value *ets_step_argument(const ets_workload *workload, const ets_
 
 /* A linear layer, as a kernel or a delegate computes it. */
 typedef struct ets_linear {
-    const ets_shape *input, *weights;
+    const ets_shape *weights;
     double features_in, features_out;
     /* How many rows of input one call multiplies. NaN if that is dynamic and the trace does not say. */
     double rows;
 } ets_linear;
 
 /* False if the step is not a linear layer with known shapes. */
-bool ets_read_linear(const ets_workload *workload, const ets_step *step, ets_linear *linear);
+bool ets_read_linear(const ets_step *step, ets_linear *linear);
 
 /* How many times as long the layer took as reading its weights once would. NaN if it was not timed. */
 double ets_passes_over_weights(const ets_workload *workload, const ets_step *step, const ets_linear *linear);

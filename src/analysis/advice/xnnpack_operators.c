@@ -211,9 +211,3 @@ ets_refusal ets_xnnpack_refusal(ets_arena *arena, const ets_workload *workload, 
     }
     return check_tensors(arena, kernel);
 }
-
-double ets_saved_by_delegating(const ets_step *kernel) {
-    /* Portable products are plain loops, tens of times slower than tiled vector code. Other kernels are
-     * nearer to the speed of memory. */
-    return ets_step_is(kernel, "addmm mm bmm linear convolution") ? 0.97 : 0.75;
-}

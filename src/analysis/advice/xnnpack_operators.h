@@ -17,7 +17,4 @@ typedef struct ets_refusal {
 
 ets_refusal ets_xnnpack_refusal(ets_arena *arena, const ets_workload *workload, const ets_step *kernel);
 
-/* The share of a portable kernel's time that a backend's kernel for the same work usually saves. */
-double ets_saved_by_delegating(const ets_step *kernel);
-
 #endif

@@ -31,7 +31,7 @@ static const char *describe_outcome(ets_arena *arena, const ets_advice *piece) {
         return piece->results;
     }
     return ets_format(arena, "%s save about %.0f%% of the run. %s", piece->code ? "This may" : "That could",
-                      100 * piece->gain, piece->results);
+                      fmin(100 * piece->gain, 99), piece->results);
 }
 
 const char *ets_summarise_advice(ets_arena *arena, const ets_advice_list *advice, const ets_advice *piece) {

@@ -34,7 +34,7 @@ static void find(ets_search *search) {
     const ets_workload *workload = search->workload;
     ets_linear linear;
     size_t end = search->steps.count;
-    while (end && !ets_read_linear(workload, &search->steps.items[end - 1], &linear)) {
+    while (end && !ets_read_linear(&search->steps.items[end - 1], &linear)) {
         end--;
     }
     if (!end || linear.features_out < fmax(smallest_vocabulary, least_widening * linear.features_in) ||

@@ -21,7 +21,9 @@ static void find_type(ets_search *search, int type) {
     for (size_t i = 0; i < search->steps.count; i++) {
         ets_step *step = &search->steps.items[i];
         if (step->kind == ETS_STEP_KERNEL && ets_largest_input(step)->type == type && ets_xnnpack_has(step)) {
-            ets_blame(search, step, ets_saved_by_delegating(step));
+            /* XNNPACK lays out a layer's weights once, as it loads them. */
+            bool moves_weights = ets_only_moves(step) && step->label->weight_bytes > 0;
+            ets_blame(search, step, moves_weights ? 1 : ets_saved_by_delegating(search, step));
         }
     }
     const ets_step *worst = ets_costliest(search);

@@ -16,14 +16,14 @@ static const ets_cure cure = {
 static const double most_rows = 4;
 
 /* Smaller layers are over before the cost of quantizing their input is repaid. */
-static const int64_t fewest_bytes = 128 << 10;
+static const double fewest_bytes = 128 * 1024;
 
 /* A quarter of the bytes, and some time to quantize the input. */
 static const double saved = 0.7;
 
 static bool is_bound_by_weights(const ets_workload *workload, const ets_step *step,
                                 const ets_linear *linear) {
-    if (linear->weights->type != ETS_FLOAT32 || ets_shape_bytes(linear->weights) < fewest_bytes) {
+    if (!ets_same_text(step->label->dtype, "float32") || step->label->weight_bytes < fewest_bytes) {
         return false;
     }
     return isnan(linear->rows) ? ets_passes_over_weights(workload, step, linear) < 2
@@ -36,7 +36,7 @@ static void find(ets_search *search) {
     for (size_t i = 0; i < search->steps.count; i++) {
         ets_step *step = &search->steps.items[i];
         ets_linear linear;
-        if (step->kind == ETS_STEP_DELEGATED && ets_read_linear(search->workload, step, &linear) &&
+        if (step->kind == ETS_STEP_DELEGATED && ets_read_linear(step, &linear) &&
             is_bound_by_weights(search->workload, step, &linear)) {
             count++;
             bytes += (double)ets_shape_bytes(linear.weights);

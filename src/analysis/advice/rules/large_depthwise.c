@@ -15,21 +15,8 @@ enum {
     MOST_TAPS = 25
 };
 
-/* The split filters do the same arithmetic, and add a pass over the result for each part. */
-static const double saved = 0.8;
-
-static double count_groups(const ets_label *label) {
-    for (size_t i = 0; label->attribution >= ETS_ATTRIBUTION_INFERRED && i < label->nodes.count; i++) {
-        const ets_node *node = label->nodes.items[i];
-        for (size_t j = 0; j < node->arguments.count; j++) {
-            const ets_node_argument *argument = &node->arguments.items[j];
-            if (ets_same_text(argument->name, "groups") && argument->numbers.count) {
-                return argument->numbers.items[0];
-            }
-        }
-    }
-    return 0;
-}
+/* The split filters load an input for each multiply-add, and pass over the result once for each part. */
+static const double share_of_peak = 0.14, usual_saving = 0.8;
 
 /* A depthwise filter is stored as [1, height, width, channels], but so is one with a single output. */
 static bool is_large_depthwise(const ets_step *step) {
@@ -38,7 +25,7 @@ static bool is_large_depthwise(const ets_step *step) {
         filter->sizes[0] != 1 || ets_shape_elements(filter) <= 0 || strstr(step->cost->site->op, "DWConv")) {
         return false;
     }
-    return filter->sizes[1] * filter->sizes[2] > MOST_TAPS && count_groups(step->label) > 1;
+    return filter->sizes[1] * filter->sizes[2] > MOST_TAPS && filter->sizes[3] > 1 && ets_size_at(step->result, -1) == filter->sizes[3];
 }
 
 static void find(ets_search *search) {
@@ -47,7 +34,7 @@ static void find(ets_search *search) {
         ets_step *step = &search->steps.items[i];
         if (is_large_depthwise(step)) {
             flops += step->cost->flops;
-            ets_blame(search, step, saved);
+            ets_blame(search, step, ets_saved_at_rate(search, step, share_of_peak, usual_saving));
         }
     }
     const ets_step *worst = ets_costliest(search);

@@ -34,7 +34,7 @@ static void find_missing_partitioner(ets_search *search) {
     for (size_t i = 0; i < search->steps.count; i++) {
         ets_step *step = &search->steps.items[i];
         if (is_fallback(step) && !ets_xnnpack_refusal(search->arena, search->workload, step).cause) {
-            ets_blame(search, step, ets_saved_by_delegating(step));
+            ets_blame(search, step, ets_saved_by_delegating(search, step));
         }
     }
     ets_conclude(search,
@@ -109,7 +109,7 @@ typedef struct kernel_group {
 static void conclude_group(ets_search *search, const kernel_group *group) {
     ets_arena *arena = search->arena;
     for (size_t i = 0; i < group->steps.count; i++) {
-        ets_blame(search, group->steps.items[i], ets_saved_by_delegating(group->steps.items[i]));
+        ets_blame(search, group->steps.items[i], ets_saved_by_delegating(search, group->steps.items[i]));
     }
     const ets_step *worst = ets_costliest(search);
     const ets_shape *input = ets_largest_input(worst);
