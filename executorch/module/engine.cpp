@@ -2,8 +2,6 @@
  * several sets of weights beside a program in memory, and leaves unplanned outputs without memory. */
 #include "engine.h"
 
-#include <etscope/executorch.hpp>
-
 #include <executorch/extension/data_loader/buffer_data_loader.h>
 #include <executorch/extension/flat_tensor/flat_tensor_data_map.h>
 #include <executorch/extension/named_data_map/merged_data_map.h>
@@ -16,6 +14,9 @@
 #include <optional>
 #include <utility>
 #include <vector>
+
+#include "method_facts.hpp"
+#include "watching_tracer.hpp"
 
 using namespace ::executorch::runtime;
 using ::executorch::aten::ScalarType;
@@ -36,10 +37,10 @@ uint32_t code_of(Error error) {
     return static_cast<uint32_t>(error);
 }
 
-class ModuleTracer final : public etscope::Tracer {
+class ModuleTracer final : public etscope::WatchingTracer {
   public:
     explicit ModuleTracer(const ets_engine_config &config)
-        : Tracer(config.recorder, config.on_executorch_clock), config_(config) {
+        : WatchingTracer(config.recorder, config.on_executorch_clock, config.memory_watch), config_(config) {
     }
 
     void create_event_block(const char * /*name*/) override {
@@ -48,6 +49,34 @@ class ModuleTracer final : public etscope::Tracer {
 
   private:
     const ets_engine_config &config_;
+};
+
+/* ExecuTorch reads each delegate's payload just before it initialises that delegate, and gives no other sign
+ * of which one it has reached. */
+class ProgramLoader final : public DataLoader {
+  public:
+    ProgramLoader(const ets_engine_config &config, const void *data, size_t size)
+        : config_(config), bytes_(data, size) {
+    }
+
+    Result<FreeableBuffer> load(size_t offset, size_t size, const SegmentInfo &segment) const override {
+        if (segment.segment_type == SegmentInfo::Type::Backend) {
+            config_.begin_delegate(config_.context, offset);
+        }
+        return bytes_.load(offset, size, segment);
+    }
+
+    Error load_into(size_t offset, size_t size, const SegmentInfo &segment, void *buffer) const override {
+        return bytes_.load_into(offset, size, segment, buffer);
+    }
+
+    Result<size_t> size() const override {
+        return bytes_.size();
+    }
+
+  private:
+    const ets_engine_config &config_;
+    BufferDataLoader bytes_;
 };
 
 class PoolAllocator final : public MemoryAllocator {
@@ -147,6 +176,7 @@ struct ets_engine {
     ModuleTracer tracer{config};
     PoolAllocator method_allocator{config.method_pool, tracer};
     PoolAllocator temporary_allocator{config.temporary_pool, tracer};
+    std::optional<ProgramLoader> program_loader;
     std::list<BufferDataLoader> loaders;
     std::list<FlatTensorDataMap> weight_files;
     std::vector<const NamedDataMap *> weight_maps;
@@ -164,8 +194,8 @@ void ets_engine_close(ets_engine *engine) {
 }
 
 uint32_t ets_engine_load_program(ets_engine *engine, const void *data, size_t size) {
-    auto program =
-        Program::load(&engine->loaders.emplace_back(data, size), Program::Verification::InternalConsistency);
+    auto program = Program::load(&engine->program_loader.emplace(engine->config, data, size),
+                                 Program::Verification::InternalConsistency);
     RETURN_IF_FAILED(program);
     engine->program.emplace(std::move(*program));
     return 0;
@@ -243,6 +273,26 @@ const char *ets_engine_backend_at(const ets_engine *engine, const char *method, 
 
 bool ets_engine_has_backend(const char *name) {
     return get_backend_class(name) != nullptr;
+}
+
+bool ets_engine_is_constant_method(const ets_engine *engine, const char *method) {
+    auto meta = engine->program->method_meta(method);
+    return meta.ok() && etscope::is_constant_method(*meta);
+}
+
+bool ets_engine_takes_position(const ets_engine *engine, const char *method) {
+    auto meta = engine->program->method_meta(method);
+    return meta.ok() && etscope::takes_position(*engine->program, *meta);
+}
+
+uint64_t ets_engine_planned_size(const ets_engine *engine, const char *method) {
+    auto meta = engine->program->method_meta(method);
+    uint64_t total = 0;
+    for (size_t i = 0; meta.ok() && i < meta->num_memory_planned_buffers(); i++) {
+        auto size = meta->memory_planned_buffer_size(i);
+        total += size.ok() ? *size : 0;
+    }
+    return total;
 }
 
 namespace {

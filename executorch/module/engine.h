@@ -9,6 +9,7 @@
 extern "C" {
 #endif
 
+#include "memory_watch.h"
 #include "pool.h"
 
 /* C++ is compiled with default visibility, and an application's library should not export these. */
@@ -18,7 +19,7 @@ enum {
     ETS_OVERREAD = 128 /* XNNPACK's kernels may read this far past the end of a tensor. */
 };
 
-/* ---- The process (platform.cpp) ---- */
+/* ---- The process (platform.cpp and platform_threads.cpp) ---- */
 
 /* Returns whether the line should also go to the log function that was there before. */
 typedef bool (*ets_log_filter)(const ets_log_message *message);
@@ -53,8 +54,12 @@ typedef struct ets_engine_config {
     ets_recorder *recorder;
     bool on_executorch_clock;
     ets_pool *method_pool, *temporary_pool;
-    ets_pool *heap;                   /* For planned memory. */
+    ets_pool *heap; /* For planned memory. */
+    ets_memory_watch *memory_watch;
     void (*begin_run)(void *context); /* Stands in for the tracer's create_event_block(). */
+    /* A delegate is about to be initialised, from the payload at this offset in the program. It is not called
+     * for a payload that lies inside the FlatBuffer. */
+    void (*begin_delegate)(void *context, size_t payload_offset);
     void *context;
 } ets_engine_config;
 
@@ -81,6 +86,13 @@ uint32_t ets_engine_describe_input(const ets_engine *engine, const char *method,
 /* The backend of the method's delegate `index`, or NULL past the end. */
 const char *ets_engine_backend_at(const ets_engine *engine, const char *method, size_t index);
 bool ets_engine_has_backend(const char *name);
+
+/* As in method_facts.hpp. */
+bool ets_engine_is_constant_method(const ets_engine *engine, const char *method);
+bool ets_engine_takes_position(const ets_engine *engine, const char *method);
+
+/* The bytes of planned memory that loading the method takes. */
+uint64_t ets_engine_planned_size(const ets_engine *engine, const char *method);
 
 /* The engine owns `*method`. After a failure, nothing points to what the call took from the pools. */
 uint32_t ets_engine_load_method(ets_engine *engine, const char *name, ets_engine_method **method);

@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "layout.h"
+#include "processor.h"
+#include "thread_pool.h"
 
 #define NEW(module, type, count) ((type *)ets_pool_allocate_array(&(module)->heap, count, sizeof(type)))
 
@@ -47,6 +49,7 @@ static ets_status map_file(ets_module *module, const char *path, ets_mapped_file
         close(descriptor);
     }
     if (failure) {
+        ets_message_add(&module->call.advice, "%s", ets_describe_code(ETS_CODE_ACCESS_FAILED)->advice);
         return ets_call_fail(module, ETS_IO_ERROR, ETS_CODE_ACCESS_FAILED, "%s: %s", path,
                              failure == ESPIPE ? "not a regular file" : strerror(failure));
     }
@@ -125,6 +128,23 @@ static ets_status read_weights(ets_module *module, const char *path) {
     return code ? fail_to_read(module, code, path, ETS_CODE_INVALID_EXTERNAL_DATA) : ETS_OK;
 }
 
+/* Attributes share the journal's table of names with the kernels, whose names matter more in a small one. */
+static void describe_process(ets_module *module, const ets_recorder_config *recorder) {
+    enum {
+        ROOM_FOR_PROCESSOR = 2 << 10,
+        ROOM_FOR_MEMORY = 8 << 10
+    };
+    size_t room = recorder->names_size    ? recorder->names_size
+                  : recorder->memory_size ? recorder->memory_size / 8
+                                          : SIZE_MAX;
+    if (room >= ROOM_FOR_PROCESSOR) {
+        ets_record_processor(module->recorder, module->threads);
+    }
+    if (room >= ROOM_FOR_MEMORY) {
+        ets_memory_watch_init(&module->memory_watch, module->recorder, ets_read_process_memory());
+    }
+}
+
 static ets_status open_recorder(ets_module *module, const ets_module_config *config) {
     ets_recorder_config recorder;
     ets_copy_versioned(&recorder, sizeof recorder, config->recorder);
@@ -145,6 +165,7 @@ static ets_status open_recorder(ets_module *module, const ets_module_config *con
         return ets_call_fail(module, status, code, "%s", error.message);
     }
     ets_recorder_measure_cost(module->recorder);
+    describe_process(module, &recorder);
     return ETS_OK;
 }
 
@@ -157,7 +178,9 @@ static ets_status allocate(ets_module *module, const ets_module_config *config) 
                                 .method_pool = &module->method_pool,
                                 .temporary_pool = &module->temporary_pool,
                                 .heap = &module->heap,
+                                .memory_watch = &module->memory_watch,
                                 .begin_run = ets_call_begin_run,
+                                .begin_delegate = ets_call_begin_delegate,
                                 .context = module};
     module->engine = ets_engine_open(&engine);
     if (!path || !module->files || !module->engine ||
@@ -170,12 +193,11 @@ static ets_status allocate(ets_module *module, const ets_module_config *config) 
 }
 
 static ets_status hold_thread_pool(ets_module *module, uint32_t threads) {
-    uint32_t current = 0;
-    uint32_t code = ets_process_hold_thread_pool(threads, &current);
+    uint32_t code = ets_thread_pool_hold(threads, &module->threads);
     module->holds_thread_pool = code == 0;
     if (code == ETS_CODE_INVALID_STATE) {
         ets_message_add(&module->call.advice, "Close the other modules first, or ask for %u threads.",
-                        current);
+                        module->threads);
         return ets_call_fail(module, ETS_INVALID_ARGUMENT, code,
                              "cannot change to %u threads while another module uses the thread pool",
                              threads);
@@ -224,7 +246,7 @@ ets_status ets_module_open(ets_module **module, const ets_module_config *config,
     ets_log_buffer_init(&opened->log, &(ets_log_buffer_config){.size = sizeof(ets_log_buffer_config),
                                                                .entries = opened->log_entries,
                                                                .capacity = ETS_MODULE_ERROR_LOGS});
-    ets_process_start();
+    ets_log_hook_start();
     ets_call_begin(opened, ETS_LOAD_BLOCK, NULL);
     ets_status status = ets_call_end(opened, set_up(opened, &settings), error);
     if (status != ETS_OK) {
@@ -239,9 +261,10 @@ ets_status ets_module_close(ets_module *module, ets_module_error *error) {
     if (!module) {
         return ETS_OK;
     }
+    ets_memory_watch_update(&module->memory_watch);
     ets_engine_close(module->engine);
     if (module->holds_thread_pool) {
-        ets_process_release_thread_pool();
+        ets_thread_pool_release();
     }
     for (size_t i = 0; i < module->file_count; i++) {
         munmap(module->files[i].data, module->files[i].size);

@@ -1,26 +1,10 @@
-/* The parts of ExecuTorch that the whole process shares: its log, its clock and its thread pool. */
+/* The parts of ExecuTorch that the whole process shares: its log and its clock. */
 #include "engine.h"
 
 #include <etscope/executorch.hpp>
 
 #include <executorch/runtime/core/exec_aten/util/scalar_type_util.h>
 #include <executorch/runtime/platform/runtime.h>
-
-#ifdef ET_USE_THREADPOOL
-#if __has_include(<executorch/extension/threadpool/threadpool.h>) && __has_include(<pthreadpool.h>)
-#include <executorch/extension/threadpool/threadpool.h>
-#else
-/* The wheel exports these, but leaves out their header. */
-namespace executorch::extension::threadpool {
-class ThreadPool { // NOLINT(misc-use-internal-linkage)
-  public:
-    size_t get_thread_count() const;
-    bool _unsafe_reset_threadpool(uint32_t threads); // NOLINT(bugprone-reserved-identifier)
-};
-ThreadPool *get_threadpool();
-} // namespace executorch::extension::threadpool
-#endif
-#endif
 
 using namespace ::executorch::runtime;
 
@@ -53,30 +37,6 @@ void ets_engine_start(ets_log_filter filter) {
 ets_clock ets_engine_clock() {
     return etscope::executorch_clock();
 }
-
-#ifdef ET_USE_THREADPOOL
-
-uint32_t ets_engine_threads() {
-    auto *pool = ::executorch::extension::threadpool::get_threadpool();
-    return pool ? static_cast<uint32_t>(pool->get_thread_count()) : 1;
-}
-
-bool ets_engine_set_threads(uint32_t threads) {
-    auto *pool = ::executorch::extension::threadpool::get_threadpool();
-    return pool && pool->_unsafe_reset_threadpool(threads);
-}
-
-#else
-
-uint32_t ets_engine_threads() {
-    return 1;
-}
-
-bool ets_engine_set_threads(uint32_t threads) {
-    return threads == 1;
-}
-
-#endif
 
 size_t ets_engine_element_size(int32_t scalar_type) {
     auto type = static_cast<::executorch::aten::ScalarType>(scalar_type);

@@ -46,8 +46,8 @@ void ets_report_failure(ets_module *module, ets_status status, ets_module_error 
     snprintf(report.operator_name, sizeof report.operator_name, "%.*s",
              (int)strcspn(call->operators.text, ","), call->operators.text);
     bool has_stop = call->cause.length > 0 && call->cause.text[call->cause.length - 1] == '.';
-    snprintf(report.message, sizeof report.message, "%s%s %.380s", call->cause.text, has_stop ? "" : ".",
-             call->advice.length ? call->advice.text : ets_describe_code(call->code)->advice);
+    snprintf(report.message, sizeof report.message, "%s%s%s%.380s", call->cause.text, has_stop ? "" : ".",
+             call->advice.length ? " " : "", call->advice.text);
     report.log_count =
         (uint32_t)ets_log_buffer_read(&module->log, call->listener.call, report.logs, ETS_MODULE_ERROR_LOGS);
     deliver(error, &report);

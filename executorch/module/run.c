@@ -1,4 +1,4 @@
-/* Loading and running a method, and finding out why that failed. */
+/* Loading and running a method. */
 #include "internal.h"
 
 #include <string.h>
@@ -30,104 +30,27 @@ const ets_module_value *ets_module_output_at(const ets_module *module, size_t in
     return entry && index < entry->method.output_count ? &entry->outputs[index] : NULL;
 }
 
-static ets_status fail_for_method(ets_module *module) {
-    ets_message *advice = &module->call.advice;
-    ets_message_add(advice, "Its methods are:");
-    for (size_t i = 0; i < module->entry_count; i++) {
-        ets_message_add(advice, " %s%c", module->entries[i].method.name,
-                        i + 1 < module->entry_count ? ',' : '.');
-    }
-    return ets_call_fail(module, ETS_NOT_FOUND, ETS_CODE_INVALID_ARGUMENT, "%s has no method \"%s\"",
-                         module->path, module->call.method);
-}
-
-/* Lists the method's backends in `names`, or only those that are not registered. */
-static void list_backends(const ets_module *module, bool only_missing, ets_message *names) {
-    const char *name = NULL;
-    for (size_t i = 0; (name = ets_engine_backend_at(module->engine, module->call.method, i)); i++) {
-        if (!only_missing || !ets_engine_has_backend(name)) {
-            ets_message_add_item(names, name, strlen(name));
-        }
-    }
-}
-
-/* Ends a cause that has been begun: with the pool that ran out, or else with the runtime's first error. */
-static ets_status add_reason(ets_module *module, uint32_t code) {
-    bool is_method_pool = module->method_pool.refused > 0;
-    const ets_pool *pool = is_method_pool ? &module->method_pool : &module->temporary_pool;
-    if (pool->refused > 0 && pool->memory) {
-        ets_message_clear(&module->call.advice);
-        ets_message_add(&module->call.advice, "%s", ets_describe_code(ETS_CODE_NO_MEMORY)->advice);
-        return ets_call_fail(module, ETS_MODEL_FAILED, code,
-                             ": the %s pool has %zu bytes, and needs at least %zu",
-                             is_method_pool ? "method" : "temporary", pool->capacity, pool->refused);
-    }
-    ets_log_entry storage;
-    return ets_call_fail(module, ETS_MODEL_FAILED, code, ": %s",
-                         ets_call_first_error(module, code, &storage));
-}
-
-static ets_status fail_to_load(ets_module *module, uint32_t code) {
-    ets_module_call_state *call = &module->call;
-    if (code == ETS_CODE_OPERATOR_MISSING && call->operators.length > 0) {
-        return ets_call_fail(module, ETS_MODEL_FAILED, code, "%s needs %s, for which no kernel is registered",
-                             call->method, call->operators.text);
-    }
-    ets_message_clear(&call->operators);
-    list_backends(module, true, &call->operators);
-    if (code == ETS_CODE_NOT_FOUND && call->operators.length > 0) {
-        ets_message_add(&call->advice, "Link that backend's library, whole (--whole-archive), or export the "
-                                       "model for a backend that this build has.");
-        return ets_call_fail(module, ETS_MODEL_FAILED, code,
-                             "%s needs the backend %s, which is not registered", call->method,
-                             call->operators.text);
-    }
-    ets_message_clear(&call->operators);
-    ets_message_add(&call->cause, "%s did not load", call->method);
-    ets_log_entry storage;
-    const char *first_error = ets_call_first_error(module, code, &storage);
-    if (strstr(first_error, "external_data_map") || strstr(first_error, "named data")) {
-        ets_message_add(&call->advice, "%s", ets_describe_code(ETS_CODE_INVALID_EXTERNAL_DATA)->advice);
-        ets_message_add(&call->cause, ", for want of weights that are kept in a .ptd file");
-    }
-    return add_reason(module, code);
-}
-
-static ets_status fail_to_execute(ets_module *module, uint32_t code) {
-    ets_module_call_state *call = &module->call;
-    ets_message_add(&call->cause, "%s failed", call->method);
-    if (call->chain != ETS_NO_CHAIN) {
-        ets_message_add(&call->cause, " at instruction %d", call->instruction);
-    }
-    if (call->delegate_failed) {
-        /* Which delegate an instruction calls is not public, but most methods have one backend. */
-        list_backends(module, false, &call->operators);
-        if (strchr(call->operators.text, ',')) {
-            ets_message_clear(&call->operators);
-            ets_message_add(&call->operators, "DELEGATE_CALL");
-        }
-    }
-    if (call->operators.length > 0) {
-        ets_message_add(&call->cause, " (%s)", call->operators.text);
-    }
-    return add_reason(module, code);
-}
-
 static ets_status load(ets_module *module, ets_module_entry *entry) {
     ets_recorder_mark_attached(module->recorder);
     ets_pool_mark heap = ets_pool_get_mark(&module->heap);
     ets_pool_mark method_pool = ets_pool_get_mark(&module->method_pool);
+    entry->is_constant = ets_engine_is_constant_method(module->engine, entry->method.name);
+    if (!entry->is_constant) {
+        ets_memory_watch_begin(&module->memory_watch);
+    }
     uint32_t code = ets_engine_load_method(module->engine, entry->method.name, &entry->loaded);
+    ets_memory_watch_end_load(&module->memory_watch, entry->method.name);
     ets_pool_reset(&module->temporary_pool);
     if (code) {
         /* An application may try again for every frame, and each try takes the whole memory plan. */
         ets_pool_rewind(&module->heap, heap);
         ets_pool_rewind(&module->method_pool, method_pool);
-        return fail_to_load(module, code);
+        return ets_fail_to_load(module, code);
     }
     for (size_t i = 0; i < entry->method.input_count; i++) {
         ets_engine_get_exported_input(entry->loaded, i, &entry->inputs[i]);
     }
+    entry->takes_position = ets_engine_takes_position(module->engine, entry->method.name);
     return ETS_OK;
 }
 
@@ -140,7 +63,7 @@ ets_status ets_module_load(ets_module *module, const char *method, ets_module_er
         return ETS_OK;
     }
     ets_call_begin(module, ETS_LOAD_BLOCK, method ? method : "forward");
-    return ets_call_end(module, entry ? load(module, entry) : fail_for_method(module), error);
+    return ets_call_end(module, entry ? load(module, entry) : ets_fail_for_method(module), error);
 }
 
 /* Points an output at a row-major copy, unless that is how it lies. False if there is no memory. */
@@ -179,9 +102,27 @@ static ets_status execute(ets_module *module, ets_module_entry *entry, const ets
     if (status != ETS_OK) {
         return status;
     }
+    if (!entry->has_run && !entry->is_constant) {
+        ets_memory_watch_begin(&module->memory_watch);
+    }
+    entry->has_run = true;
     uint32_t code =
         ets_engine_execute(module->engine, entry->loaded, &module->call.chain, &module->call.instruction);
-    return code ? fail_to_execute(module, code) : take_outputs(module, entry, call->row_major_outputs);
+    if (!entry->is_constant) {
+        ets_memory_watch_end_run(&module->memory_watch, entry->method.name);
+    }
+    return code ? ets_fail_to_execute(module, code) : take_outputs(module, entry, call->row_major_outputs);
+}
+
+/* Takes the first element of input 1, if that input is what the method's own is. It has not been checked. */
+static void find_position(const ets_module_entry *entry, ets_module_call *call) {
+    const ets_module_value *input = call->inputs && call->input_count > 1 ? &call->inputs[1] : NULL;
+    call->has_position = input && input->type == ETS_MODULE_TENSOR && input->tensor.rank == 1 &&
+                         input->tensor.scalar_type == entry->inputs[1].tensor.scalar_type &&
+                         input->tensor.data && input->data_size >= sizeof call->position;
+    if (call->has_position) {
+        memcpy(&call->position, input->tensor.data, sizeof call->position);
+    }
 }
 
 ets_status ets_module_run(ets_module *module, const ets_module_call *call, ets_module_error *error) {
@@ -200,7 +141,9 @@ ets_status ets_module_run(ets_module *module, const ets_module_call *call, ets_m
     }
     ets_module_entry *entry = find_entry(module, settings.method);
     ets_call_begin(module, ETS_EXECUTE_BLOCK, entry->method.name);
-    module->call.run_flags = settings.warmup ? ETS_RUN_WARMUP : 0;
-    module->call.bundled_input = settings.has_bundled_input ? settings.bundled_input : -1;
+    if (!settings.has_position && entry->takes_position) {
+        find_position(entry, &settings);
+    }
+    module->call.request = &settings;
     return ets_call_end(module, execute(module, entry, &settings), error);
 }

@@ -24,12 +24,28 @@ void ets_module_set_value_logging(ets_module *module, uint32_t level, const ets_
                                  &settings);
 }
 
+ets_status ets_module_set_attribute(ets_module *module, const char *key, const char *value,
+                                    ets_module_error *error) {
+    ets_status status =
+        module ? ets_recorder_set_attribute(module->recorder, key, value) : ETS_INVALID_ARGUMENT;
+    if (status == ETS_FULL) {
+        return ets_refuse(
+            error, status, ETS_CODE_NO_MEMORY,
+            "the journal's table of names has no room for the attribute. Give a shorter value, or a "
+            "larger journal.");
+    }
+    return status == ETS_OK ? ETS_OK
+                            : ets_refuse(error, status, ETS_CODE_INVALID_ARGUMENT,
+                                         "an attribute needs a module, and a key that is not empty.");
+}
+
 static ets_status save(ets_module *module, const char *path, ets_module_error *error,
                        ets_status (*write)(const ets_recorder *, const char *, ets_error *)) {
     if (!module || !path) {
         return ets_refuse(error, ETS_INVALID_ARGUMENT, ETS_CODE_INVALID_ARGUMENT,
                           "saving needs a module and a path.");
     }
+    ets_memory_watch_update(&module->memory_watch);
     ets_error failure;
     ets_status status = write(module->recorder, path, &failure);
     uint32_t code = status == ETS_IO_ERROR ? ETS_CODE_ACCESS_FAILED : ETS_CODE_INVALID_STATE;
@@ -49,8 +65,7 @@ ets_recorder *ets_module_recorder(ets_module *module) {
 }
 
 uint32_t ets_module_threads(const ets_module *module) {
-    (void)module; /* All modules share one pool, and an open one keeps its size from changing. */
-    return ets_engine_threads();
+    return module->threads;
 }
 
 void ets_module_get_pool_use(const ets_module *module, size_t *method_pool, size_t *temporary_pool) {

@@ -8,6 +8,7 @@
 #define ETSCOPE_MODULE_H
 
 #include <etscope/host.h>
+#include <etscope/record_attributes.h>
 #include <etscope/record_log.h>
 #include <etscope/record_values.h>
 #include <etscope/runtime.h>
@@ -179,6 +180,11 @@ enum {
 /* `options` may be NULL, to store tensors in the journal. It is copied, but what it points to is not. */
 ETS_API void ets_module_set_value_logging(ets_module *module, uint32_t level,
                                           const ets_value_options *options);
+
+/* Labels the recording, with "device" or "app_version" say, as ets_recorder_set_attribute() does. The module
+ * sets "threads", "processor" and "memory.*" by itself. */
+ETS_API ets_status ets_module_set_attribute(ets_module *module, const char *key, const char *value,
+                                            ets_module_error *error);
 
 /* These write a file that appears only once it is whole, and leave the journal as it was. An ETDump of
  * nothing fails with one of the statuses in record_etdump.h. */

@@ -1,0 +1,24 @@
+/* What a program shows of its methods. */
+#ifndef ETS_MODULE_METHOD_FACTS_HPP
+#define ETS_MODULE_METHOD_FACTS_HPP
+
+#include <executorch/runtime/executor/program.h>
+
+#pragma GCC visibility push(hidden)
+
+namespace etscope {
+
+/* Whether it only returns a value, as the methods that hold a language model's metadata do. */
+bool is_constant_method(const ::executorch::runtime::MethodMeta &method);
+
+/* Whether input 1 is a language model's position. That is so only where the program follows the convention of
+ * ExecuTorch's LLM runner: its `use_kv_cache` is true, and the method takes a batch of tokens or embeddings
+ * and then a vector of int64. Any looser rule could take a token for a position, and store a user's text. */
+bool takes_position(const ::executorch::runtime::Program &program,
+                    const ::executorch::runtime::MethodMeta &method);
+
+} // namespace etscope
+
+#pragma GCC visibility pop
+
+#endif
