@@ -1,15 +1,8 @@
 /* One amount a row, under a word that says what it is. */
 
 #include "analysis/labels/describe.h"
-#include "base/units.h"
 #include "views/memory/memory.h"
-#include "views/output/table.h"
-
-static const ets_column columns[] = {
-    {"kind", ETS_COLUMN_TEXT},    {"method", ETS_COLUMN_TEXT},        {"arena", ETS_COLUMN_NUMBER},
-    {"chain", ETS_COLUMN_NUMBER}, {"instruction", ETS_COLUMN_NUMBER}, {"name", ETS_COLUMN_TEXT},
-    {"module", ETS_COLUMN_TEXT},  {"bytes", ETS_COLUMN_NUMBER},
-};
+#include "views/output/fields.h"
 
 /* What a row is about. Zeroed, it is about nothing in particular. */
 typedef struct subject {
@@ -19,24 +12,33 @@ typedef struct subject {
     const char *name, *module;
 } subject;
 
-static const char *number(char text[ETS_NUMBER_SIZE], uint64_t value) {
-    ets_print_integer(text, value);
-    return text;
+typedef struct amount {
+    const char *kind;
+    subject about;
+    uint64_t bytes;
+} amount;
+
+static const char *name_of(const subject *about) {
+    return about->step && !about->name ? about->step->name : about->name;
 }
 
+#define AMOUNT_FIELDS(FIELD)                                                                              \
+    FIELD(kind, text, ETS_IN_CSV, row->kind, "What the amount is.")                                       \
+    FIELD(method, text, ETS_IN_CSV, row->about.plan ? row->about.plan->method.name : NULL, "Its method.") \
+    FIELD(arena, index, ETS_IN_CSV, row->about.arena ? (int64_t)row->about.arena->id : -1,                \
+          "Its planned arena.")                                                                           \
+    FIELD(chain, index, ETS_IN_CSV, row->about.step ? row->about.step->chain : -1,                        \
+          "Its instruction's chain.")                                                                     \
+    FIELD(instruction, index, ETS_IN_CSV, row->about.step ? row->about.step->instruction : -1,            \
+          "Its instruction.")                                                                             \
+    FIELD(name, text, ETS_IN_CSV, name_of(&row->about),                                                   \
+          "The name of its tensor, operator, allocator or file.")                                         \
+    FIELD(module, text, ETS_IN_CSV, row->about.module, "The module that wrote it.")                       \
+    FIELD(bytes, integer, ETS_IN_CSV, (int64_t)ETS_MIN(row->bytes, (uint64_t)INT64_MAX), "The amount.")
+ETS_DEFINE_FIELDS(amount_fields, amount, row, AMOUNT_FIELDS);
+
 static void put_row(ets_writer *out, const char *kind, subject about, uint64_t bytes) {
-    char numbers[4][ETS_NUMBER_SIZE];
-    const char *cells[ETS_COUNT(columns)] = {
-        kind,
-        about.plan ? about.plan->method.name : NULL,
-        about.arena ? number(numbers[0], about.arena->id) : NULL,
-        about.step ? number(numbers[1], (uint64_t)about.step->chain) : NULL,
-        about.step ? number(numbers[2], (uint64_t)about.step->instruction) : NULL,
-        about.step && !about.name ? about.step->name : about.name,
-        about.module,
-        number(numbers[3], bytes),
-    };
-    ets_put_csv_row(out, columns, cells, ETS_COUNT(columns));
+    ets_put_row(out, &amount_fields, &(amount){kind, about, bytes});
 }
 
 static const ets_memory_step *step_at(const ets_memory_plan *plan, uint32_t step) {
@@ -61,7 +63,7 @@ static void put_arena(ets_writer *out, const ets_memory_plan *plan, const ets_me
 }
 
 void ets_view_memory_csv(ets_writer *out, const ets_memory *memory, size_t top) {
-    ets_put_csv_row(out, columns, NULL, ETS_COUNT(columns));
+    ets_put_titles(out, &amount_fields);
     const ets_program *program = memory->program;
     if (program) {
         subject file = {.name = program->file};

@@ -88,7 +88,8 @@ static void find(ets_search *search) {
     for (size_t i = 0; i < search->steps.count; i++) {
         ets_step *step = &search->steps.items[i];
         const ets_shape *input = ets_largest_input(step);
-        bool is_scores = input->rank == 4 && input->sizes[3] == length;
+        bool is_scores = (input->rank == 4 || input->type == ETS_BOOL) &&
+                         ets_size_at(input, -1) == length; /* Or their mask. */
         if (ets_step_is(step, "bmm") && holds_cache(step->second, cache, length)) {
             product = step;
             ets_blame(search, step, saved_arithmetic);
