@@ -66,6 +66,18 @@ static const char *find_runner(ets_arena *arena) {
     return chosen && *chosen ? chosen : cli_find_helper(arena, "etscope-runner");
 }
 
+/* QNN's libraries find one another by bare name, and a process cannot change its own loader's path. */
+static void add_qnn_to_loader_path(ets_arena *arena) {
+    const char *sdk = getenv("QNN_SDK_ROOT"), *path = getenv("LD_LIBRARY_PATH");
+    if (sdk && *sdk) {
+        bool has_path = path && *path;
+        setenv("LD_LIBRARY_PATH",
+               ets_format(arena, "%s%s%s/lib/x86_64-linux-clang", has_path ? path : "", has_path ? ":" : "",
+                          sdk),
+               true);
+    }
+}
+
 /* What a kernel or a backend prints goes to standard error, and so cannot spoil the report. The stop signal
  * is blocked until the child has a handler for it. Returns an errno. */
 static int spawn(char *const *words, int channel, pid_t *process) {
@@ -207,6 +219,7 @@ int cli_run_child(ets_arena *arena, ets_texts words, cli_child *child) {
     fcntl(ends[1], F_SETFD, FD_CLOEXEC);
     signal(SIGCHLD, SIG_DFL); /* If it was inherited as ignored, the child would leave no status. */
     handle_interruptions(on_interruption);
+    add_qnn_to_loader_path(arena);
     watch state = {.child = child};
     int failure = spawn((char *const *)line, ends[1], &state.process);
     close(ends[1]);

@@ -1,30 +1,41 @@
-/* The inputs for each run of a method: from .npy files, from a bundle's test cases, or made up. */
+/* The calls that the runner makes: from files, from a bundle's test cases, for a language model, or made up.
+ */
 #ifndef ETS_RUNNER_FEED_H
 #define ETS_RUNNER_FEED_H
 
 #include "runner/job.h"
 
-/* One input's values for all runs. */
-typedef struct runner_series {
-    ets_module_value first;
-    size_t length;            /* 1 unless each run has its own, which then follow one another in memory. */
-    ets_trace_tensor scalars; /* If the input is not a tensor, the file's numbers. */
-} runner_series;
+typedef enum runner_source {
+    RUNNER_MADE_UP,
+    RUNNER_FILES,
+    RUNNER_TEST_CASES,
+    RUNNER_GENERATION,
+} runner_source;
 
 typedef struct runner_feed {
-    const ets_plan *plan;
-    const ets_test_suite *suite; /* NULL unless the inputs are its test cases'. */
-    runner_series *series;       /* Otherwise one for each input. */
-    size_t length;               /* How many runs have inputs of their own. */
-    ets_module_value *values;
+    runner_source source;
+    const ets_plan *plan;            /* For a generation, the method that takes the prompt. */
+    const ets_test_suite *suite;     /* NULL unless the inputs are its test cases'. */
+    ETS_LIST(ets_module_call) calls; /* They are made in order, and then from the first again. */
+    bool is_sequence;  /* Each call follows from the one before, so by default they are made once. */
+    size_t first_step; /* For a generation, how many of the calls take the prompt. */
 } runner_feed;
 
 /* The bundle's test cases for a method, or NULL if there are none. */
-const ets_test_suite *runner_find_suite(const runner_job *job, const char *method);
+const ets_test_suite *runner_find_suite(const runner_model *model, const char *method);
 
-ets_status runner_open_feed(runner_job *job, const ets_plan *plan, runner_feed *feed);
+/* A feed of made-up inputs has no call until runner_make_up_call(). */
+ets_status runner_open_feed(runner_job *job, const runner_model *model, const ets_plan *plan,
+                            runner_feed *feed);
 
-/* The call for a run, valid until the next is asked for. Past `length`, inputs come round again. */
-ets_module_call runner_feed_call(runner_feed *feed, size_t run);
+/* Call it once the method has loaded. If the dynamic bounds are too large for the machine, that load fails
+ * first, and the trace shows why. */
+ets_status runner_make_up_call(runner_job *job, runner_feed *feed);
+
+/* Adds a call of `plan`, and gives its `count` inputs to be filled in. */
+ets_module_value *runner_add_call(ets_arena *arena, runner_feed *feed, const ets_plan *plan, size_t count);
+
+/* `strides` may be NULL for row-major order. */
+ets_module_value runner_tensor_value(const ets_shape *shape, const int64_t *strides, const void *data);
 
 #endif

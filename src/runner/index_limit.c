@@ -1,5 +1,7 @@
 #include "runner/index_limit.h"
 
+#include "runner/plan.h"
+
 enum {
     MAX_COPIES = 16, /* Of one input. More are not followed. */
     NO_LIMIT = INT32_MAX,
@@ -17,23 +19,6 @@ static const struct {
     {"quantized_decomposed::embedding_", 5, NO_ARGUMENT},
 };
 
-/* Kernels whose result holds only elements of their first argument. */
-static const char *const copiers[] = {
-    "aten::_to_copy.",
-    "aten::alias_copy.",
-    "aten::clone.",
-    "aten::expand_copy.",
-    "aten::permute_copy.",
-    "aten::select_copy.",
-    "aten::slice_copy.",
-    "aten::squeeze_copy.",
-    "aten::unsqueeze_copy.",
-    "aten::view_copy.",
-    "dim_order_ops::_clone_dim_order.",
-    "dim_order_ops::_to_dim_order_copy.",
-    "executorch_prim::et_view.",
-};
-
 /* The input, and the tensors that its elements have been copied to. */
 typedef struct copies {
     const ets_plan *plan;
@@ -41,17 +26,9 @@ typedef struct copies {
     size_t count;
 } copies;
 
-/* A view of fixed size has no instruction: it is another tensor in the same place. One that only reuses the
- * place may be taken for a view, which errs toward a lower limit. */
-static bool may_be_view(const ets_plan_value *one, const ets_plan_value *other) {
-    return one->kind == ETS_PLAN_TENSOR && one->memory_id != 0 && one->memory_id == other->memory_id &&
-           one->memory_offset == other->memory_offset && one->shape.type == other->shape.type &&
-           ets_shape_elements(&one->shape) == ets_shape_elements(&other->shape);
-}
-
 static bool is_copy(const copies *known, const ets_plan_value *value) {
     for (size_t i = 0; i < known->count; i++) {
-        if (value == known->tensors[i] || may_be_view(value, known->tensors[i])) {
+        if (value == known->tensors[i] || runner_may_be_view(value, known->tensors[i])) {
             return true;
         }
     }
@@ -66,30 +43,21 @@ static bool has_copy(const copies *known, const ets_plan_value *value) {
     return found;
 }
 
-static const ets_plan_value *argument_at(const ets_plan *plan, const ets_instruction *call, size_t position) {
-    return &plan->values.items[call->arguments.items[position]];
-}
-
 static uint32_t table_size(const ets_plan *plan, const ets_instruction *call, int dimension_position) {
-    const ets_shape *table = &argument_at(plan, call, 0)->shape;
-    int64_t dimension =
-        dimension_position == NO_ARGUMENT ? 0 : argument_at(plan, call, (size_t)dimension_position)->integer;
+    const ets_shape *table = &runner_argument(plan, call, 0)->shape;
+    int64_t dimension = dimension_position == NO_ARGUMENT
+                            ? 0
+                            : runner_argument(plan, call, (size_t)dimension_position)->integer;
     dimension += dimension < 0 ? table->rank : 0;
     bool known = !table->dynamic && dimension >= 0 && dimension < table->rank && table->sizes[dimension] > 0;
     return known ? (uint32_t)ETS_MIN(table->sizes[dimension], NO_LIMIT) : 1;
 }
 
-static bool is_copier(const char *name) {
-    for (size_t i = 0; i < ETS_COUNT(copiers); i++) {
-        if (ets_starts_with(name, copiers[i])) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The limit that an instruction sets by reading a copy as its argument at `position`. */
 static uint32_t limit_of_use(const ets_plan *plan, const ets_instruction *call, size_t position) {
+    if (runner_find_comparison(call)) {
+        return NO_LIMIT; /* As in `ids != padding`, which any index can take. */
+    }
     for (size_t i = 0; call->kind == ETS_INSTRUCTION_KERNEL && i < ETS_COUNT(lookups); i++) {
         if (ets_starts_with(call->operator_name, lookups[i].name) && position == (size_t)lookups[i].indices) {
             return table_size(plan, call, lookups[i].dimension);
@@ -100,7 +68,7 @@ static uint32_t limit_of_use(const ets_plan *plan, const ets_instruction *call, 
 
 static void forget_overwritten(copies *known, const ets_plan_value *result) {
     for (size_t i = known->count; i-- > 0;) {
-        if (may_be_view(result, known->tensors[i])) {
+        if (runner_may_be_view(result, known->tensors[i])) {
             known->tensors[i] = known->tensors[--known->count];
         }
     }
@@ -110,13 +78,12 @@ static uint32_t follow(copies *known, const ets_instruction *call) {
     const ets_plan *plan = known->plan;
     size_t count = call->kind == ETS_INSTRUCTION_FREE ? 0 : call->arguments.count;
     bool has_result = call->kind == ETS_INSTRUCTION_KERNEL && count > 1;
-    const ets_plan_value *result = has_result ? argument_at(plan, call, count - 1) : NULL;
-    bool copies_input = result && is_copier(call->operator_name) &&
-                        is_copy(known, argument_at(plan, call, 0)) &&
+    const ets_plan_value *result = has_result ? runner_argument(plan, call, count - 1) : NULL;
+    bool copies_input = result && runner_is_copier(call) && is_copy(known, runner_argument(plan, call, 0)) &&
                         ets_scalar_size(result->shape.type) >= sizeof(int32_t) && known->count < MAX_COPIES;
     uint32_t limit = NO_LIMIT;
     for (size_t i = copies_input; i < count; i++) {
-        const ets_plan_value *argument = argument_at(plan, call, i);
+        const ets_plan_value *argument = runner_argument(plan, call, i);
         /* A kernel that works in place has its result first, too. */
         if ((i == 0 || argument != result) && has_copy(known, argument)) {
             limit = ETS_MIN(limit, limit_of_use(plan, call, i));

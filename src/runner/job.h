@@ -3,21 +3,34 @@
 #define ETS_RUNNER_JOB_H
 
 #include <etscope/module.h>
+#include <etscope/record_attributes.h>
 
 #include "formats/inputs.h"
 #include "runner/protocol.h"
+
+typedef struct runner_model {
+    ets_texts files, data_files;
+    const char *journal;
+
+    const ets_program *program;
+    const ets_bundle *bundle;     /* NULL unless the program came in a .bpte. */
+    const ets_etrecord *etrecord; /* NULL if none was given. */
+    ets_module *module;           /* NULL until it is opened. */
+} runner_model;
 
 typedef struct runner_job {
     ets_arena *arena;
     ets_error error;
 
-    ets_texts files, input_files, data_files, libraries;
-    const char *method, *journal, *tensors;
-    double runs, warmup; /* -1 if not given. */
-    double threads, rtol, atol;
-    const char *verify, *progress; /* NULL if not given. */
+    runner_model models[RUNNER_SIDE_COUNT];
+    size_t model_count;
 
-    ets_inputs inputs;
+    ets_texts input_files, libraries;
+    const char *method, *tensors, *verify, *progress; /* NULL if not given. */
+    double runs, warmup, prompt, generate;            /* -1 if not given. */
+    double fail_over;                                 /* In percent; NaN if not given. */
+    double threads, rtol, atol, time_limit;
+
     runner_message verdict;
 } runner_job;
 

@@ -7,4 +7,7 @@
 /* The elements of the plan's input number `input`, which must be a tensor. */
 void *runner_make_up_tensor(ets_arena *arena, const ets_plan *plan, size_t input);
 
+/* `count` integers of `type`, which is int32 or int64, from 0 up to but not including `limit`. */
+void *runner_make_up_indices(ets_arena *arena, int type, size_t count, uint32_t limit);
+
 #endif

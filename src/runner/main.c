@@ -1,6 +1,7 @@
 /* etscope-runner: reads its arguments, does the job, and tells the command how that went. */
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -38,19 +39,25 @@ void runner_say(runner_message_kind kind, const char *format, ...) {
 }
 
 static ets_status set_option(runner_job *job, const char *name, const char *value) {
+    if (strcmp(name, RUNNER_JOURNAL) == 0 && job->model_count < RUNNER_SIDE_COUNT) {
+        job->model_count++;
+    }
+    runner_model *model = &job->models[job->model_count > 1 ? RUNNER_BASELINE : RUNNER_NEW];
     const struct {
         const char *name;
         ets_texts *list;
         const char **text;
         double *number;
     } options[] = {
-        {RUNNER_FILE, .list = &job->files},        {RUNNER_JOURNAL, .text = &job->journal},
-        {RUNNER_PROGRESS, .text = &job->progress}, {"--input", .list = &job->input_files},
-        {"--data", .list = &job->data_files},      {"--library", .list = &job->libraries},
-        {"--method", .text = &job->method},        {"--tensors", .text = &job->tensors},
-        {"--verify", .text = &job->verify},        {"--runs", .number = &job->runs},
-        {"--warmup", .number = &job->warmup},      {"--threads", .number = &job->threads},
-        {"--rtol", .number = &job->rtol},          {"--atol", .number = &job->atol},
+        {RUNNER_JOURNAL, .text = &model->journal},  {RUNNER_FILE, .list = &model->files},
+        {RUNNER_DATA, .list = &model->data_files},  {RUNNER_THREADS, .number = &job->threads},
+        {RUNNER_PROGRESS, .text = &job->progress},  {"--input", .list = &job->input_files},
+        {"--library", .list = &job->libraries},     {"--method", .text = &job->method},
+        {"--tensors", .text = &job->tensors},       {"--verify", .text = &job->verify},
+        {"--runs", .number = &job->runs},           {"--warmup", .number = &job->warmup},
+        {"--prompt", .number = &job->prompt},       {"--generate", .number = &job->generate},
+        {"--rtol", .number = &job->rtol},           {"--atol", .number = &job->atol},
+        {"--fail-over", .number = &job->fail_over}, {"--time-limit", .number = &job->time_limit},
     };
     for (size_t i = 0; i < ETS_COUNT(options); i++) {
         if (strcmp(options[i].name, name) != 0) {
@@ -111,6 +118,10 @@ int main(int count, char **words) {
     request asked = {.job = {.arena = ets_arena_open(),
                              .runs = -1,
                              .warmup = -1,
+                             .prompt = -1,
+                             .generate = -1,
+                             .fail_over = NAN,
+                             .time_limit = 30,
                              .rtol = 1e-3,
                              .atol = 1e-5,
                              .verdict.kind = RUNNER_SUCCEEDED},

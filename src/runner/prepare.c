@@ -1,97 +1,93 @@
 #include "runner/prepare.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 #include "base/file.h"
+#include "runner/generation.h"
+#include "runner/plan.h"
 
-static ets_status read_files(runner_job *job) {
+/* The readers' warnings are dropped. The command gives them itself, when it opens the files for the report.
+ */
+static ets_status read_files(runner_job *job, runner_model *model) {
+    ets_inputs *inputs = ETS_NEW(job->arena, ets_inputs, 1);
     ets_bytes bytes;
-    for (size_t i = 0; i < job->files.count; i++) {
-        const char *path = job->files.items[i];
+    for (size_t i = 0; i < model->files.count; i++) {
+        const char *path = model->files.items[i];
         ETS_TRY(ets_map_file(job->arena, path, &bytes, &job->error));
-        ETS_TRY(ets_inputs_add(job->arena, &job->inputs, path, bytes, &job->error));
-        if (job->inputs.trace.tracks.count > 0) {
+        ETS_TRY(ets_inputs_add(job->arena, inputs, path, bytes, &job->error));
+        if (inputs->trace.tracks.count > 0) {
             return ets_fail(&job->error, ETS_INVALID_ARGUMENT,
                             "%s: this is a trace, not a model; `etscope report` reads it", path);
         }
     }
-    for (size_t i = 0; i < job->data_files.count; i++) {
-        ETS_TRY(ets_map_file(job->arena, job->data_files.items[i], &bytes, &job->error));
+    for (size_t i = 0; i < model->data_files.count; i++) {
+        ETS_TRY(ets_map_file(job->arena, model->data_files.items[i], &bytes, &job->error));
     }
-    /* The command warns of these files itself, when it opens them for the report. */
-    job->inputs.warnings.count = 0;
-    return job->inputs.program
+    model->program = inputs->program;
+    model->bundle = inputs->bundle;
+    model->etrecord = inputs->etrecord;
+    return model->program
                ? ETS_OK
-               : ets_fail(&job->error, ETS_NOT_FOUND, "there is no model to run: give a .pte or a .bpte");
+               : ets_fail(&job->error, ETS_NOT_FOUND, "there is no model to run%s: give a .pte or a .bpte",
+                          model == &job->models[RUNNER_BASELINE] ? " after --against" : "");
 }
 
-static ets_status load_libraries(runner_job *job) {
-    for (size_t i = 0; i < job->libraries.count; i++) {
-        const char *path = job->libraries.items[i];
-        /* Without a slash, dlopen would look everywhere but here. */
-        if (!dlopen(strchr(path, '/') ? path : ets_format(job->arena, "./%s", path),
-                    RTLD_NOW | RTLD_GLOBAL)) {
-            return ets_fail(&job->error, ETS_IO_ERROR, "cannot load the library %s: %s", path, dlerror());
-        }
-    }
-    return ETS_OK;
-}
-
-static const ets_plan *find_plan(const ets_program *program, const char *name) {
-    for (size_t i = 0; i < program->plans.count; i++) {
-        if (ets_same_text(program->plans.items[i].name, name)) {
-            return &program->plans.items[i];
-        }
-    }
-    return NULL;
-}
-
-/* A method with no instructions only returns a constant, such as a language model's vocabulary size. */
-static bool computes(const ets_plan *plan) {
-    return plan->chains.count > 0 && plan->chains.items[0].count > 0;
-}
-
-static const char *list_methods(const runner_job *job, bool only_computing) {
+static const char *list_methods(ets_arena *arena, const ets_program *program, bool only_computing) {
     ets_texts names = {0};
-    for (size_t i = 0; i < job->inputs.program->plans.count; i++) {
-        const ets_plan *plan = &job->inputs.program->plans.items[i];
-        if (!only_computing || computes(plan)) {
-            ETS_PUSH(job->arena, names, plan->name);
+    for (size_t i = 0; i < program->plans.count; i++) {
+        const ets_plan *plan = &program->plans.items[i];
+        if (!only_computing || runner_computes(plan)) {
+            ETS_PUSH(arena, names, plan->name);
         }
     }
-    return ets_join(job->arena, names.items, names.count, ", ");
+    return ets_join(arena, names.items, names.count, ", ");
 }
 
-static ets_status choose_plan(runner_job *job, const ets_plan **plan) {
-    const ets_program *program = job->inputs.program;
-    *plan = find_plan(program, job->method ? job->method : "forward");
+static ets_status choose_plan(runner_job *job, const ets_program *program, const ets_plan **plan) {
+    *plan = runner_find_plan(program, job->method ? job->method : "forward");
     for (size_t i = 0; !job->method && !*plan && i < program->plans.count; i++) {
-        *plan = computes(&program->plans.items[i]) ? &program->plans.items[i] : NULL;
-        if (*plan && strchr(list_methods(job, true), ',')) {
+        *plan = runner_computes(&program->plans.items[i]) ? &program->plans.items[i] : NULL;
+        if (*plan && strchr(list_methods(job->arena, program, true), ',')) {
             runner_say(RUNNER_WARNED, "%s has no forward, so %s is run; --method chooses among %s",
-                       program->file, (*plan)->name, list_methods(job, true));
+                       program->file, (*plan)->name, list_methods(job->arena, program, true));
         }
     }
     return *plan ? ETS_OK
                  : ets_fail(&job->error, ETS_NOT_FOUND,
                             "%s: it has no method \"%s\"; --method chooses among %s", program->file,
-                            job->method ? job->method : "forward", list_methods(job, false));
+                            job->method ? job->method : "forward", list_methods(job->arena, program, false));
 }
 
-static ets_status add_feed(runner_job *job, const ets_plan *plan, runner_feeds *feeds) {
-    runner_feed feed;
-    ETS_TRY(runner_open_feed(job, plan, &feed));
-    ETS_PUSH(job->arena, *feeds, feed);
+static ets_status open_only_feed(runner_job *job, const runner_model *model, runner_feed *feed) {
+    const ets_program *program = model->program;
+    bool generates = job->prompt >= 0;
+    if (generates && !job->method && runner_has_stage_methods(program)) {
+        return runner_open_generation(job, program, runner_find_plan(program, "prefill"),
+                                      runner_find_plan(program, "decode"), feed);
+    }
+    const ets_plan *plan = NULL;
+    ETS_TRY(choose_plan(job, program, &plan));
+    if (generates) {
+        return runner_open_generation(job, program, plan, plan, feed);
+    }
+    ETS_TRY(runner_open_feed(job, model, plan, feed));
+    if (feed->source == RUNNER_MADE_UP && runner_computes(plan) && runner_is_language_model(program) &&
+        model == &job->models[RUNNER_NEW]) {
+        runner_say(RUNNER_WARNED,
+                   "%s is a language model: --prompt N --generate M times its prefill and decode",
+                   program->file);
+    }
     return ETS_OK;
 }
 
-static ets_status add_feeds_to_verify(runner_job *job, runner_feeds *feeds) {
-    const ets_program *program = job->inputs.program;
+static ets_status add_feeds_to_verify(runner_job *job, const runner_model *model, runner_feeds *feeds) {
+    const ets_program *program = model->program;
     for (size_t i = 0; i < program->plans.count; i++) {
         const ets_plan *plan = &program->plans.items[i];
-        if (runner_find_suite(job, plan->name) && (!job->method || ets_same_text(job->method, plan->name))) {
-            ETS_TRY(add_feed(job, plan, feeds));
+        if (runner_find_suite(model, plan->name) &&
+            (!job->method || ets_same_text(job->method, plan->name))) {
+            ETS_PUSH(job->arena, *feeds, (runner_feed){0});
+            ETS_TRY(runner_open_feed(job, model, plan, &ETS_LAST(*feeds)));
         }
     }
     return feeds->count
@@ -101,17 +97,11 @@ static ets_status add_feeds_to_verify(runner_job *job, runner_feeds *feeds) {
                           program->file, job->method ? " for " : "", job->method ? job->method : "");
 }
 
-ets_status runner_prepare(runner_job *job, runner_feeds *feeds) {
-    ETS_TRY(read_files(job));
+ets_status runner_prepare(runner_job *job, runner_model *model, runner_feeds *feeds) {
+    ETS_TRY(read_files(job, model));
     if (job->verify) {
-        ETS_TRY(add_feeds_to_verify(job, feeds));
-    } else {
-        const ets_plan *plan = NULL;
-        ETS_TRY(choose_plan(job, &plan));
-        ETS_TRY(add_feed(job, plan, feeds));
+        return add_feeds_to_verify(job, model, feeds);
     }
-    for (size_t i = 0; i < job->inputs.warnings.count; i++) {
-        runner_say(RUNNER_WARNED, "%s", job->inputs.warnings.items[i]);
-    }
-    return load_libraries(job);
+    ETS_PUSH(job->arena, *feeds, (runner_feed){0});
+    return open_only_feed(job, model, &feeds->items[0]);
 }

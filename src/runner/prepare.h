@@ -1,4 +1,4 @@
-/* Everything that can be refused before the journal is opened, so that a mistake costs no earlier trace. */
+/* Everything that can be refused before a journal is opened, so that a mistake costs no earlier trace. */
 #ifndef ETS_RUNNER_PREPARE_H
 #define ETS_RUNNER_PREPARE_H
 
@@ -6,7 +6,7 @@
 
 typedef ETS_LIST(runner_feed) runner_feeds;
 
-/* Reads the files, loads the libraries, and gives a feed for each method that is to run. */
-ets_status runner_prepare(runner_job *job, runner_feeds *feeds);
+/* Reads the model's files, and gives its feeds: one, unless --verify finds test cases for several methods. */
+ets_status runner_prepare(runner_job *job, runner_model *model, runner_feeds *feeds);
 
 #endif

@@ -4,3 +4,7 @@ add_executable(etscope_runner ${runner_sources})
 target_link_libraries(etscope_runner PRIVATE etscope_executorch etscope_kernels etscope_internal ${CMAKE_DL_LIBS}
                                              Threads::Threads)
 set_target_properties(etscope_runner PROPERTIES OUTPUT_NAME etscope-runner)
+
+# These loops measure the machine, so they must be as fast as it is in every kind of build.
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/peak_kernels.c PROPERTIES COMPILE_OPTIONS
+                            "-O2;-ffp-contract=fast;-fno-sanitize=all;-fno-profile-arcs")

@@ -3,8 +3,7 @@
 #include "analysis/labels/describe.h"
 #include "analysis/numerics/numerics.h"
 
-/* `scalar` holds the element of a value that is not a tensor. */
-static ets_trace_tensor output_as_tensor(const ets_module_value *output, ets_trace_value *scalar) {
+ets_trace_tensor runner_as_tensor(const ets_module_value *output, ets_trace_value *scalar) {
     const ets_tensor_view *view = &output->tensor;
     if (output->type == ETS_MODULE_TENSOR) {
         return (ets_trace_tensor){.shape = {view->sizes, view->rank, (int16_t)view->scalar_type},
@@ -28,7 +27,7 @@ static const char *find_mismatch(const runner_job *job, const ets_module_value *
         return both ? NULL : "is not the kind of value that is expected";
     }
     ets_trace_value scalar;
-    ets_trace_tensor given = output_as_tensor(output, &scalar);
+    ets_trace_tensor given = runner_as_tensor(output, &scalar);
     ets_trace_tensor wanted =
         expected->kind == ETS_VALUE_TENSOR ? *expected->tensors : ets_scalar_as_tensor(expected);
     ets_elements actual, reference;

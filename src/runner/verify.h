@@ -8,4 +8,8 @@
 bool runner_verify(const runner_job *job, const ets_module *module, const ets_test_suite *suite,
                    size_t index);
 
+/* A tensor, an int, a bool or a double, as the numerics take it. `scalar` holds the element of a value that
+ * is not a tensor. */
+ets_trace_tensor runner_as_tensor(const ets_module_value *output, ets_trace_value *scalar);
+
 #endif

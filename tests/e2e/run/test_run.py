@@ -34,19 +34,6 @@ def faulty(tmp_path):
     return [changed_demo(tmp_path, b"aten::cumsum", b"test::cumsum"), "--library", FAULTY_KERNEL]
 
 
-@pytest.fixture
-def outputs(etscope, tmp_path):
-    """Runs a model, and returns the output of each run."""
-
-    def run(*arguments):
-        etscope("run", *arguments, "--tensors", "outputs", "-o", tmp_path / "values.ets")
-        shutil.rmtree(tmp_path / "saved", ignore_errors=True)
-        etscope("tensors", tmp_path / "values.ets", "--save", tmp_path / "saved")
-        return [np.load(path) for path in sorted((tmp_path / "saved").glob("*.npy"))]
-
-    return run
-
-
 def test_it_reports_on_the_runs_after_the_warm_up(etscope, tmp_path):
     trace = tmp_path / "trace.ets"
     report = etscope.json(
@@ -186,11 +173,11 @@ def test_the_first_error_and_the_latest_16_lines_are_explained(etscope, faulty):
     assert len(logs) == 17 and logs[0].endswith("the cause")
 
 
-def test_a_failure_says_if_the_inputs_were_made_up(etscope, faulty, tmp_path):
+def test_a_failure_takes_one_line_of_stderr(etscope, faulty, tmp_path):
     real = ["--input", npy(tmp_path / "x.npy", np.zeros((1, 1, 40, 100)))]
-    for arguments, ending in ([], "1, on made-up inputs. --input gives real ones."), (real, "1"):
+    for arguments in [], real:
         result = etscope("run", *faulty, *arguments, env={"FAULT": "silent"}, status=1)
-        assert result.stderr == f"etscope: {faulty[0]}: forward failed at instruction {ending}\n"
+        assert result.stderr == f"etscope: {faulty[0]}: forward failed at instruction 1\n"
 
 
 @pytest.mark.parametrize(
@@ -212,6 +199,9 @@ def test_a_failure_says_if_the_inputs_were_made_up(etscope, faulty, tmp_path):
         ([MODEL, "--verify"], "no test cases"),
         ([MODEL, "--verify", "--input", "x.npy"], "leave out --input"),
         ([MODEL, "--atol", "1"], "go with --verify"),
+        ([MODEL, "--threads", "2,1"], "in rising order"),
+        ([MODEL, "--threads", "1,"], "in rising order"),
+        ([MODEL, "--threads", "0"], "a whole number from 1"),
         ([MODEL, "--threads", "100000"], "cannot run on 100000 threads"),
     ],
 )
@@ -237,6 +227,18 @@ def test_the_trace_goes_only_where_it_safely_can(etscope, tmp_path):
         assert message in etscope("run", model, "--input", values, "-o", output, status=2).stderr
     assert (tmp_path / "lookup.pte").read_bytes() == LOOKUP.read_bytes()
     assert np.load(values).tolist() == [1]
+
+
+def test_the_name_of_the_trace_says_what_it_is(etscope, tmp_path):
+    result = etscope(
+        "run", MODEL, RECORD, "--runs", 1, "-o", "x.HTML", cwd=tmp_path, env={"TMPDIR": str(tmp_path)}
+    )
+    page = (tmp_path / "x.HTML").read_text()
+    assert page.lower().startswith("<!doctype html>") and "delegated" in result.stdout
+    assert [path.name for path in tmp_path.iterdir()] == ["x.HTML"]
+    for name, advice in ("x.json", "--format json"), ("x.etdp", "--to etdump"):
+        warning = etscope("run", LOOKUP, "-o", name, cwd=tmp_path).stderr
+        assert f"{name} will be a journal" in warning and advice in warning
 
 
 @pytest.mark.parametrize(("fault", "death"), [("abort", "SIGABRT"), ("kill", "SIGKILL"), ("exit", "exit(0)")])

@@ -1,0 +1,11 @@
+/* Loads the shared libraries that register kernels and backends. */
+#ifndef ETS_RUNNER_LIBRARIES_H
+#define ETS_RUNNER_LIBRARIES_H
+
+#include "runner/job.h"
+
+/* First those of --library, and then those of ExecuTorch's wheel that the programs still need. If one of the
+ * wheel's cannot be used, it warns of what to install, and leaves the method to fail as it loads. */
+ets_status runner_load_libraries(runner_job *job);
+
+#endif

@@ -1,0 +1,124 @@
+/* Every thread times short bursts of the same work, all threads at once, and the peak is the sum of their
+ * median rates. A burst is far shorter than a time slice, so other processes spoil only a few.
+ *
+ * Memory is measured on a small buffer that is flushed from the caches before each burst. One that outgrew
+ * the caches read at the same rate, but took up to half a second to map in a virtual machine.
+ *
+ * It all happens in a process of its own, so that it is no part of the model's peak memory. */
+#include "runner/peaks.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "analysis/numerics/statistics.h"
+#include "base/text.h"
+#include "runner/peak_kernels.h"
+#include "runner/session.h"
+
+enum {
+    BURSTS = 15,
+    COMPUTE_STEPS = 50000, /* About 100 us. */
+    READ_SIZE = 2 << 20,   /* Bytes, for each thread: about 100 us, and one huge page. */
+};
+
+typedef struct peaks {
+    double flops, bytes; /* Each second. */
+} peaks;
+
+typedef struct worker {
+    pthread_t thread;
+    pthread_barrier_t *together;
+    char *data;
+    peaks found;
+} worker;
+
+static double median(double *rates) {
+    ets_sort_samples(rates, BURSTS);
+    return rates[BURSTS / 2];
+}
+
+static void *work(void *context) {
+    worker *own = context;
+    runner_peak_kernels kernels = runner_choose_peak_kernels();
+    double rates[BURSTS] = {0};
+    /* A page that was never written is the system's one page of zeros. */
+    memset(own->data, 0, READ_SIZE);
+    for (size_t i = 0; i < BURSTS && runner_flush_from_caches(own->data, READ_SIZE); i++) {
+        pthread_barrier_wait(own->together);
+        double start = runner_now();
+        kernels.read(own->data, READ_SIZE);
+        rates[i] = (double)READ_SIZE / (runner_now() - start);
+    }
+    own->found.bytes = median(rates);
+
+    pthread_barrier_wait(own->together);
+    for (size_t i = 0; i < BURSTS; i++) {
+        double start = runner_now(), operations = kernels.compute(COMPUTE_STEPS);
+        rates[i] = operations / (runner_now() - start);
+    }
+    own->found.flops = median(rates);
+    return NULL;
+}
+
+/* Gives zeros if it cannot measure. Its process ends next, so nothing is freed or stopped. */
+static peaks measure(worker *workers, size_t count) {
+    static pthread_barrier_t together;
+    size_t size = (count + 1) * READ_SIZE;
+    char *buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (buffer == MAP_FAILED || pthread_barrier_init(&together, NULL, (unsigned)count) != 0) {
+        return (peaks){0};
+    }
+    madvise(buffer, size, MADV_HUGEPAGE);
+    buffer += -(uintptr_t)buffer % READ_SIZE;
+    for (size_t i = 0; i < count; i++) {
+        workers[i] = (worker){.together = &together, .data = buffer + i * READ_SIZE};
+        if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0) {
+            return (peaks){0};
+        }
+    }
+    peaks total = {0};
+    for (size_t i = 0; i < count; i++) {
+        pthread_join(workers[i].thread, NULL);
+        total.flops += workers[i].found.flops;
+        total.bytes += workers[i].found.bytes;
+    }
+    return total;
+}
+
+/* Threads beyond the processors that this process may use would take turns, and each be counted in full. */
+static size_t count_workers(const ets_module *module) {
+    cpu_set_t allowed;
+    size_t threads = ETS_MAX(ets_module_threads(module), 1);
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? ETS_MIN(threads, (size_t)CPU_COUNT(&allowed))
+                                                               : threads;
+}
+
+static void record_rate(ets_arena *arena, ets_module *module, const char *key, double rate) {
+    if (rate > 0) {
+        ets_recorder_set_attribute(ets_module_recorder(module), key, ets_format(arena, "%.2f", rate / 1e9));
+    }
+}
+
+void runner_record_peaks(ets_arena *arena, ets_module *module) {
+    size_t count = count_workers(module);
+    worker *workers = ETS_NEW(arena, worker, count);
+    peaks *shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED) {
+        return;
+    }
+    pid_t process = fork();
+    if (process == 0) {
+        *shared = measure(workers, count);
+        _exit(0);
+    }
+    while (process > 0 && waitpid(process, NULL, 0) < 0 && errno == EINTR) {
+    }
+    peaks found = *shared;
+    munmap(shared, sizeof *shared);
+    record_rate(arena, module, "peak_gflops", found.flops);
+    record_rate(arena, module, "peak_gbytes_per_second", found.bytes);
+}
