@@ -12,8 +12,22 @@ const char *ets_describe_tensor(ets_arena *arena, const ets_shape *shape) {
 }
 
 const char *ets_describe_module(const ets_module_stack *modules) {
-    const char *path = ets_innermost_path(modules);
+    const char *path = modules->count ? ETS_LAST(*modules).readable_path : "";
     return *path ? path : "(root)";
+}
+
+const char *ets_fold_numbers(ets_arena *arena, const char *path) {
+    char *folded = ETS_NEW(arena, char, strlen(path) + 1);
+    for (char *end = folded; *path;) {
+        size_t length = strcspn(path, ".");
+        bool is_number = length && strspn(path, "0123456789") == length;
+        end = mempcpy(end, is_number ? "*" : path, is_number ? 1 : length);
+        path += length;
+        if (*path) {
+            *end++ = *path++;
+        }
+    }
+    return folded;
 }
 
 const char *ets_describe_modules(ets_arena *arena, const ets_label *label) {

@@ -7,8 +7,11 @@
 /* "float32[2, 8]", or "unknown[2, 8]". Never NULL. */
 const char *ets_describe_tensor(ets_arena *arena, const ets_shape *shape);
 
-/* The innermost path, or "(root)". Never NULL. */
+/* The innermost module's readable path, or "(root)". Never NULL. */
 const char *ets_describe_module(const ets_module_stack *modules);
+
+/* "layers.10.mlp" becomes "layers.*.mlp". Never NULL. */
+const char *ets_fold_numbers(ets_arena *arena, const char *path);
 
 /* "layers.0.fc", "(root)", or "layers.0.fc +2" for three. */
 const char *ets_describe_modules(ets_arena *arena, const ets_label *label);

@@ -40,6 +40,21 @@ static ets_nodes wrapper_of_kernel(ets_arena *arena, const ets_method *method,
     return are_paired ? (ets_nodes){&wrappers.items[kernel->occurrence], 1, 1} : (ets_nodes){0};
 }
 
+/* Nor have they for the copy that the exporter adds to store a buffer's new value. That belongs with the
+ * kernel that computed the value. */
+static ets_nodes writer_of_copied_value(ets_arena *arena, const ets_method *method,
+                                        const ets_instruction *copy) {
+    const ets_plan *plan = method->plan;
+    const ets_instruction *writer =
+        copy->arguments.count > 1 ? plan->values.items[copy->arguments.items[1]].producer : NULL;
+    if (!writer || plan->chains.count != 1) {
+        return (ets_nodes){0};
+    }
+    const ets_etrecord_instruction *entry =
+        ets_etrecord_instruction_at(method->record, (int32_t)(writer - plan->chains.items[0].items));
+    return entry && !entry->backend ? ets_instruction_nodes(arena, method->record, entry) : (ets_nodes){0};
+}
+
 /* The first handle of the nearest instruction that has one, going by `step`. 0 if none is near. */
 static uint32_t neighbouring_handle(const ets_etrecord_method *etrecord, int32_t instruction, int32_t step) {
     enum {
@@ -106,8 +121,9 @@ ets_label ets_label_kernel(ets_arena *arena, const ets_method *method, int32_t c
     ets_nodes nodes = entry ? ets_instruction_nodes(arena, method->record, entry) : (ets_nodes){0};
     bool is_unmapped = !entry && name && chain == 0;
     if (is_unmapped) {
-        nodes = kernel ? wrapper_of_kernel(arena, method, kernel)
-                       : wrappers_near(arena, method->record, instruction, name);
+        nodes = kernel && ets_same_operator(name, "copy") ? writer_of_copied_value(arena, method, kernel)
+                : kernel ? wrapper_of_kernel(arena, method, kernel)
+                         : wrappers_near(arena, method->record, instruction, name);
     }
     ets_nodes matching = {0};
     if (name) {

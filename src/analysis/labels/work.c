@@ -78,6 +78,14 @@ static const ets_formula *count_convolution(ets_arena *arena, const ets_operatio
     return times(arena, ets_elements_formula(arena, &swept->shape), filter);
 }
 
+/* The Cortex-M kernels keep these weights as [1, height, width, out]. */
+static const ets_formula *count_depthwise(ets_arena *arena, const ets_operation *operation,
+                                          const ets_operand *inputs) {
+    const ets_formula *taps = ets_combine(arena, ets_elements_formula(arena, &inputs[1].shape),
+                                          ETS_FORMULA_DIVIDE, last_size(arena, &inputs[1]));
+    return times(arena, ets_elements_formula(arena, &operation->outputs.items[0].shape), taps);
+}
+
 /* Each element of the queries meets every key, and each element of the result sums as many values. */
 static const ets_formula *count_attention_over(ets_arena *arena, const ets_operation *operation,
                                                const ets_formula *key_count) {
@@ -133,11 +141,22 @@ static const operator_kind kinds[] = {
     {"conv1d", count_convolution},
     {"conv2d", count_convolution},
     {"conv3d", count_convolution},
+    /* The kernels for microcontrollers and DSPs. */
+    {"quantized_linear", count_product},
+    {"quantized_fully_connected", count_product},
+    {"quantized_batch_matmul", count_product},
+    {"quantized_conv2d", count_convolution},
+    {"quantized_conv2d_nchw", count_convolution},
+    {"quantized_conv2d_nhwc", count_convolution},
+    {"quantized_depthwise_conv2d", count_depthwise},
+    {"quantized_depthwise_conv2d_nhwc", count_depthwise},
+    /* Attention. */
     {"scaled_dot_product_attention", count_attention},
     {"_scaled_dot_product_flash_attention_for_cpu", count_attention},
     {"custom_sdpa", count_cached_attention, 1, .attention = {3, 4, ETS_NONE}},
     {"custom_quantized_sdpa", count_cached_attention, 1, .attention = {3, 4, 14}},
     {"sdpa_with_kv_cache", count_cached_attention, 3, .attention = {5, 7, ETS_NONE}},
+    /* Operators that do not read all that they are given. */
     {"et_view", .traffic = NOTHING},
     {"sym_size", .traffic = NOTHING},
     {"sym_numel", .traffic = NOTHING},

@@ -1,7 +1,8 @@
 #include "formats/containers/flat_shape.h"
 
-ets_shape ets_flat_shape(ets_arena *arena, ets_flat_table tensor, uint32_t sizes_slot, uint32_t item_size) {
-    uint8_t type = ets_flat_u8(tensor, 0);
+ets_shape ets_flat_typed_shape(ets_arena *arena, ets_flat_table tensor, uint32_t type_slot,
+                               uint32_t sizes_slot, uint32_t item_size) {
+    uint8_t type = ets_flat_u8(tensor, type_slot);
     ets_shape scalar = {.type = (int16_t)(ets_scalar_size(type) ? type : ETS_NO_TYPE)};
     ets_flat_vector stored = ets_flat_scalars(tensor, sizes_slot, item_size);
     if (stored.count > ETS_MAX_RANK) {

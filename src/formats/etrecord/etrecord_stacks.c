@@ -81,6 +81,26 @@ static const char *take_field(ets_stack_pool *pool, range *entry) {
     return shared_copy(pool, trimmed(field));
 }
 
+static const char *readable_path(ets_stack_pool *pool, const char *path, const ets_module_entry *caller) {
+    /* Each level repeats its caller's path, so without a limit a deep stack would cost its length squared. */
+    const size_t longest_caller = 512;
+    const char *subscript_end = ets_starts_with(path, "G['") ? strstr(path, "']") : NULL;
+    if (!subscript_end) {
+        return path;
+    }
+    const char *name = subscript_end[2] == '.'
+                           ? subscript_end + strlen("'].")
+                           : shared_copy(pool, (range){path + strlen("G['"), subscript_end});
+    if (!caller || !*caller->path || strnlen(caller->readable_path, longest_caller) == longest_caller) {
+        return name;
+    }
+    if (ets_starts_with(path, caller->path) && path[strlen(caller->path)] == '.') {
+        name = path + strlen(caller->path) + 1;
+    }
+    return path == caller->path ? caller->readable_path
+                                : ets_format(pool->arena, "%s.%s", caller->readable_path, name);
+}
+
 static const ets_module_stack *parse_module_stack(ets_stack_pool *pool, const char *text) {
     ets_module_stack *modules = ETS_NEW(pool->arena, ets_module_stack, 1);
     for (range rest = {text, text + strlen(text)}; rest.start < rest.end;) {
@@ -89,6 +109,7 @@ static const ets_module_stack *parse_module_stack(ets_stack_pool *pool, const ch
         entry.key = take_field(pool, &fields);
         entry.path = take_field(pool, &fields);
         entry.class_name = take_field(pool, &fields);
+        entry.readable_path = readable_path(pool, entry.path, modules->count ? &ETS_LAST(*modules) : NULL);
         ETS_PUSH(pool->arena, *modules, entry);
     }
     return modules;

@@ -18,6 +18,9 @@ typedef struct ets_stack {
 
 typedef struct ets_module_entry {
     const char *key, *path, *class_name;
+    /* The path for people. Strict export names a module that is a global by where it was imported from, as in
+     * G['__import_x'].rotate. This names it within the module that called it, as in layers.0.attn.rotate. */
+    const char *readable_path;
 } ets_module_entry;
 
 /* Outermost module first; the root has the path "". Nodes with equal stacks share one. */

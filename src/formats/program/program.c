@@ -9,7 +9,6 @@
 /* clang-format off */
 enum { PROGRAM_PLANS = 1, PROGRAM_CONSTANT_BUFFERS, PROGRAM_INLINE_PAYLOADS, PROGRAM_SEGMENTS,
        PROGRAM_CONSTANT_SEGMENT, PROGRAM_MUTABLE_SEGMENTS, PROGRAM_NAMED_DATA };
-enum { SEGMENT_OFFSET, SEGMENT_SIZE };
 enum { SUBSEGMENTS_SEGMENT, SUBSEGMENTS_OFFSETS };
 enum { NAMED_DATA_KEY, NAMED_DATA_SEGMENT };
 enum { HEADER_IDENTIFIER = 8, HEADER_FLATBUFFER_SIZE = 16, HEADER_SEGMENT_BASE = 24, HEADER_END = 32 };
@@ -47,27 +46,6 @@ static ets_status read_header(const ets_source *source, ets_bytes *flatbuffer, u
     flatbuffer->size = (size_t)size;
     *segment_base = ets_load_little(bytes.data + HEADER_SEGMENT_BASE, 8);
     return ETS_OK;
-}
-
-static ets_status read_segments(const ets_source *source, ets_flat_vector stored, uint64_t base,
-                                ets_blobs *segments) {
-    uint64_t needed = 0;
-    for (uint32_t i = 0; i < stored.count; i++) {
-        ets_flat_table segment = ets_flat_table_at(stored, i);
-        uint64_t size = ets_flat_u64(segment, SEGMENT_SIZE);
-        uint64_t start = 0;
-        uint64_t end = 0;
-        if (size && (!base || __builtin_add_overflow(base, ets_flat_u64(segment, SEGMENT_OFFSET), &start) ||
-                     __builtin_add_overflow(start, size, &end))) {
-            ets_flat_fail(stored.buffer, ETS_DAMAGED, segment.position, "segment %u lies nowhere", i);
-            return ETS_OK;
-        }
-        needed = ETS_MAX(needed, end);
-        bool is_held = size && end <= source->bytes.size;
-        ETS_PUSH(source->arena, *segments,
-                 is_held ? (ets_bytes){source->bytes.data + start, (size_t)size} : (ets_bytes){0});
-    }
-    return needed > source->bytes.size ? ets_fail_as_cut(source, "program", needed) : ETS_OK;
 }
 
 /* Tables that each hold one vector of bytes. */
@@ -173,7 +151,8 @@ ets_status ets_read_program(const ets_source *source, ets_program *program) {
     buffer.is_whole = segment_base != 0;
     ets_program_data data = {.inline_payloads =
                                  read_blobs(arena, ets_flat_tables(root, PROGRAM_INLINE_PAYLOADS))};
-    ETS_TRY(read_segments(source, ets_flat_tables(root, PROGRAM_SEGMENTS), segment_base, &data.segments));
+    ETS_TRY(ets_read_segments(source, "program", ets_flat_tables(root, PROGRAM_SEGMENTS), segment_base,
+                              &data.segments));
     data.is_payload = ETS_NEW(arena, bool, data.segments.count);
 
     *program = (ets_program){
@@ -188,6 +167,8 @@ ets_status ets_read_program(const ets_source *source, ets_program *program) {
     }
     limit_payload_sharing(&buffer, program);
     count_stored(root, &data, program);
+    uint64_t inline_bytes = total_size(data.inline_payloads) + total_size(data.inline_constants);
+    program->stored.plans = flatbuffer.size - ETS_MIN(inline_bytes, flatbuffer.size);
     return ets_flat_status(&buffer, source, "program");
 }
 

@@ -1,4 +1,4 @@
-/* A .pte file: its methods, instructions, values and delegates. Weights are never read. */
+/* A .pte file: its methods, instructions, values and delegates. The reader never touches a weight's bytes. */
 #ifndef ETS_FORMATS_PROGRAM_PROGRAM_H
 #define ETS_FORMATS_PROGRAM_PROGRAM_H
 
@@ -20,12 +20,14 @@ typedef enum ets_plan_value_kind {
     ETS_PLAN_TENSOR,
     ETS_PLAN_INT_LIST,
     ETS_PLAN_TENSOR_LIST,
+    ETS_PLAN_STRING,
 } ets_plan_value_kind;
 
 typedef struct ets_plan_value {
     ets_plan_value_kind kind;
     int64_t integer; /* For an int or a bool. */
     double real;
+    const char *text;  /* For a string. */
     ets_indices items; /* A list's items, as indices into the plan's values. Absent ones are left out. */
     ets_shape shape;
     const uint8_t *dim_order; /* A tensor's dimensions as they lie in memory; NULL if that is 0, 1, 2... */
@@ -101,12 +103,13 @@ typedef struct ets_program {
     ETS_LIST(ets_plan) plans;
     ets_keys data_keys;             /* The names of the data that delegates look up. */
     ETS_LIST(ets_bytes) named_data; /* Numbered as `data_keys`. */
-    /* What the file's bytes are spent on. The rest is the plans and padding. */
+    /* What the file's bytes are spent on. The rest is padding. */
     struct {
         uint64_t constants;     /* Weights of kernels. */
         uint64_t named_data;    /* Weights that delegates look up by name. */
         uint64_t payloads;      /* Delegates' compiled graphs, with any weights inside them. */
         uint64_t initial_state; /* First values of mutable tensors. */
+        uint64_t plans;         /* Instructions, values and names. */
     } stored;
 } ets_program;
 

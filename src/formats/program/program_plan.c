@@ -9,7 +9,7 @@
 enum { PLAN_NAME, PLAN_VALUES = 2, PLAN_INPUTS, PLAN_OUTPUTS, PLAN_CHAINS, PLAN_OPERATORS, PLAN_DELEGATES,
        PLAN_ARENA_SIZES };
 enum { UNION_TYPE, UNION_TABLE };
-enum { TYPE_INT = 2, TYPE_BOOL, TYPE_DOUBLE, TYPE_TENSOR, TYPE_INT_LIST = 7, TYPE_TENSOR_LIST = 10,
+enum { TYPE_INT = 2, TYPE_BOOL, TYPE_DOUBLE, TYPE_TENSOR, TYPE_STRING, TYPE_INT_LIST, TYPE_TENSOR_LIST = 10,
        TYPE_OPTIONAL_TENSOR_LIST };
 enum { TENSOR_SIZES = 2, TENSOR_DIM_ORDER, TENSOR_DATA = 5, TENSOR_ALLOCATION, TENSOR_DYNAMISM = 8, TENSOR_EXTRA };
 enum { EXTRA_INITIAL_SEGMENT, EXTRA_NAME, EXTRA_IS_EXTERNAL };
@@ -144,6 +144,10 @@ static ets_plan_value read_value(const reader *in, ets_flat_table holder) {
         break;
     case TYPE_TENSOR:
         return read_tensor(in, stored);
+    case TYPE_STRING:
+        value.kind = ETS_PLAN_STRING;
+        value.text = ets_flat_text(in->arena, stored, 0);
+        break;
     case TYPE_INT_LIST:
         value.kind = ETS_PLAN_INT_LIST;
         value.items = read_indices(in, ets_flat_scalars(stored, 0, 8), false);

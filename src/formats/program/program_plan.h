@@ -2,10 +2,8 @@
 #ifndef ETS_FORMATS_PROGRAM_PROGRAM_PLAN_H
 #define ETS_FORMATS_PROGRAM_PROGRAM_PLAN_H
 
-#include "formats/containers/flatbuffer.h"
 #include "formats/program/program.h"
-
-typedef ETS_LIST(ets_bytes) ets_blobs;
+#include "formats/program/segments.h"
 
 /* Tensors' values, which lie at offsets within one segment. */
 typedef struct ets_subsegments {

@@ -177,6 +177,7 @@ static void read_scales(ets_arena *arena, ets_flat_table quantized, const consta
         value->scale = ets_flat_float(parameters, PARAMETERS_SCALE);
     } else if (kind == PER_CHANNEL || kind == PER_GROUP) {
         uint32_t slot = kind == PER_CHANNEL ? PER_CHANNEL_SCALES : PER_GROUP_SCALES;
+        value->has_group_scales = kind == PER_GROUP;
         value->scales = read_constant(arena, constants, ets_flat_u32(parameters, slot));
         ets_flat_vector scales = ets_flat_scalars(parameters, PARAMETERS_SCALE, sizeof(float));
         for (uint32_t i = 0; i < scales.count; i++) {

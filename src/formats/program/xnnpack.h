@@ -90,6 +90,7 @@ typedef struct ets_xnn_value {
      * graph, as they were in old payloads, and 0 if they are in `scales`. */
     float scale;
     ets_xnn_constant scales;
+    bool has_group_scales;        /* They are in bfloat16, for each group of elements, and not in float32. */
     const ets_xnn_node *producer; /* NULL for a constant or an input of the graph. */
     const ets_xnn_node *consumer; /* The last one, or NULL. */
 } ets_xnn_value;
