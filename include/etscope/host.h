@@ -37,12 +37,15 @@ typedef struct ets_host_config {
  *
  *   memory        is ignored
  *   memory_size   0 means growing without bound under the stop policy, and otherwise 1 MiB
- *   names_size    0 means 256 KiB in a journal that grows
+ *   names_size    in a journal that grows is only the size at first, and 0 means 256 KiB
  *   clock         with no `read` means the monotonic clock
  *   recording_id  0 means a fresh one
  *   unix_time_ns  0 means now
  *
- * A file that another recorder has open is refused, with ETS_IO_ERROR. On failure `*recorder` is NULL. */
+ * A file that another recorder has open is refused, with ETS_IO_ERROR. On failure `*recorder` is NULL.
+ *
+ * A file or a stream stays with the process that opened it. In a child that fork() makes, such a recorder
+ * records nothing and holds no lock, and closing it only frees it. The child may open one of its own. */
 ETS_API ets_status ets_recorder_open(ets_recorder **recorder, const ets_recorder_config *config,
                                      const ets_host_config *host, ets_error *error);
 

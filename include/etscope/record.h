@@ -100,8 +100,9 @@ ETS_API ets_status ets_recorder_flush(ets_recorder *recorder);
 /* Empties the journal. Names stay valid; open spans, allocators and counts of losses do not. */
 ETS_API void ets_recorder_reset(ets_recorder *recorder);
 
-/* Switches recording at once, so call it between runs. While it is off, nothing new is recorded or counted,
- * but a span that is open can still be ended. */
+/* Switches recording at once. While it is off, nothing new is recorded or counted, but a span or a run that
+ * is open can still be ended. A run that loses events to a switch is marked as cut, and is left out of
+ * statistics. */
 ETS_API void ets_recorder_set_enabled(ets_recorder *recorder, bool enabled);
 ETS_API bool ets_recorder_is_enabled(const ets_recorder *recorder);
 

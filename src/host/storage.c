@@ -2,76 +2,88 @@
 #include "host/journal_file.h"
 
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "host/forks.h"
+#include "record/growth.h"
 #include "record/state.h"
 
 enum {
     DEFAULT_MEMORY_SIZE = 1 << 20,
     GROWING_NAMES_SIZE = 256 << 10,
     FIRST_ROOM = 64 << 10,
-    MOST_GROWTH = 256 << 20, /* In one step. */
     /* A file is rewritten without its unused names unless it is this many times their size. */
     COMPACTING_RATIO = 64
 };
 
 typedef struct host_recorder {
     ets_recorder recorder; /* First, so that a pointer to one is a pointer to the other. */
-    void *memory;
-    size_t size;
+    ets_storage storage;
     int descriptor; /* -1 on the heap. */
     char *path;
+    ets_fork_guard fork_guard;
 } host_recorder;
 
-/* Keeps the content. Changes nothing if it fails. */
-static bool resize(host_recorder *host, size_t size) {
-    void *memory = host->descriptor < 0 ? realloc(host->memory, size)
-                                        : ets_journal_file_map(host->descriptor, host->size, size);
-    if (memory == NULL) {
-        return false;
-    }
-    if (host->descriptor >= 0 && host->memory != NULL) {
-        (void)munmap(host->memory, host->size);
-    }
-    host->memory = memory;
-    host->size = size;
-    return true;
+static host_recorder *owner_of(ets_storage *storage) {
+    return (host_recorder *)((char *)storage - offsetof(host_recorder, storage));
 }
 
-static void *moved(const void *pointer, uintptr_t old_address, void *memory) {
-    return pointer == NULL ? NULL : (uint8_t *)memory + ((uintptr_t)pointer - old_address);
+static bool resize_heap(ets_storage *storage, size_t size) {
+    void *memory = realloc(storage->memory, size);
+    if (memory != NULL) {
+        storage->memory = memory;
+        storage->size = size;
+    }
+    return memory != NULL;
 }
 
-static bool next_chunk_growing(ets_state *state, size_t record_size) {
-    host_recorder *host = state->context;
-    size_t used = (size_t)(state->tail - (uint8_t *)host->memory);
-    size_t needed = sizeof(ets_chunk) + record_size;
-    size_t generous = needed + (host->size < MOST_GROWTH ? host->size : MOST_GROWTH);
-    uintptr_t old_address = (uintptr_t)host->memory;
-    if (state->header->stopped_at == 0 && host->size - used < needed && generous <= SIZE_MAX - used &&
-        (resize(host, used + generous) || resize(host, used + needed + FIRST_ROOM))) {
-        state->header = host->memory;
-        state->stack = moved(state->stack, old_address, host->memory);
-        state->top = moved(state->top, old_address, host->memory);
-        state->top_limit = moved(state->top_limit, old_address, host->memory);
-        state->chunk = moved(state->chunk, old_address, host->memory);
-        state->tail = moved(state->tail, old_address, host->memory);
-        state->tail_limit = moved(state->tail_limit, old_address, host->memory);
-        state->end = (uint8_t *)host->memory + host->size;
+static void unmap(ets_storage *storage) {
+    if (storage->memory != NULL) {
+        (void)munmap(storage->memory, storage->size);
     }
-    return ets_next_chunk_in_line(state, record_size);
+    storage->memory = NULL;
+}
+
+static bool resize_file(ets_storage *storage, size_t size) {
+    ets_hold_forks();
+    void *memory = ets_journal_file_map(owner_of(storage)->descriptor, storage->size, size);
+    if (memory != NULL) {
+        unmap(storage);
+        storage->memory = memory;
+        storage->size = size;
+    }
+    ets_allow_forks();
+    return memory != NULL;
+}
+
+static void close_file(host_recorder *host) {
+    unmap(&host->storage);
+    (void)close(host->descriptor);
+    host->descriptor = -1;
+}
+
+/* A journal on the heap is the child's own copy, so it goes on unless it streams. */
+static void let_go_in_child(void *owner) {
+    host_recorder *host = owner;
+    if (host->descriptor >= 0 || ets_state_of(&host->recorder)->write != NULL) {
+        ets_clear_words(&host->recorder, sizeof host->recorder);
+    }
+    if (host->descriptor >= 0) {
+        close_file(host);
+    }
 }
 
 static void release(host_recorder *host) {
-    if (host->descriptor < 0) {
-        free(host->memory);
-    } else {
-        if (host->memory != NULL) {
-            (void)munmap(host->memory, host->size);
-        }
-        (void)close(host->descriptor);
+    ets_hold_forks();
+    ets_fork_guard_remove(&host->fork_guard);
+    if (host->descriptor >= 0) {
+        (void)flock(host->descriptor, LOCK_UN); /* A child that was just forked may not have let go yet. */
+        close_file(host);
     }
+    ets_allow_forks();
+    free(host->storage.memory);
     free(host->path);
     free(host);
 }
@@ -135,23 +147,27 @@ static ets_status start(host_recorder *host, ets_recorder_config *config, const 
         if (status != ETS_OK) {
             return refuse_config(status, subject, error);
         }
+        ets_hold_forks();
         status = ets_journal_file_create(subject, options->keep_crashed, &host->descriptor, error);
+        ets_allow_forks();
         if (status != ETS_OK) {
             return status;
         }
         host->path = realpath(subject, NULL); /* The program may change its directory before it closes. */
     }
-    if ((options->path != NULL && host->path == NULL) || !resize(host, config->memory_size)) {
+    ets_storage *storage = &host->storage;
+    storage->is_shared = options->path != NULL;
+    storage->resize = storage->is_shared ? resize_file : resize_heap;
+    if ((options->path != NULL && host->path == NULL) || !storage->resize(storage, config->memory_size)) {
         return ets_host_fail_system(error, subject);
     }
-    config->memory = host->memory;
+    config->memory = host->storage.memory;
     ets_status status = init(&host->recorder, config, options);
     if (status != ETS_OK) {
         return refuse_config(status, subject, error);
     }
     if (grows) {
-        ets_state_of(&host->recorder)->next_chunk = next_chunk_growing;
-        ets_state_of(&host->recorder)->context = host;
+        ets_recorder_let_grow(&host->recorder, storage);
     }
     return ETS_OK;
 }
@@ -171,6 +187,10 @@ ets_status ets_recorder_open(ets_recorder **recorder, const ets_recorder_config 
         return ets_host_fail_system(error, "the recorder");
     }
     opened->descriptor = -1;
+    opened->fork_guard = (ets_fork_guard){.let_go = let_go_in_child, .owner = opened};
+    ets_hold_forks();
+    ets_fork_guard_add(&opened->fork_guard);
+    ets_allow_forks();
     ets_recorder_config settings = {.size = sizeof settings};
     ets_host_config options = {.size = sizeof options};
     if (config != NULL) {
@@ -195,8 +215,8 @@ ets_status ets_recorder_open(ets_recorder **recorder, const ets_recorder_config 
 static ets_status finish_file(host_recorder *host, ets_error *error) {
     const ets_state *state = ets_state_of(&host->recorder);
     state->header->flags |= ETS_JOURNAL_CLOSED;
-    size_t used = (size_t)(state->tail - (uint8_t *)host->memory);
-    used = state->header->ring_chunks != 0 ? host->size : used;
+    size_t used = (size_t)(state->tail - (uint8_t *)host->storage.memory);
+    used = state->header->ring_chunks != 0 ? host->storage.size : used;
     if (used / COMPACTING_RATIO < state->header->chunks_offset &&
         ets_journal_file_is_at(host->descriptor, host->path) &&
         ets_recorder_save_file(&host->recorder, host->path, NULL) == ETS_OK) {

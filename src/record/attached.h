@@ -18,6 +18,10 @@ enum {
  * ETS_NO_HOOKS and not ETS_NEVER_ATTACHED. */
 void ets_recorder_mark_attached(ets_recorder *recorder);
 
+/* As ets_name_intern(), but it leaves the last of a table of 1 KiB or more to the names of methods and to
+ * attributes, which matter more than one more kernel's name and may come later. */
+ets_name ets_name_intern_for_event(ets_recorder *recorder, const char *text);
+
 /* Fills `sizes`, which has room for ETS_MAX_INPUT_RANK, and returns the rank or ETS_NOT_A_TENSOR. */
 typedef int32_t (*ets_input_sizes_fn)(const void *inputs, size_t index, int64_t *sizes);
 

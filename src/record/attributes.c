@@ -17,7 +17,7 @@ static ets_attribute_entry *find_live_entry(const ets_state *state, const char *
     ets_attribute attribute;
     ets_attribute_cursor_init(&cursor, ets_names_of(state), state->header->names_used);
     while (ets_attribute_cursor_next(&cursor, &attribute)) {
-        if (ets_same_text(attribute.key, key)) {
+        if (ets_texts_equal(attribute.key, key)) {
             *value = attribute.value;
             return (ets_attribute_entry *)attribute.key - 1;
         }
@@ -36,6 +36,7 @@ static ets_attribute_entry *find_vacant_entry(ets_state *state, size_t text_size
         offset += ETS_NAME_ENTRY_SIZE(entry->length);
     }
     length |= ATTRIBUTE_STEP - 1;
+    (void)ets_make_name_room(state, length, 0);
     ets_attribute_entry *entry = (ets_attribute_entry *)ets_reserve_name(state, length);
     if (entry != NULL) {
         entry->mark = ETS_ATTRIBUTE_VACANT;
@@ -73,7 +74,7 @@ ets_status ets_recorder_set_attribute(ets_recorder *recorder, const char *key, c
     }
     const char *old_value = NULL;
     const ets_attribute_entry *old = find_live_entry(state, key, &old_value);
-    if (old != NULL && value != NULL && ets_same_text(old_value, value)) {
+    if (old != NULL && value != NULL && ets_texts_equal(old_value, value)) {
         return ETS_OK;
     }
     size_t old_offset = old != NULL ? (size_t)((const uint8_t *)old - ets_names_of(state)) : 0;

@@ -52,9 +52,7 @@ bool ets_next_chunk_in_line(ets_state *state, size_t size) {
     if (!ETS_HAS_SYSTEM || state->header->stopped_at != 0 || room < sizeof(ets_chunk) + size) {
         return false;
     }
-    return ets_open_chunk(state, (ets_chunk *)state->tail,
-                          ETS_ROUND_DOWN_8(ets_smaller(room, ETS_MAX_CHUNK_SIZE)),
-                          state->header->sequence + 1);
+    return ets_open_chunk_at_tail(state);
 }
 
 void *ets_reserve(ets_state *state, uint32_t kind, size_t size) {

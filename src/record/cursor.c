@@ -189,6 +189,7 @@ static uint32_t least_record_size(uint32_t kind) {
         [ETS_KIND_ERROR] = sizeof(ets_error_record),
         [ETS_KIND_VALUE] = sizeof(ets_value_record) + sizeof(int64_t),
         [ETS_KIND_INPUTS] = sizeof(ets_small_record),
+        [ETS_KIND_CUT] = sizeof(ets_small_record),
     };
     return kind < ETS_KIND_COUNT ? sizes[kind] : 0;
 }
@@ -243,7 +244,7 @@ bool ets_cursor_next(ets_cursor *cursor, ets_record *record) {
             return false;
         }
         cursor->next += record->size;
-        if (least != 0 && (record->kind != ETS_KIND_INPUTS || cursor->gives_inputs)) {
+        if (least != 0 && (record->kind < ETS_KIND_INPUTS || cursor->gives_inputs)) {
             return true;
         }
     }

@@ -58,7 +58,7 @@ typedef struct ets_cursor {
     const uint8_t *end;
     ets_position position; /* After the record last given. */
     bool broken;           /* It stopped at a record that makes no sense. */
-    bool gives_inputs;     /* Set it after ets_cursor_init(), or INPUTS records are skipped. */
+    bool gives_inputs;     /* Set it after ets_cursor_init(), or INPUTS and CUT records are skipped. */
 } ets_cursor;
 
 /* `chunk` must be aligned to 8. */

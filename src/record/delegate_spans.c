@@ -1,4 +1,5 @@
 /* Spans with more to them than a name: those of delegates, and those that the caller timed. */
+#include "record/attached.h"
 #include "record/state.h"
 
 /* What a span record may carry after its fixed part. */
@@ -44,10 +45,10 @@ static void write_span_with_extras(ets_state *state, const ets_open_span *span, 
 ets_span ets_delegate_begin(ets_recorder *recorder, const char *name, int32_t id, int32_t chain,
                             int32_t instruction) {
     ets_state *state = ets_state_of(recorder);
-    if (!ets_is_recording(state)) {
+    if (!ets_takes_event(state)) {
         return ETS_NO_SPAN;
     }
-    uint32_t identity = name != NULL ? ets_name_intern(recorder, name) : (uint32_t)id;
+    uint32_t identity = name != NULL ? ets_name_intern_for_event(recorder, name) : (uint32_t)id;
     /* A handle takes its kind from the serial number. */
     uint32_t more = (name != NULL ? ETS_KIND_DELEGATE_NAME : ETS_KIND_DELEGATE_ID) - ETS_KIND_SPAN;
     state->serial += more;
@@ -73,7 +74,7 @@ void ets_delegate_end(ets_recorder *recorder, ets_span span, const void *metadat
 
 void ets_span_log(ets_recorder *recorder, const ets_timed_span *span) {
     ets_state *state = ets_state_of(recorder);
-    if (!ets_is_recording(state)) {
+    if (!ets_takes_event(state)) {
         return;
     }
     if (ETS_UNLIKELY(span->size < ETS_FIRST_TIMED_SPAN_SIZE)) {
@@ -84,7 +85,7 @@ void ets_span_log(ets_recorder *recorder, const ets_timed_span *span) {
                             span->start};
     bool delegated = (span->flags & ETS_SPAN_DELEGATED) != 0;
     if (span->name != NULL || !delegated) {
-        fields.identity = ets_name_intern(recorder, span->name);
+        fields.identity = ets_name_intern_for_event(recorder, span->name);
         fields.handle = delegated ? ETS_KIND_DELEGATE_NAME : ETS_KIND_SPAN;
     }
     uint64_t end = span->end;

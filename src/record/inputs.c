@@ -49,7 +49,7 @@ static void put_inputs(number_writer *writer, ets_input_sizes_fn sizes_of, const
 void ets_run_set_inputs_from(ets_recorder *recorder, ets_input_sizes_fn sizes_of, const void *inputs,
                              size_t count, int64_t position) {
     ets_state *state = ets_state_of(recorder);
-    if (!ets_is_recording(state)) {
+    if (!ets_takes_event(state)) {
         return;
     }
     uint64_t stored_position = position < 0 ? 0 : (uint64_t)position + 1;

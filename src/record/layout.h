@@ -120,7 +120,8 @@ enum {
     ETS_KIND_ERROR = 11,
     ETS_KIND_VALUE = 12,
     ETS_KIND_INPUTS = 13,
-    ETS_KIND_COUNT = 14
+    ETS_KIND_CUT = 14,
+    ETS_KIND_COUNT = 15
 };
 
 #define ETS_SPAN_KIND_MASK 3U
@@ -145,7 +146,7 @@ enum {
     ETS_SHORT_DURATION_BITS = 29
 };
 
-/* A short span, or a record of the kinds RUN_AGAIN, BUNDLED_INPUT or ALLOCATOR. */
+/* A short span, or a record of the kinds RUN_AGAIN, BUNDLED_INPUT, ALLOCATOR or CUT. */
 typedef struct ETS_OVERLAY ets_small_record {
     uint32_t head;
     uint32_t value;

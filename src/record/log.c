@@ -59,7 +59,7 @@ static void keep_error_in_header(ets_journal_header *header, uint32_t code, int3
 void ets_record_error(ets_recorder *recorder, uint32_t code, ets_name method, int32_t chain,
                       int32_t instruction) {
     ets_state *state = ets_state_of(recorder);
-    if (!ets_is_recording(state)) {
+    if (!ets_takes_event(state)) {
         return;
     }
     ets_error_record *record = ets_reserve(state, ETS_KIND_ERROR, sizeof *record);

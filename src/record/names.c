@@ -1,5 +1,6 @@
 /* The name table, and the index that finds a name by its content. The index is an open-addressed table of
  * names that lies just after them, and is no part of the format. */
+#include "record/attached.h"
 #include "record/state.h"
 
 /* Past this many slots a search gives up, and the name is kept outside the index. */
@@ -7,8 +8,23 @@ enum {
     MAX_PROBES = 256
 };
 
+/* The names of events leave an eighth of a table free, up to this, for the names of methods and attributes.
+ */
+enum {
+    MOST_SPARE_SIZE = 4096
+};
+
 ETS_ALWAYS_INLINE ets_word *index_of(const ets_state *state) {
     return (ets_word *)(ets_names_of(state) + state->names_size);
+}
+
+bool ets_make_name_room(ets_state *state, size_t length, size_t spare) {
+    while (ETS_NAME_ENTRY_SIZE(length) + spare > state->names_size - state->header->names_used) {
+        if (state->grow_names == NULL || !state->grow_names(state)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 ETS_NEVER_INLINE ets_name ets_name_add(ets_recorder *recorder, const char *text) {
@@ -17,6 +33,9 @@ ETS_NEVER_INLINE ets_name ets_name_add(ets_recorder *recorder, const char *text)
         return ETS_NO_NAME;
     }
     size_t length = ets_text_length(text);
+    if (ETS_HAS_SYSTEM) { /* Elsewhere only the tracer's journal grows, and the tracer interns its names. */
+        (void)ets_make_name_room(state, length, 0);
+    }
     ets_word *entry = ets_reserve_name(state, length);
     if (entry == NULL) {
         return ETS_NO_NAME;
@@ -96,8 +115,7 @@ ETS_ALWAYS_INLINE bool entry_is(const uint8_t *entry, const char *text, size_t l
     return *(const ets_word *)entry == length && same_bytes((const char *)entry + 4, text, length);
 }
 
-static ets_name intern_by_scan(ets_recorder *recorder, const char *text, size_t length) {
-    const ets_state *state = ets_state_of(recorder);
+static ets_name find_by_scan(const ets_state *state, const char *text, size_t length) {
     const uint8_t *names = ets_names_of(state);
     for (uint32_t offset = 0; offset < state->header->names_used;
          offset += ETS_NAME_ENTRY_SIZE(*(const ets_word *)(names + offset))) {
@@ -105,40 +123,74 @@ static ets_name intern_by_scan(ets_recorder *recorder, const char *text, size_t 
             return ETS_NAME_AT_OFFSET(offset);
         }
     }
-    return ets_name_add(recorder, text);
+    return ETS_NO_NAME;
 }
 
-/* Clearing waits for the first use, so firmware that only adds names links none of this. */
-static void clear_index(ets_state *state) {
+/* The slot that holds the text's name, or the empty one where it belongs, or NULL if the index is crowded. */
+static inline ets_word *find_slot(const ets_state *state, const char *text, size_t length) {
+    uint32_t hash = hash_text(text, length);
+    for (uint32_t probe = 0; probe < MAX_PROBES; probe++) {
+        ets_word *slot = &index_of(state)[(hash + probe) & state->index_mask];
+        if (*slot == ETS_NO_NAME ||
+            entry_is(ets_names_of(state) + ETS_NAME_OFFSET((size_t)*slot), text, length)) {
+            return slot;
+        }
+    }
+    return NULL;
+}
+
+/* This waits for the index's first use, so firmware that only adds names links none of it. It is done again
+ * after the table has grown. */
+ETS_NEVER_INLINE static void build_index(ets_state *state) {
     uint32_t slots = 1;
     while (slots * 2 <= state->names_size / 16) {
         slots *= 2;
     }
     ets_clear_words(index_of(state), slots * sizeof(ets_word));
     state->index_mask = slots - 1;
+    for (uint32_t offset = 0; offset < state->header->names_used;) {
+        const ets_word *entry = (const ets_word *)(ets_names_of(state) + offset);
+        ets_word *slot = find_slot(state, (const char *)(entry + 1), *entry);
+        if (slot != NULL && *slot == ETS_NO_NAME) {
+            *slot = ETS_NAME_AT_OFFSET(offset);
+        }
+        offset += ETS_NAME_ENTRY_SIZE(*entry);
+    }
 }
 
-ets_name ets_name_intern(ets_recorder *recorder, const char *text) {
+static ets_name intern(ets_recorder *recorder, const char *text, bool is_event) {
     ets_state *state = ets_state_of(recorder);
     if (text == NULL || state->header == NULL) {
         return ETS_NO_NAME;
     }
-    size_t length = ets_text_length(text);
-    if (state->names_size < ETS_MIN_INDEXED_NAMES_SIZE) {
-        return intern_by_scan(recorder, text, length);
-    }
-    if (ETS_UNLIKELY(state->index_mask == 0)) {
-        clear_index(state);
-    }
-    uint32_t hash = hash_text(text, length);
-    for (uint32_t probe = 0; probe < MAX_PROBES; probe++) {
-        ets_word *slot = &index_of(state)[(hash + probe) & state->index_mask];
-        if (*slot == ETS_NO_NAME) {
-            return *slot = ets_name_add(recorder, text);
+    size_t length = ets_text_length(text), spare = 0;
+    ets_word *slot = NULL;
+    if (state->names_size >= ETS_MIN_INDEXED_NAMES_SIZE) {
+        if (ETS_UNLIKELY(state->index_mask == 0)) {
+            build_index(state);
         }
-        if (entry_is(ets_names_of(state) + ETS_NAME_OFFSET((size_t)*slot), text, length)) {
-            return *slot;
-        }
+        slot = find_slot(state, text, length);
+        spare = is_event ? ets_smaller(state->names_size / 8, MOST_SPARE_SIZE) : 0;
     }
-    return intern_by_scan(recorder, text, length);
+    ets_name name = slot != NULL ? *slot : find_by_scan(state, text, length);
+    if (name != ETS_NO_NAME) {
+        return name;
+    }
+    if (!ets_make_name_room(state, length, spare)) {
+        state->header->lost_names++;
+        return ETS_NO_NAME;
+    }
+    name = ets_name_add(recorder, text);
+    if (slot != NULL && state->index_mask != 0) { /* Or the table grew, and the slot is gone. */
+        *slot = name;
+    }
+    return name;
+}
+
+ets_name ets_name_intern(ets_recorder *recorder, const char *text) {
+    return intern(recorder, text, false);
+}
+
+ets_name ets_name_intern_for_event(ets_recorder *recorder, const char *text) {
+    return intern(recorder, text, true);
 }

@@ -42,6 +42,15 @@ ETS_ALWAYS_INLINE void ets_publish_first(ets_word *place, uint32_t value) {
 #endif
 }
 
+/* Stores two neighbouring words with one instruction, where the processor has one, after all that was written
+ * before them and before all that is written after. */
+ETS_ALWAYS_INLINE void ets_publish_pair(ets_word *place, uint32_t first, uint32_t second) {
+    typedef uint64_t ETS_OVERLAY __attribute__((aligned(4))) word_pair_store;
+    ets_publish_first(place, *place);
+    *(volatile word_pair_store *)place = (uint64_t)second << 32 | first;
+    ets_publish_first(place, first);
+}
+
 /* Word by word, in a way that no compiler turns into a call to the C library. */
 void ets_copy_words(void *to, const void *from, size_t size);
 void ets_clear_words(void *words, size_t size);
@@ -70,7 +79,7 @@ ETS_ALWAYS_INLINE size_t ets_text_length(const char *text) {
 #endif
 }
 
-ETS_ALWAYS_INLINE bool ets_same_text(const char *a, const char *b) {
+ETS_ALWAYS_INLINE bool ets_texts_equal(const char *a, const char *b) {
 #if ETS_HAS_FAST_LIBRARY
     return __builtin_strcmp(a, b) == 0;
 #else

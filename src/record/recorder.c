@@ -47,8 +47,7 @@ ETS_ALWAYS_INLINE bool divide_memory(ets_state *state, const ets_recorder_config
     size_t size = config->memory_size, names = config->names_size, depth = config->max_depth;
     names = ETS_ALIGN_8(names != 0 ? names : ets_smaller(size / 8, DEFAULT_NAMES_LIMIT));
     depth = depth != 0 ? depth : size < SMALL_MEMORY ? SMALL_DEPTH : DEFAULT_DEPTH;
-    size_t index = names / ETS_MIN_INDEXED_NAMES_SIZE * (ETS_MIN_INDEXED_NAMES_SIZE / 4);
-    size_t stack = sizeof(ets_journal_header) + names + index, chunks = stack + depth * sizeof(ets_open_span);
+    size_t stack = ets_stack_offset_after(names), chunks = stack + depth * sizeof(ets_open_span);
     /* A ring needs two chunks, so that one stays whole while the other is reopened. */
     if (size < chunks + 8 + (size_t)ETS_MIN_CHUNK_SIZE * (config->policy == ETS_POLICY_RING ? 2 : 1)) {
         return false;
@@ -122,15 +121,6 @@ void ets_recorder_reset(ets_recorder *recorder) {
     state->allocators = 0;
     state->overhead = 0;
     open_first_chunk(state, header, ets_first_chunk(state));
-}
-
-void ets_recorder_set_enabled(ets_recorder *recorder, bool enabled) {
-    ets_state *state = ets_state_of(recorder);
-    state->top_limit = enabled && state->header != NULL ? (ets_open_span *)ets_first_chunk(state) : NULL;
-}
-
-bool ets_recorder_is_enabled(const ets_recorder *recorder) {
-    return ets_is_recording(ets_const_state_of(recorder));
 }
 
 void ets_recorder_set_fingerprint(ets_recorder *recorder, uint64_t fingerprint) {

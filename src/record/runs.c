@@ -11,7 +11,11 @@ static void write_small(ets_state *state, uint32_t kind, uint32_t value) {
 
 void ets_run_begin(ets_recorder *recorder, ets_name block, ets_name method, uint32_t flags) {
     ets_state *state = ets_state_of(recorder);
+    state->missed_run.flags = 0;
     if (!ets_is_recording(state)) {
+        state->missed_run.block = block;
+        state->missed_run.method = method;
+        state->missed_run.flags = flags | ETS_RUN_MISSED;
         return;
     }
     uint32_t open = ets_open_span_count(state);
@@ -44,8 +48,9 @@ void ets_run_begin(ets_recorder *recorder, ets_name block, ets_name method, uint
 }
 
 void ets_run_end(ets_recorder *recorder) {
-    const ets_state *state = ets_state_of(recorder);
-    if (ets_is_recording(state)) {
+    ets_state *state = ets_state_of(recorder);
+    state->missed_run.flags = 0;
+    if (state->header != NULL) {
         state->header->ended_run = (uint16_t)state->header->position.run;
     }
 }

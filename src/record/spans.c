@@ -75,15 +75,17 @@ ets_span ets_span_begin(ets_recorder *recorder, ets_name name, int32_t chain, in
     ets_state *state = ets_state_of(recorder);
     ets_open_span *slot = state->top;
     if (ETS_UNLIKELY((uintptr_t)slot >= (uintptr_t)state->top_limit)) {
-        if (!ets_is_recording(state)) {
-            return ETS_NO_SPAN;
-        }
         /* In memory, or the compiler would move them to saved registers for every span. */
         state->waiting.chain = chain;
         state->waiting.instruction = instruction;
         state->waiting.name = name;
-        evict_oldest_span(state);
-        slot--;
+        if (!ets_takes_event(state)) {
+            return ETS_NO_SPAN;
+        }
+        if (state->top == state->top_limit) {
+            evict_oldest_span(state);
+        }
+        slot = state->top;
         chain = state->waiting.chain;
         instruction = state->waiting.instruction;
         name = state->waiting.name;

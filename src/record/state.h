@@ -11,7 +11,8 @@ enum {
     ETS_MIN_CHUNK_SIZE = 128,
     ETS_DEFAULT_CHUNK_SIZE = 2048,
     ETS_MAX_CHUNK_SIZE = 1 << 28,
-    ETS_MIN_INDEXED_NAMES_SIZE = 1024
+    ETS_MIN_INDEXED_NAMES_SIZE = 1024,
+    ETS_RUN_MISSED = 0x100
 };
 
 typedef struct ets_state ets_state;
@@ -42,11 +43,16 @@ struct ETS_OVERLAY ets_state {
     struct {
         int32_t chain, instruction;
         ets_name name;
-    } waiting;    /* The span for which another is being evicted. */
+    } waiting;    /* The span that is being begun, while room is made for it. */
     uint8_t *end; /* Of the room for chunks. */
     uint32_t names_size;
     uint32_t index_mask; /* 0 until the index is first used. */
     int32_t allocators;  /* In this run. */
+
+    struct {
+        ets_name block, method;
+        uint32_t flags; /* With ETS_RUN_MISSED, or 0 if there is no such run. */
+    } missed_run;       /* The current run, if it began while recording was off. */
 
     ets_write_fn write; /* Set only in a stream. */
     void *context;      /* For `write`, or else for `next_chunk`. */
@@ -61,9 +67,13 @@ struct ETS_OVERLAY ets_state {
         } stream;
         size_t etdump_cost; /* Of the chunks before the newest. */
     } policy;
+
+    /* These two are pointers so that firmware which never switches or grows links neither. */
+    void (*after_switch)(ets_state *state); /* Set from a switch of recording until the next event. */
+    bool (*grow_names)(ets_state *state);   /* Enlarges the table of names, and may move the journal. */
 };
 
-_Static_assert(sizeof(ets_state) + 16 <= sizeof(ets_recorder), "the opaque state keeps room to spare");
+_Static_assert(sizeof(ets_state) <= sizeof(ets_recorder), "the opaque state's size is fixed");
 
 ETS_ALWAYS_INLINE ets_state *ets_state_of(ets_recorder *recorder) {
     return (ets_state *)recorder;
@@ -101,6 +111,20 @@ ETS_ALWAYS_INLINE bool ets_is_recording(const ets_state *state) {
     return state->top_limit != NULL;
 }
 
+/* Whether to record an event that belongs to a run. See switch.c. */
+ETS_ALWAYS_INLINE bool ets_takes_event(ets_state *state) {
+    if (ETS_UNLIKELY(state->after_switch != NULL)) {
+        state->after_switch(state);
+    }
+    return ets_is_recording(state);
+}
+
+/* Where the open spans begin, after a table of names of this size and its index. */
+ETS_ALWAYS_INLINE size_t ets_stack_offset_after(size_t names_size) {
+    size_t index = names_size / ETS_MIN_INDEXED_NAMES_SIZE * (ETS_MIN_INDEXED_NAMES_SIZE / 4);
+    return sizeof(ets_journal_header) + names_size + index;
+}
+
 /* The spans written so far. */
 ETS_ALWAYS_INLINE uint64_t ets_spans_written(const ets_state *state) {
     return state->header->position.spans + (ETS_FILL_BYTES(state->chunk->fill) / 8 - state->overhead);
@@ -124,6 +148,13 @@ uint64_t ets_take_time(ets_state *state);
 /* Leaves the newest chunk for `chunk`, which has `size` bytes. Returns true, for a policy to pass on. */
 bool ets_open_chunk(ets_state *state, ets_chunk *chunk, size_t size, uint32_t sequence);
 
+/* The same, for a chunk that takes what room there is from the newest one's last record to `end`. */
+ETS_ALWAYS_INLINE bool ets_open_chunk_at_tail(ets_state *state) {
+    size_t room = ets_smaller((size_t)(state->end - state->tail), ETS_MAX_CHUNK_SIZE);
+    return ets_open_chunk(state, (ets_chunk *)state->tail, ETS_ROUND_DOWN_8(room),
+                          state->header->sequence + 1);
+}
+
 /* The stop policy, whose next chunk takes what room there is before `end`; and the ring. */
 bool ets_next_chunk_in_line(ets_state *state, size_t size);
 bool ets_next_chunk_in_ring(ets_state *state, size_t size);
@@ -139,6 +170,10 @@ void *ets_reserve(ets_state *state, uint32_t kind, size_t size);
 
 /* Shows `size` bytes of records and forgets the last `closed` open spans, in one store. */
 void ets_commit(ets_state *state, size_t size, uint32_t closed);
+
+/* Whether an entry of `length` bytes fits the table of names with `spare` bytes left over, after the table
+ * has grown if it can. That may move the journal. */
+bool ets_make_name_room(ets_state *state, size_t length, size_t spare);
 
 /* Gives room in the table of names for an entry of `length` bytes, with its length and its terminator
  * written. Nothing is visible until ets_commit_name(). With no room it counts a lost name and gives NULL. */

@@ -1,6 +1,7 @@
 /* Recording values. */
 #include <etscope/record_values.h>
 
+#include "record/attached.h"
 #include "record/elements.h"
 #include "record/state.h"
 
@@ -187,8 +188,7 @@ static size_t write_tensors(uint8_t *next, const ets_value_view *value, uint8_t 
     return missing;
 }
 
-static void write_value_fields(ets_recorder *recorder, ets_value_record *record,
-                               const ets_value_view *value) {
+static void write_value_fields(ets_value_record *record, const ets_value_view *value, ets_name name) {
     bool delegated = (value->flags & ETS_RECORD_DELEGATED) != 0;
     bool named = delegated && value->delegate_name != NULL;
     record->type = (uint16_t)value->type;
@@ -196,9 +196,7 @@ static void write_value_fields(ets_recorder *recorder, ets_value_record *record,
                                (named ? ETS_RECORD_NAMED : 0));
     record->chain = value->chain;
     record->instruction = value->instruction;
-    record->identity = named       ? ets_name_intern(recorder, value->delegate_name)
-                       : delegated ? (uint32_t)value->delegate_id
-                                   : 0;
+    record->identity = delegated && !named ? (uint32_t)value->delegate_id : name;
     record->tensor_count = holds_tensors(value) ? (uint32_t)value->tensor_count : 0;
     ets_stored_int *scalar = (ets_stored_int *)(record + 1);
     *scalar =
@@ -214,7 +212,7 @@ static void write_value_fields(ets_recorder *recorder, ets_value_record *record,
 ets_status ets_record_value(ets_recorder *recorder, const ets_value_options *options,
                             const ets_value_view *value) {
     ets_state *state = ets_state_of(recorder);
-    if (!ets_is_recording(state)) {
+    if (!ets_takes_event(state)) {
         return ETS_NOT_FOUND;
     }
     if (value->size < ETS_FIRST_VALUE_VIEW_SIZE ||
@@ -229,6 +227,9 @@ ets_status ets_record_value(ets_recorder *recorder, const ets_value_options *opt
         }
         place = options->summaries_only ? ETS_PLACE_SUMMARY : options->sink.store ? ETS_PLACE_SINK : place;
     }
+    /* This comes before the record has its place, since a new name may move the journal. */
+    const char *text = (value->flags & ETS_RECORD_DELEGATED) != 0 ? value->delegate_name : NULL;
+    ets_name name = ets_name_intern_for_event(recorder, text);
     size_t size = value_record_size(state, value, place);
     if (size == 0 || !ets_make_room(state, size)) {
         place = ETS_PLACE_MISSING;
@@ -239,7 +240,7 @@ ets_status ets_record_value(ets_recorder *recorder, const ets_value_options *opt
         state->header->lost_values++;
         return ETS_FULL;
     }
-    write_value_fields(recorder, record, value);
+    write_value_fields(record, value, name);
     bool whole = !holds_tensors(value) ||
                  write_tensors((uint8_t *)(record + 1), value, place, options ? &options->sink : NULL) == 0;
     ets_commit(state, size, 0);

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -77,6 +78,86 @@ static void test_a_journal_grows_under_open_spans(void **unused) {
         assert_int_equal(ets_recorder_close(recorder, NULL), ETS_OK);
     }
     assert_int_equal(remove_files(), 1);
+}
+
+static void test_the_names_of_a_growing_journal_grow_too(void **unused) {
+    (void)unused;
+    enum {
+        NAMES = 30000
+    };
+    static const char *const paths[] = {NULL, "names.ets"};
+    static ets_record spans[NAMES + 1];
+    for (size_t i = 0; i < 2; i++) {
+        ets_recorder *recorder;
+        ets_recorder_config config = {sizeof config, .names_size = 16};
+        ets_host_config host = {sizeof host, paths[i]};
+        assert_int_equal(ets_recorder_open(&recorder, &config, &host, NULL), ETS_OK);
+        ets_span outer =
+            ets_span_begin(recorder, ets_name_add(recorder, "longer than the first table"), 0, 7);
+        char text[64];
+        for (int j = 0; j < NAMES; j++) {
+            (void)snprintf(text, sizeof text, "Fully Connected (NC, F32) GEMM #%d", j);
+            ets_span_end(recorder, ets_delegate_begin(recorder, text, 0, 0, 7));
+        }
+        ets_span_end(recorder, outer);
+        assert_int_equal(spans_of(recorder, spans, NAMES + 1), NAMES + 1);
+        const char *names = (const char *)ets_names_of(ets_state_of(recorder));
+        for (int j = 0; j < NAMES; j++) {
+            (void)snprintf(text, sizeof text, "Fully Connected (NC, F32) GEMM #%d", j);
+            assert_string_equal(names + 4 * (size_t)spans[j].identity, text);
+            assert_int_equal(ets_name_intern(recorder, text), spans[j].identity);
+        }
+        assert_string_equal(names + 4 * (size_t)spans[NAMES].identity, "longer than the first table");
+        assert_int_equal(stats_of(recorder).lost_names, 0);
+        assert_int_equal(ets_recorder_close(recorder, NULL), ETS_OK);
+    }
+}
+
+static void wait_for_success(pid_t child) {
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
+static void test_a_forked_child_leaves_the_parents_journal_alone(void **unused) {
+    (void)unused;
+    ets_recorder *recorder = open_journal("parent.ets", ETS_POLICY_RING), *second;
+    ets_span open = ets_span_begin(recorder, ets_name_intern(recorder, "parent"), 0, 0);
+    pid_t child = fork();
+    if (child == 0) {
+        ets_span_end(recorder, open);
+        ets_span_end(recorder, ets_span_begin(recorder, ets_name_intern(recorder, "child"), 0, 1));
+        _exit(ets_recorder_close(recorder, NULL) != ETS_OK);
+    }
+    wait_for_success(child);
+    assert_int_equal(size_of_file("parent.ets"), 1 << 20);
+    assert_int_equal(ets_state_of(recorder)->header->flags & ETS_JOURNAL_CLOSED, 0);
+    ets_host_config host = {sizeof host, "parent.ets"};
+    assert_int_equal(ets_recorder_open(&second, NULL, &host, NULL), ETS_IO_ERROR);
+    ets_span_end(recorder, open);
+    assert_int_equal(spans_of(recorder, NULL, 0), 1);
+    assert_int_equal(ets_recorder_close(recorder, NULL), ETS_OK);
+}
+
+static void test_a_child_that_outlives_a_crash_holds_no_lock(void **unused) {
+    (void)unused;
+    int started[2], finish[2];
+    char byte = 0;
+    assert_int_equal(pipe(started) | pipe(finish), 0);
+    pid_t crasher = fork();
+    if (crasher == 0) {
+        (void)ets_span_begin(open_journal("app.ets", ETS_POLICY_RING), ETS_NO_NAME, 0, 0);
+        if (fork() == 0) {
+            (void)close(finish[1]);
+            _exit(write(started[1], &byte, 1) != 1 || read(finish[0], &byte, 1) != 0);
+        }
+        _exit(0);
+    }
+    wait_for_success(crasher);
+    assert_int_equal(read(started[0], &byte, 1), 1);
+    assert_int_equal(ets_recorder_close(open_journal("app.ets", ETS_POLICY_RING), NULL), ETS_OK);
+    assert_int_equal(size_of_file("app.ets.crash"), 1 << 20);
+    assert_int_equal(close(finish[1]) | close(finish[0]) | close(started[0]) | close(started[1]), 0);
 }
 
 static void test_a_closed_file_has_no_unused_bytes(void **unused) {
@@ -220,6 +301,9 @@ int main(void) {
         cmocka_unit_test(test_restarts_keep_the_latest_crashes),
         cmocka_unit_test(test_refused_settings_spare_an_earlier_file),
         cmocka_unit_test(test_failures_name_the_file_and_leave_nothing),
+        cmocka_unit_test(test_the_names_of_a_growing_journal_grow_too),
+        cmocka_unit_test(test_a_forked_child_leaves_the_parents_journal_alone),
+        cmocka_unit_test(test_a_child_that_outlives_a_crash_holds_no_lock),
     };
     return cmocka_run_group_tests(tests, enter_new_folder, leave_folder);
 }

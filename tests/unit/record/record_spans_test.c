@@ -293,8 +293,60 @@ static void test_the_cost_of_a_span_is_measured(void **unused) {
     free(test.allocation);
 }
 
+static void test_events_leave_room_for_the_name_of_a_later_method(void **unused) {
+    (void)unused;
+    rig test;
+    ets_recorder *recorder = start_rig(&test, ETS_POLICY_RING, 1 << 16);
+    for (int i = 0; i < 2000; i++) {
+        char name[16];
+        (void)snprintf(name, sizeof name, "#%d", i);
+        ets_span_end(recorder, ets_delegate_begin(recorder, name, 0, 0, 0));
+    }
+    assert_int_not_equal(stats_of(recorder).lost_names, 0);
+    assert_int_not_equal(ets_name_intern(recorder, "decode"), ETS_NO_NAME);
+    free(test.allocation);
+}
+
+/* In a script, ( and ) begin and end a run, s is a span, and - and + switch recording off and on. The records
+ * come back as R for a run, s for a span and ! for the mark of a cut run. */
+static void test_a_switch_cuts_just_the_runs_that_lose_events(void **unused) {
+    (void)unused;
+    static const char *const cases[][2] = {
+        {"(s)-(s)+(s)", "RsRs"}, {"(s-(s+(s", "RsRs"},       {"(s-s)+(s)", "Rs!Rs"},
+        {"(s-s+s)", "Rs!s"},     {"(s)-(s+ss)", "RsR!ss"},   {"(s-+s)", "Rss"},
+        {"(s)-(s)+s", "Rss"},    {"-(s+s-s(s+s", "R!s!R!s"}, {"s-s+s", "ss"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        rig test;
+        ets_recorder *recorder = start_rig(&test, ETS_POLICY_STOP, 4096);
+        for (const char *step = cases[i][0]; *step != '\0'; step++) {
+            if (*step == '(') {
+                ets_run_begin(recorder, ETS_NO_NAME, ETS_NO_NAME, 0);
+            } else if (*step == ')') {
+                ets_run_end(recorder);
+            } else if (*step == 's') {
+                timed_span(&test, ETS_NO_NAME, 0, 1);
+            } else {
+                ets_recorder_set_enabled(recorder, *step == '+');
+            }
+        }
+        ets_record records[15];
+        char letters[16] = "";
+        size_t count = records_of(recorder, ETS_KIND_SPAN, ETS_KIND_CUT, records, 15);
+        for (size_t j = 0; j < count; j++) {
+            letters[j] = (char)(records[j].kind == ETS_KIND_RUN   ? 'R'
+                                : records[j].kind == ETS_KIND_CUT ? '!'
+                                                                  : 's');
+        }
+        assert_string_equal(letters, cases[i][1]);
+        free(test.allocation);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_events_leave_room_for_the_name_of_a_later_method),
+        cmocka_unit_test(test_a_switch_cuts_just_the_runs_that_lose_events),
         cmocka_unit_test(test_bad_settings_leave_a_recorder_that_does_nothing),
         cmocka_unit_test(test_the_promised_least_memory_is_enough),
         cmocka_unit_test(test_names_go_by_content),
