@@ -247,10 +247,9 @@ uint32_t ets_engine_describe_input(const ets_engine *engine, const char *method,
     if (value->type != ETS_MODULE_TENSOR) {
         return 0;
     }
-    auto tensor = meta->input_tensor_meta(index);
-    RETURN_IF_FAILED(tensor);
-    size_t rank = tensor->sizes().size();
-    if (rank > ETS_MAX_TENSOR_RANK || tensor->dim_order().size() != rank) {
+    auto tensor = etscope::input_tensor(*meta, index);
+    size_t rank = tensor ? tensor->sizes().size() : 0;
+    if (!tensor || tensor->dim_order().size() != rank) {
         return ETS_CODE_INVALID_PROGRAM;
     }
     std::copy_n(tensor->sizes().begin(), rank, layout->sizes);
@@ -324,8 +323,10 @@ uint32_t place_unplanned_outputs(ets_engine *engine, const MethodMeta &meta, Met
         if (!method.get_output(i).isTensor() || method.get_output(i).toTensor().const_data_ptr()) {
             continue;
         }
-        auto tensor = meta.output_tensor_meta(i);
-        RETURN_IF_FAILED(tensor);
+        auto tensor = etscope::output_tensor(meta, i);
+        if (!tensor) {
+            return ETS_CODE_INVALID_PROGRAM;
+        }
         if (tensor->is_memory_planned()) {
             continue;
         }

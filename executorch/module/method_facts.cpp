@@ -1,6 +1,9 @@
 #include "method_facts.hpp"
 
+#include <etscope/record_values.h>
+
 #include <cstring>
+#include <new>
 
 namespace etscope {
 
@@ -46,7 +49,29 @@ bool is_tensor_input(const MethodMeta &method, size_t index) {
     return tag.ok() && *tag == Tag::Tensor;
 }
 
+/* TensorInfo gained a last field in 1.6, which moved the flag that follows it in a Result. So 1.5's library
+ * never writes the flag that 1.6's headers read. Here the result is built in memory that is filled with ones:
+ * the flag then reads as success, and a failure, which writes only its code, leaves an impossible rank. */
+template <typename Getter> std::optional<TensorInfo> tensor_from(Getter get) {
+    alignas(Result<TensorInfo>) unsigned char storage[sizeof(Result<TensorInfo>)];
+    memset(storage, 1, sizeof storage);
+    __asm__ volatile("" : : "r"(storage) : "memory"); /* Or the compiler would drop the memset. */
+    const auto &result = *new (storage) Result<TensorInfo>(get());
+    if (!result.ok() || result->sizes().size() > ETS_MAX_TENSOR_RANK) {
+        return std::nullopt;
+    }
+    return *result;
+}
+
 } // namespace
+
+std::optional<TensorInfo> input_tensor(const MethodMeta &method, size_t index) {
+    return tensor_from([&] { return method.input_tensor_meta(index); });
+}
+
+std::optional<TensorInfo> output_tensor(const MethodMeta &method, size_t index) {
+    return tensor_from([&] { return method.output_tensor_meta(index); });
+}
 
 bool is_constant_method(const MethodMeta &method) {
 #pragma GCC diagnostic push
@@ -59,9 +84,9 @@ bool takes_position(const Program &program, const MethodMeta &method) {
     if (method.num_inputs() < 2 || !is_tensor_input(method, 0) || !is_tensor_input(method, 1)) {
         return false;
     }
-    auto tokens = method.input_tensor_meta(0);
-    auto position = method.input_tensor_meta(1);
-    return tokens.ok() && position.ok() && tokens->sizes().size() >= 2 && position->sizes().size() == 1 &&
+    auto tokens = input_tensor(method, 0);
+    auto position = input_tensor(method, 1);
+    return tokens && position && tokens->sizes().size() >= 2 && position->sizes().size() == 1 &&
            position->scalar_type() == ::executorch::aten::ScalarType::Long && uses_kv_cache(program);
 }
 

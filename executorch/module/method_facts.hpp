@@ -4,9 +4,18 @@
 
 #include <executorch/runtime/executor/program.h>
 
+#include <optional>
+
 #pragma GCC visibility push(hidden)
 
 namespace etscope {
+
+/* MethodMeta's input_tensor_meta() and output_tensor_meta(), made safe on ExecuTorch 1.5's library when built
+ * with 1.6's headers. They are empty if that is no tensor, or is malformed. */
+std::optional<::executorch::runtime::TensorInfo> input_tensor(const ::executorch::runtime::MethodMeta &method,
+                                                              size_t index);
+std::optional<::executorch::runtime::TensorInfo>
+output_tensor(const ::executorch::runtime::MethodMeta &method, size_t index);
 
 /* Whether it only returns a value, as the methods that hold a language model's metadata do. */
 bool is_constant_method(const ::executorch::runtime::MethodMeta &method);

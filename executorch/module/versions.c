@@ -2,7 +2,7 @@
 
 #include <etscope/module.h>
 
-#include <string.h>
+#include "record/struct_size.h"
 
 /* The first release's structs, which never change. An older caller's `size` includes the padding at the end
  * of its struct, which may hold anything. So an added field must begin at or past that size. */
@@ -37,12 +37,6 @@ _Static_assert(EXTENDS(ets_module_call, first_call, bundled_input, position),
                "ets_module_call would misread a caller of the first release");
 
 void ets_copy_versioned(void *copy, size_t size, const void *given) {
-    uint32_t given_size = 0;
-    memset(copy, 0, size);
-    if (given) {
-        memcpy(&given_size, given, sizeof given_size);
-        memcpy(copy, given, given_size < size ? given_size : size);
-    }
-    given_size = (uint32_t)size;
-    memcpy(copy, &given_size, sizeof given_size);
+    const uint32_t no_fields = 0;
+    ets_copy_struct(copy, size, given ? given : &no_fields);
 }
