@@ -38,6 +38,10 @@ if(TARGET etscope_runner)
   install(TARGETS etscope_runner DESTINATION libexec/etscope)
 endif()
 
+if(TARGET etscope_preload)
+  install(TARGETS etscope_preload etscope_preload_tracer DESTINATION libexec/etscope)
+endif()
+
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_command(OUTPUT etscope.1 COMMAND etscope_cli --man > etscope.1 DEPENDS etscope_cli)
   add_custom_target(etscope_manual ALL DEPENDS etscope.1)

@@ -42,6 +42,17 @@ target_link_libraries(etscope_delegate PUBLIC ${runtime})
 target_compile_features(etscope_delegate PRIVATE cxx_std_17)
 target_link_libraries(etscope_executorch PUBLIC etscope_delegate)
 
+# Before 1.5, ExecuTorch does not pass ET_EVENT_TRACER_ENABLED on to those who link it.
+if(NOT DEFINED EXECUTORCH_ENABLE_EVENT_TRACER OR EXECUTORCH_ENABLE_EVENT_TRACER)
+  target_compile_definitions(etscope_delegate INTERFACE ETSCOPE_DELEGATE_HOOKS)
+endif()
+
+option(ETSCOPE_VALUES "Let the tracers log tensors and other values" ON)
+if(NOT ETSCOPE_VALUES)
+  target_compile_definitions(etscope_record PRIVATE ETSCOPE_NO_VALUES)
+  target_compile_definitions(etscope_executorch PRIVATE ETSCOPE_NO_VALUES)
+endif()
+
 if(NOT TARGET executorch::kernels_optimized)
   return()
 endif()
@@ -55,4 +66,8 @@ target_link_libraries(etscope_kernels INTERFACE executorch::kernels_optimized
 
 if(ETSCOPE_ANALYSER AND has_module_api)
   include(${PROJECT_SOURCE_DIR}/src/runner/runner.cmake)
+endif()
+
+if(ETSCOPE_ANALYSER AND has_module_api AND CMAKE_SYSTEM_NAME STREQUAL Linux AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  add_subdirectory(preload)
 endif()

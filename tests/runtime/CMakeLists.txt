@@ -10,6 +10,9 @@ target_link_libraries(faulty_kernel PRIVATE executorch::runtime)
 add_executable(trace_model trace_model.cpp)
 target_link_libraries(trace_model PRIVATE etscope::executorch etscope::kernels executorch::etdump)
 
+add_executable(plain_app plain_app.cpp)
+target_link_libraries(plain_app PRIVATE etscope::kernels executorch::etdump ${CMAKE_DL_LIBS})
+
 foreach(source IN ITEMS module_test.c module_failures_test.c tracer_test.cpp)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})

@@ -70,6 +70,18 @@ def index_methods():
     }
 
 
+def export_decoders():
+    """Only `forward` of decoder.pte follows the convention by which input 1 is a position."""
+    one, batch = torch.zeros(1, dtype=torch.int64), torch.zeros(1, 1, dtype=torch.int64)
+    signatures = {"forward": (batch, one), "flat": (one, one.clone()), "tokens_last": (batch, batch.clone())}
+    for name, metadata in (("decoder", {"use_kv_cache": True}), ("no_cache", {"use_kv_cache": False})):
+        methods = {
+            method: trace(lambda a, b: (a + b).float(), *inputs) for method, inputs in signatures.items()
+        }
+        program = to_edge(methods, constant_methods=metadata).to_executorch()
+        (HERE / f"{name}.pte").write_bytes(program.buffer)
+
+
 def main():
     torch.manual_seed(0)
     image = torch.zeros(1, 2, 2, 3)
@@ -81,6 +93,8 @@ def main():
         "half": trace(lambda x: x + x, torch.zeros(2, dtype=torch.float16)),
     }
     (HERE / "methods.pte").write_bytes(lower(methods).buffer)
+
+    export_decoders()
 
     (HERE / "indices.pte").write_bytes(lower(index_methods()).buffer)
 
