@@ -1,4 +1,5 @@
-/* The runs of a trace that failed or never ended: where each stopped, and what was logged. */
+/* The calls that failed or never ended, in a trace or in ExecuTorch's own log: where each stopped, why, and
+ * what to do about it. */
 #ifndef ETS_ANALYSIS_EXPLAIN_EXPLAIN_H
 #define ETS_ANALYSIS_EXPLAIN_EXPLAIN_H
 
@@ -18,6 +19,7 @@ typedef enum ets_evidence {
     ETS_EVIDENCE_ERROR,      /* The error names it. */
     ETS_EVIDENCE_OPEN_SPAN,  /* Its span never ended. */
     ETS_EVIDENCE_LAST_EVENT, /* It is the last that was recorded. */
+    ETS_EVIDENCE_PROGRAM,    /* The program shows that it is the one that fails in this way. */
 } ets_evidence;
 
 typedef struct ets_unended_span {
@@ -25,45 +27,65 @@ typedef struct ets_unended_span {
     int32_t instruction; /* -1 outside any. */
 } ets_unended_span;
 
-/* One run that went wrong. */
+/* An operator with no kernel, and the parts of the model that use it. */
+typedef struct ets_missing_operator {
+    const char *name;
+    ets_label label;
+} ets_missing_operator;
+
+/* One load or execution that went wrong. */
 typedef struct ets_incident {
     ets_outcome outcome;
-    uint32_t code; /* ExecuTorch's, for ETS_OUTCOME_ERROR. */
-    uint32_t run;  /* An index into the analysis's runs. */
-    uint32_t track;
-    bool in_etdump; /* Which stores no codes, logs or open spans. */
+    uint32_t code;       /* ExecuTorch's, or ETS_NONE. */
+    const char *file;    /* The trace or the log. */
+    uint32_t run, track; /* Indices into the analysis's runs and tracks. Both ETS_NONE in a plain log. */
+    bool shares_file;    /* Its file has other tracks too. */
+    bool in_etdump;      /* Which stores no codes, logs or open spans. */
     ets_phase phase;
-    const char *method; /* NULL if unknown. */
-    size_t runs_before; /* Complete executions that the trace holds before it, on its track. */
-    size_t runs_after;  /* Likewise after it. */
+    const char *method;         /* NULL if unknown. */
+    size_t runs_before;         /* Complete executions that the trace holds before it, on its track. */
+    size_t runs_after;          /* Likewise after it. */
+    ETS_LIST(ets_shape) inputs; /* The sizes that the method was given, if the trace has them. */
+    bool has_made_up_inputs;
     ets_evidence evidence;
     int32_t chain, instruction; /* Both -1 if unknown. */
     const char *operator_name;  /* An operator, a backend or a firmware's name for a layer; or NULL. */
     ets_label label;
+    ETS_LIST(ets_missing_operator) missing;
     ETS_LIST(ets_unended_span) open_spans; /* Outermost first. */
-    const ets_trace_log *cause;            /* The line that says best what went wrong, or NULL. */
-    ETS_LIST(const ets_trace_log *) logs;  /* Oldest first, with the run's first error. */
+    ETS_LIST(const ets_trace_log *) logs;  /* As they are shown, oldest first, with the first error. */
     size_t logs_left_out;
-    const char *advice; /* What to do about it, or NULL. */
+    const char *rule;   /* The name of the kind of failure, if the evidence shows one; or NULL. */
+    const char *cause;  /* The rule's account, or else the line that says best what went wrong; or NULL. */
+    const char *advice; /* What to do about it. NULL where the evidence does not say. */
 } ets_incident;
 
 typedef struct ets_explanation {
     ets_outcome outcome; /* The first incident's, if there is one. */
     const char *death;   /* As given. */
+    bool has_trace;      /* Otherwise there are only plain logs. */
+    size_t file_count;   /* Traces and logs. */
     size_t complete_runs;
     size_t cut_runs; /* Whose events were partly lost, so that their outcome may not be known. */
     uint64_t dropped_spans;
     size_t incident_count;            /* With those that are not in the list. */
-    ETS_LIST(ets_incident) incidents; /* The one that matters most, then the others, latest first. */
+    ETS_LIST(ets_incident) incidents; /* Those of logs and then those of the trace, each latest first. */
     ets_texts warnings;
 } ets_explanation;
 
-/* `death` is as in ets_explain_options, and may be NULL. */
-ets_explanation ets_explain(ets_arena *arena, const ets_analysis *analysis, const char *death);
+/* What is known besides the trace and its companions. */
+typedef struct ets_other_evidence {
+    ets_explain_options options;
+    const ets_runtime_log *logs;
+    size_t log_count;
+} ets_other_evidence;
 
-/* Takes a number in decimal or hexadecimal, or a name in any case and with any separators, with or without
- * "Error::" before it. NULL if it is none of ExecuTorch's codes. */
-const ets_error_code *ets_parse_error_code(const char *text);
+/* `other` may be NULL. */
+ets_explanation ets_explain(ets_arena *arena, const ets_analysis *analysis, const ets_other_evidence *other);
+
+/* Takes a number in decimal or hexadecimal, a name in any case and with any separators, with or without
+ * "Error::" before it, or a whole message that has a code in it. NULL if it is none of ExecuTorch's codes. */
+const ets_error_code *ets_parse_error_code(ets_arena *arena, const char *text);
 
 /* "ok", "error" or "unfinished". */
 const char *ets_outcome_name(ets_outcome outcome);

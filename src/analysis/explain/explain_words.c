@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "analysis/explain/explain.h"
+#include "formats/traces/runtime_messages.h"
 #include "record/error_codes.h"
 
 /* "InvalidArgument" is "INVALID_ARGUMENT" in Java, and "Invalid argument" in its messages. */
@@ -19,7 +20,14 @@ static bool is_same_name(const char *given, const char *name) {
     }
 }
 
-const ets_error_code *ets_parse_error_code(const char *text) {
+const ets_error_code *ets_parse_error_code(ets_arena *arena, const char *text) {
+    uint32_t stated = ets_parse_runtime_message(arena, text).code;
+    if (stated != ETS_NONE) {
+        return ets_error_code_find(stated);
+    }
+    if (ets_starts_with(text, "0x:")) { /* As ExecuTorch's Python module prints it. */
+        text = ets_format(arena, "0x%s", text + strlen("0x:"));
+    }
     if (isdigit((unsigned char)text[0])) {
         char *end;
         unsigned long long number = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
@@ -36,7 +44,7 @@ const ets_error_code *ets_parse_error_code(const char *text) {
 }
 
 const ets_error_code *ets_incident_code(const ets_incident *incident) {
-    return incident->outcome == ETS_OUTCOME_ERROR ? ets_error_code_find(incident->code) : NULL;
+    return ets_error_code_find(incident->code);
 }
 
 const char *ets_outcome_name(ets_outcome outcome) {
@@ -68,13 +76,17 @@ const char *ets_describe_incident(ets_arena *arena, const ets_incident *incident
     if (incident->outcome != ETS_OUTCOME_ERROR) {
         return ets_format(arena, "%s never finished%s%s", subject, *place ? ": it stopped" : "", place);
     }
+    if (incident->code == ETS_NONE) {
+        return ets_format(arena, "%s failed%s", subject, place);
+    }
     const ets_error_code *code = ets_error_code_find(incident->code);
     return ets_format(arena, "%s failed with %s (0x%02x)%s", subject, code ? code->name : "an unknown error",
                       incident->code, place);
 }
 
 const char *ets_describe_log(ets_arena *arena, const ets_trace_log *log) {
+    const char *level = log->level == '?' ? "" : ets_format(arena, "%c ", log->level);
     const char *line = log->line > 0 ? ets_format(arena, ":%u", log->line) : "";
-    const char *origin = *log->file ? ets_format(arena, "%s%s: ", log->file, line) : "";
-    return ets_format(arena, "%c %s%s", log->level, origin, log->message);
+    const char *place = *log->file ? ets_format(arena, "%s%s: ", log->file, line) : "";
+    return ets_format(arena, "%s%s%s", level, place, log->message);
 }

@@ -37,7 +37,7 @@
 
 #include <assert.h>
 
-#include "analysis/tensors/value_roles.h"
+#include "analysis/backends/delegate_map.h"
 
 typedef struct tally {
     ets_keys keys;
@@ -49,6 +49,7 @@ typedef struct finder {
     ets_values *values;
     const ets_method *method;
     const ets_dataflow *flow;
+    ets_delegate_maps maps;
     bool has_delegates; /* Partitioning reorders the nodes that it leaves behind. */
     tally last_callers; /* By handle: the last instruction to list it. */
     tally alike, seen;  /* Kernels by their first candidate node: all of them, and those met so far. */
@@ -318,14 +319,14 @@ static void index_record(finder *f) {
     }
 }
 
-static ets_indices delegated_handles(const finder *f, const ets_logger *logger) {
-    const ets_delegate_entry *entry = ets_logger_entry(f->method, logger);
-    const ets_etrecord_instruction *call =
-        ets_etrecord_instruction_at(f->method->record, logger->instruction);
-    if (f->method->record->handles_are_instructions) {
-        return (ets_indices){0};
+static ets_indices delegated_handles(finder *f, const ets_logger *logger) {
+    const ets_etrecord_method *record = f->method->record;
+    if (logger->delegate_id) {
+        return ets_look_up_delegate_event(&f->maps, record, logger->instruction, logger->delegate_id).handles;
     }
-    return entry ? entry->handles : call && logger->is_delegate_call ? call->handles : (ets_indices){0};
+    const ets_etrecord_instruction *call = ets_etrecord_instruction_at(record, logger->instruction);
+    return call && logger->is_delegate_call && !record->handles_are_instructions ? call->handles
+                                                                                 : (ets_indices){0};
 }
 
 #ifndef NDEBUG
@@ -348,7 +349,7 @@ void ets_find_origins(ets_arena *arena, ets_values *values, uint32_t group) {
     if (!logged->flow) {
         return;
     }
-    finder f = {arena, values, &values->analysis->groups.items[group].method, logged->flow};
+    finder f = {arena, values, &values->analysis->groups.items[group].method, logged->flow, {.arena = arena}};
     index_record(&f);
     ets_nodes *candidates = ETS_NEW(arena, ets_nodes, logged->loggers.count);
     for (size_t i = 0; i < logged->loggers.count; i++) {

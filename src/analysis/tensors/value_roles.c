@@ -1,5 +1,7 @@
 #include "analysis/tensors/value_roles.h"
 
+#include "analysis/backends/delegate_map.h"
+
 typedef struct place {
     int32_t chain, instruction;
 } place;
@@ -9,6 +11,7 @@ typedef struct method_facts {
     ets_values *values;
     const ets_method *method;
     const ets_dataflow *flow;
+    ets_delegate_maps *maps;
     ets_keys places;
     ETS_LIST(const ets_site *) sites; /* For each place, its delegate call or else its first kernel. */
     /* By the plan's values: the first instruction to use each, and which tensor input it is, from 1. */
@@ -93,19 +96,13 @@ static void assign_call_roles(const method_facts *facts, const ets_logger *logge
     }
 }
 
-const ets_delegate_entry *ets_logger_entry(const ets_method *method, const ets_logger *logger) {
-    const ets_etrecord_instruction *call = ets_etrecord_instruction_at(method->record, logger->instruction);
-    uint32_t entry =
-        call && logger->delegate_id ? ets_keys_find_text(&call->delegate_ids, logger->delegate_id) : ETS_NONE;
-    return entry == ETS_NONE ? NULL : &call->delegate_map.items[entry];
-}
-
 static void label_internal(const method_facts *facts, ets_logger *logger) {
-    const ets_delegate_entry *entry = ets_logger_entry(facts->method, logger);
+    ets_mapped_event mapped = ets_look_up_delegate_event(facts->maps, facts->method->record,
+                                                         logger->instruction, logger->delegate_id);
     logger->name = logger->delegate_id;
-    if (entry) {
+    if (mapped.nodes.count > 0) {
         logger->label.attribution = ETS_ATTRIBUTION_EXACT;
-        ets_label_add_handles(facts->arena, &logger->label, facts->method->record, entry->handles);
+        ets_label_add_nodes(facts->arena, &logger->label, mapped.nodes);
     }
 }
 
@@ -151,7 +148,7 @@ void ets_assign_roles(ets_arena *arena, ets_values *values, uint32_t group) {
     if (method->record && method->record->graph) {
         logged->flow = ets_trace_dataflow(arena, method->record->graph);
     }
-    method_facts facts = {arena, values, method, logged->flow};
+    method_facts facts = {arena, values, method, logged->flow, &(ets_delegate_maps){.arena = arena}};
     index_sites(&facts, analysed);
     if (method->plan) {
         index_plan(&facts, method->plan);

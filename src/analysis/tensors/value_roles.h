@@ -7,7 +7,4 @@
 /* Also traces the group's dataflow, and finds the model's inputs in it. */
 void ets_assign_roles(ets_arena *arena, ets_values *values, uint32_t group);
 
-/* What the record says of the operator inside a delegate that logged values; or NULL. */
-const ets_delegate_entry *ets_logger_entry(const ets_method *method, const ets_logger *logger);
-
 #endif

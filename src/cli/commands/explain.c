@@ -24,7 +24,7 @@ static int explain_code(const cli_arguments *arguments, const char *code) {
 
 static int explain(const cli_arguments *arguments) {
     if (arguments->files.count == 0) {
-        return cli_usage_error(arguments, "give a trace or an error code");
+        return cli_usage_error(arguments, "give a trace or an error code, or ExecuTorch's log");
     }
     if (arguments->files.count == 1 && is_code(arguments->files.items[0])) {
         return explain_code(arguments, arguments->files.items[0]);
@@ -44,12 +44,15 @@ const cli_command cli_explain_command = {
     .name = "explain",
     .operands = "FILE... | CODE",
     .summary = "Say why a model failed or died, or what an error code means",
-    .description = "Given a trace, it shows the latest run that failed or never finished: the error or the "
-                   "spans that were open, the instruction, and the last log lines. A .pte adds the operator "
-                   "and its shapes, and an ETRecord the module and source line. It exits 1 if there is such "
-                   "a run. Given one of ExecuTorch's error codes, as a number or a name, it says what that "
-                   "means and what to do.",
-    .example = "etscope explain 0x12\netscope explain trace.ets model.pte model.etrecord",
+    .description =
+        "Given a trace, or ExecuTorch's own log from logcat, a console or an exception, it shows the "
+        "latest call that failed or never finished: the error, the instruction, the cause and what to "
+        "do. A .pte adds the operator and its shapes, and an ETRecord the module and source line. It "
+        "exits 1 if there is such a call. Given one of ExecuTorch's error codes, as a number or a "
+        "name, it says what that means.",
+    .example = "etscope explain 0x12\n"
+               "etscope explain trace.ets model.pte model.etrecord\n"
+               "adb logcat -d | etscope explain - model.pte model.etrecord",
     .options = (const cli_option *const[]){&cli_format_option, NULL},
     .run = explain,
 };

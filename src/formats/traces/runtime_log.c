@@ -223,7 +223,7 @@ static void read_unframed(reader *r, const char *text) {
     ets_runtime_message message = ets_parse_runtime_message(r->scratch, report ? report : text);
     if (message.kind == ETS_MESSAGE_CALL_FAILED && message.start[0] == '[') {
         hold_exception(r, message.start);
-    } else if (message.kind != ETS_MESSAGE_UNKNOWN && message.kind < ETS_MESSAGE_METHOD_CHOSEN) {
+    } else if (ets_is_failure_message(message.kind)) {
         /* logcat's process format puts the tag last. */
         const char *tag = strstr(message.start, " (" LOGCAT_TAG ")");
         size_t size = tag ? (size_t)(tag - message.start) : strlen(message.start);

@@ -96,6 +96,7 @@ static const pattern patterns[] = {
     {ETS_MESSAGE_POOL_EXHAUSTED, "Memory allocation failed: %dB requested%s, %dB available",
      ETS_CODE_NO_MEMORY},
     {ETS_MESSAGE_HEAP_EXHAUSTED, "Malloc failed to allocate %d bytes", ETS_CODE_NO_MEMORY},
+    {ETS_MESSAGE_HEAP_EXHAUSTED, "MemoryError: std::bad_alloc"},
     {ETS_MESSAGE_OLD_PROGRAM, "PTE file relies on the constant_buffer path", ETS_CODE_INVALID_PROGRAM, LOAD},
     {ETS_MESSAGE_OLD_PROGRAM, "Program identifier 'ET0%d' != expected", ETS_CODE_INVALID_PROGRAM, LOAD},
     {ETS_MESSAGE_NOT_A_PROGRAM, "Program identifier '", ETS_CODE_INVALID_PROGRAM, LOAD},
@@ -110,7 +111,9 @@ static const pattern patterns[] = {
     {ETS_MESSAGE_KERNEL_REGISTERED_TWICE, "Re-registering %n, from ", ALREADY_REGISTERED, LOAD},
     {ETS_MESSAGE_TOO_MANY_KERNELS, "The total number of kernels to be registered is larger than the limit",
      TOO_MANY_KERNELS, LOAD},
-    {ETS_MESSAGE_SHAPES_NOT_PROPAGATED, "Internal Error: Propagating input shapes failed"},
+    {ETS_MESSAGE_PARAMETER_REFUSED,
+     "XNN Runtime creation failed with code: xnn_status_unsupported_parameter"},
+    {ETS_MESSAGE_CHECK_FAILED, "Internal Error: %s with code: xnn_status_"},
     {ETS_MESSAGE_CHECK_FAILED, "Check failed ("},
     {ETS_MESSAGE_CHECK_FAILED, "In function %s(), assert failed"},
 

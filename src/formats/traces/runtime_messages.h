@@ -44,8 +44,8 @@ typedef enum ets_message_kind {
     ETS_MESSAGE_FILE_CUT_SHORT, /* Gives the size that the file states, and the size that it has. */
     ETS_MESSAGE_KERNEL_REGISTERED_TWICE,
     ETS_MESSAGE_TOO_MANY_KERNELS,
-    ETS_MESSAGE_SHAPES_NOT_PROPAGATED,
-    ETS_MESSAGE_CHECK_FAILED, /* Any other check or assertion. */
+    ETS_MESSAGE_PARAMETER_REFUSED, /* By XNNPACK, as it loads. */
+    ETS_MESSAGE_CHECK_FAILED,      /* Any other check or assertion. */
 
     /* Lines that tell of no failure. */
     ETS_MESSAGE_METHOD_CHOSEN,
@@ -67,5 +67,10 @@ typedef struct ets_runtime_message {
 
 /* Looks for a known message anywhere in `text`. */
 ets_runtime_message ets_parse_runtime_message(ets_arena *arena, const char *text);
+
+/* Whether messages of the kind come only from a call that fails. */
+static inline bool ets_is_failure_message(ets_message_kind kind) {
+    return kind != ETS_MESSAGE_UNKNOWN && kind < ETS_MESSAGE_METHOD_CHOSEN;
+}
 
 #endif

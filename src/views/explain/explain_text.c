@@ -62,10 +62,10 @@ static const char *describe_open_spans(ets_arena *arena, const ets_incident *inc
 }
 
 static const char *describe_run(ets_arena *arena, const ets_incident *incident) {
-    if (incident->runs_before + incident->runs_after + incident->track == 0) {
+    if (incident->runs_before + incident->runs_after == 0 && !incident->shares_file) {
         return NULL;
     }
-    const char *track = incident->track > 0 ? ets_format(arena, " on track %u", incident->track) : "";
+    const char *track = incident->shares_file ? ets_format(arena, " on track %u", incident->track) : "";
     const char *after =
         incident->runs_after > 0 ? ets_format(arena, " and %zu after", incident->runs_after) : "";
     return ets_format(arena, "the trace holds %zu complete execution%s%s before it%s", incident->runs_before,
@@ -85,15 +85,44 @@ static void put_logs(ets_writer *out, const ets_incident *incident) {
     }
 }
 
-static void put_incident(ets_writer *out, const ets_incident *incident, const char *death) {
+static void put_missing(ets_writer *out, const ets_incident *incident) {
+    for (size_t i = 0; i < incident->missing.count; i++) {
+        const ets_missing_operator *missing = &incident->missing.items[i];
+        if (missing->label.modules.count + missing->label.sources.count > 0) {
+            put_fact(out, "operator", missing->name);
+            put_label(out, &missing->label);
+        }
+    }
+}
+
+static const char *describe_inputs(ets_arena *arena, const ets_incident *incident) {
+    ets_texts shapes = {0};
+    for (size_t i = 0; i < incident->inputs.count; i++) {
+        const ets_shape *input = &incident->inputs.items[i];
+        ETS_PUSH(arena, shapes, input->sizes ? ets_describe_shape(arena, input) : "(not a tensor)");
+    }
+    if (incident->has_made_up_inputs) {
+        ETS_PUSH(arena, shapes, incident->inputs.count > 0 ? "(made up)" : "made up");
+    }
+    return shapes.count > 0 ? ets_join(arena, shapes.items, shapes.count, " ") : NULL;
+}
+
+static void put_incident(ets_writer *out, const ets_explanation *explanation) {
+    const ets_incident *incident = &explanation->incidents.items[0];
     ets_arena *arena = out->arena;
     const ets_error_code *code = ets_incident_code(incident);
     ets_put_heading(out, ets_describe_incident(arena, incident));
     ets_put(out, "\n");
-    put_fact(out, "process", death);
-    put_fact(out, "meaning", code ? code->meaning : NULL);
-    put_fact(out, "cause", incident->cause ? incident->cause->message : NULL);
-    put_label(out, &incident->label);
+    put_fact(out, "file", explanation->file_count > 1 ? incident->file : NULL);
+    put_fact(out, "process", explanation->death);
+    put_fact(out, "meaning", code && !incident->rule ? code->meaning : NULL);
+    put_fact(out, "cause", incident->cause);
+    put_fact(out, "inputs", describe_inputs(arena, incident));
+    if (incident->missing.count > 1) {
+        put_missing(out, incident);
+    } else {
+        put_label(out, &incident->label);
+    }
     if (incident->outcome == ETS_OUTCOME_UNFINISHED) {
         put_fact(out, "open spans", describe_open_spans(arena, incident));
     }
@@ -106,6 +135,10 @@ static void put_incident(ets_writer *out, const ets_incident *incident, const ch
 }
 
 static void put_no_incident(ets_writer *out, const ets_explanation *explanation) {
+    if (!explanation->has_trace && !explanation->death) {
+        ets_put_paragraph(out, "", "ExecuTorch's lines in the log tell of no failure.");
+        return;
+    }
     const char *verdict = explanation->death ? ets_format(out->arena, "The process died outside any run: %s.",
                                                           explanation->death)
                                              : "No run failed or was left unfinished.";
@@ -123,12 +156,15 @@ void ets_view_explanation_text(ets_writer *out, const ets_explanation *explanati
         put_no_incident(out, explanation);
         return;
     }
-    put_incident(out, &explanation->incidents.items[0], explanation->death);
+    put_incident(out, explanation);
     if (explanation->incidents.count > 1) {
         put_heading(out, "Other runs that went wrong, latest first");
     }
     for (size_t i = 1; i < explanation->incidents.count; i++) {
-        put_item(out, ets_describe_incident(out->arena, &explanation->incidents.items[i]));
+        const ets_incident *incident = &explanation->incidents.items[i];
+        const char *text = ets_describe_incident(out->arena, incident);
+        put_item(out,
+                 explanation->file_count > 1 ? ets_format(out->arena, "%s: %s", incident->file, text) : text);
     }
     size_t unlisted = explanation->incident_count - explanation->incidents.count;
     if (unlisted > 0) {

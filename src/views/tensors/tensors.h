@@ -18,8 +18,4 @@ void ets_view_tensors(ets_writer *out, const ets_tensors_view *view);
 void ets_view_tensors_csv(ets_writer *out, const ets_tensors_view *view);
 void ets_view_tensors_json(ets_writer *out, const ets_tensors_view *view);
 
-/* Words that CSV and JSON share. */
-const char *ets_presence_name(ets_presence presence);
-const char *ets_verdict_name(ets_verdict verdict);
-
 #endif

@@ -1,0 +1,11 @@
+/* The calls that failed in ExecuTorch's plain log. */
+#ifndef ETS_ANALYSIS_EXPLAIN_LOG_FAILURES_H
+#define ETS_ANALYSIS_EXPLAIN_LOG_FAILURES_H
+
+#include "analysis/explain/explain.h"
+
+/* Adds them to `explanation`, latest first. `analysis` gives the companions. */
+void ets_explain_log(ets_arena *arena, const ets_runtime_log *log, const ets_analysis *analysis,
+                     const ets_explain_options *options, ets_explanation *explanation);
+
+#endif

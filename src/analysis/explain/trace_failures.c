@@ -1,0 +1,213 @@
+#include "analysis/explain/trace_failures.h"
+
+#include "analysis/explain/diagnose.h"
+
+static const ets_block *block_of(const ets_analysis *analysis, size_t run) {
+    return &analysis->trace->blocks.items[analysis->runs.items[run].block];
+}
+
+static const ets_trace_log *log_of(const ets_trace *trace, size_t event) {
+    const ets_event *stored = &trace->events.items[event];
+    return stored->type == ETS_EVENT_LOG ? &trace->logs.items[stored->detail] : NULL;
+}
+
+static ets_outcome outcome_of(const ets_analysis *analysis, size_t index) {
+    const ets_run *run = &analysis->runs.items[index];
+    const ets_block *block = block_of(analysis, index);
+    const ets_run *next = index + 1 < analysis->runs.count ? run + 1 : NULL;
+    bool ends_block = !next || next->block != run->block;
+    bool ends_track = !next || next->track != run->track;
+    if (ends_block && (block->flags & ETS_BLOCK_FAILED)) {
+        return ETS_OUTCOME_ERROR;
+    }
+    if ((block->flags & ETS_BLOCK_CUT) && !ends_track) {
+        return ETS_OUTCOME_OK; /* Its end may be among what was lost, and the process lived on. */
+    }
+    bool unfinished = run->state == ETS_STATE_FAILED || run->state == ETS_STATE_UNFINISHED ||
+                      (ends_block && (block->flags & ETS_BLOCK_UNFINISHED));
+    return unfinished ? ETS_OUTCOME_UNFINISHED : ETS_OUTCOME_OK;
+}
+
+static bool is_complete_execution(const ets_analysis *analysis, size_t index) {
+    const ets_run *run = &analysis->runs.items[index];
+    return analysis->groups.items[run->group].phase == ETS_PHASE_EXECUTE && ets_ran_to_the_end(run);
+}
+
+static void count_neighbours(const ets_analysis *analysis, ets_incident *incident) {
+    for (size_t i = 0; i < analysis->runs.count; i++) {
+        if (analysis->runs.items[i].track == incident->track && is_complete_execution(analysis, i)) {
+            incident->runs_before += i < incident->run;
+            incident->runs_after += i > incident->run;
+        }
+    }
+}
+
+static void add_lines(ets_arena *arena, const ets_analysis *analysis, size_t index, ets_log_lines *lines) {
+    const ets_run *run = &analysis->runs.items[index];
+    for (size_t i = run->first_event; i < run->first_event + run->event_count; i++) {
+        const ets_trace_log *log = log_of(analysis->trace, i);
+        if (log) {
+            ETS_PUSH(arena, *lines, ets_read_log_line(arena, log));
+        }
+    }
+}
+
+/* A process that died may have said why some calls before. */
+static void add_earlier_lines(const ets_analysis *analysis, ets_failure *failure) {
+    size_t first = failure->incident.run;
+    while (first > 0 && analysis->runs.items[first - 1].track == failure->incident.track) {
+        first--;
+    }
+    for (size_t run = first; run < failure->incident.run; run++) {
+        add_lines(failure->arena, analysis, run, &failure->earlier);
+    }
+}
+
+/* The tracer is never told the code, so a journal that was not made through the module API has it only in
+ * the runtime's "KernelCall failed at instruction 0:4 in operator aten::embedding.out: 0x12". */
+static void take_code_from_log(ets_failure *failure) {
+    for (size_t i = 0; i < failure->lines.count; i++) {
+        const ets_runtime_message *message = &failure->lines.items[i].message;
+        if (message->instruction >= 0 && message->code != 0) {
+            failure->incident.outcome = ETS_OUTCOME_ERROR;
+            failure->incident.code = message->code;
+        }
+    }
+}
+
+static void set_place(ets_incident *incident, ets_evidence evidence, int32_t chain, int32_t instruction) {
+    incident->evidence = evidence;
+    incident->chain = chain;
+    incident->instruction = instruction;
+}
+
+/* Open spans are stored last and innermost first, so going backward meets the outermost first. */
+static void find_place(ets_arena *arena, const ets_analysis *analysis, ets_incident *incident) {
+    const ets_run *run = &analysis->runs.items[incident->run];
+    for (size_t i = run->first_event + run->event_count; i-- > run->first_event;) {
+        const ets_event *event = &analysis->trace->events.items[i];
+        if (event->type != ETS_EVENT_SPAN) {
+            continue;
+        }
+        bool is_open = event->flags & ETS_EVENT_OPEN;
+        if (is_open) {
+            /* A site's name for a call is that of its self time, as in "XnnpackBackend overhead". */
+            const char *name = ets_event_is_delegated(event)
+                                   ? analysis->sites.items[analysis->spans[i].site].name
+                                   : ets_trace_name(analysis->trace, event->name);
+            ETS_PUSH(arena, incident->open_spans,
+                     (ets_unended_span){name, event->chain < 0 ? -1 : event->instruction});
+        }
+        if (event->chain >= 0 && (is_open || incident->evidence == ETS_EVIDENCE_NONE)) {
+            set_place(incident, is_open ? ETS_EVIDENCE_OPEN_SPAN : ETS_EVIDENCE_LAST_EVENT, event->chain,
+                      event->instruction);
+        }
+    }
+
+    const ets_block *block = block_of(analysis, incident->run);
+    if (block->flags & ETS_BLOCK_FAILED && block->failure.chain >= 0) {
+        set_place(incident, ETS_EVIDENCE_ERROR, block->failure.chain, block->failure.instruction);
+    } else if (!(block->flags & ETS_BLOCK_FAILED) && incident->outcome == ETS_OUTCOME_ERROR &&
+               incident->evidence == ETS_EVIDENCE_LAST_EVENT) {
+        incident->evidence = ETS_EVIDENCE_ERROR; /* The log said that an instruction failed. */
+    }
+}
+
+/* The innermost open span of the instruction that does work of its own, or else its last kernel. */
+static const ets_site *find_site(const ets_analysis *analysis, const ets_incident *incident) {
+    const ets_run *run = &analysis->runs.items[incident->run];
+    const ets_site *found = NULL;
+    for (size_t i = run->first_event; i < run->first_event + run->event_count; i++) {
+        const ets_event *event = &analysis->trace->events.items[i];
+        if (event->type != ETS_EVENT_SPAN || event->chain != incident->chain ||
+            event->instruction != incident->instruction) {
+            continue;
+        }
+        const ets_site *site = &analysis->sites.items[analysis->spans[i].site];
+        bool works = site->role == ETS_ROLE_KERNEL || site->role == ETS_ROLE_DELEGATED;
+        if (works && (event->flags & ETS_EVENT_OPEN)) {
+            return site;
+        }
+        found = site->role == ETS_ROLE_KERNEL ? site : found;
+    }
+    return found;
+}
+
+static void label_place(const ets_analysis *analysis, ets_failure *failure) {
+    ets_incident *incident = &failure->incident;
+    const ets_site *site = find_site(analysis, incident);
+    ets_place_failure(failure, incident->evidence, incident->chain, incident->instruction);
+    if (site && (site->role == ETS_ROLE_DELEGATED || !incident->operator_name)) {
+        incident->operator_name = site->op;
+    }
+    if (site && site->role == ETS_ROLE_DELEGATED && site->label.nodes.count > 0) {
+        incident->label = site->label;
+    }
+}
+
+static bool shares_file(const ets_trace *trace, uint32_t track) {
+    const ets_track *tracks = trace->tracks.items;
+    return (track > 0 && tracks[track - 1].file == tracks[track].file) ||
+           (track + 1 < trace->tracks.count && tracks[track + 1].file == tracks[track].file);
+}
+
+/* A load has no instructions to match the companions by, so it goes by its method's name. */
+static ets_method method_of(const ets_analysis *analysis, const ets_group *group, const ets_track *track) {
+    if (group->phase == ETS_PHASE_EXECUTE || !group->method.name) {
+        return group->method;
+    }
+    bool is_other_program =
+        analysis->program && track->fingerprint && track->fingerprint != analysis->program->fingerprint;
+    return is_other_program ? (ets_method){group->method.name}
+                            : ets_analysis_method(analysis, group->method.name);
+}
+
+static ets_incident explain_run(ets_arena *arena, const ets_analysis *analysis,
+                                const ets_explain_options *options, size_t run, ets_outcome outcome) {
+    const ets_block *block = block_of(analysis, run);
+    const ets_track *track = &analysis->trace->tracks.items[block->track];
+    const ets_group *group = &analysis->groups.items[analysis->runs.items[run].group];
+    ets_failure failure = {arena, options, analysis->program, method_of(analysis, group, track)};
+    ets_incident *incident = &failure.incident;
+    *incident = (ets_incident){
+        .outcome = outcome,
+        .code = outcome == ETS_OUTCOME_ERROR ? block->failure.code : ETS_NONE,
+        .file = track->file,
+        .run = (uint32_t)run,
+        .track = block->track,
+        .shares_file = shares_file(analysis->trace, block->track),
+        .in_etdump = !track->is_journal,
+        .phase = group->phase,
+        .method = group->method.name,
+        .chain = -1,
+        .instruction = -1,
+    };
+    add_lines(arena, analysis, run, &failure.lines);
+    if (outcome == ETS_OUTCOME_UNFINISHED) {
+        take_code_from_log(&failure);
+    }
+    if (incident->outcome == ETS_OUTCOME_UNFINISHED) {
+        add_earlier_lines(analysis, &failure);
+    }
+    count_neighbours(analysis, incident);
+    find_place(arena, analysis, incident);
+    if (incident->evidence != ETS_EVIDENCE_NONE) {
+        label_place(analysis, &failure);
+    }
+    ets_diagnose(&failure);
+    return *incident;
+}
+
+void ets_explain_trace(ets_arena *arena, const ets_analysis *analysis, const ets_explain_options *options,
+                       ets_explanation *explanation) {
+    for (size_t run = analysis->runs.count; run-- > 0;) {
+        ets_outcome outcome = outcome_of(analysis, run);
+        if (outcome == ETS_OUTCOME_OK) {
+            explanation->complete_runs += is_complete_execution(analysis, run);
+            explanation->cut_runs += (block_of(analysis, run)->flags & ETS_BLOCK_CUT) != 0;
+        } else if (explanation->incident_count++ < ETS_EXPLAINED_RUNS) {
+            ets_incident incident = explain_run(arena, analysis, options, run, outcome);
+            ETS_PUSH(arena, explanation->incidents, incident);
+        }
+    }
+}
