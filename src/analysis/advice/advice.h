@@ -10,6 +10,7 @@ typedef struct ets_workload {
     double total;    /* The typical time of a run; NaN if it was not run. */
     ets_unit unit;   /* Of the times. */
     const ets_method *method;
+    uint32_t threads;      /* 0 if unknown. */
     const char *processor; /* As the recording names it, or NULL. */
     ets_peaks peaks;       /* Zeroed, unless the times are in nanoseconds. */
 } ets_workload;

@@ -58,7 +58,8 @@ void ets_charge_split(ets_search *search, const ets_step *kernel) {
     }
 }
 
-double ets_saved_at_rate(const ets_search *search, const ets_step *step, double share_of_peak, double usual_saving) {
+double ets_saved_at_rate(const ets_search *search, const ets_step *step, double share_of_peak,
+                         double usual_saving) {
     const ets_peak *peak = &search->workload->peaks.compute;
     if (!ets_peak_is_real(peak) || !(step->cost->flops > 0) || !(step->cost->time > 0)) {
         return usual_saving;
@@ -67,9 +68,11 @@ double ets_saved_at_rate(const ets_search *search, const ets_step *step, double 
 }
 
 double ets_saved_by_delegating(const ets_search *search, const ets_step *kernel) {
-    /* Portable products are plain loops, tens of times slower than tiled vector code. Other kernels are nearer
-     * to the speed of memory. */
-    return ets_step_is(kernel, "addmm mm bmm linear convolution") ? ets_saved_at_rate(search, kernel, 0.7, 0.98) : 0.8;
+    /* Portable products are plain loops, tens of times slower than tiled vector code. Other kernels are
+     * nearer to the speed of memory. */
+    return ets_step_is(kernel, "addmm mm bmm linear convolution")
+               ? ets_saved_at_rate(search, kernel, 0.7, 0.98)
+               : 0.8;
 }
 
 static int compare_places(const void *left, const void *right) {

@@ -57,7 +57,8 @@ void ets_charge_split(ets_search *search, const ets_step *kernel);
 
 /* The share of the step's time that would be saved if it ran at `share_of_peak` of the machine's FLOP rate.
  * Where that rate was neither measured nor given, or the step's FLOPs are unknown, it is `usual_saving`. */
-double ets_saved_at_rate(const ets_search *search, const ets_step *step, double share_of_peak, double usual_saving);
+double ets_saved_at_rate(const ets_search *search, const ets_step *step, double share_of_peak,
+                         double usual_saving);
 
 /* The share of a portable kernel's time that a backend's kernel for the same work would save. */
 double ets_saved_by_delegating(const ets_search *search, const ets_step *kernel);
@@ -71,6 +72,7 @@ void ets_conclude(ets_search *search, const char *cause, const ets_cure *cure);
 extern const ets_rule ets_whole_cache_rule, ets_safe_softmax_rule, ets_repeated_kv_rule,
     ets_needless_copy_rule, ets_large_depthwise_rule, ets_dtype_not_delegated_rule, ets_all_logits_rule,
     ets_reflect_padding_rule, ets_nearest_upsampling_rule, ets_input_layout_rule, ets_mean_of_rank_3_rule,
-    ets_float_weights_rule, ets_not_delegated_rule;
+    ets_float_weights_rule, ets_patch_convolution_rule, ets_indirect_convolution_rule,
+    ets_view_not_delegated_rule, ets_not_delegated_rule;
 
 #endif

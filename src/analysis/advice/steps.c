@@ -53,7 +53,8 @@ static double estimate_time(const ets_step *step) {
         return 0;
     }
     ets_linear linear;
-    double flops = ets_read_linear(step, &linear) ? 2 * linear.rows * linear.features_in * linear.features_out : cost->flops;
+    double flops = ets_read_linear(step, &linear) ? 2 * linear.rows * linear.features_in * linear.features_out
+                                                  : cost->flops;
     bool is_depthwise = ets_step_is(step, "convolution") && ets_size_at(step->second, 0) == 1;
     return fmax(flops / (is_depthwise ? portable_flop_rate : delegate_flop_rate), cost->bytes / bandwidth);
 }
@@ -211,8 +212,7 @@ bool ets_read_linear(const ets_step *step, ets_linear *linear) {
 
 double ets_passes_over_weights(const ets_workload *workload, const ets_step *step, const ets_linear *linear) {
     const ets_peak *peak = &workload->peaks.memory;
-    double rate =
-        ets_peak_is_real(peak) ? peak->rate : bandwidth;
+    double rate = ets_peak_is_real(peak) ? peak->rate : bandwidth;
     double reading = (double)ets_shape_bytes(linear->weights) * step->cost->calls / rate;
     return workload->unit == ETS_UNIT_NS && reading > 0 ? step->cost->time / reading : NAN;
 }
