@@ -73,6 +73,13 @@ def arrays():
         yield file.getvalue()
 
 
+def array_archives():
+    for save in np.savez, np.savez_compressed:
+        file = io.BytesIO()
+        save(file, np.arange(6, dtype="<f4").reshape(2, 3).T, mask=np.ones(3, bool))
+        yield file.getvalue()
+
+
 SHADER = {
     "operator": {"name": "aten.add", "delegate_node_id": 1, "args": [{"sizes": [1, 2]}, {"sizes": [1, 2]}]},
     "kernel_name": "add_float",
@@ -139,6 +146,8 @@ SEEDS = {
     "console": console_logs,
     "log": lambda _: [path.read_bytes() for path in sorted(LOGS.glob("*.txt"))],
     "npy": lambda _: arrays(),
+    "npz": lambda _: array_archives(),
+    "formula": lambda _: [b"16*s11", b"(((s0 - 1)//2)) + u3**2", b"Max(1, TruncToInt(0.5*s0) % 3)"],
     "backend": lambda _: backend_scripts(),
 }
 

@@ -1,8 +1,11 @@
+#include <math.h>
 #include <stdio.h>
 #include <zlib.h>
 
 #include "formats/containers/flatbuffer.h"
 #include "formats/containers/npy.h"
+#include "formats/containers/npz.h"
+#include "formats/etrecord/formula.h"
 #include "formats/program/program.h"
 #include "formats/program/xnnpack.h"
 #include "fuzz.h"
@@ -115,13 +118,20 @@ static bool place_xnnpack(fuzz_case *work) {
     return true;
 }
 
-/* An array is only ever given to the runtime, so this reads each element as the runner would. */
-static bool place_npy(fuzz_case *work) {
-    ets_source source = source_of(work, work->input);
-    ets_trace_tensor tensor;
-    if (ets_read_npy(&source, &tensor) != ETS_OK) {
-        return false;
+/* A formula that parses must give a finite number or none, whatever its symbols stand for. */
+static bool place_formula(fuzz_case *work) {
+    static const double values[] = {0, 1, 127, -3, 0x1p62};
+    ets_keys symbols = {0};
+    const ets_formula *formula = ets_parse_formula(work->arena, &symbols, work->input);
+    if (isinf(ets_evaluate(formula, &(ets_binding){values, ETS_COUNT(values), 0}))) {
+        fuzz_fail("a formula's value is finite");
     }
+    work->files = (fuzz_files){0};
+    return formula != NULL;
+}
+
+/* An array is only ever given to the runtime, so this reads each element as the runner would. */
+static void rewrite_array(fuzz_case *work, ets_trace_tensor tensor) {
     fuzz_buffer again = {work->arena};
     ets_bytes header = ets_npy_header(work->arena, &tensor.shape);
     fuzz_append(&again, header.data, header.size);
@@ -135,10 +145,32 @@ static bool place_npy(fuzz_case *work) {
         fuzz_append(&again, tensor.data.data + (size_t)position * width, width);
     }
     ets_trace_tensor reread;
-    source.bytes = fuzz_finish(&again);
+    ets_source source = source_of(work, fuzz_finish(&again));
     if (ets_read_npy(&source, &reread) != ETS_OK || reread.data.size != tensor.data.size ||
         reread.shape.type != tensor.shape.type || reread.shape.rank != tensor.shape.rank) {
         fuzz_fail("an array that is read can be written and read again");
+    }
+}
+
+static bool place_npy(fuzz_case *work) {
+    ets_source source = source_of(work, work->input);
+    ets_trace_tensor tensor;
+    if (ets_read_npy(&source, &tensor) != ETS_OK) {
+        return false;
+    }
+    rewrite_array(work, tensor);
+    work->files = (fuzz_files){0};
+    return true;
+}
+
+static bool place_npz(fuzz_case *work) {
+    ets_source source = source_of(work, work->input);
+    ets_arrays arrays;
+    if (ets_read_npz(&source, &arrays) != ETS_OK) {
+        return false;
+    }
+    for (size_t i = 0; i < arrays.count; i++) {
+        rewrite_array(work, arrays.items[i].tensor);
     }
     work->files = (fuzz_files){0};
     return true;
@@ -212,8 +244,8 @@ static const fuzz_target targets[] = {
     {"journal", place_journal}, {"etdump", place_etdump},   {"program", place_program},
     {"bundle", place_program},  {"xnnpack", place_xnnpack}, {"zip", place_zip},
     {"graph", place_graph},     {"maps", place_maps},       {"reference_outputs", place_reference_outputs},
-    {"console", place_console}, {"npy", place_npy},         {"backend", place_backend},
-    {"log", place_log},
+    {"console", place_console}, {"npy", place_npy},         {"npz", place_npz},
+    {"backend", place_backend}, {"log", place_log},         {"formula", place_formula},
 };
 
 const fuzz_target *fuzz_find_target(const char *name) {
