@@ -102,7 +102,8 @@ ETS_PRINTF(2) int cli_usage_error(const cli_arguments *arguments, const char *fo
 int cli_finish(ets_status status, const ets_error *error);
 
 /* Each is defined in the file of its name under commands/. */
-extern const cli_command cli_run_command, cli_report_command, cli_events_command, cli_inspect_command,
-    cli_explain_command, cli_tensors_command, cli_memory_command, cli_diff_command, cli_export_command;
+extern const cli_command cli_run_command, cli_record_command, cli_report_command, cli_events_command,
+    cli_inspect_command, cli_explain_command, cli_tensors_command, cli_memory_command, cli_diff_command,
+    cli_export_command;
 
 #endif
