@@ -13,10 +13,14 @@
 #include <mach-o/dyld.h>
 #endif
 
+#include "base/path.h"
+#include "runner/version.h"
+
 extern char **environ; // NOLINT(readability-redundant-declaration): only glibc declares it
 
-#define INSTALL_ADVICE \
-    "install it with `pip install \".[run]\"` in etscope's source folder, or build it with `make`"
+#define INSTALL_ADVICE                                                                                      \
+    "in etscope's source folder, build it with `make`, or install it with `pip install \".[run]\"`, which " \
+    "replaces any ExecuTorch that it cannot use, and its torch"
 
 enum {
     TICK_MS = 100,
@@ -183,6 +187,23 @@ const char *cli_describe_death(ets_arena *arena, int status) {
     return ets_format(arena, "killed by signal %d", WTERMSIG(status));
 }
 
+/* NULL unless the wheel that the runner was looking for is there, in a version that it cannot use. */
+static const char *blame_version(ets_arena *arena, const char *runner) {
+#ifdef ETS_EXECUTORCH_VERSION
+    const char *searched = getenv("LD_LIBRARY_PATH");
+    char *folders = ets_format(arena, "%s:%s/../executorch/lib:%s/lib", searched ? searched : "",
+                               ets_folder_of(arena, runner), ETS_EXECUTORCH_WHEEL);
+    char *rest = NULL, wheel[PATH_MAX];
+    for (char *folder = strtok_r(folders, ":", &rest); folder; folder = strtok_r(NULL, ":", &rest)) {
+        if (ets_ends_with(folder, "executorch/lib") && realpath(ets_folder_of(arena, folder), wheel)) {
+            return runner_refuse_wheel(arena, ETS_EXECUTORCH_VERSION, wheel);
+        }
+    }
+#endif
+    (void)arena, (void)runner;
+    return NULL;
+}
+
 static int watch_to_end(ets_arena *arena, const char *runner, watch *state, int channel) {
     read_messages(state, channel);
     int status = 0;
@@ -190,8 +211,11 @@ static int watch_to_end(ets_arena *arena, const char *runner, watch *state, int 
         kill(state->process, SIGKILL);
     }
     if (!state->started && !WIFSIGNALED(status)) {
-        return cli_error(
-            "%s could not start, most likely for want of ExecuTorch's libraries: " INSTALL_ADVICE, runner);
+        const char *refusal = blame_version(arena, runner);
+        return refusal ? cli_error("%s", refusal)
+                       : cli_error("%s could not start, most likely for want of ExecuTorch's "
+                                   "libraries: " INSTALL_ADVICE,
+                                   runner);
     }
     if (!state->finished || status != 0) {
         state->child->death = cli_describe_death(arena, status);

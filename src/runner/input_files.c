@@ -102,6 +102,9 @@ static ets_module_value value_of_row(const ets_array *array, const ets_plan_valu
         shape.sizes++;
         shape.rank--;
     }
+    if (shape.type == ETS_UINT16 && input->shape.type == ETS_BFLOAT16) {
+        shape.type = ETS_BFLOAT16; /* NumPy has no such type, so these are its bits. */
+    }
     ets_module_value value = runner_tensor_value(&shape, NULL, NULL);
     value.tensor.data = array->tensor.data.data + row * value.data_size;
     if (input->kind != ETS_PLAN_TENSOR && shape.rank == 0) {

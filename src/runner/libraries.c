@@ -2,11 +2,13 @@
 
 #include <dlfcn.h>
 #include <glob.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/path.h"
 #include "runner/registry.h"
+#include "runner/version.h"
 
 /* Makes ready what a library of the wheel depends on. Gives NULL, or else what the user must do. */
 typedef const char *(*preparation)(ets_arena *arena, const char *wheel);
@@ -92,11 +94,13 @@ static const char *find_openvino(ets_arena *arena, const char *wheel) {
 static const struct wheel_library {
     const char *provides; /* A backend's name, or the start of its kernels' names. */
     const char *title;
-    const char *path; /* Within the wheel. */
-    preparation prepare;
+    const char *path;    /* Within the wheel. */
+    preparation prepare; /* NULL if it needs none. */
 } wheel_libraries[] = {
     {"QnnBackend", "the QNN backend", "lib/libexecutorch_backend_qnn.so", find_qnn},
     {"OpenvinoBackend", "the OpenVINO backend", "lib/libexecutorch_backend_openvino.so", find_openvino},
+    {"torchao::", "TorchAO's kernels, which only the AArch64 wheel has",
+     "lib/libexecutorch_kernels_torchao.so"},
     {"llama::", "ExecuTorch's LLM kernels", "extension/llm/custom_ops/libcustom_ops_aot_lib.so",
      load_libpython},
     {"preprocess::", "ExecuTorch's LLM kernels", "extension/llm/custom_ops/libcustom_ops_aot_lib.so",
@@ -130,7 +134,10 @@ static void load_if_needed(ets_arena *arena, const ets_program *program, const c
         return;
     }
     const char *path = find_file(arena, wheel, library->path);
-    const char *remedy = path ? library->prepare(arena, wheel) : "give a library that has it with --library";
+    const char *remedy = path ? NULL : "give a build for this machine with --library";
+    if (path && library->prepare) {
+        remedy = library->prepare(arena, wheel);
+    }
     if (!remedy && !load(path)) {
         remedy = ets_format(arena, "install what ExecuTorch's wheel depends on (%s)", dlerror());
     }
@@ -139,7 +146,20 @@ static void load_if_needed(ets_arena *arena, const ets_program *program, const c
     }
 }
 
+/* The runtime library is WHEEL/lib/libexecutorch.so. */
+static const char *find_wheel(ets_arena *arena) {
+    const char *runtime = runner_runtime_library();
+    char path[PATH_MAX];
+    bool found = runtime && realpath(ets_format(arena, "%s/..", ets_folder_of(arena, runtime)), path);
+    return found ? ets_format(arena, "%s", path) : NULL;
+}
+
 ets_status runner_load_libraries(runner_job *job) {
+    const char *wheel = find_wheel(job->arena);
+    const char *refusal = wheel ? runner_refuse_wheel(job->arena, ETS_EXECUTORCH_VERSION, wheel) : NULL;
+    if (refusal) {
+        return ets_fail(&job->error, ETS_UNSUPPORTED, "%s", refusal);
+    }
     for (size_t i = 0; i < job->libraries.count; i++) {
         const char *path = job->libraries.items[i];
         /* Without a slash, dlopen would look everywhere but here. */
@@ -147,9 +167,7 @@ ets_status runner_load_libraries(runner_job *job) {
             return ets_fail(&job->error, ETS_IO_ERROR, "cannot load the library %s: %s", path, dlerror());
         }
     }
-    const char *runtime = runner_runtime_library();
-    const char *wheel = ets_format(job->arena, "%s/..", ets_folder_of(job->arena, runtime ? runtime : "."));
-    for (size_t i = 0; i < ETS_COUNT(wheel_libraries); i++) {
+    for (size_t i = 0; wheel && i < ETS_COUNT(wheel_libraries); i++) {
         for (size_t j = 0; j < job->model_count; j++) {
             load_if_needed(job->arena, job->models[j].program, wheel, &wheel_libraries[i]);
         }

@@ -4,8 +4,9 @@
 
 #include "runner/job.h"
 
-/* First those of --library, and then those of ExecuTorch's wheel that the programs still need. If one of the
- * wheel's cannot be used, it warns of what to install, and leaves the method to fail as it loads. */
+/* Refuses a version of ExecuTorch that the runner cannot use. It loads first those of --library, and then
+ * those of ExecuTorch's wheel that the programs still need. If one of the wheel's cannot be used, it warns of
+ * what to install, and leaves the method to fail as it loads. */
 ets_status runner_load_libraries(runner_job *job);
 
 #endif

@@ -97,6 +97,9 @@ static bool parse_header(ets_arena *arena, const char *cursor, header *parsed) {
 
 static int16_t find_type(const char *code) {
     code += *code && strchr("<>|=", *code);
+    if (strcmp(code, "V2") == 0) {
+        return ETS_UINT16; /* Two plain bytes, which is how NumPy saves the bfloat16 of ml_dtypes. */
+    }
     for (size_t type = 0; type < ETS_COUNT(codes); type++) {
         if (ets_same_text(codes[type], code)) {
             return (int16_t)type;

@@ -78,6 +78,9 @@ if __name__ == "__main__":
     save("single_token", echo(1), {"use_kv_cache": True, "get_max_seq_len": CONTEXT})
     save("two_stages", {"prefill": echo(8, positions=8), "decode": echo(1)}, metadata)
     save("masks", masks())
+    save(
+        "bfloat16", torch.export.export(Function(lambda x: x.float()), (torch.ones(2, dtype=torch.bfloat16),))
+    )
     size = {0: torch.export.Dim("size", max=16)}
     pair = torch.export.export(Difference(), (torch.ones(4), torch.ones(4)), dynamic_shapes=(size, size))
     save("difference", pair, etrecord=True)

@@ -62,3 +62,16 @@ def test_an_npz_that_does_not_fit_is_refused(etscope, tmp_path):
 def test_a_made_up_mask_hides_nothing(outputs, method):
     (weights,) = outputs(DATA / "run" / "masks.pte", "--method", method)
     assert weights.ravel().tolist() == [0.25] * 4
+
+
+@pytest.mark.parametrize("dtype", ["u2", "V2"])
+def test_bfloat16_is_given_as_its_bits(outputs, tmp_path, dtype):
+    """They are the upper half of a float32's."""
+    np.save(tmp_path / "x.npy", floats(1.5, -3).view("u2")[1::2].copy().view(dtype))
+    assert outputs(DATA / "run" / "bfloat16.pte", "--input", tmp_path / "x.npy")[0].tolist() == [1.5, -3]
+
+
+def test_what_executorch_would_run_is_not_refused(outputs, tmp_path):
+    """The bound is [1, 8], but ExecuTorch limits only the number of elements."""
+    np.savez(tmp_path / "in.npz", np.array([[1, 2], [3, 4]]), np.array([5]))
+    assert outputs(DATA / "run" / "dynamic.pte", "--input", tmp_path / "in.npz")[0].tolist() == [1, 2, 105]
