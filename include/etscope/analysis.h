@@ -5,6 +5,7 @@
 #ifndef ETSCOPE_ANALYSIS_H
 #define ETSCOPE_ANALYSIS_H
 
+#include <etscope/analysis/check.h>
 #include <etscope/analysis/diff.h>
 #include <etscope/analysis/events.h>
 #include <etscope/analysis/explain.h>

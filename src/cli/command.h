@@ -103,7 +103,7 @@ int cli_finish(ets_status status, const ets_error *error);
 
 /* Each is defined in the file of its name under commands/. */
 extern const cli_command cli_run_command, cli_record_command, cli_report_command, cli_events_command,
-    cli_inspect_command, cli_explain_command, cli_tensors_command, cli_memory_command, cli_diff_command,
-    cli_export_command;
+    cli_inspect_command, cli_explain_command, cli_tensors_command, cli_memory_command, cli_check_command,
+    cli_diff_command, cli_export_command;
 
 #endif

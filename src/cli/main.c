@@ -5,17 +5,9 @@
 #include "cli/frame.h"
 
 const cli_command *const cli_commands[] = {
-    &cli_run_command,
-    &cli_record_command,
-    &cli_report_command,
-    &cli_events_command,
-    &cli_inspect_command,
-    &cli_explain_command,
-    &cli_tensors_command,
-    &cli_memory_command,
-    &cli_diff_command,
-    &cli_export_command,
-    NULL,
+    &cli_run_command,     &cli_record_command,  &cli_report_command,  &cli_events_command,
+    &cli_inspect_command, &cli_explain_command, &cli_tensors_command, &cli_memory_command,
+    &cli_check_command,   &cli_diff_command,    &cli_export_command,  NULL,
 };
 
 typedef struct invocation {

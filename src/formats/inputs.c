@@ -39,6 +39,13 @@ static ets_status add_etrecord(const ets_source *source, ets_inputs *inputs) {
     return ets_read_etrecord(source, etrecord);
 }
 
+static ets_status add_data_file(const ets_source *source, ets_inputs *inputs) {
+    ets_data_file file;
+    ETS_TRY(ets_read_data_file(source, &file));
+    ETS_PUSH(source->arena, inputs->data_files, file);
+    return ETS_OK;
+}
+
 static ets_status add_etdump(const ets_source *source, ets_inputs *inputs) {
     return ets_read_etdump(source, &inputs->trace);
 }
@@ -61,8 +68,9 @@ static const struct {
     bool (*recognises)(ets_bytes bytes);
     ets_input_reader add;
 } readers[] = {
-    {ets_is_etdump, add_etdump},     {ets_is_program, add_program}, {ets_is_bundle, add_bundle},
-    {ets_is_etrecord, add_etrecord}, {ets_is_journal, add_journal}, {ets_is_console, add_console},
+    {ets_is_etdump, add_etdump},       {ets_is_program, add_program},   {ets_is_bundle, add_bundle},
+    {ets_is_data_file, add_data_file}, {ets_is_etrecord, add_etrecord}, {ets_is_journal, add_journal},
+    {ets_is_console, add_console},
 };
 
 ets_status ets_inputs_add(ets_arena *arena, ets_inputs *inputs, const char *name, ets_bytes bytes,

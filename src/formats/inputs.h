@@ -4,6 +4,7 @@
 
 #include "formats/etrecord/etrecord.h"
 #include "formats/program/bundle.h"
+#include "formats/program/data_file.h"
 #include "formats/program/program.h"
 #include "formats/traces/runtime_log.h"
 #include "formats/traces/trace.h"
@@ -15,6 +16,7 @@ typedef struct ets_inputs {
     const ets_program *program;
     const ets_bundle *bundle;
     const ets_etrecord *etrecord;
+    ets_data_files data_files;
     const char *debug_buffer_file;
     ets_bytes debug_buffer;
     ets_mappings mappings; /* Those of the files that are mapped. */

@@ -14,7 +14,6 @@ static const struct {
     size_t offset;
     const char *magic, *cause;
 } lookalikes[] = {
-    {4, "FT01", "holds external weights (.ptd), which only `etscope run --data` needs"},
     {0, "\x93NUMPY", "is a NumPy array, which only `etscope run --input` takes"},
     {0, "version https://git-lfs", "is a Git LFS pointer; fetch the file with `git lfs pull`"},
     {0, "\x1f\x8b", "is compressed with gzip; unpack it first"},

@@ -37,7 +37,7 @@ bool fuzz_run(const fuzz_target *target, ets_bytes input, bool is_thorough);
 /* ---- questions.c ---- */
 
 /* Returns whether the files opened. `choice` picks one question, or with SIZE_MAX all of them. Files with no
- * trace are asked only for their memory plan. */
+ * trace are asked only for their memory plan and their check. */
 bool fuzz_ask(ets_arena *arena, const fuzz_files *files, size_t choice);
 
 _Noreturn void fuzz_fail(const char *broken_rule);

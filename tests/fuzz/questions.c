@@ -52,6 +52,12 @@ static ets_status ask_memory(asking *a) {
     return ets_write_memory(a->profile, NULL, &a->output, &a->error);
 }
 
+static ets_status ask_check(asking *a) {
+    ets_check_options options = {sizeof options,
+                                 .baseline = a->variant / FORMAT_COUNT % 2 ? a->baseline : NULL, .top = 2};
+    return ets_write_check(a->profile, &options, &a->output, &a->error);
+}
+
 static ets_status ask_report(asking *a) {
     ets_report_options options = {
         .size = sizeof options,
@@ -125,7 +131,8 @@ static const struct {
     ets_status (*ask)(asking *a);
     size_t variants; /* Enough to reach each format and each option. */
 } questions[] = {
-    {ask_memory, FORMAT_COUNT}, /* First, as the only one that needs no trace. */
+    {ask_memory, FORMAT_COUNT}, /* The first two need no trace. */
+    {ask_check, (size_t)FORMAT_COUNT * 2},
     {ask_report, (size_t)FORMAT_COUNT * GROUPING_COUNT},
     {ask_report, 0}, /* Listed twice, so that it is chosen twice as often. */
     {ask_events, FORMAT_COUNT},
@@ -181,7 +188,7 @@ bool fuzz_ask(ets_arena *arena, const fuzz_files *files, size_t choice) {
         return false;
     }
     asking a = {.arena = arena, .profile = profile, .baseline = baseline};
-    size_t count = files->trace.data ? ETS_COUNT(questions) : 1;
+    size_t count = files->trace.data ? ETS_COUNT(questions) : 2;
     if (choice == SIZE_MAX) {
         for (size_t question = 0; question < count; question++) {
             for (size_t variant = 0; variant < questions[question].variants; variant++) {

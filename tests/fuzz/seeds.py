@@ -147,6 +147,7 @@ SEEDS = {
     "log": lambda _: [path.read_bytes() for path in sorted(LOGS.glob("*.txt"))],
     "npy": lambda _: arrays(),
     "npz": lambda _: array_archives(),
+    "data_file": lambda _: [(MODEL.parents[1] / "data" / "check" / "encoder.ptd").read_bytes()],
     "formula": lambda _: [b"16*s11", b"(((s0 - 1)//2)) + u3**2", b"Max(1, TruncToInt(0.5*s0) % 3)"],
     "backend": lambda _: backend_scripts(),
 }

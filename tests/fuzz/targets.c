@@ -6,6 +6,7 @@
 #include "formats/containers/npy.h"
 #include "formats/containers/npz.h"
 #include "formats/etrecord/formula.h"
+#include "formats/program/data_file.h"
 #include "formats/program/program.h"
 #include "formats/program/xnnpack.h"
 #include "fuzz.h"
@@ -152,6 +153,13 @@ static void rewrite_array(fuzz_case *work, ets_trace_tensor tensor) {
     }
 }
 
+/* Files are recognised by their content, so a .ptd file can take the ETRecord's place. */
+static bool place_data_file(fuzz_case *work) {
+    fuzz_files files = {.program = work->files.program, .etrecord = work->input};
+    work->files = (fuzz_files){0};
+    return ets_is_data_file(work->input) && fuzz_ask(work->arena, &files, work->choice);
+}
+
 static bool place_npy(fuzz_case *work) {
     ets_source source = source_of(work, work->input);
     ets_trace_tensor tensor;
@@ -241,11 +249,22 @@ static bool place_backend(fuzz_case *work) {
 }
 
 static const fuzz_target targets[] = {
-    {"journal", place_journal}, {"etdump", place_etdump},   {"program", place_program},
-    {"bundle", place_program},  {"xnnpack", place_xnnpack}, {"zip", place_zip},
-    {"graph", place_graph},     {"maps", place_maps},       {"reference_outputs", place_reference_outputs},
-    {"console", place_console}, {"npy", place_npy},         {"npz", place_npz},
-    {"backend", place_backend}, {"log", place_log},         {"formula", place_formula},
+    {"journal", place_journal},
+    {"etdump", place_etdump},
+    {"program", place_program},
+    {"bundle", place_program},
+    {"xnnpack", place_xnnpack},
+    {"zip", place_zip},
+    {"graph", place_graph},
+    {"maps", place_maps},
+    {"reference_outputs", place_reference_outputs},
+    {"console", place_console},
+    {"npy", place_npy},
+    {"npz", place_npz},
+    {"backend", place_backend},
+    {"log", place_log},
+    {"formula", place_formula},
+    {"data_file", place_data_file},
 };
 
 const fuzz_target *fuzz_find_target(const char *name) {

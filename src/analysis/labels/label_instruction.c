@@ -55,6 +55,12 @@ static ets_nodes writer_of_copied_value(ets_arena *arena, const ets_method *meth
     return entry && !entry->backend ? ets_instruction_nodes(arena, method->record, entry) : (ets_nodes){0};
 }
 
+static ets_nodes nodes_of_unmapped_kernel(ets_arena *arena, const ets_method *method,
+                                          const ets_instruction *kernel) {
+    bool is_copy = ets_same_operator(kernel->operator_name, "copy");
+    return (is_copy ? writer_of_copied_value : wrapper_of_kernel)(arena, method, kernel);
+}
+
 /* The first handle of the nearest instruction that has one, going by `step`. 0 if none is near. */
 static uint32_t neighbouring_handle(const ets_etrecord_method *etrecord, int32_t instruction, int32_t step) {
     enum {
@@ -121,9 +127,8 @@ ets_label ets_label_kernel(ets_arena *arena, const ets_method *method, int32_t c
     ets_nodes nodes = entry ? ets_instruction_nodes(arena, method->record, entry) : (ets_nodes){0};
     bool is_unmapped = !entry && name && chain == 0;
     if (is_unmapped) {
-        nodes = kernel && ets_same_operator(name, "copy") ? writer_of_copied_value(arena, method, kernel)
-                : kernel ? wrapper_of_kernel(arena, method, kernel)
-                         : wrappers_near(arena, method->record, instruction, name);
+        nodes = kernel ? nodes_of_unmapped_kernel(arena, method, kernel)
+                       : wrappers_near(arena, method->record, instruction, name);
     }
     ets_nodes matching = {0};
     if (name) {

@@ -172,6 +172,16 @@ ets_status ets_read_program(const ets_source *source, ets_program *program) {
     return ets_flat_status(&buffer, source, "program");
 }
 
+ets_status ets_refuse_absent_plan(ets_arena *arena, const ets_program *program, const char *method,
+                                  ets_error *error) {
+    ets_texts names = {0};
+    for (size_t i = 0; i < program->plans.count; i++) {
+        ETS_PUSH(arena, names, program->plans.items[i].name);
+    }
+    return ets_fail(error, ETS_NOT_FOUND, "%s: has no method %s; it has %s", program->file, method,
+                    names.count ? ets_join(arena, names.items, names.count, ", ") : "none");
+}
+
 ets_bytes ets_program_named_data(const ets_program *program, const char *key) {
     uint32_t number = key ? ets_keys_find_text(&program->data_keys, key) : ETS_NONE;
     return number == ETS_NONE ? (ets_bytes){0} : program->named_data.items[number];

@@ -118,6 +118,10 @@ bool ets_is_program(ets_bytes bytes);
 
 ets_status ets_read_program(const ets_source *source, ets_program *program);
 
+/* Fails with ETS_NOT_FOUND, and says which methods the program has. */
+ets_status ets_refuse_absent_plan(ets_arena *arena, const ets_program *program, const char *method,
+                                  ets_error *error);
+
 /* Empty if the program has no data under that key, which may then be in a .ptd file. */
 ets_bytes ets_program_named_data(const ets_program *program, const char *key);
 

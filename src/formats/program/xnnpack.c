@@ -296,7 +296,7 @@ ets_status ets_read_xnnpack(const ets_source *source, size_t max_nodes, ets_xnn_
     for (uint32_t i = 0; i < stored_nodes.count; i++) {
         read_node(ets_flat_table_at(stored_nodes, i), values, &nodes[i]);
     }
-    *graph = (ets_xnn_graph){nodes, stored_nodes.count};
+    *graph = (ets_xnn_graph){nodes, stored_nodes.count, values.count};
     return ets_flat_status(&buffer, source, "XNNPACK graph");
 }
 

@@ -109,7 +109,7 @@ struct ets_xnn_node {
 
 typedef struct ets_xnn_graph {
     const ets_xnn_node *nodes; /* In the order that they run. */
-    size_t node_count;
+    size_t node_count, value_count;
 } ets_xnn_graph;
 
 /* Gives ETS_OVER_LIMIT, having read none, for more than `max_nodes` nodes. Many calls may share one payload,

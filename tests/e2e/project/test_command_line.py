@@ -15,7 +15,7 @@ from support import paths
 from support.etdump import delegate_call, delegated, execution, kernel_call, write
 from support.scripted import Journal
 
-COMMANDS = ["run", "report", "events", "inspect", "explain", "tensors", "memory", "diff", "export"]
+COMMANDS = ["run", "report", "events", "inspect", "explain", "tensors", "memory", "check", "diff", "export"]
 TRACE = paths.DATA / "lookup.failed.etdp"
 KINDS = ["etdump", "chrome", "html"]
 

@@ -128,6 +128,8 @@ CHECKS = {"text": lambda _: None, "json": check_json, "csv": check_csv, "markdow
         "memory JOURNAL",
         "memory PROGRAM",
         "memory MODEL",
+        "check PROGRAM",
+        "check MODEL --against PROGRAM",
         "diff JOURNAL JOURNAL --fail-over 5",
         "diff ETDUMP ETDUMP",
         "diff DEMO --against DEMO --by module",
