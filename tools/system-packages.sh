@@ -9,7 +9,7 @@ test=(
     git time pkg-config libcmocka-dev libflatbuffers-dev flatbuffers-compiler man-db chromium
     clang gdb-multiarch gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib qemu-system-arm
     qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
-    libcmocka-dev:arm64 libcmocka-dev:armhf g++-aarch64-linux-gnu zlib1g-dev:arm64 valgrind
+    libcmocka-dev:arm64 libcmocka-dev:armhf g++-aarch64-linux-gnu zlib1g-dev:arm64 libstdc++6:arm64 valgrind
 )
 python3 -c 'import ensurepip' 2>/dev/null || build+=(python3-venv)
 command -v npx >/dev/null || test+=(npm)

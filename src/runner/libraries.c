@@ -71,7 +71,8 @@ static const char *find_qnn(ets_arena *arena, const char *wheel) {
     if (dlopen("libQnnSystem.so", RTLD_NOW)) {
         return NULL;
     }
-    return getenv("QNN_SDK_ROOT")
+    const char *sdk = getenv("QNN_SDK_ROOT");
+    return sdk && *sdk
                ? ets_format(arena, "check QNN_SDK_ROOT, since the SDK there did not load (%s)", dlerror())
                : "install Qualcomm's AI Engine Direct SDK, and set QNN_SDK_ROOT to its folder";
 }

@@ -2,13 +2,20 @@
  * its interval is valid wherever the runs stopped. */
 #include "runner/pairs.h"
 
+#include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "analysis/diff/diff.h"
 #include "analysis/diff/paired.h"
 #include "base/keys.h"
 #include "runner/agreement.h"
 #include "runner/session.h"
+
+/* These times differ a little from those in the traces. With a wider interval here, `diff` has decided too.
+ */
+#define STOPPING_RISK (ETS_DIFF_RISK / 5)
 
 enum {
     /* The total may be clear sooner, but rows share its risk and need this many for verdicts of their own. */
@@ -31,6 +38,7 @@ typedef struct pairing {
     ETS_LIST(series) series;
     ETS_LIST(double) scratch;
     uint64_t coin;
+    int schedule_file;
     const char *agreement; /* NULL until the outputs have been compared. */
 } pairing;
 
@@ -87,6 +95,16 @@ static void sort_calls_into_series(pairing *state) {
     ets_arena_close(scratch);
 }
 
+/* A clock that stands still while this thread waits for a processor, as `diff` leaves out stalls. Linux gives
+ * that wait as the second number in a file. Without the file, this is the ordinary clock. */
+static double time_at_work(const pairing *state) {
+    char text[96] = "", *second = text;
+    if (pread(state->schedule_file, text, sizeof text - 1, 0) > 0) {
+        (void)strtoull(text, &second, 10);
+    }
+    return runner_now() - strtod(second, NULL) / 1e9;
+}
+
 /* A coin chooses which goes first. Taking turns would favour one side whenever the machine has a rhythm. */
 static ets_status run_pair(pairing *state, size_t index) {
     runner_job *job = state->job;
@@ -94,9 +112,9 @@ static ets_status run_pair(pairing *state, size_t index) {
     state->coin = state->coin * 6364136223846793005U + 1442695040888963407U;
     for (size_t turn = 0; turn < RUNNER_SIDE_COUNT; turn++) {
         runner_side side = (runner_side)(turn ^ state->coin >> 63);
-        double start = runner_now();
+        double start = time_at_work(state);
         ETS_TRY(runner_call(job, &job->models[side], call_at(state, side, index)));
-        double elapsed = runner_now() - start;
+        double elapsed = fmax(time_at_work(state) - start, 0);
         ETS_PUSH(job->arena, times->times[side], elapsed);
     }
     if (!state->agreement) {
@@ -113,7 +131,7 @@ static bool is_decided(pairing *state) {
         ETS_RESERVE(state->job->arena, state->scratch, count);
         ets_paired_change change =
             ets_compare_pairs(times->times[RUNNER_BASELINE].items, times->times[RUNNER_NEW].items, count,
-                              ETS_DIFF_RISK, state->scratch.items);
+                              STOPPING_RISK, state->scratch.items);
         if (count < ENOUGH_PAIRS || !ets_pairs_decide(&change, state->job->fail_over / 100)) {
             return false;
         }
@@ -171,7 +189,12 @@ ets_status runner_run_pairs(runner_job *job, runner_feed *changed, runner_feed *
         ETS_TRY(runner_warm_up(job, &job->models[side], state.feeds[side]));
     }
     sort_calls_into_series(&state);
-    ETS_TRY(job->runs >= 0 ? run_as_told(&state) : run_until_decided(&state));
+    state.schedule_file = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    ets_status status = job->runs >= 0 ? run_as_told(&state) : run_until_decided(&state);
+    if (state.schedule_file >= 0) {
+        close(state.schedule_file);
+    }
+    ETS_TRY(status);
     snprintf(job->verdict.text, sizeof job->verdict.text, "%s", state.agreement ? state.agreement : "");
     return ETS_OK;
 }
