@@ -52,7 +52,7 @@ static ets_status collect(const ets_call *call, request *asked, const ets_profil
     const ets_analysis *analysis = ets_analyse_with(call->arena, inputs, hints);
     ETS_APPEND(call->arena, asked->warnings, analysis->warnings);
     *values = ets_collect_values(call->arena, analysis, &profile->inputs);
-    if ((*values)->values.count > 0) {
+    if ((*values)->value_count > 0) {
         return ETS_OK;
     }
     ets_call_warn(call, asked->warnings);
@@ -83,8 +83,7 @@ static ets_status select_runs(const ets_call *call, const ets_tensors_options *o
     uint32_t first = ETS_NONE, last = 0;
     for (uint32_t i = 0; i < analysis->runs.count; i++) {
         const char *method = analysis->groups.items[analysis->runs.items[i].group].method.name;
-        if (values->run_starts[i + 1] > values->run_starts[i] &&
-            (!options->method || ets_same_text(options->method, method))) {
+        if (values->runs[i].value_count > 0 && (!options->method || ets_same_text(options->method, method))) {
             selected[i] = !options->run || *options->run == i;
             first = ETS_MIN(first, i);
             last = i;
@@ -118,7 +117,7 @@ static ets_status examine(const ets_call *call, request *asked, ets_tensors *ten
     ets_texts more = ets_tensor_warnings(call->arena, tensors);
     ETS_APPEND(call->arena, asked->warnings, more);
     ets_call_warn(call, asked->warnings);
-    if (baseline && tensors->divergence->compared == 0) {
+    if (baseline && tensors->compared == 0) {
         return ets_fail(call->error, ETS_NOT_FOUND,
                         "%s: none of its values could be compared with those of %s",
                         trace_file(call->profile), trace_file(options->baseline));
@@ -133,13 +132,17 @@ static ets_status answer(ets_call *call, void *context) {
     asked->verdict.has_nan = tensors.first_nan != NULL;
     asked->verdict.has_infinity = tensors.first_infinity != NULL;
     asked->verdict.read_nothing = tensors.counts[ETS_PRESENT] + tensors.counts[ETS_ONLY_SUMMARY] == 0;
+    asked->verdict.has_infinite_output = tensors.infinite_output != NULL;
     asked->verdict.diverges = tensors.first_divergence != NULL;
 
-    ets_tensors_view view = {&tensors, ets_tensor_findings(call->arena, &tensors), asked->warnings};
+    ets_value_causes causes = ets_find_value_causes(call->arena, &tensors);
+    ets_tensors_view view = {&tensors, causes, ets_tensor_findings(call->arena, &tensors, causes),
+                             asked->warnings};
     const char *directory = asked->options.save_directory;
     if (directory) {
         size_t saved = tensors.counts[ETS_PRESENT];
-        ETS_TRY(ets_save_tensors(call, &tensors, directory, &view.files));
+        ETS_TRY(ets_save_tensors(call, &tensors, directory));
+        view.are_saved = true;
         ets_add_text(call->arena, &view.findings, "Saved %zu value%s in %s.", saved, ets_plural(saved),
                      directory);
     }

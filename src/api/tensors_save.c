@@ -1,11 +1,10 @@
 #include "api/tensors_save.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analysis/tensors/tensor_findings.h"
+#include "analysis/tensors/value_words.h"
 #include "formats/containers/npy.h"
 
 enum {
@@ -45,17 +44,6 @@ static ets_status write_npy(ets_call *call, void *context) {
     return ETS_OK;
 }
 
-/* Made of numbers alone, since a name from a trace could be a path. They sort in execution order. */
-static const char *file_name(ets_arena *arena, const ets_values *values, size_t index) {
-    const ets_logged_value *value = &values->values.items[index];
-    const ets_slot *slot = ets_slot_of(values, value);
-    const ets_logger *logger = slot->logger;
-    return ets_format(
-        arena, "run%" PRIu32 "_%04zu_%s%s.npy", value->run, index - values->run_starts[value->run],
-        logger->chain == -1 ? "" : ets_format(arena, "instruction%" PRId32 "_", logger->instruction),
-        ets_value_role_name(slot->role));
-}
-
 static ets_status make_directory(const ets_call *call, const char *directory) {
     char *path = ets_format(call->arena, "%s/", directory);
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
@@ -68,22 +56,27 @@ static ets_status make_directory(const ets_call *call, const char *directory) {
     return *directory ? ETS_OK : ets_fail(call->error, ETS_INVALID_ARGUMENT, "the directory's name is empty");
 }
 
-ets_status ets_save_tensors(const ets_call *call, const ets_tensors *tensors, const char *directory,
-                            const char *const **files) {
-    const ets_values *values = tensors->values;
-    const char **names = ETS_NEW(call->arena, const char *, values->values.count);
-    ETS_TRY(make_directory(call, directory));
-    for (size_t i = 0; i < values->values.count; i++) {
-        const ets_logged_value *value = &values->values.items[i];
-        if (!tensors->selected[value->run] || value->presence != ETS_PRESENT) {
-            continue;
+static ets_status save_run(const ets_call *call, const ets_tensors *tensors, ets_arena *scratch, uint32_t run,
+                           const char *directory) {
+    ets_run_values values =
+        tensors->selected[run] ? ets_load_values(scratch, tensors->values, run) : (ets_run_values){0};
+    for (size_t i = 0; i < values.count; i++) {
+        const char *name = ets_value_file_name(scratch, tensors->values, &values.items[i]);
+        if (name) {
+            ets_output file = {.size = sizeof file, .path = ets_format(scratch, "%s/%s", directory, name)};
+            ets_elements elements = ets_value_elements(tensors->values, &values.items[i]);
+            ETS_TRY(ets_answer(call->profile, &file, call->error, write_npy, &elements));
         }
-        names[i] = file_name(call->arena, values, i);
-        ets_output file = {.size = sizeof file,
-                           .path = ets_format(call->arena, "%s/%s", directory, names[i])};
-        ets_elements elements = ets_value_elements(values, value);
-        ETS_TRY(ets_answer(call->profile, &file, call->error, write_npy, &elements));
     }
-    *files = names;
+    return ETS_OK;
+}
+
+ets_status ets_save_tensors(const ets_call *call, const ets_tensors *tensors, const char *directory) {
+    ETS_TRY(make_directory(call, directory));
+    for (uint32_t run = 0; run < tensors->values->analysis->runs.count; run++) {
+        ets_arena *scratch = ets_arena_open_child(call->arena);
+        ETS_TRY(save_run(call, tensors, scratch, run, directory));
+        ets_arena_close(scratch);
+    }
     return ETS_OK;
 }

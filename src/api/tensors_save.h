@@ -5,8 +5,7 @@
 #include "analysis/tensors/tensors.h"
 #include "api/call.h"
 
-/* Saves those that are present, and gives each value's file name, or NULL. */
-ets_status ets_save_tensors(const ets_call *call, const ets_tensors *tensors, const char *directory,
-                            const char *const **files);
+/* Writes each value of the selected runs that is present, and makes the directory if need be. */
+ets_status ets_save_tensors(const ets_call *call, const ets_tensors *tensors, const char *directory);
 
 #endif

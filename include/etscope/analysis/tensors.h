@@ -27,6 +27,8 @@ typedef struct ets_tensors_verdict {
     bool has_infinity;
     bool diverges;
     bool read_nothing; /* Every value is listed as missing, so the above say nothing. */
+    /* Every element of an output of the program is infinite. Unlike a mask's infinities, that is a fault. */
+    bool has_infinite_output;
 } ets_tensors_verdict;
 
 /* Writes what `etscope tensors` prints. `options` and `verdict` may be NULL. Returns ETS_NOT_FOUND if the

@@ -4,6 +4,7 @@
 
 #include "analysis/labels/describe.h"
 #include "analysis/labels/label.h"
+#include "analysis/labels/operands.h"
 #include "analysis/labels/operator_name.h"
 
 enum {
@@ -243,14 +244,6 @@ static bool apply_rule(step *s) {
 }
 
 /* ---- The graph ---- */
-
-ets_graph_tensors ets_node_operands(ets_arena *arena, const ets_node *node) {
-    ets_graph_tensors operands = {0};
-    for (size_t i = 0; i < node->arguments.count; i++) {
-        ETS_APPEND(arena, operands, node->arguments.items[i].tensors);
-    }
-    return operands;
-}
 
 const ets_shape *ets_inferred_shape(const ets_inferred_shapes *shapes, const ets_graph_tensor *tensor) {
     uint32_t number = ets_keys_find_address(&shapes->tensors, tensor);

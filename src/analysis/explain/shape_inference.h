@@ -24,7 +24,4 @@ const ets_inferred_shapes *ets_infer_shapes(ets_arena *arena, const ets_graph *g
 /* NULL if it is unknown. */
 const ets_shape *ets_inferred_shape(const ets_inferred_shapes *shapes, const ets_graph_tensor *tensor);
 
-/* The tensors in all of a node's arguments. */
-ets_graph_tensors ets_node_operands(ets_arena *arena, const ets_node *node);
-
 #endif

@@ -1,4 +1,4 @@
-/* A trace's values against a baseline's. */
+/* Which of a baseline's runs and slots a trace's are compared with. comparison.h compares them. */
 #ifndef ETS_ANALYSIS_TENSORS_DIVERGENCE_H
 #define ETS_ANALYSIS_TENSORS_DIVERGENCE_H
 
@@ -11,39 +11,20 @@ typedef struct ets_tolerance {
     double atol;
 } ets_tolerance;
 
-typedef enum ets_verdict {
-    ETS_UNPAIRED,     /* The baseline has nothing that is known to be the same value. */
-    ETS_NOT_COMPARED, /* One side's elements are missing, or are quantised in a way that is not known. */
-    ETS_AGREES,
-    ETS_DIVERGES,
-    ETS_SHAPES_DIFFER,
-} ets_verdict;
-
-typedef struct ets_comparison {
-    ets_verdict verdict;
-    const ets_logged_value *baseline; /* NULL if it is unpaired. */
-    /* These mean something only if it agrees or diverges. */
-    ets_difference difference;
-    double min_snr; /* As applied; infinite if the two had to be equal. */
-    double drop;    /* Its inputs' lowest SNR less its own. NaN unless both are known and finite. */
-} ets_comparison;
-
+/* How a trace's runs and slots pair with the baseline's. */
 typedef struct ets_divergence {
-    const ets_values *baseline;
+    const ets_values *values, *baseline;
     ets_tolerance tolerance;
-    ets_pairing pairing;         /* The loosest of any method. */
-    ets_comparison *comparisons; /* One for each value. */
-    size_t compared, runs_compared, runs_left_over;
+    ets_pairing pairing;  /* The loosest of any method. */
+    ets_slot_pair *pairs; /* By slot. */
+    uint32_t *partners;   /* By run: the baseline's, or ETS_NONE. */
+    size_t runs_compared, runs_left_over;
     const char *method, *baseline_method; /* Set only if methods of different names were compared. */
     bool is_approximate; /* One side is quantised or of a narrower type, so every layer adds error. */
 } ets_divergence;
 
-/* Compares the runs that `selected` marks, and measures the values that it reads on the way. */
-ets_divergence *ets_compare_values(ets_arena *arena, ets_values *values, const bool *selected,
-                                   const ets_values *baseline, ets_tolerance tolerance);
-
-static inline bool ets_has_metrics(const ets_comparison *comparison) {
-    return comparison->verdict == ETS_AGREES || comparison->verdict == ETS_DIVERGES;
-}
+/* Pairs the runs that `selected` marks. It reads no value. */
+ets_divergence *ets_pair_traces(ets_arena *arena, const ets_values *values, const bool *selected,
+                                const ets_values *baseline, ets_tolerance tolerance);
 
 #endif

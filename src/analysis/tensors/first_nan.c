@@ -1,6 +1,6 @@
 #include "analysis/tensors/first_nan.h"
 
-#include "analysis/tensors/tensor_findings.h"
+#include "analysis/tensors/value_words.h"
 
 const ets_first_nan *ets_find_first_nan(ets_arena *arena, const ets_analysis *analysis,
                                         const ets_inputs *inputs) {

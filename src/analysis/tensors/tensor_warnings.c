@@ -3,14 +3,10 @@
 enum {
     SINK_ALIGNMENT = 64,
     GAPS_CHECKED = 32,
+    RUNS_CHECKED = 32,
 };
 
 /* ---- Whether a debug buffer is the trace's own. It has no header, so there are only signs. ---- */
-
-static bool is_in_debug_buffer(const ets_logged_value *value) {
-    return value->tensor->state == ETS_TENSOR_EXTERNAL && value->presence == ETS_PRESENT &&
-           value->tensor->offset >= 0;
-}
 
 static bool has_data(const uint8_t *from, const uint8_t *to) {
     while (from < to && *from == 0) {
@@ -20,49 +16,39 @@ static bool has_data(const uint8_t *from, const uint8_t *to) {
 }
 
 /* A sink pads with zeros. Where values were lost or skipped, a gap may be one of them. */
-static bool has_data_for_padding(const ets_values *values) {
+static bool has_data_for_padding(ets_arena *arena, const ets_values *values) {
     const uint8_t *end = NULL;
-    size_t gaps = 0;
-    for (size_t i = 0; i < values->values.count && gaps < GAPS_CHECKED; i++) {
-        const ets_logged_value *value = &values->values.items[i];
-        ets_bytes bytes =
-            is_in_debug_buffer(value) ? ets_value_elements(values, value).bytes : (ets_bytes){0};
-        if (end && bytes.data && bytes.data > end && bytes.data - end < SINK_ALIGNMENT) {
-            if (has_data(end, bytes.data)) {
-                return true;
-            }
-            gaps++;
+    size_t gaps = 0, runs = 0;
+    bool found = false;
+    for (uint32_t run = 0; run < values->analysis->runs.count && runs < RUNS_CHECKED && !found; run++) {
+        if (values->runs[run].value_count == 0) {
+            continue;
         }
-        end = bytes.data ? bytes.data + bytes.size : NULL;
-    }
-    return false;
-}
-
-static const char *file_of(const ets_analysis *analysis, uint32_t run) {
-    const ets_trace *trace = analysis->trace;
-    return trace->tracks.items[analysis->runs.items[run].track].file;
-}
-
-static bool serves_several_files(const ets_values *values) {
-    const char *first = NULL;
-    for (size_t i = 0; i < values->values.count; i++) {
-        if (is_in_debug_buffer(&values->values.items[i])) {
-            const char *file = file_of(values->analysis, values->values.items[i].run);
-            if (first && !ets_same_text(first, file)) {
-                return true;
+        ets_arena *scratch = ets_arena_open_child(arena);
+        ets_run_values logged = ets_load_values(scratch, values, run);
+        for (size_t i = 0; i < logged.count && gaps < GAPS_CHECKED && !found; i++) {
+            const ets_logged_value *value = &logged.items[i];
+            ets_bytes bytes =
+                ets_is_in_debug_buffer(value) ? ets_value_elements(values, value).bytes : (ets_bytes){0};
+            if (end && bytes.data && bytes.data > end && bytes.data - end < SINK_ALIGNMENT) {
+                found = has_data(end, bytes.data);
+                gaps++;
             }
-            first = file;
+            end = bytes.data ? bytes.data + bytes.size : NULL;
         }
+        ets_arena_close(scratch);
+        runs++;
     }
-    return false;
+    return found;
 }
 
 static void warn_of_debug_buffer(ets_arena *arena, const ets_values *values, ets_texts *warnings) {
     const char *doubt = NULL;
-    if (serves_several_files(values)) {
+    if (values->shares_debug_buffer) {
         doubt = "is read for several traces, so their values are wrong unless they shared one sink; to "
                 "compare two, give each its own on either side of --against";
-    } else if (values->analysis->dropped.values == 0 && has_data_for_padding(values)) {
+    } else if (values->inputs->debug_buffer.size > 0 && values->analysis->dropped.values == 0 &&
+               has_data_for_padding(arena, values)) {
         doubt = "has data where the trace has padding, so it is probably another trace's, and the values "
                 "are wrong";
     }
@@ -90,15 +76,9 @@ static void warn_of_missing(ets_arena *arena, const char *whose, const size_t *c
 
 static void warn_of_comparison(ets_arena *arena, const ets_tensors *tensors, ets_texts *warnings) {
     const ets_divergence *divergence = tensors->divergence;
-    size_t counts[ETS_UNREADABLE + 1] = {0}, not_compared = 0;
-    for (size_t i = 0; i < divergence->baseline->values.count; i++) {
-        counts[divergence->baseline->values.items[i].presence]++;
-    }
+    size_t not_compared = tensors->not_compared;
     warn_of_debug_buffer(arena, divergence->baseline, warnings);
-    warn_of_missing(arena, " from the baseline", counts, warnings);
-    for (size_t i = 0; i < tensors->values->values.count; i++) {
-        not_compared += divergence->comparisons[i].verdict == ETS_NOT_COMPARED;
-    }
+    warn_of_missing(arena, " from the baseline", divergence->baseline->counts, warnings);
     if (not_compared > 0) {
         ets_add_text(arena, warnings,
                      "%zu pair%s not compared: one side is missing, is only a summary, or is "

@@ -1,73 +1,193 @@
 #include "analysis/tensors/tensors.h"
 
-static void note_comparison(ets_tensors *tensors, const ets_logged_value *value) {
-    const ets_comparison *comparison = ets_comparison_of(tensors, value);
-    const ets_slot *slot = ets_slot_of(tensors->values, value);
-    if (comparison->verdict != ETS_DIVERGES && comparison->verdict != ETS_SHAPES_DIFFER) {
-        return;
-    }
-    if (!tensors->first_divergence) {
-        tensors->first_divergence = value;
-    }
-    if (!tensors->different_input && slot->is_model_input) {
-        tensors->different_input = value;
-    }
-    double largest = tensors->largest_drop ? ets_comparison_of(tensors, tensors->largest_drop)->drop : 0;
-    if (tensors->divergence->is_approximate && ets_has_metrics(comparison) && comparison->drop > largest) {
-        tensors->largest_drop = value;
-    }
+#include <math.h>
+
+#include "analysis/tensors/comparison.h"
+#include "analysis/tensors/rounding.h"
+
+enum {
+    /* A listing needs every run a second time. This many values, about 10 MB, are kept so that a trace of the
+     * usual size has its tensors read only once. */
+    KEPT_VALUES = 1 << 15,
+    MOST_KEPT_RUNS = 64,
+    NEAR_HALF_LIMIT = 1 << 14,
+};
+
+/* ---- What is looked for. Each gives a value's claim: the highest above 0 wins, and the first among equals.
+ * ---- */
+
+static double has_nan(const ets_tensors *tensors, const ets_logged_value *value) {
+    (void)tensors;
+    return value->statistics.nan_count > 0;
 }
 
-static void note_value(ets_tensors *tensors, const ets_logged_value *value) {
+static double has_infinity(const ets_tensors *tensors, const ets_logged_value *value) {
+    (void)tensors;
+    return value->statistics.infinity_count > 0;
+}
+
+/* A mask's infinities lie among zeros, or beside the lowest number that there is. */
+static double overflows(const ets_tensors *tensors, const ets_logged_value *value) {
+    const ets_tensor_statistics *of = &value->statistics;
+    return has_infinity(tensors, value) > 0 && value->tensor->shape.type == ETS_FLOAT16 &&
+           of->max >= (double)NEAR_HALF_LIMIT;
+}
+
+static double is_infinite_output(const ets_tensors *tensors, const ets_logged_value *value) {
+    uint64_t count = value->statistics.infinity_count;
+    return ets_slot_of(tensors->values, value)->role == ETS_VALUE_RESULT && count > 0 &&
+           count == (uint64_t)ets_shape_elements(&value->tensor->shape);
+}
+
+static double diverges(const ets_tensors *tensors, const ets_logged_value *value) {
+    (void)tensors;
+    return value->comparison.verdict == ETS_DIVERGES || value->comparison.verdict == ETS_SHAPES_DIFFER;
+}
+
+static double is_different_input(const ets_tensors *tensors, const ets_logged_value *value) {
+    return ets_slot_of(tensors->values, value)->is_model_input ? diverges(tensors, value) : 0;
+}
+
+/* A value's cost counts only if it, or a value that is charged to it, diverges. */
+static double cost(const ets_tensors *tensors, const ets_logged_value *value) {
+    const ets_comparison *comparison = &value->comparison;
+    return ets_has_metrics(comparison) && diverges(tensors, comparison->shows_in) > 0 ? comparison->cost : 0;
+}
+
+static double has_lost_output_channels(const ets_tensors *tensors, const ets_logged_value *value) {
+    const ets_lost_channels *lost = &value->comparison.lost;
+    return lost->channels.count > 0 && diverges(tensors, value) > 0 &&
+           ets_holds_program_output(tensors->values, ets_slot_of(tensors->values, value));
+}
+
+static double outlier_ratio(const ets_tensors *tensors, const ets_logged_value *value) {
+    (void)tensors;
+    return value->outlier.ratio;
+}
+
+/* In the order of how much each says about which run to show. */
+static const struct {
+    size_t offset; /* Of its member of ets_tensors. */
+    double (*claim)(const ets_tensors *tensors, const ets_logged_value *value);
+} findings[] = {
+    {offsetof(ets_tensors, first_divergence), diverges},
+    {offsetof(ets_tensors, first_nan), has_nan},
+    {offsetof(ets_tensors, infinite_output), is_infinite_output},
+    {offsetof(ets_tensors, first_infinity), has_infinity},
+    {offsetof(ets_tensors, first_overflow), overflows},
+    {offsetof(ets_tensors, different_input), is_different_input},
+    {offsetof(ets_tensors, largest_drop), cost},
+    {offsetof(ets_tensors, output_with_lost_channels), has_lost_output_channels},
+    {offsetof(ets_tensors, widest_outlier), outlier_ratio},
+};
+
+/* The best claim so far. It names its value by number, since that value's run may have been let go. */
+typedef struct leader {
+    double claim;
+    uint32_t run, index;
+} leader;
+
+/* ---- Runs ---- */
+
+ets_run_values ets_examined_run(ets_arena *arena, const ets_tensors *tensors, uint32_t run) {
+    const ets_values *values = tensors->values;
+    if (tensors->kept[run]) {
+        return *tensors->kept[run];
+    }
+    if (!tensors->selected[run] || values->runs[run].value_count == 0) {
+        return (ets_run_values){0};
+    }
+    ets_run_values examined = ets_load_values(arena, values, run);
+    if (tensors->divergence) {
+        ets_compare_run(arena, tensors->divergence, run, examined);
+    }
+    for (size_t i = 0; i < examined.count; i++) {
+        ets_logged_value *value = &examined.items[i];
+        ets_measure_value(values, value);
+        value->step = ets_rounding_step(values, value);
+        if (value->step > 0 && value->presence == ETS_PRESENT) {
+            ets_elements elements = ets_real_elements(values, value);
+            value->outlier = ets_find_outlier(arena, &elements, value->step);
+        }
+    }
+    return examined;
+}
+
+static ets_run_values keep_run(ets_arena *arena, ets_tensors *tensors, uint32_t run) {
+    ets_run_values *kept = ETS_NEW(arena, ets_run_values, 1);
+    *kept = ets_examined_run(arena, tensors, run);
+    tensors->kept[run] = kept;
+    return *kept;
+}
+
+static void count_value(ets_tensors *tensors, ets_divergence *divergence, const ets_logged_value *value) {
+    const ets_comparison *comparison = &value->comparison;
     tensors->value_count++;
     tensors->counts[value->presence]++;
-    if (!tensors->first_nan && value->statistics.nan_count > 0) {
-        tensors->first_nan = value;
+    if (comparison->verdict == ETS_UNPAIRED) {
+        return;
     }
-    if (!tensors->first_infinity && value->statistics.infinity_count > 0) {
-        tensors->first_infinity = value;
-    }
-    if (tensors->divergence) {
-        note_comparison(tensors, value);
+    tensors->first_compared_run = ETS_MIN(tensors->first_compared_run, value->run);
+    *(comparison->verdict == ETS_NOT_COMPARED ? &tensors->not_compared : &tensors->compared) += 1;
+    if (ets_has_metrics(comparison) && isfinite(comparison->min_snr)) {
+        tensors->lowest_tolerance = fmin(tensors->lowest_tolerance, comparison->min_snr);
+        tensors->highest_tolerance = fmax(tensors->highest_tolerance, comparison->min_snr);
+        divergence->is_approximate |= value->tensor->shape.type != comparison->baseline->tensor->shape.type;
     }
 }
 
-static uint32_t find_telling_run(const ets_tensors *tensors) {
-    const ets_logged_value *findings[] = {tensors->first_divergence, tensors->first_nan,
-                                          tensors->first_infinity};
-    for (size_t i = 0; i < ETS_COUNT(findings); i++) {
-        if (findings[i]) {
-            return findings[i]->run;
+static void note_run(ets_tensors *tensors, ets_divergence *divergence, ets_run_values run, leader *leaders) {
+    for (uint32_t i = 0; i < run.count; i++) {
+        count_value(tensors, divergence, &run.items[i]);
+        for (size_t j = 0; j < ETS_COUNT(findings); j++) {
+            double claim = findings[j].claim(tensors, &run.items[i]);
+            leaders[j] = claim > leaders[j].claim ? (leader){claim, run.items[i].run, i} : leaders[j];
         }
     }
-    uint32_t first = ETS_NONE;
-    for (size_t i = 0; i < tensors->values->values.count; i++) {
-        const ets_logged_value *value = &tensors->values->values.items[i];
-        if (!tensors->selected[value->run]) {
+}
+
+static void keep_findings(ets_arena *arena, ets_tensors *tensors, const leader *leaders, uint32_t first_run) {
+    tensors->telling_run = tensors->first_compared_run == ETS_NONE ? first_run : tensors->first_compared_run;
+    for (size_t i = ETS_COUNT(findings); i-- > 0;) {
+        ets_run_values run =
+            leaders[i].claim > 0 ? keep_run(arena, tensors, leaders[i].run) : (ets_run_values){0};
+        if (leaders[i].index < run.count) {
+            *(const ets_logged_value **)(void *)((char *)tensors + findings[i].offset) =
+                &run.items[leaders[i].index];
+            tensors->telling_run = leaders[i].run;
+        }
+    }
+    if (tensors->divergence && !tensors->divergence->is_approximate) {
+        tensors->largest_drop = NULL;
+    }
+}
+
+ets_tensors ets_examine_tensors(ets_arena *arena, const ets_values *values, const bool *selected,
+                                const ets_values *baseline, ets_tolerance tolerance) {
+    size_t runs = values->analysis->runs.count;
+    ets_divergence *divergence =
+        baseline ? ets_pair_traces(arena, values, selected, baseline, tolerance) : NULL;
+    ets_tensors tensors = {values,
+                           divergence,
+                           selected,
+                           .lowest_tolerance = INFINITY,
+                           .highest_tolerance = -INFINITY,
+                           .first_compared_run = ETS_NONE,
+                           .kept = ETS_NEW(arena, ets_run_values *, runs)};
+    leader leaders[ETS_COUNT(findings)] = {0};
+    uint32_t first_run = ETS_NONE;
+    for (uint32_t run = 0; run < runs; run++) {
+        if (!selected[run] || values->runs[run].value_count == 0) {
             continue;
         }
-        if (!tensors->divergence || ets_comparison_of(tensors, value)->verdict != ETS_UNPAIRED) {
-            return value->run;
-        }
-        first = ETS_MIN(first, value->run);
+        first_run = ETS_MIN(first_run, run);
+        ets_arena *scratch = ets_arena_open_child(arena);
+        bool has_room = tensors.run_count++ < MOST_KEPT_RUNS && tensors.value_count < KEPT_VALUES;
+        note_run(&tensors, divergence,
+                 has_room ? keep_run(arena, &tensors, run) : ets_examined_run(scratch, &tensors, run),
+                 leaders);
+        ets_arena_close(scratch);
     }
-    return first;
-}
-
-ets_tensors ets_examine_tensors(ets_arena *arena, ets_values *values, const bool *selected,
-                                const ets_values *baseline, ets_tolerance tolerance) {
-    ets_tensors tensors = {.values = values, .selected = selected};
-    if (baseline) {
-        tensors.divergence = ets_compare_values(arena, values, selected, baseline, tolerance);
-    }
-    for (size_t i = 0; i < values->values.count; i++) {
-        ets_logged_value *value = &values->values.items[i];
-        if (selected[value->run]) {
-            tensors.run_count += i == values->run_starts[value->run];
-            ets_measure_value(values, value);
-            note_value(&tensors, value);
-        }
-    }
-    tensors.telling_run = find_telling_run(&tensors);
+    keep_findings(arena, &tensors, leaders, first_run);
     return tensors;
 }

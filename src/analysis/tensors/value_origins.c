@@ -38,6 +38,7 @@
 #include <assert.h>
 
 #include "analysis/backends/delegate_map.h"
+#include "analysis/tensors/value_writers.h"
 
 typedef struct tally {
     ets_keys keys;
@@ -85,11 +86,14 @@ static ets_label narrowed(const finder *f, const ets_label *whole, ets_nodes nod
 
 /* ---- Kernels ---- */
 
-/* A pass may have renamed the operator since the record was made, which is safe to assume of one node. */
+/* A pass may have renamed the operator since the record was made, which is safe to assume of one node that
+ * the ETRecord maps the instruction to. */
 static ets_nodes kernel_candidates(const finder *f, const ets_logger *logger) {
     ets_nodes nodes = logger->label.nodes;
     ets_nodes named = logger->name ? ets_matching_nodes(f->arena, nodes, logger->name, NULL) : (ets_nodes){0};
-    return named.count == 0 && nodes.count == 1 ? nodes : named;
+    bool is_renamed =
+        named.count == 0 && nodes.count == 1 && logger->label.attribution == ETS_ATTRIBUTION_EXACT;
+    return is_renamed ? nodes : named;
 }
 
 static bool node_fits(const finder *f, const ets_logger *logger, const ets_node *node) {
@@ -121,6 +125,7 @@ static void place_kernel(finder *f, ets_logger *logger, ets_nodes candidates) {
     }
     *count_of(f->arena, &f->done, (uintptr_t)node) = 1;
     logger->label = narrowed(f, &logger->label, (ets_nodes){&node, 1});
+    slot_at(f, logger, 0)->hides_rounding = ets_has_quantized_weights(f->arena, f->flow, node);
     for (size_t i = 0; i < ETS_MIN(logger->slots.count, node->outputs.count); i++) {
         ets_slot *slot = slot_at(f, logger, i);
         const ets_flow_tensor *output = ets_flow_find(f->flow, node->outputs.items[i]);
@@ -264,18 +269,6 @@ static void label_partition(const finder *f, ets_logger *logger, const partition
     }
 }
 
-static void label_output(const finder *f, ets_slot *slot, const partition *part) {
-    ets_arena *scratch = ets_arena_open_child(f->arena);
-    ets_nodes nodes = ets_flow_ancestors(scratch, f->flow, slot->origin, part->new_nodes);
-    if (nodes.count > 0 && nodes.count < part->new_nodes.count) {
-        ets_label *label = ETS_NEW(f->arena, ets_label, 1);
-        *label = narrowed(f, slot->label, nodes);
-        slot->label = label;
-        slot->operator_count = ETS_MIN(slot->operator_count, nodes.count);
-    }
-    ets_arena_close(scratch);
-}
-
 static void place_partition(finder *f, ets_logger *logger, ets_indices handles) {
     partition part = partition_of(f, logger, handles);
     ets_indices new_outputs = outputs_of(f, &part, true), outputs = outputs_of(f, &part, false);
@@ -298,7 +291,7 @@ static void place_partition(finder *f, ets_logger *logger, ets_indices handles) 
         ets_slot *slot = slot_at(f, logger, i);
         slot->operator_count = ETS_MIN(part.new_nodes.count, handles.count);
         if (is_produced(slot) && slot->origin != ETS_NONE) {
-            label_output(f, slot, &part);
+            ets_label_output(f->arena, &f->values->groups[logger->group], slot, part.new_nodes);
         }
     }
     for (size_t i = 0; i < part.certain.count; i++) {
@@ -317,6 +310,15 @@ static void index_record(finder *f) {
             *count_of(f->arena, &f->last_callers, instruction->handles.items[j]) = (uint32_t)instruction->id;
         }
     }
+}
+
+static double *find_scales(ets_arena *arena, const ets_dataflow *flow) {
+    double *scales = ETS_NEW(arena, double, flow->tensors.count);
+    for (size_t i = 0; i < flow->tensors.count; i++) {
+        const ets_flow_tensor *form = &flow->tensors.items[i];
+        scales[form->origin] = form->quantization.scale > 0 ? form->quantization.scale : scales[form->origin];
+    }
+    return scales;
 }
 
 static ets_indices delegated_handles(finder *f, const ets_logger *logger) {
@@ -345,10 +347,11 @@ static bool origins_are_sound(const finder *f, const ets_logger *logger) {
 #endif
 
 void ets_find_origins(ets_arena *arena, ets_values *values, uint32_t group) {
-    const ets_value_group *logged = &values->groups[group];
+    ets_value_group *logged = &values->groups[group];
     if (!logged->flow) {
         return;
     }
+    logged->scales = find_scales(arena, logged->flow);
     finder f = {arena, values, &values->analysis->groups.items[group].method, logged->flow, {.arena = arena}};
     index_record(&f);
     ets_nodes *candidates = ETS_NEW(arena, ets_nodes, logged->loggers.count);

@@ -11,19 +11,17 @@ typedef struct logger_key {
     ets_name_id delegate_name;
 } logger_key;
 
-typedef struct last_fill {
-    uint32_t run, repeat;
-} last_fill;
-
+/* Turns one run's events into values. The first time through the trace, it also makes their slots. */
 typedef struct collector {
-    ets_arena *arena;
-    ets_values *values;
-    ets_keys logger_keys;
-    ETS_LIST(ets_logger *) loggers; /* Numbered as their keys. */
-    ETS_LIST(last_fill) fills;      /* By slot. */
-    uint64_t buffer_budget;
-
+    ets_arena *arena; /* For the run's values. */
+    const ets_values *values;
+    ets_values *growing; /* The same while slots are being made; otherwise NULL. */
+    ets_arena *slot_arena;
     uint32_t run;
+    uint64_t buffer_budget;
+    ets_run_values found;
+    ets_keys filled;    /* The slots that the run has filled. */
+    ets_indices fills;  /* Numbered as those: how many times. */
     ets_logger *logger; /* Of the last value, until its instruction ends. */
     uint32_t position;
 } collector;
@@ -36,18 +34,20 @@ static ets_logger *logger_of(collector *c, const ets_event *event) {
     const ets_analysis *analysis = c->values->analysis;
     logger_key key = {analysis->runs.items[c->run].group, event->chain,
                       event->chain == -1 ? -1 : event->instruction, event->delegate_id, event->delegate_name};
-    uint32_t number = ets_keys_add(c->arena, &c->logger_keys, &key, sizeof key);
-    if (number == c->loggers.count) {
-        ets_logger *logger = ETS_NEW(c->arena, ets_logger, 1);
-        *logger = (ets_logger){key.group, key.chain, key.instruction};
-        logger->delegate_id = ets_trace_name(analysis->trace, key.delegate_name);
-        if (!logger->delegate_id && key.delegate_id != -1) {
-            logger->delegate_id = ets_format(c->arena, "%d", key.delegate_id);
-        }
-        ETS_PUSH(c->arena, c->loggers, logger);
-        ETS_PUSH(c->arena, c->values->groups[key.group].loggers, logger);
+    uint32_t number = ets_keys_find(&c->values->logger_keys, &key, sizeof key);
+    if (number != ETS_NONE || !c->growing) {
+        return number == ETS_NONE ? NULL : c->values->loggers.items[number];
     }
-    return c->loggers.items[number];
+    ets_logger *logger = ETS_NEW(c->slot_arena, ets_logger, 1);
+    *logger = (ets_logger){key.group, key.chain, key.instruction};
+    logger->delegate_id = ets_trace_name(analysis->trace, key.delegate_name);
+    if (!logger->delegate_id && key.delegate_id != -1) {
+        logger->delegate_id = ets_format(c->slot_arena, "%d", key.delegate_id);
+    }
+    ets_keys_add(c->slot_arena, &c->growing->logger_keys, &key, sizeof key);
+    ETS_PUSH(c->slot_arena, c->growing->loggers, logger);
+    ETS_PUSH(c->slot_arena, c->growing->groups[key.group].loggers, logger);
+    return logger;
 }
 
 static ets_presence presence_of(collector *c, const ets_trace_tensor *tensor) {
@@ -63,20 +63,33 @@ static ets_presence presence_of(collector *c, const ets_trace_tensor *tensor) {
     return presence;
 }
 
+static void add_slot(collector *c, ets_shape shape) {
+    int64_t *sizes = ETS_NEW(c->slot_arena, int64_t, shape.rank);
+    for (uint32_t i = 0; i < shape.rank; i++) {
+        sizes[i] = shape.sizes[i];
+    }
+    shape.sizes = sizes;
+    ETS_PUSH(c->slot_arena, c->logger->slots, (uint32_t)c->growing->slots.count);
+    ETS_PUSH(
+        c->slot_arena, c->growing->slots,
+        (ets_slot){c->logger, c->position, .shape = shape, .origin = ETS_NONE, .label = &c->logger->label});
+}
+
 static void add_tensor(collector *c, ets_value_kind kind, const ets_trace_tensor *tensor) {
-    ets_values *values = c->values;
-    if (c->position == c->logger->slots.count) {
-        ETS_PUSH(c->arena, c->logger->slots, (uint32_t)values->slots.count);
-        ETS_PUSH(c->arena, c->fills, (last_fill){ETS_NONE});
-        ETS_PUSH(c->arena, values->slots,
-                 (ets_slot){c->logger, c->position, .shape = tensor->shape, .origin = ETS_NONE,
-                            .label = &c->logger->label});
+    if (c->growing && c->position == c->logger->slots.count) {
+        add_slot(c, tensor->shape);
+    }
+    if (!c->logger || c->position == c->logger->slots.count) {
+        return; /* A journal that is still being written has gained it since the slots were made. */
     }
     uint32_t slot = c->logger->slots.items[c->position++];
-    last_fill *fill = &c->fills.items[slot];
-    *fill = (last_fill){c->run, fill->run == c->run ? fill->repeat + 1 : 0};
-    ETS_PUSH(c->arena, values->values,
-             (ets_logged_value){slot, c->run, fill->repeat, kind, tensor, presence_of(c, tensor)});
+    uint32_t number = ets_keys_add(c->arena, &c->filled, &slot, sizeof slot);
+    if (number == c->fills.count) {
+        ETS_PUSH(c->arena, c->fills, 0);
+    }
+    ets_logged_value value = {slot, c->run, (uint32_t)c->found.count, c->fills.items[number]++,
+                              kind, tensor, presence_of(c, tensor)};
+    ETS_PUSH(c->arena, c->found, value);
 }
 
 static void add_value(collector *c, const ets_event *event) {
@@ -104,7 +117,6 @@ static void add_value(collector *c, const ets_event *event) {
 static void add_run(collector *c) {
     const ets_analysis *analysis = c->values->analysis;
     const ets_run *run = &analysis->runs.items[c->run];
-    c->logger = NULL;
     for (size_t i = run->first_event; i < run->first_event + run->event_count; i++) {
         const ets_event *event = &analysis->trace->events.items[i];
         if (event->type == ETS_EVENT_VALUE) {
@@ -115,15 +127,40 @@ static void add_run(collector *c) {
     }
 }
 
+ets_run_values ets_load_values(ets_arena *arena, const ets_values *values, uint32_t run) {
+    collector c = {arena, values, .run = run, .buffer_budget = values->runs[run].buffer_budget};
+    add_run(&c);
+    return c.found;
+}
+
+/* `buffer_user` is the file whose tensors were last found in the debug buffer. */
+static void count_values(ets_values *values, uint32_t run, ets_run_values found, const char **buffer_user) {
+    const ets_analysis *analysis = values->analysis;
+    const char *file = analysis->trace->tracks.items[analysis->runs.items[run].track].file;
+    values->runs[run].value_count = found.count;
+    values->value_count += found.count;
+    for (size_t i = 0; i < found.count; i++) {
+        values->counts[found.items[i].presence]++;
+        if (ets_is_in_debug_buffer(&found.items[i])) {
+            values->shares_debug_buffer |= *buffer_user && !ets_same_text(*buffer_user, file);
+            *buffer_user = file;
+        }
+    }
+}
+
 ets_values *ets_collect_values(ets_arena *arena, const ets_analysis *analysis, const ets_inputs *inputs) {
     ets_values *values = ETS_NEW(arena, ets_values, 1);
     *values = (ets_values){analysis, inputs, ETS_NEW(arena, ets_value_group, analysis->groups.count),
-                           .run_starts = ETS_NEW(arena, size_t, analysis->runs.count + 1)};
-    collector c = {arena, values,
-                   .buffer_budget = (uint64_t)inputs->debug_buffer.size * ETS_MAX_BUFFER_REUSE};
-    for (; c.run < analysis->runs.count; c.run++) {
+                           ETS_NEW(arena, ets_logged_run, analysis->runs.count)};
+    uint64_t budget = (uint64_t)inputs->debug_buffer.size * ETS_MAX_BUFFER_REUSE;
+    const char *buffer_user = NULL;
+    for (uint32_t run = 0; run < analysis->runs.count; run++) {
+        values->runs[run].buffer_budget = budget;
+        collector c = {ets_arena_open_child(arena), values, values, arena, run, budget};
         add_run(&c);
-        values->run_starts[c.run + 1] = values->values.count;
+        count_values(values, run, c.found, &buffer_user);
+        budget = c.buffer_budget;
+        ets_arena_close(c.arena);
     }
     for (uint32_t group = 0; group < analysis->groups.count; group++) {
         if (values->groups[group].loggers.count > 0) {
@@ -134,10 +171,25 @@ ets_values *ets_collect_values(ets_arena *arena, const ets_analysis *analysis, c
     return values;
 }
 
+bool ets_holds_program_output(const ets_values *values, const ets_slot *slot) {
+    const ets_dataflow *flow = values->groups[slot->logger->group].flow;
+    return slot->role == ETS_VALUE_RESULT || (slot->role == ETS_VALUE_OUTPUT && slot->origin != ETS_NONE &&
+                                              flow->tensors.items[slot->origin].is_output);
+}
+
 ets_elements ets_value_elements(const ets_values *values, const ets_logged_value *value) {
     ets_elements elements;
     ets_resolve_tensor(value->tensor, values->inputs->debug_buffer, &elements);
     elements.mapping = ets_find_mapping(&values->inputs->mappings, elements.bytes);
+    return elements;
+}
+
+ets_elements ets_real_elements(const ets_values *values, const ets_logged_value *value) {
+    ets_elements elements = ets_value_elements(values, value);
+    if (!ets_scalar_is_real(elements.shape.type)) {
+        elements.scale = ets_slot_of(values, value)->quantization.scale;
+        elements.zero_point = ets_slot_of(values, value)->quantization.zero_point;
+    }
     return elements;
 }
 

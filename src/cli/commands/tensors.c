@@ -41,7 +41,7 @@ static int run(const cli_arguments *arguments) {
     if (status != CLI_DONE) {
         return status;
     }
-    if (verdict.has_nan || verdict.diverges) {
+    if (verdict.has_nan || verdict.has_infinite_output || verdict.diverges) {
         return CLI_CHECK_FAILED;
     }
     return verdict.read_nothing ? CLI_BAD_INPUT : CLI_DONE;
@@ -56,7 +56,7 @@ const cli_command cli_tensors_command = {
         "lines, and names the first NaN and the first infinity. With --against, it compares each value "
         "with the baseline's and names the first divergence. Different exports of one model are matched "
         "through their ETRecords, and quantised values are dequantised. The exit status is 1 if there "
-        "is a NaN or a divergence.",
+        "is a NaN, a divergence, or an output that is wholly infinite.",
     .example = "etscope tensors trace.ets model.etrecord\n"
                "etscope tensors trace.etdp model.etrecord --debug-buffer debug.bin --save values\n"
                "etscope tensors int8.ets int8.etrecord --against float.ets float.etrecord --min-snr 20",

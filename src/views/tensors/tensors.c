@@ -5,16 +5,20 @@
 #include <math.h>
 
 #include "analysis/labels/describe.h"
-#include "analysis/tensors/tensor_findings.h"
+#include "analysis/tensors/value_words.h"
 #include "views/output/table.h"
 
+static const ets_comparison *comparison_of(const ets_tensors *tensors, const ets_logged_value *value) {
+    return tensors->divergence ? &value->comparison : NULL;
+}
+
 static const ets_column columns[] = {
-    {"Instr", ETS_COLUMN_NUMBER, 0},    {"Operator", ETS_COLUMN_TEXT, 0}, {"Value", ETS_COLUMN_TEXT, 2},
-    {"Type", ETS_COLUMN_TEXT, 6},       {"Shape", ETS_COLUMN_TEXT, 4},    {"Min", ETS_COLUMN_NUMBER, 1},
-    {"Max", ETS_COLUMN_NUMBER, 1},      {"Mean", ETS_COLUMN_NUMBER, 7},   {"SNR dB", ETS_COLUMN_NUMBER, 0},
-    {"Drop", ETS_COLUMN_NUMBER, 0},     {"MSE", ETS_COLUMN_NUMBER, 7},    {"Cosine", ETS_COLUMN_NUMBER, 8},
-    {"Max diff", ETS_COLUMN_NUMBER, 3}, {"Module", ETS_COLUMN_PATH, 0},   {"Source", ETS_COLUMN_PATH, 5},
-    {"Note", ETS_COLUMN_TEXT, 0},
+    {"Instr", ETS_COLUMN_NUMBER, 0},  {"Operator", ETS_COLUMN_TEXT, 0},   {"Value", ETS_COLUMN_TEXT, 2},
+    {"Type", ETS_COLUMN_TEXT, 6},     {"Shape", ETS_COLUMN_TEXT, 4},      {"Scale", ETS_COLUMN_NUMBER, 2},
+    {"Min", ETS_COLUMN_NUMBER, 1},    {"Max", ETS_COLUMN_NUMBER, 1},      {"Mean", ETS_COLUMN_NUMBER, 7},
+    {"SNR dB", ETS_COLUMN_NUMBER, 0}, {"Drop", ETS_COLUMN_NUMBER, 0},     {"MSE", ETS_COLUMN_NUMBER, 7},
+    {"Cosine", ETS_COLUMN_NUMBER, 8}, {"Max diff", ETS_COLUMN_NUMBER, 3}, {"Module", ETS_COLUMN_PATH, 0},
+    {"Source", ETS_COLUMN_PATH, 5},   {"Note", ETS_COLUMN_TEXT, 0},
 };
 
 static const char *number(ets_arena *arena, bool is_known, const char *format, double value) {
@@ -22,7 +26,7 @@ static const char *number(ets_arena *arena, bool is_known, const char *format, d
 }
 
 static const char *note_on(ets_arena *arena, const ets_tensors *tensors, const ets_logged_value *value) {
-    const ets_comparison *comparison = ets_comparison_of(tensors, value);
+    const ets_comparison *comparison = comparison_of(tensors, value);
     const ets_tensor_statistics *statistics = &value->statistics;
     ets_texts notes = {0};
     if (!value->has_statistics) {
@@ -33,6 +37,13 @@ static const char *note_on(ets_arena *arena, const ets_tensors *tensors, const e
                  : comparison->verdict == ETS_UNPAIRED   ? "unpaired"
                  : comparison->verdict == ETS_DIVERGES   ? "diverges"
                                                          : "shapes differ");
+    }
+    size_t lost = value->comparison.lost.channels.count;
+    if (lost > 0) {
+        ets_add_text(arena, &notes, "%zu channel%s lost", lost, ets_plural(lost));
+    }
+    if (value->outlier.ratio > 0) {
+        ets_add_text(arena, &notes, "channel %u sets the range", value->outlier.channel);
     }
     if (statistics->nan_count > 0) {
         ets_add_text(arena, &notes, "%" PRIu64 " NaN", statistics->nan_count);
@@ -76,7 +87,8 @@ static void add_row(ets_table *table, const ets_tensors *tensors, const ets_logg
     ets_table_add(table, has_plain_role ? NULL : ets_value_role_name(slot->role));
     ets_table_add(table, ets_scalar_name(value->tensor->shape.type));
     ets_table_add(table, ets_describe_shape(arena, &value->tensor->shape));
-    add_numbers(table, value, ets_comparison_of(tensors, value));
+    ets_table_add(table, number(arena, value->step > 0, "%.3g", value->step));
+    add_numbers(table, value, comparison_of(tensors, value));
     ets_table_add(table, ets_describe_modules(arena, slot->label));
     ets_table_add(table, ets_describe_sources(arena, slot->label));
     ets_table_add(table, note_on(arena, tensors, value));
@@ -84,7 +96,7 @@ static void add_row(ets_table *table, const ets_tensors *tensors, const ets_logg
 
 /* A comparison leaves out what has no pair, and inputs that agree, which are earlier rows again. */
 static bool is_shown(const ets_tensors *tensors, const ets_logged_value *value) {
-    const ets_comparison *comparison = ets_comparison_of(tensors, value);
+    const ets_comparison *comparison = comparison_of(tensors, value);
     if (!comparison || value == tensors->first_nan || value == tensors->first_divergence) {
         return true;
     }
@@ -96,7 +108,7 @@ static void write_heading(ets_writer *out, const ets_tensors *tensors, size_t ro
     const ets_analysis *analysis = tensors->values->analysis;
     uint32_t run = tensors->telling_run;
     const char *method = analysis->groups.items[analysis->runs.items[run].group].method.name;
-    size_t count = tensors->values->run_starts[run + 1] - tensors->values->run_starts[run];
+    size_t count = tensors->values->runs[run].value_count;
     ets_arena *arena = out->arena;
     const char *heading = ets_format(
         arena, "Run %" PRIu32 "%s%s: %s%zu value%s%s", run, method ? ", of " : "", method ? method : "",
@@ -110,11 +122,11 @@ static void write_heading(ets_writer *out, const ets_tensors *tensors, size_t ro
 
 static void put_document(ets_writer *out, const ets_tensors_view *view) {
     const ets_tensors *tensors = view->tensors;
-    const size_t *starts = &tensors->values->run_starts[tensors->telling_run];
+    ets_run_values values = ets_examined_run(out->arena, tensors, tensors->telling_run);
     ets_table table = {out, columns, ETS_COUNT(columns)};
-    for (size_t i = starts[0]; i < starts[1]; i++) {
-        if (is_shown(tensors, &tensors->values->values.items[i])) {
-            add_row(&table, tensors, &tensors->values->values.items[i]);
+    for (size_t i = 0; i < values.count; i++) {
+        if (is_shown(tensors, &values.items[i])) {
+            add_row(&table, tensors, &values.items[i]);
         }
     }
     write_heading(out, tensors, table.cells.count / ETS_COUNT(columns));

@@ -2,13 +2,14 @@
 #ifndef ETS_VIEWS_TENSORS_TENSORS_H
 #define ETS_VIEWS_TENSORS_TENSORS_H
 
-#include "analysis/tensors/tensors.h"
+#include "analysis/tensors/value_causes.h"
 #include "views/output/writer.h"
 
 typedef struct ets_tensors_view {
     const ets_tensors *tensors;
+    ets_value_causes causes;
     ets_texts findings, warnings;
-    const char *const *files; /* By value: the name that it was saved under, or NULL. May be NULL. */
+    bool are_saved; /* So each value has the name of its file. */
 } ets_tensors_view;
 
 /* In the writer's format. Text and Markdown have one run and the findings; CSV and JSON have every run. */

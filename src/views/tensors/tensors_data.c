@@ -1,5 +1,5 @@
 /* Logged values as data: JSON and CSV. */
-#include "analysis/tensors/tensor_findings.h"
+#include "analysis/tensors/value_words.h"
 #include "views/labels/label.h"
 #include "views/tensors/tensors.h"
 
@@ -16,9 +16,10 @@ typedef struct value_row {
 static value_row row_of(const ets_values *values, const ets_logged_value *value,
                         const ets_comparison *comparison) {
     value_row row = {values, value, ets_slot_of(values, value), comparison};
-    row.metrics = comparison && ets_has_metrics(comparison)
-                      ? *comparison
-                      : (ets_comparison){.difference = {NAN, NAN, NAN, NAN}, .min_snr = NAN, .drop = NAN};
+    row.metrics =
+        comparison && ets_has_metrics(comparison)
+            ? *comparison
+            : (ets_comparison){.difference = {NAN, NAN, NAN, NAN}, .min_snr = NAN, .drop = NAN, .cost = NAN};
     row.statistics = value->has_statistics ? value->statistics : (ets_tensor_statistics){NAN, NAN, NAN};
     return row;
 }
@@ -72,9 +73,19 @@ static double if_quantized(const value_row *row, double number) {
 
 #define SCALE_FIELDS(FIELD)                                                                      \
     FIELD(scale, number, ETS_IN_ALL, if_quantized(row, row->slot->quantization.scale),           \
-          "Its quantisation's step.")                                                            \
+          "What turns its integers into real numbers.")                                          \
+    FIELD(step, positive, ETS_IN_ALL, row->value->step,                                          \
+          "The scale that it was rounded with, even if it is stored as floats.")                 \
     FIELD(zero_point, number, ETS_IN_ALL, if_quantized(row, row->slot->quantization.zero_point), \
-          "The stored number that means 0.")
+          "The stored number that means 0.")                                                     \
+    FIELD(outlier_channel, index, ETS_IN_ALL,                                                    \
+          count_if(row->value->outlier.ratio > 0, row->value->outlier.channel),                  \
+          "The one channel that sets its range.")                                                \
+    FIELD(outlier_dimension, index, ETS_IN_ALL,                                                  \
+          count_if(row->value->outlier.ratio > 0, row->value->outlier.dimension),                \
+          "The dimension of that channel.")                                                      \
+    FIELD(outlier_ratio, positive, ETS_IN_ALL, row->value->outlier.ratio,                        \
+          "How many times wider it makes the range.")
 
 #define COMPARISON_FIELDS(FIELD)                                                                     \
     FIELD(verdict, text, ETS_IN_ALL, verdict_of(row), "How it compares with the baseline's value.")  \
@@ -90,34 +101,53 @@ static double if_quantized(const value_row *row, double number) {
           count_if(ets_has_metrics(&row->metrics), row->metrics.difference.mismatches),              \
           "Elements that are finite on one side only.")
 
+#define BLAME_FIELDS(FIELD)                                                           \
+    FIELD(snr_cost, number, ETS_IN_ALL, row->metrics.cost,                            \
+          "Its drop, with that of the float values charged to it.")                   \
+    FIELD(lost_channels, index, ETS_IN_ALL,                                           \
+          count_if(ets_has_metrics(&row->metrics), row->metrics.lost.channels.count), \
+          "How many channels hold little but error.")
+
 #define FILE_FIELDS(FIELD) FIELD(file, text, ETS_IN_ALL, row->file, "The name that it was saved under.")
 
 #define LISTED_FIELDS(FIELD) PLACE_FIELDS(FIELD) CONTENT_FIELDS(FIELD) SCALE_FIELDS(FIELD)
+#define COMPARED_FIELDS(FIELD) COMPARISON_FIELDS(FIELD) BLAME_FIELDS(FIELD)
 #define ALL_FIELDS(FIELD) \
-    PLACE_FIELDS(FIELD) CONTENT_FIELDS(FIELD) COMPARISON_FIELDS(FIELD) FILE_FIELDS(FIELD) SCALE_FIELDS(FIELD)
+    PLACE_FIELDS(FIELD)   \
+    CONTENT_FIELDS(FIELD) COMPARISON_FIELDS(FIELD) FILE_FIELDS(FIELD) SCALE_FIELDS(FIELD) BLAME_FIELDS(FIELD)
 
 ETS_DEFINE_FIELDS(place_fields, value_row, row, PLACE_FIELDS);
 ETS_DEFINE_FIELDS(listed_fields, value_row, row, LISTED_FIELDS);
-ETS_DEFINE_FIELDS(comparison_fields, value_row, row, COMPARISON_FIELDS);
+ETS_DEFINE_FIELDS(comparison_fields, value_row, row, COMPARED_FIELDS);
 ETS_DEFINE_FIELDS(file_fields, value_row, row, FILE_FIELDS);
 ETS_DEFINE_FIELDS(all_fields, value_row, row, ALL_FIELDS);
 
 static const char *const pairings[] = {"instruction", "graph", "result"};
 
-#define DIVERGENCE_FIELDS(FIELD)                                                                           \
-    FIELD(paired_by, text, ETS_IN_JSON, pairings[divergence->pairing], "How values found their partners.") \
-    FIELD(runs, integer, ETS_IN_JSON, (int64_t)divergence->runs_compared, "The runs that were compared.")  \
-    FIELD(values, integer, ETS_IN_JSON, (int64_t)divergence->compared, "The values that were compared.")   \
-    FIELD(min_snr, number, ETS_IN_JSON, divergence->tolerance.min_snr,                                     \
-          "The lowest SNR accepted, if one was given.")                                                    \
-    FIELD(atol, number, ETS_IN_JSON, divergence->tolerance.atol, "The difference that always agrees.")     \
-    FIELD(cumulative, flag, ETS_IN_JSON, divergence->is_approximate, "Whether every layer adds error.")
-ETS_DEFINE_FIELDS(divergence_fields, ets_divergence, divergence, DIVERGENCE_FIELDS);
+#define DIVERGENCE_FIELDS(FIELD)                                                                      \
+    FIELD(paired_by, text, ETS_IN_JSON, pairings[tensors->divergence->pairing],                       \
+          "How values found their partners.")                                                         \
+    FIELD(runs, integer, ETS_IN_JSON, (int64_t)tensors->divergence->runs_compared,                    \
+          "The runs that were compared.")                                                             \
+    FIELD(values, integer, ETS_IN_JSON, (int64_t)tensors->compared, "The values that were compared.") \
+    FIELD(min_snr, number, ETS_IN_JSON, tensors->divergence->tolerance.min_snr,                       \
+          "The lowest SNR accepted, if one was given.")                                               \
+    FIELD(atol, number, ETS_IN_JSON, tensors->divergence->tolerance.atol,                             \
+          "The difference that always agrees.")                                                       \
+    FIELD(cumulative, flag, ETS_IN_JSON, tensors->divergence->is_approximate,                         \
+          "Whether every layer adds error.")
+ETS_DEFINE_FIELDS(divergence_fields, ets_tensors, tensors, DIVERGENCE_FIELDS);
 
-static value_row view_row(const ets_tensors_view *view, const ets_logged_value *value) {
+#define CAUSE_FIELDS(FIELD)                                                       \
+    FIELD(rule, text, ETS_IN_JSON, cause->rule, "The name of the kind of fault.") \
+    FIELD(cause, text, ETS_IN_JSON, cause->cause, "What is wrong.")               \
+    FIELD(fix, text, ETS_IN_JSON, cause->fix, "What to do, where the evidence says.")
+ETS_DEFINE_FIELDS(cause_fields, ets_value_cause, cause, CAUSE_FIELDS);
+
+static value_row view_row(ets_arena *arena, const ets_tensors_view *view, const ets_logged_value *value) {
     const ets_tensors *tensors = view->tensors;
-    value_row row = row_of(tensors->values, value, ets_comparison_of(tensors, value));
-    row.file = view->files ? view->files[value - tensors->values->values.items] : NULL;
+    value_row row = row_of(tensors->values, value, tensors->divergence ? &value->comparison : NULL);
+    row.file = view->are_saved ? ets_value_file_name(arena, tensors->values, value) : NULL;
     return row;
 }
 
@@ -141,11 +171,16 @@ static void write_value(ets_json *json, const char *key, const ets_tensors_view 
         ets_json_null(json, key);
         return;
     }
-    value_row row = view_row(view, value);
+    value_row row = view_row(json->out->arena, view, value);
     ets_json_begin_object(json, key);
     ets_json_fields(json, &listed_fields, &row);
     write_scalar(json, row.values, value);
-    if (view->files) {
+    if (row.slot->writer) {
+        ets_json_begin_object(json, "writer");
+        ets_json_label(json, row.slot->writer);
+        ets_json_end_object(json);
+    }
+    if (view->are_saved) {
         ets_json_fields(json, &file_fields, &row);
     }
     if (row.comparison) {
@@ -160,6 +195,31 @@ static void write_value(ets_json *json, const char *key, const ets_tensors_view 
     ets_json_end_object(json);
 }
 
+static void write_row(ets_json *json, const ets_tensors_view *view, const ets_logged_value *value) {
+    if (json->out->format == ETS_FORMAT_JSON) {
+        write_value(json, NULL, view, value);
+    } else {
+        value_row row = view_row(json->out->arena, view, value);
+        ets_put_row(json->out, &all_fields, &row);
+    }
+}
+
+/* The writer allocates from each run's own arena meanwhile, so that nothing is left of a run that is written.
+ */
+static void write_rows(ets_json *json, const ets_tensors_view *view) {
+    ets_writer *out = json->out;
+    ets_arena *lasting = out->arena;
+    for (uint32_t run = 0; run < view->tensors->values->analysis->runs.count && !out->failed; run++) {
+        out->arena = ets_arena_open_child(lasting);
+        ets_run_values values = ets_examined_run(out->arena, view->tensors, run);
+        for (size_t i = 0; i < values.count; i++) {
+            write_row(json, view, &values.items[i]);
+        }
+        ets_arena_close(out->arena);
+    }
+    out->arena = lasting;
+}
+
 void ets_view_tensors_json(ets_writer *out, const ets_tensors_view *view) {
     const ets_tensors *tensors = view->tensors;
     ets_json json = {.out = out};
@@ -167,31 +227,30 @@ void ets_view_tensors_json(ets_writer *out, const ets_tensors_view *view) {
     ets_json_strings(&json, "findings", view->findings);
     write_value(&json, "first_nan", view, tensors->first_nan);
     write_value(&json, "first_infinity", view, tensors->first_infinity);
+    write_value(&json, "infinite_output", view, tensors->infinite_output);
     write_value(&json, "first_divergence", view, tensors->first_divergence);
     write_value(&json, "largest_drop", view, tensors->largest_drop);
     if (tensors->divergence) {
-        ets_json_row(&json, "comparison", &divergence_fields, tensors->divergence);
+        ets_json_row(&json, "comparison", &divergence_fields, tensors);
     } else {
         ets_json_null(&json, "comparison");
     }
-    ets_json_begin_array(&json, "values");
-    for (size_t i = 0; i < tensors->values->values.count && !out->failed; i++) {
-        const ets_logged_value *value = &tensors->values->values.items[i];
-        if (tensors->selected[value->run]) {
-            write_value(&json, NULL, view, value);
-        }
+    ets_json_bool(&json, "made_up_inputs", tensors->has_made_up_inputs);
+    ets_json_begin_array(&json, "causes");
+    for (size_t i = 0; i < view->causes.count; i++) {
+        ets_json_begin_object(&json, NULL);
+        ets_json_fields(&json, &cause_fields, &view->causes.items[i]);
+        write_value(&json, "value", view, view->causes.items[i].value);
+        ets_json_end_object(&json);
     }
+    ets_json_end_array(&json);
+    ets_json_begin_array(&json, "values");
+    write_rows(&json, view);
     ets_json_end_array(&json);
     ets_json_end_object(&json);
 }
 
 void ets_view_tensors_csv(ets_writer *out, const ets_tensors_view *view) {
-    const ets_values *values = view->tensors->values;
     ets_put_titles(out, &all_fields);
-    for (size_t i = 0; i < values->values.count && !out->failed; i++) {
-        if (view->tensors->selected[values->values.items[i].run]) {
-            value_row row = view_row(view, &values->values.items[i]);
-            ets_put_row(out, &all_fields, &row);
-        }
-    }
+    write_rows(&(ets_json){.out = out}, view);
 }

@@ -207,7 +207,7 @@ def test_int8_has_a_row_for_each_convolution_with_pytorchs_snr(etscope, residual
 def test_one_delegate_call_for_everything_and_different_inputs_are_both_said(etscope, residual, tmp_path):
     model, inputs, files = residual.model, residual.inputs, residual.xnnpack
     assert "per_op_mode=True" in etscope.json("tensors", *files)["findings"][-1]
-    other = reference(model, (inputs[0] + 1,), tmp_path / "other.ets")
+    other = reference(model, (torch.randn_like(inputs[0]),), tmp_path / "other.ets")
     findings = etscope.json("tensors", *files, "--against", other, status=1)["findings"]
     assert "The two sides were given different inputs. Record both with the same ones." in findings
 

@@ -3,6 +3,7 @@
 #include "analysis/explain/causes/causes.h"
 #include "analysis/explain/shape_inference.h"
 #include "analysis/labels/describe.h"
+#include "analysis/labels/operands.h"
 #include "analysis/labels/operator_name.h"
 
 static bool comes_from_constant(const ets_graph_tensor *tensor) {

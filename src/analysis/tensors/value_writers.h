@@ -1,0 +1,13 @@
+/* Which of a delegate call's nodes each of its outputs is put on. */
+#ifndef ETS_ANALYSIS_TENSORS_VALUE_WRITERS_H
+#define ETS_ANALYSIS_TENSORS_VALUE_WRITERS_H
+
+#include "analysis/tensors/values.h"
+
+/* Narrows the label of a slot that has an origin to those of the call's `nodes` that computed it, and finds
+ * the one that wrote it. */
+void ets_label_output(ets_arena *arena, const ets_value_group *group, ets_slot *slot, ets_nodes nodes);
+
+bool ets_has_quantized_weights(ets_arena *arena, const ets_dataflow *flow, const ets_node *node);
+
+#endif
