@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "analysis/backends/operator_family.h"
 #include "analysis/backends/reserved.h"
 
 enum {
@@ -75,7 +76,7 @@ const char *ets_partitioner_advice(const char *backend) {
                  "export again.";
 }
 
-static const char *show_bytes(ets_arena *arena, ets_bytes bytes) {
+const char *ets_show_metadata(ets_arena *arena, ets_bytes bytes) {
     size_t shown = ETS_MIN(bytes.size, (size_t)MAX_SHOWN_METADATA);
     const char *rest = shown < bytes.size ? "..." : "";
     bool printable = true;
@@ -103,7 +104,7 @@ static const char *describe(ets_arena *arena, const ets_trace *trace, const ets_
         return ets_format(arena, "%u-bit clock, %llu Hz", clock.width, (unsigned long long)clock.rate);
     }
     const char *text = convention && convention->describe ? convention->describe(arena, metadata) : NULL;
-    return text ? text : show_bytes(arena, metadata);
+    return text ? text : ets_show_metadata(arena, metadata);
 }
 
 const char *ets_describe_delegate_metadata(ets_arena *arena, const ets_trace *trace, const char *backend,
@@ -209,6 +210,14 @@ static ets_declared_clock find_clock(ets_delegate_call *call, const ets_conventi
                                                                                   : (ets_declared_clock){0};
 }
 
+/* A map can be stale or wrong, so its label is exact only if the event's own name allows it. */
+static void doubt_label(const ets_delegate_call *call, ets_site *site) {
+    if (site->label.attribution == ETS_ATTRIBUTION_EXACT &&
+        ets_name_contradicts(call->arena, site->op, site->label.nodes)) {
+        site->label = ets_partition_label(call);
+    }
+}
+
 static void read_call(ets_delegate_call *call) {
     const ets_convention *convention = convention_of_call(call);
     ets_declared_clock clock = find_clock(call, convention);
@@ -221,9 +230,7 @@ static void read_call(ets_delegate_call *call) {
     memset(&work.sites, 0, sizeof work.sites);
     for (size_t i = 0; i < call->sites.count; i++) {
         ets_site *site = call->sites.items[i];
-        site->label = call->label;
-        site->label.attribution = ETS_MIN(call->label.attribution, ETS_ATTRIBUTION_PARTITION);
-        ets_label_forget_work(&site->label);
+        site->label = ets_partition_label(call);
         if (!is_readable(call->trace, site->event)) {
             site->reading = (ets_reading){.timing = ETS_TIMING_AMOUNT, .unit = ETS_UNIT_TICKS, .aside = true};
         } else if (!ets_read_reserved_site(call, site)) {
@@ -235,6 +242,7 @@ static void read_call(ets_delegate_call *call) {
         convention->read(&work);
     }
     for (size_t i = 0; i < work.sites.count; i++) {
+        doubt_label(&work, work.sites.items[i]);
         apply_clock(&work.sites.items[i]->reading, clock, call->tick_rate);
     }
     work.sites = call->sites;

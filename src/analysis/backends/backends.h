@@ -42,6 +42,8 @@ typedef struct ets_delegate_call {
     bool host_counts_cycles;
     /* Set by a convention that finds that the ETRecord or the program is not the one that ran. */
     const char *etrecord_mismatch, *program_mismatch;
+    /* Grows with what a convention could not account for. Of several methods, the one that ran has least. */
+    size_t unexplained;
 } ets_delegate_call;
 
 /* Recognises the backend if `label.backend` is NULL, and refines each site's reading, names and label. */

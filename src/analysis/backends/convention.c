@@ -27,6 +27,13 @@ bool ets_label_by_delegate_id(const ets_delegate_call *call, ets_site *site, con
     return true;
 }
 
+ets_label ets_partition_label(const ets_delegate_call *call) {
+    ets_label label = call->label;
+    label.attribution = ETS_MIN(label.attribution, ETS_ATTRIBUTION_PARTITION);
+    ets_label_forget_work(&label);
+    return label;
+}
+
 const char *ets_without_number(ets_arena *arena, const char *name, size_t size, const char *separator) {
     size_t stem = size, gap = strlen(separator);
     while (stem > 0 && name[stem - 1] >= '0' && name[stem - 1] <= '9') {

@@ -37,9 +37,15 @@ bool ets_label_by_delegate_id(const ets_delegate_call *call, ets_site *site, con
 /* The first `size` bytes of `name`, less a final `separator` and number: "add" for "add_3". */
 const char *ets_without_number(ets_arena *arena, const char *name, size_t size, const char *separator);
 
+/* The start of the bytes: as they are if they are printable, and otherwise in hexadecimal. */
+const char *ets_show_metadata(ets_arena *arena, ets_bytes bytes);
+
 /* A label that gives the backend and `attribution` alone. */
 static inline ets_label ets_bare_label(const ets_delegate_call *call, ets_attribution attribution) {
     return (ets_label){.backend = call->label.backend, .attribution = attribution};
 }
+
+/* The label of a site that is known only to be somewhere in the call. */
+ets_label ets_partition_label(const ets_delegate_call *call);
 
 #endif

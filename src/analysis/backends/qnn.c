@@ -1,10 +1,21 @@
-/* Qualcomm QNN: every event is an amount, from 0, whose unit ends its name. Events for the whole graph
- * measure the same work at several depths, so only those of single nodes can be part of a total. */
-#include <string.h>
+/* Qualcomm QNN. Every event is an amount, from 0, whose unit ends its name. Those for the whole graph measure
+ * the same work at several depths, so only those of single nodes can be part of a total.
+ *
+ * A node's event is named "<node>:OpId_<n> (cycles)", where <node> is such as "aten_add_tensor_2": its
+ * operator, and a number from the graph as QNN's passes left it. A node that becomes several operators adds a
+ * suffix to the names of some. QNN's own work has no <node>, as in "Input OpId_2". */
+#include <ctype.h>
 
-#include "analysis/backends/convention.h"
+#include "analysis/backends/graph_match.h"
 
-static const char node_marker[] = ":OpId_";
+enum {
+    /* A depthwise convolution that is fused with a hardswish still reads a little: under 7 % of the pair on
+     * the emulator, while one that is not fused reads four times what the hardswish does. */
+    FUSED_RATIO = 4,
+    MOST_VIEWS_IN_A_FUSION = 2,
+};
+
+static const char op_id[] = "OpId_";
 
 typedef struct qnn_unit {
     const char *suffix;
@@ -19,6 +30,17 @@ static const qnn_unit units[] = {
     {" (count)", ETS_UNIT_COUNT, 1},
 };
 
+typedef struct node_event {
+    ets_site *site;
+    uint64_t id; /* QNN numbers operators as they are added to its graph. */
+    const char *node_name;
+    size_t op; /* Its index among the call's operators. */
+} node_event;
+
+typedef ETS_LIST(node_event) node_events;
+
+/* ---- Reading events ---- */
+
 static const qnn_unit *unit_of(const char *name) {
     for (size_t i = 0; i < ETS_COUNT(units); i++) {
         if (ets_ends_with(name, units[i].suffix)) {
@@ -28,30 +50,226 @@ static const qnn_unit *unit_of(const char *name) {
     return NULL;
 }
 
-static bool recognises(const ets_trace *trace, const ets_event *span) {
-    const char *name = ets_trace_name(trace, span->delegate_name);
-    return name && span->start == 0 && (unit_of(name) || strstr(name, node_marker));
+/* Where "OpId_<n>" begins, or NULL if the event is about the whole graph. */
+static const char *find_op_id(const char *name) {
+    const char *at = strstr(name, op_id);
+    bool begins_word = at && (at == name || at[-1] == ':' || at[-1] == ' ');
+    return begins_word && isdigit((unsigned char)at[strlen(op_id)]) ? at : NULL;
 }
 
-static void read_sites(ets_delegate_call *call) {
-    for (size_t i = 0; i < call->sites.count; i++) {
-        ets_site *site = call->sites.items[i];
-        if (site->event->delegate_name == ETS_NONE) {
-            continue;
-        }
-        const qnn_unit *unit = unit_of(site->name);
-        const char *marker = strstr(site->name, node_marker);
-        ets_unit unstated = marker ? ETS_UNIT_CYCLES : ETS_UNIT_TICKS;
-        site->reading = (ets_reading){.timing = ETS_TIMING_AMOUNT,
-                                      .unit = unit ? unit->unit : unstated,
-                                      .scale = unit ? unit->scale : 1,
-                                      .width = 64,
-                                      .aside = !marker};
-        if (marker) {
-            site->op = ets_without_number(call->arena, site->name, (size_t)(marker - site->name), "_");
-        }
+static bool is_node_event(const char *name) {
+    return find_op_id(name) != NULL;
+}
+
+static bool recognises(const ets_trace *trace, const ets_event *span) {
+    const char *name = ets_trace_name(trace, span->delegate_name);
+    return name && span->start == 0 && (unit_of(name) || is_node_event(name));
+}
+
+static void read_site(ets_arena *scratch, const ets_delegate_call *call, ets_site *site,
+                      node_events *events) {
+    const qnn_unit *unit = unit_of(site->name);
+    const char *id = find_op_id(site->name);
+    ets_unit unstated = id ? ETS_UNIT_CYCLES : ETS_UNIT_TICKS;
+    site->reading = (ets_reading){.timing = ETS_TIMING_AMOUNT,
+                                  .unit = unit ? unit->unit : unstated,
+                                  .scale = unit ? unit->scale : 1,
+                                  .width = 64,
+                                  .aside = !id};
+    if (!id) {
+        return;
+    }
+    const char *before =
+        ets_copy_text(scratch, site->name, id > site->name ? (size_t)(id - site->name) - 1 : 0);
+    site->op = *before ? ets_without_number(call->arena, before, strlen(before), "_") : "(added by QNN)";
+    if (*before && id[-1] == ':') {
+        ETS_PUSH(scratch, *events, (node_event){site, strtoull(id + strlen(op_id), NULL, 10), before});
+    } else {
+        site->label = ets_bare_label(call, ETS_ATTRIBUTION_INSERTED);
     }
 }
 
+/* ---- From names to operators ---- */
+
+/* The operators of the call's nodes, by the names that PyTorch gives their nodes: "aten_add_tensor". */
+typedef struct spellings {
+    ets_keys names;
+    ets_texts op_types; /* Numbered as `names`. */
+} spellings;
+
+static spellings spell_operators(ets_arena *scratch, ets_texts op_types) {
+    spellings known = {0};
+    for (size_t i = 0; i < op_types.count; i++) {
+        char *name = ets_format(scratch, "%s", op_types.items[i]);
+        for (char *c = name; *c; c++) {
+            *c = (char)(*c == '.' ? '_' : tolower((unsigned char)*c));
+        }
+        if (ets_keys_add_text(scratch, &known.names, name) == known.op_types.count) {
+            ETS_PUSH(scratch, known.op_types, op_types.items[i]);
+        }
+    }
+    return known;
+}
+
+/* For an operator that the ETRecord lacks: what lies between the namespace and the overload. */
+static const char *guess_operator(ets_arena *scratch, const char *name) {
+    name = ets_without_number(scratch, name, strlen(name), "_");
+    name += ets_starts_with(name, "aten_") ? strlen("aten_") : 0;
+    const char *overload = strrchr(name, '_');
+    return overload ? ets_copy_text(scratch, name, (size_t)(overload - name)) : name;
+}
+
+static ets_backend_op operator_named(ets_arena *scratch, const spellings *known, const char *name) {
+    ets_backend_op op = {.node_name = name,
+                         .is_inserted =
+                             ets_starts_with(name, "quantized_decomposed_") && strstr(name, "quantize_per_")};
+    for (size_t size = strlen(name); size > 0; size--) {
+        bool ends_word = name[size] == '_' || name[size] == '\0';
+        uint32_t number = ends_word ? ets_keys_find(&known->names, name, size) : ETS_NONE;
+        if (number < known->op_types.count) {
+            size_t digits = name[size] ? strspn(name + size + 1, "0123456789") : 0;
+            op.node_name = ets_copy_text(scratch, name, size + (digits ? 1 + digits : 0));
+            op.family = ets_family_of(scratch, known->op_types.items[number]);
+            return op;
+        }
+    }
+    op.family = ets_family_of(scratch, guess_operator(scratch, name));
+    return op;
+}
+
+static int compare_ids(const void *a, const void *b) {
+    return ETS_COMPARE(((const node_event *)a)->id, ((const node_event *)b)->id);
+}
+
+static ets_backend_ops list_operators(ets_arena *scratch, const ets_delegate_call *call, node_events events) {
+    spellings known = spell_operators(scratch, call->label.ops);
+    ets_backend_ops ops = {0};
+    for (size_t i = 0; i < events.count; i++) {
+        ets_backend_op op = operator_named(scratch, &known, events.items[i].node_name);
+        if (ops.count == 0 || !ets_same_text(ETS_LAST(ops).node_name, op.node_name)) {
+            ETS_PUSH(scratch, ops, op);
+        }
+        events.items[i].op = ops.count - 1;
+    }
+    return ops;
+}
+
+/* ---- What QNN's passes and compiler did ---- */
+
+static bool is_view(const ets_backend_op *op) {
+    return ets_same_text(op->family.name, "view");
+}
+
+/* Whether the one operator's node takes the other's result first. With no ETRecord, order has to do. */
+static bool feeds(const ets_delegate_call *call, const ets_backend_op *from, const ets_backend_op *to) {
+    if (from->nodes.count != 1 || to->nodes.count != 1) {
+        return call->label.nodes.count == 0 || from->is_inserted || to->is_inserted;
+    }
+    const ets_node *source = ets_computing_node(ets_first_input(to->nodes.items[0]));
+    /* A graph that was saved before QNN's passes still has the batch norm that they folded. */
+    if (source && source != from->nodes.items[0] && strstr(source->op_type, "batch_norm")) {
+        source = ets_computing_node(ets_first_input(source));
+    }
+    return source == from->nodes.items[0];
+}
+
+/* A pass flattens the input of each linear layer, and gives that view the place of the node before it. */
+static void mark_flattening(const ets_delegate_call *call, ets_backend_op *view, const ets_backend_op *next) {
+    if (!is_view(view) || view->nodes.count != 1 || next->family.class != ETS_CLASS_PRODUCT ||
+        !feeds(call, view, next)) {
+        return;
+    }
+    const ets_node *node = view->nodes.items[0], *before = ets_computing_node(ets_first_input(node));
+    if (before && before->stack == node->stack && before->modules == node->modules &&
+        next->nodes.count == 1 && next->nodes.items[0]->modules != node->modules) {
+        view->nodes.count = 0;
+        view->is_inserted = true;
+    }
+}
+
+static uint64_t amount(const node_event *event) {
+    return event->site->event->end - event->site->event->start;
+}
+
+/* The later event under whose name QNN logged this one's work, or NULL. QNN names a fused operator after its
+ * last node, so a convolution reads 0 and its activation has the cycles of both. */
+static node_event *find_fusion(const ets_delegate_call *call, node_events events, ets_backend_ops ops,
+                               size_t index) {
+    const node_event *first = &events.items[index];
+    ets_operator_family family = ops.items[first->op].family;
+    bool is_product = family.class == ETS_CLASS_PRODUCT;
+    if (!is_product && !ets_same_text(family.name, "add")) {
+        return NULL;
+    }
+    for (size_t i = index + 1; i < events.count && i <= index + 1 + MOST_VIEWS_IN_A_FUSION; i++) {
+        node_event *next = &events.items[i];
+        const ets_backend_op *op = &ops.items[next->op];
+        if (!feeds(call, &ops.items[next[-1].op], op)) {
+            return NULL;
+        }
+        if (op->family.class == ETS_CLASS_ACTIVATION) {
+            bool may_read_a_little = is_product && ets_same_text(op->family.name, "hardswish");
+            bool reads_nothing = amount(first) <= (may_read_a_little ? amount(next) / FUSED_RATIO : 0);
+            return reads_nothing && next->site->reading.unit == first->site->reading.unit ? next : NULL;
+        }
+        if (!is_view(op)) {
+            return NULL;
+        }
+    }
+    return NULL;
+}
+
+/* The two sites change places, so that the cycles are in the row of the operator that spent them. */
+static void credit_fusion(const ets_delegate_call *call, node_event *producer, node_event *activation) {
+    ets_site *idle = producer->site, *busy = activation->site;
+    ets_site was_busy = *busy;
+    busy->name = idle->name;
+    busy->op = idle->op;
+    busy->label = idle->label;
+    busy->detail = ets_format(call->arena, "logged as the fused %s", activation->node_name);
+    idle->name = was_busy.name;
+    idle->op = was_busy.op;
+    idle->detail = ets_format(call->arena, "fused into %s", producer->node_name);
+    /* What little the producer read is still its own. */
+    if (amount(producer) == 0) {
+        idle->label = was_busy.label;
+    }
+    ets_label_forget_amounts(&idle->label);
+}
+
+static void read_sites(ets_delegate_call *call) {
+    ets_arena *scratch = ets_arena_open_child(call->arena);
+    node_events events = {0};
+    for (size_t i = 0; i < call->sites.count; i++) {
+        if (call->sites.items[i]->event->delegate_name != ETS_NONE) {
+            read_site(scratch, call, call->sites.items[i], &events);
+        }
+    }
+    ETS_SORT(events, compare_ids);
+    ets_backend_ops ops = list_operators(scratch, call, events);
+    ets_match_graph(scratch, call, ops);
+    for (size_t i = 0; i + 1 < ops.count; i++) {
+        mark_flattening(call, &ops.items[i], &ops.items[i + 1]);
+    }
+    for (size_t i = 0; i < events.count; i++) {
+        const node_event *event = &events.items[i];
+        bool is_last_of_its_node = i + 1 == events.count || event[1].op != event->op;
+        ets_label_by_match(call, event->site, &ops.items[event->op], is_last_of_its_node);
+    }
+    for (size_t i = 0; i < events.count; i++) {
+        node_event *activation = find_fusion(call, events, ops, i);
+        if (activation) {
+            credit_fusion(call, &events.items[i], activation);
+        }
+    }
+    ets_arena_close(scratch);
+}
+
 const ets_convention ets_qnn_convention = {
-    .backend = "QnnBackend", .recognises = recognises, .read = read_sites};
+    .backend = "QnnBackend",
+    .recognises = recognises,
+    .read = read_sites,
+    .always_repeats = is_node_event,
+    .partitioner_advice = "To see why an operator was not delegated, turn on Python's logging at the level "
+                          "INFO and export again: QNN's partitioner logs its verdict on each.",
+};

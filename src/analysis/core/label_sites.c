@@ -66,6 +66,7 @@ static void label_delegate_call(labeller *work, const ets_executed *executed) {
     }
     ets_read_delegate_call(&call);
     ets_labelling *result = &work->result;
+    result->unexplained += call.unexplained;
     result->host_counts_cycles |= call.host_counts_cycles;
     result->program_mismatch = result->program_mismatch ? result->program_mismatch : call.program_mismatch;
     result->etrecord_mismatch =

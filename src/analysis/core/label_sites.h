@@ -20,6 +20,7 @@ typedef struct ets_label_context {
 typedef struct ets_labelling {
     ets_texts warnings;
     const char *program_mismatch, *etrecord_mismatch;
+    size_t unexplained; /* Summed over the delegate calls. */
     bool host_counts_cycles;
 } ets_labelling;
 

@@ -1,5 +1,6 @@
 """A trace in each backend's convention. The times are chosen so that the totals can be worked out by eye."""
 
+import base64
 import json
 import struct
 
@@ -134,6 +135,47 @@ def test_vgf_steps_nest(report):
         "VGF_COPY_OUTPUTS": 300,
         "VGF_EXECUTE": 1200,
     }
+
+
+def vgf_statistics(version=1, data="AP8QIA=="):
+    def blob(text):
+        return {"available": True, "encoding": "base64", "data": text}
+
+    segment = {
+        "segment_id": 3,
+        "debug_database": {"available": False},
+        "statistics_info": blob(base64.b64encode(b"cycles per task").decode()),
+        "statistics_memory": blob(data),
+    }
+    document = {
+        "schema": "executorch.vgf.neural_statistics",
+        "schema_version": version,
+        "segments": [segment],
+    }
+    return json.dumps(document).encode()
+
+
+def inspected_metadata(etscope, tmp_path, metadata):
+    call = delegate_call(0, 10, 90, delegated("VGF_NEURAL_STATISTICS", 20, 20, metadata))
+    trace, table = write(tmp_path / "trace.etdp", [execution(0, 100, *call)]), tmp_path / "table.tsv"
+    etscope("inspect", "--etdump_path", trace, "--include_delegate_debug_data", "--tsv_path", table)
+    return table.read_text()
+
+
+def test_vgf_statistics_are_decoded_as_the_inspector_decodes_them(etscope, tmp_path):
+    from executorch.devtools.inspector.vgf_neural_statistics import parse_vgf_neural_statistics_metadata
+
+    (segment,) = parse_vgf_neural_statistics_metadata(vgf_statistics())["segments"]
+    info, memory = (segment[blob]["raw_data"] for blob in ("statistics_info", "statistics_memory"))
+    assert (
+        f"segment 3; debug_database unavailable; statistics_info {len(info)} bytes: {info.decode()}; "
+        f"statistics_memory {len(memory)} bytes: 0x{memory.hex()}"
+    ) in inspected_metadata(etscope, tmp_path, vgf_statistics())
+
+    for refused, reason in [(vgf_statistics(version=3), "version 3"), (vgf_statistics(data="A*"), "base64")]:
+        with pytest.raises(ValueError, match=reason.split()[0]):
+            parse_vgf_neural_statistics_metadata(refused)
+        assert reason in inspected_metadata(etscope, tmp_path, refused)
 
 
 def test_qnn_mixes_units(report):

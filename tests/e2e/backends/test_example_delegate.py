@@ -131,6 +131,18 @@ def test_ids_match_whole(etscope, example, tmp_path, backend, mapped, unmapped):
     assert rows[0]["modules"] == ["blocks.3.down"]
 
 
+@pytest.mark.parametrize(
+    ("name", "attribution"),
+    [("10 GEMM", "exact"), ("10 convert", "exact"), ("10 softmax", "partition"), ("10 MaxPool", "partition")],
+)
+def test_a_name_can_contradict_the_map(etscope, example, tmp_path, name, attribution):
+    """The map gives the key "10" to a linear layer."""
+    first = delegate_call(0, 10, 50, delegated(name, 20, 30))
+    run = execution(0, 99, *first, *kernel_call(1, "tanh.out", 50, 60), *delegate_call(2, 60, 70))
+    files = write(tmp_path / "trace.etdp", [run]), example[0] / "model.etrecord"
+    assert etscope.execution(*files, "--by", "instruction")["rows"][0]["attribution"] == attribution
+
+
 @pytest.fixture(params=TRACERS)
 def hooked(request, tmp_path):
     """What tests/delegate_hooks/hooks.c logs: an ETDump and its debug buffer."""
@@ -205,3 +217,7 @@ def test_a_record_saved_without_a_deep_copy_gives_the_same_labels(etscope, examp
     assert [row["op_types"] for row in shown if row["is_delegated_op"] == "True"] == [
         str(ops) for _, ops in EVENTS
     ]
+
+    logged = etscope("tensors", trace, pte, record, "--format", "csv").stdout
+    inner = [row for row in csv.DictReader(logged.splitlines()) if row["name"] == "10"]
+    assert [row["ops"] for row in inner] == [LINEAR]
