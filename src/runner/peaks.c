@@ -1,5 +1,6 @@
-/* Every thread times short bursts of the same work, all threads at once, and the peak is the sum of their
- * median rates. A burst is far shorter than a time slice, so other processes spoil only a few.
+/* Every thread times short bursts of the same work, all threads at once, and the peak is the sum of their rates.
+ * A burst is far shorter than a time slice, so other processes spoil only a few. A thread's rate is that of one
+ * of its better bursts, and not of its best, during which the threads that share its core may have been idle.
  *
  * Memory is measured on a small buffer that is flushed from the caches before each burst. One that outgrew
  * the caches read at the same rate, but took up to half a second to map in a virtual machine.
@@ -20,7 +21,9 @@
 #include "runner/session.h"
 
 enum {
-    BURSTS = 15,
+    READ_BURSTS = 15,
+    COMPUTE_BURSTS = 100,
+    GOOD_PERCENTILE = 85,
     COMPUTE_STEPS = 50000, /* About 100 us. */
     READ_SIZE = 2 << 20,   /* Bytes, for each thread: about 100 us, and one huge page. */
 };
@@ -36,31 +39,31 @@ typedef struct worker {
     peaks found;
 } worker;
 
-static double median(double *rates) {
-    ets_sort_samples(rates, BURSTS);
-    return rates[BURSTS / 2];
+static double good_rate(double *rates, size_t count) {
+    ets_sort_samples(rates, count);
+    return ets_percentile(rates, count, GOOD_PERCENTILE);
 }
 
 static void *work(void *context) {
     worker *own = context;
     runner_peak_kernels kernels = runner_choose_peak_kernels();
-    double rates[BURSTS] = {0};
+    double rates[COMPUTE_BURSTS] = {0};
     /* A page that was never written is the system's one page of zeros. */
     memset(own->data, 0, READ_SIZE);
-    for (size_t i = 0; i < BURSTS && runner_flush_from_caches(own->data, READ_SIZE); i++) {
+    for (size_t i = 0; i < READ_BURSTS && runner_flush_from_caches(own->data, READ_SIZE); i++) {
         pthread_barrier_wait(own->together);
         double start = runner_now();
         kernels.read(own->data, READ_SIZE);
         rates[i] = (double)READ_SIZE / (runner_now() - start);
     }
-    own->found.bytes = median(rates);
+    own->found.bytes = good_rate(rates, READ_BURSTS);
 
     pthread_barrier_wait(own->together);
-    for (size_t i = 0; i < BURSTS; i++) {
+    for (size_t i = 0; i < COMPUTE_BURSTS; i++) {
         double start = runner_now(), operations = kernels.compute(COMPUTE_STEPS);
         rates[i] = operations / (runner_now() - start);
     }
-    own->found.flops = median(rates);
+    own->found.flops = good_rate(rates, COMPUTE_BURSTS);
     return NULL;
 }
 
