@@ -2,12 +2,14 @@
 #include <etscope/executorch.hpp>
 
 #include <cstdlib>
+#include <new>
 
 #ifdef ETSCOPE_HOST
 #include <etscope/host.h>
-#elif !defined(ETSCOPE_FIXED_HEAP_SIZE)
-#define ETSCOPE_FIXED_HEAP_SIZE 32768
 #endif
+
+#include "record/attached.h"
+#include "record/growth.h"
 
 namespace etscope {
 
@@ -32,14 +34,48 @@ ets_status dump_to_heap(const ets_recorder *recorder, ETDumpResult *result) {
     return status;
 }
 
+#ifndef ETSCOPE_HOST
+
+/* The C library's heap, as upstream uses. Most boards' platform layers give null for every pal_allocate(). */
+bool resize_on_heap(ets_storage *storage, size_t size) {
+    void *memory = realloc(storage->memory, size);
+    if (memory) {
+        storage->memory = memory;
+        storage->size = size;
+    }
+    return memory != nullptr;
+}
+
+ets_status start_on_heap(ets_recorder *recorder, ets_recorder_config &config, ets_storage *storage) {
+    if (!resize_on_heap(storage, 2048)) {
+        return ETS_OUT_OF_MEMORY;
+    }
+    config.memory = storage->memory;
+    config.memory_size = storage->size;
+    config.names_size = 512;
+    config.max_depth = 16;
+    ets_status status = ets_recorder_init(recorder, &config);
+    if (status == ETS_OK) {
+        ets_recorder_let_grow(recorder, storage);
+    }
+    return status;
+}
+
+#endif
+
 } // namespace
 
 /* A tracer is often a global, made before the platform layer is ready or has its final clock. So it begins
  * with a recorder that has no memory, which takes every call and records nothing. */
-ETDumpGen::ETDumpGen(Span<uint8_t> buffer) : Tracer(&own_recorder_), buffer_(buffer) {
+ETDumpGen::ETDumpGen(Span<uint8_t> buffer)
+    : Tracer(&own_recorder_, ETS_SPAN_DELEGATED, nullptr), buffer_(buffer) {
     ets_recorder_config config{};
     config.size = sizeof config;
     ets_recorder_init(&own_recorder_, &config);
+#ifndef ETSCOPE_HOST
+    static_assert(sizeof(ets_storage) <= sizeof heap_storage_);
+    new (heap_storage_) ets_storage{resize_on_heap, nullptr, 0, false};
+#endif
 }
 
 ETDumpGen::~ETDumpGen() {
@@ -47,16 +83,19 @@ ETDumpGen::~ETDumpGen() {
     if (recorder_ != &own_recorder_) {
         ets_recorder_close(recorder_, nullptr);
     }
+#else
+    free(reinterpret_cast<ets_storage *>(heap_storage_)->memory);
 #endif
-    if (heap_block_) {
-        pal_free(heap_block_);
-    }
 }
 
 ets_status ETDumpGen::start() {
     ets_recorder_config config{};
     config.size = sizeof config;
     config.clock = executorch_clock();
+    config.clock.bits = clock_bits_;
+    if (ticks_per_second_ != 0) {
+        config.clock.ticks_per_second = ticks_per_second_;
+    }
     if (is_static_etdump()) {
         config.memory = buffer_.data();
         config.memory_size = buffer_.size();
@@ -68,15 +107,18 @@ ets_status ETDumpGen::start() {
     recorder_ = opened ? opened : recorder_;
     return status;
 #else
-    config.memory = heap_block_ = pal_allocate(ETSCOPE_FIXED_HEAP_SIZE);
-    config.memory_size = ETSCOPE_FIXED_HEAP_SIZE;
-    return heap_block_ ? ets_recorder_init(&own_recorder_, &config) : ETS_OUT_OF_MEMORY;
+    return start_on_heap(&own_recorder_, config, reinterpret_cast<ets_storage *>(heap_storage_));
 #endif
 }
 
 ets_recorder *ETDumpGen::recorder() {
     if (start_status_ == ETS_NEVER_ATTACHED) {
         start_status_ = start();
+        if (start_status_ == ETS_FULL) {
+            log_once("Nothing is recorded: ETDumpGen needs a buffer of 2 KiB or more");
+        } else if (start_status_ == ETS_OUT_OF_MEMORY) {
+            log_once("Nothing is recorded: the heap is full, so give ETDumpGen a buffer");
+        }
     }
     return recorder_;
 }
@@ -100,6 +142,11 @@ ETDumpResult ETDumpGen::get_etdump_data() {
         dump_status_ = is_static_etdump() ? ets_etdump_write_in_place(recorder_, &result.buf, &result.size)
                                           : dump_to_heap(recorder_, &result);
     }
+    if (dump_status_ == ETS_OUT_OF_MEMORY) {
+        log_once("The heap has no room for the ETDump");
+    } else if (is_full()) {
+        log_once("ETDumpGen was full, and lost the later events: see needed_buffer_size()");
+    }
     /* With no memory for a copy, the trace is kept for another try. */
     dumped_ = dump_status_ != ETS_OUT_OF_MEMORY;
     return dump_status_ == ETS_OK ? result : ETDumpResult{};
@@ -107,6 +154,19 @@ ETDumpResult ETDumpGen::get_etdump_data() {
 
 ets_status ETDumpGen::status() const {
     return dump_status_;
+}
+
+bool ETDumpGen::is_full() const {
+    return ets_recorder_is_full(recorder_);
+}
+
+size_t ETDumpGen::needed_buffer_size() const {
+    return ets_etdump_memory_needed(recorder_);
+}
+
+void ETDumpGen::set_clock(uint64_t ticks_per_second, uint32_t bits) {
+    ticks_per_second_ = ticks_per_second;
+    clock_bits_ = bits;
 }
 
 Result<bool> ETDumpGen::set_debug_buffer(Span<uint8_t> buffer) {
@@ -141,12 +201,17 @@ void ETDumpGen::clear_builder() {
 }
 
 Result<size_t> ETDumpGen::BufferSink::write(const void *data, size_t size) {
+#ifdef ETSCOPE_NO_VALUES
+    (void)data, (void)size;
+    return Error::NotSupported;
+#else
     ets_sink sink = ets_sink_to_buffer(&state);
     uint64_t offset = 0;
     if (sink.store(sink.context, data, size, &offset) != 0) {
         return Error::OutOfResources;
     }
     return static_cast<size_t>(offset);
+#endif
 }
 
 size_t ETDumpGen::BufferSink::get_used_bytes() const {

@@ -5,10 +5,13 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdlib>
 #include <cstring>
 #include <iterator>
 
+#ifdef ETSCOPE_HOST
 #include "host/constants.h"
+#endif
 #include "record/attached.h"
 #include "record/name_hint.h"
 #include "record/struct_size.h"
@@ -21,17 +24,68 @@ using ::executorch::etdump::DataSinkBase;
 
 namespace {
 
+#ifdef ETSCOPE_NO_VALUES
+constexpr bool logs_values = false;
+#else
+constexpr bool logs_values = true;
+#endif
+
+constexpr bool on_board = ETSCOPE_ON_BOARD;
+constexpr size_t most_collisions = 3;
+
 /* What pal_current_ticks() does, less a call into a shared library. The table is the live one, so a later
  * register_pal() is honoured too. */
 uint64_t read_executorch_clock(void *table) {
     return static_cast<const PalImpl *>(table)->current_ticks();
 }
 
-bool is_literal([[maybe_unused]] const char *text) {
+[[gnu::noinline]] uint64_t read_wide_clock(void *recorder) {
+    ets_recorder_use_64_bits(static_cast<ets_recorder *>(recorder), read_executorch_clock,
+                             const_cast<PalImpl *>(get_pal_impl()));
+    return pal_current_ticks();
+}
+
+/* Arm's, Espressif's and Arduino's platform layers have 32-bit counters, and Zephyr's has 64 bits. None says
+ * so. The two kinds read alike until the first wraps or the second passes 2^32. */
+template <et_timestamp_t (*read)()> uint64_t read_clock_of_unknown_width(void *recorder) {
+    uint64_t ticks = read();
+    return ticks <= UINT32_MAX ? ticks : read_wide_clock(recorder);
+}
+
+/* Most boards define et_pal_current_ticks() and register nothing. Calling it directly saves six instructions
+ * a span. */
+void watch_clock_width(ets_recorder *recorder) {
+    ets_recorder_try_32_bits(recorder, read_executorch_clock,
+                             get_pal_impl()->current_ticks == et_pal_current_ticks
+                                 ? read_clock_of_unknown_width<et_pal_current_ticks>
+                                 : read_clock_of_unknown_width<pal_current_ticks>);
+}
+
+/* Long division. The compiler's own takes 750 bytes of a Cortex-M4's flash. */
+uint64_t divide(uint64_t dividend, uint64_t divisor) {
+    uint64_t remainder = 0;
+    for (int bit = 0; bit < 64; bit++) {
+        remainder = remainder << 1 | dividend >> 63;
+        dividend <<= 1;
+        if (remainder >= divisor) {
+            remainder -= divisor;
+            dividend |= 1;
+        }
+    }
+    return dividend;
+}
+
+/* Whether text at this address can never change. A board has no loader to ask, but its memories lie at least
+ * 16 MiB apart. So the memory that holds this file's literals is taken to be flash, unless it also holds a
+ * variable, the stack or the tracer. */
+bool is_literal(const char *text, [[maybe_unused]] const Tracer *tracer) {
 #ifdef ETSCOPE_HOST
     return ets_host_is_constant(text);
 #else
-    return false;
+    auto is_beside = [text](const void *other) {
+        return (reinterpret_cast<uintptr_t>(text) ^ reinterpret_cast<uintptr_t>(other)) >> 24 == 0;
+    };
+    return on_board && is_beside("") && !is_beside(get_pal_impl()) && !is_beside(&text) && !is_beside(tracer);
 #endif
 }
 
@@ -81,15 +135,13 @@ class TensorViews {
         for (const auto &tensor : tensors) {
             needed += 2 * tensor.dim() * sizeof(int64_t);
         }
-        void *memory = needed <= sizeof local_ ? local_ : (heap_ = pal_allocate(needed));
+        void *memory = needed <= sizeof local_ ? local_ : (heap_ = malloc(needed));
         if (memory) {
             fill(tensors, static_cast<int64_t *>(memory), needed);
         }
     }
     ~TensorViews() {
-        if (heap_) {
-            pal_free(heap_);
-        }
+        free(heap_);
     }
     TensorViews(const TensorViews &) = delete;
     TensorViews &operator=(const TensorViews &) = delete;
@@ -130,15 +182,20 @@ ets_clock executorch_clock() {
     clock.read = read_executorch_clock;
     clock.context = const_cast<PalImpl *>(get_pal_impl());
     clock.id = ETS_CLOCK_EXECUTORCH;
-    if (ratio.numerator != 0 && ratio.denominator <= UINT64_MAX / 1000000000) {
-        clock.ticks_per_second = ratio.denominator * 1000000000 / ratio.numerator;
+    bool is_unstated = on_board && ratio.numerator == 1 && ratio.denominator == 1;
+    if (!is_unstated && ratio.numerator != 0 && ratio.denominator <= UINT64_MAX / 1000000000) {
+        clock.ticks_per_second = divide(ratio.denominator * 1000000000, ratio.numerator);
     }
     return clock;
 }
 
 Tracer::Tracer(ets_recorder *recorder, bool on_executorch_clock)
-    : recorder_(recorder),
-      logged_span_flags_(ETS_SPAN_DELEGATED | (on_executorch_clock ? 0 : ETS_SPAN_OTHER_CLOCK)) {
+    : Tracer(recorder, ETS_SPAN_DELEGATED | (on_executorch_clock ? 0 : ETS_SPAN_OTHER_CLOCK),
+             ets_suit_small_journal) {
+}
+
+Tracer::Tracer(ets_recorder *recorder, uint32_t logged_span_flags, Prepare prepare_run)
+    : recorder_(recorder), logged_span_flags_(logged_span_flags), prepare_run_(prepare_run) {
     value_options_.size = sizeof value_options_;
 }
 
@@ -181,26 +238,50 @@ DataSinkBase *Tracer::get_data_sink() {
     return data_sink_;
 }
 
+/* Straight to the platform layer, since ET_LOG would link a formatter and may be compiled out. */
+void Tracer::log_once(const char *message) {
+    if (!has_logged_) {
+        has_logged_ = true;
+        pal_emit_log_message(pal_current_ticks(), kError, "etscope", "", 0, message, strlen(message));
+    }
+}
+
 void Tracer::create_event_block(const char *name) {
+    if (on_board) {
+        watch_clock_width(recorder_);
+    }
     run_ += 2;
-    ets_run_begin(recorder_, ets_name_intern(recorder_, name), ets_name_intern(recorder_, method_name_),
-                  ETS_RUN_OPEN_ENDED);
+    ets_journal_age age = ets_attached_run_begin(recorder_, name, method_name_, prepare_run_);
+    if (age == ETS_NO_JOURNAL) {
+        log_once("Nothing is recorded: the tracer's recorder did not start");
+    }
+    if (on_board && age != ETS_LATER_RUN) {
+        memset(name_hints_, 0, sizeof name_hints_);
+    }
     if (bundled_input_index_ != kUnsetBundledInputIndex) {
         ets_run_set_bundled_input(recorder_, bundled_input_index_);
     }
 }
 
-/* Comparing its text is a quarter of a span's cost. A literal needs that only once a run, in case its library
- * was unloaded or the recorder was started afresh. */
-[[gnu::noinline]] void Tracer::check_hint(NameHint &hint, const char *name) {
-    ets_name found = ets_name_intern_hinted(recorder_, name, hint.name);
-    if (found != hint.name) {
-        bool may_probe = found != ETS_NO_NAME && probes_left_ > 0;
-        probes_left_ -= may_probe;
-        hint.literal = may_probe && is_literal(name) ? name : nullptr;
-        hint.name = found;
+/* Comparing its text is a quarter of a span's cost, and a literal needs none of that. A host compares it once
+ * a run all the same, in case its library was unloaded. */
+[[gnu::noinline]] ets_name Tracer::find_name(NameHint *hint, const char *text) {
+    /* A literal whose slot another has taken uses the next that is free. */
+    for (size_t tries = 0; tries < most_collisions && hint->literal && hint->literal != text; tries++) {
+        hint = hint + 1 == std::end(name_hints_) ? name_hints_ : hint + 1;
     }
-    hint.run = name && hint.literal == name ? run_ : 0;
+    if (hint->literal == text && hint->was_checked_in(run_)) {
+        return hint->name;
+    }
+    ets_name found = ets_name_intern_hinted(recorder_, text, hint->name);
+    if (found != hint->name) {
+        bool may_probe = found != ETS_NO_NAME && (on_board || probes_left_ > 0);
+        probes_left_ -= may_probe && !on_board;
+        hint->literal = may_probe && is_literal(text, this) ? text : nullptr;
+        hint->name = found;
+    }
+    hint->checked_in(hint->literal == text ? run_ : 0);
+    return found;
 }
 
 EventTracerEntry Tracer::start_profiling(const char *name, ChainID chain_id, DebugHandle debug_handle) {
@@ -209,12 +290,12 @@ EventTracerEntry Tracer::start_profiling(const char *name, ChainID chain_id, Deb
         debug_handle = debug_handle_;
     }
     /* The runtime's names are literals, so an address is a good guess at which one this is. */
+    constexpr auto slots = static_cast<uint32_t>(sizeof name_hints_ / sizeof *name_hints_);
     uint32_t mixed = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(name)) * 0x9e3779b1U;
-    NameHint &hint = name_hints_[(mixed >> 24) % std::size(name_hints_)];
-    if (hint.literal != name || hint.run != run_) {
-        check_hint(hint, name);
-    }
-    ets_span span = ets_span_begin(recorder_, hint.name, chain_id, static_cast<int32_t>(debug_handle));
+    NameHint *hint = &name_hints_[mixed / (UINT32_MAX / slots + 1)];
+    bool is_known = hint->literal == name && hint->was_checked_in(run_);
+    ets_span span = ets_span_begin(recorder_, is_known ? hint->name : find_name(hint, name), chain_id,
+                                   static_cast<int32_t>(debug_handle));
     return entry_of(span, chain_id, debug_handle, DelegateDebugIdType::kNone);
 }
 
@@ -270,6 +351,9 @@ Result<bool> Tracer::log_value(ets_value_view value, ArrayRef<Tensor> tensors) {
 }
 
 Result<bool> Tracer::log_evalue(const EValue &value, LoggedEValueType type) {
+    if (!logs_values) {
+        return Error::NotSupported;
+    }
     ets_value_view view{};
     ArrayRef<Tensor> tensors;
     if (value.isTensor()) {
@@ -293,6 +377,9 @@ Result<bool> Tracer::log_evalue(const EValue &value, LoggedEValueType type) {
 
 Result<bool> Tracer::log_delegated(const char *name, DelegateId id, ets_value_view value,
                                    ArrayRef<Tensor> tensors) {
+    if (!logs_values) {
+        return Error::NotSupported;
+    }
     if ((name == nullptr) == (id == kUnsetDelegateDebugIntId)) {
         return Error::InvalidArgument;
     }

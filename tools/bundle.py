@@ -1,4 +1,8 @@
-"""Writes the recorder as two files, etscope_record.h and etscope_record.c, for any build system."""
+"""Writes the recorder and the tracers as four files, for any build system.
+
+etscope_record.h and etscope_record.c are the recorder. Firmware that runs ExecuTorch also takes
+etscope_executorch.hpp and etscope_executorch.cpp.
+"""
 
 import argparse
 import re
@@ -7,6 +11,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 HEADER = "etscope_record.h"
 SOURCE = "etscope_record.c"
+TRACER_HEADER = "etscope_executorch.hpp"
+TRACER_SOURCE = "etscope_executorch.cpp"
 OWN_INCLUDE = re.compile(r'#include (?:<(etscope/.+)>|"(.+)")')
 
 
@@ -32,10 +38,19 @@ def write_bundle(folder: Path) -> None:
     seen: set[Path] = set()
     headers = [*sorted(ROOT.glob("include/etscope/record*.h")), ROOT / "include/etscope/runtime.h"]
     header = "".join(expand(path, seen) for path in headers)
+    tracer_seen = set(seen)
     source = "".join(expand(path, seen) for path in sorted(ROOT.glob("src/record/*.c")))
+    tracer_header = expand(ROOT / "include/etscope/executorch.hpp", tracer_seen)
+    # Only a build with CMake has the POSIX parts.
+    tracer_seen |= {ROOT / "include/etscope/host.h", ROOT / "src/host/constants.h"}
+    tracer = "".join(
+        expand(ROOT / "executorch" / name, tracer_seen) for name in ("tracer.cpp", "etdump_gen.cpp")
+    )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / HEADER).write_text(notice + header, encoding="utf-8")
     (folder / SOURCE).write_text(f'{notice}#include "{HEADER}"\n{source}', encoding="utf-8")
+    (folder / TRACER_HEADER).write_text(f'{notice}#include "{HEADER}"\n{tracer_header}', encoding="utf-8")
+    (folder / TRACER_SOURCE).write_text(f'{notice}#include "{TRACER_HEADER}"\n{tracer}', encoding="utf-8")
 
 
 if __name__ == "__main__":

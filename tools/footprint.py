@@ -3,6 +3,9 @@
 Flash is the size of an image that holds only what the listed functions reach. It is linked with no C
 library, so a call to malloc or memcpy would fail the link. Stack is the deepest path through the compiler's
 call graph, without the caller's clock and callbacks. Instructions are counted on QEMU.
+
+The tracers are measured on the installed wheel's headers. Their flash leaves out what ExecuTorch's firmware has
+anyway: its platform layer, and the C library's malloc, memcpy and strlen.
 """
 
 import re
@@ -11,7 +14,17 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from cortex_m import COMPILERS, ROOT, compile_recorder, run, run_firmware
+from bundle import TRACER_SOURCE
+from cortex_m import (
+    COMPILERS,
+    FIRMWARE,
+    NO_VALUES,
+    compile_cpp,
+    compile_recorder,
+    compile_tracers,
+    run,
+    run_firmware,
+)
 
 SPANS = ("ets_name_add", "ets_run_begin", "ets_run_end", "ets_span_begin", "ets_span_end")
 IN_MEMORY = ("ets_recorder_init", *SPANS)
@@ -33,8 +46,14 @@ FEATURES = (
     Feature("spans and the ETDump writer", (*IN_MEMORY, "ets_etdump_write"), 6656, 1280),
 )
 
-# By the first word of a case's name in tests/firmware/count.c.
-INSTRUCTION_LIMITS = {"stop": 115, "ring": 115, "stream": 150, "text": 750}
+# By the first word of a case's name in tests/firmware/count.c or count_tracers.cpp.
+INSTRUCTION_LIMITS = {"stop": 115, "ring": 115, "stream": 150, "text": 750, "Tracer": 220, "ETDumpGen": 300}
+
+# A function in tests/firmware/uses.cpp, and the most flash that it may reach.
+TRACERS = {
+    "Tracer with a ring": ("use_tracer", 5 * 1024),
+    "ETDumpGen, both modes": ("use_etdump_gen", 10 * 1024),
+}
 
 
 @dataclass(frozen=True)
@@ -44,9 +63,13 @@ class Image:
     functions: frozenset[str]
 
 
-def link(objects: list[Path], functions: tuple[str, ...], target: str = "Cortex-M4") -> Image:
+def link(
+    objects: list[Path], functions: tuple[str, ...], target: str = "Cortex-M4", alone: bool = True
+) -> Image:
     image = objects[0].with_name("feature.elf")
     roots = [f"-Wl,--require-defined={function}" for function in functions]
+    if not alone:
+        roots.append("-Wl,--unresolved-symbols=ignore-all")
     run(*COMPILERS[target], "-nostdlib", "-Wl,--gc-sections,-e0", *roots, *objects, "-lgcc", "-o", image)
     code, data, zeroed = map(int, run("arm-none-eabi-size", image).splitlines()[1].split()[:3])
     symbols = re.findall(r" [tT] (\S+)", run("arm-none-eabi-nm", image))
@@ -87,9 +110,9 @@ class CallGraph:
         return max(self.deepest(function, callbacks - {function}) for function in feature.functions)
 
 
-def count_instructions(objects: list[Path]) -> dict[str, float]:
+def count_instructions(firmware: str, objects: list[Path]) -> dict[str, float]:
     log = objects[0].with_name("count.log")
-    run_firmware(ROOT / "tests" / "firmware" / "count.c", objects, log)
+    run_firmware(FIRMWARE / firmware, objects, log)
     lines = (line.rsplit(" ", 1) for line in log.read_text().splitlines())
     return {name: int(hundredths, 16) / 100 for name, hundredths in lines}
 
@@ -101,6 +124,30 @@ def check(name: str, value: float, limit: int) -> bool:
 
 def heading(title: str) -> None:
     print(f"\n{title:<46}{'now':>8}{'limit':>8}")
+
+
+def check_instructions(firmware: str, objects: list[Path]) -> list[bool]:
+    counts = count_instructions(firmware, objects)
+    return [
+        check(name, count, INSTRUCTION_LIMITS[re.split("[ ,]", name)[0]]) for name, count in counts.items()
+    ]
+
+
+def check_tracers(folder: Path, recorder_with_values: list[Path]) -> list[bool]:
+    with_values = recorder_with_values + compile_cpp(folder, folder / TRACER_SOURCE)
+    recorder = compile_recorder(folder / "no_values", extra=[NO_VALUES])
+    tracers, *runtime = compile_tracers(folder / "no_values")
+    uses = compile_cpp(folder, FIRMWARE / "uses.cpp")
+
+    heading("Flash of the tracers without values, bytes")
+    results = [
+        check(name, link([*recorder, tracers, *uses], (function,), alone=False).flash, limit)
+        for name, (function, limit) in TRACERS.items()
+    ]
+    for name, (function, _) in TRACERS.items():
+        print(f"  {name + ', with values':<44}{link(with_values + uses, (function,), alone=False).flash:>8}")
+    heading("Instructions a span, with ExecuTorch's hooks")
+    return results + check_instructions("count_tracers.cpp", [*recorder, tracers, *runtime])
 
 
 def main(folder: Path) -> int:
@@ -118,8 +165,8 @@ def main(folder: Path) -> int:
     everything = tuple(re.findall(r" T (\S+)", run("arm-none-eabi-nm", *objects)))
     results.append(check("the whole recorder", link(objects, everything).variables, 0))
     heading("Instructions a span, both clock reads included")
-    for name, count in count_instructions(objects).items():
-        results.append(check(name, count, INSTRUCTION_LIMITS[re.split("[ ,]", name)[0]]))
+    results += check_instructions("count.c", objects)
+    results += check_tracers(folder, objects)
 
     print("\nFlash for spans in memory on other cores, bytes")
     for target in ("Cortex-M0+", "Cortex-M55"):

@@ -10,10 +10,18 @@ typedef struct systick_registers {
     uint32_t control, reload, current;
 } systick_registers;
 
+typedef struct timer_registers {
+    uint32_t control, current, reload;
+} timer_registers;
+
+int main(void);
+
 /* The linker script places all of these. */
 extern volatile uart_registers board_uart;
 extern volatile systick_registers board_systick;
+extern volatile timer_registers board_timer;
 extern volatile uint32_t board_reset_control;
+extern void (*const board_constructors[])(void), (*const board_constructors_end[])(void);
 extern uint32_t board_stack_top[], board_data_image[], board_data[], board_data_end[], board_zeroed_end[];
 
 enum {
@@ -23,6 +31,7 @@ enum {
     UART_TRANSMIT_FULL = 1,
     SYSTICK_BITS = 24,
     SYSTICK_ON_PROCESSOR_CLOCK = 5,
+    TIMER_ENABLE = 1,
     RESET_REQUEST = 0x05fa0004,
 };
 
@@ -90,6 +99,10 @@ ets_clock board_clock(void) {
     };
 }
 
+uint32_t board_cycles(void) {
+    return ~board_timer.current;
+}
+
 void board_reset(void) {
     __asm__ volatile("dsb" ::: "memory");
     board_reset_control = RESET_REQUEST;
@@ -114,6 +127,12 @@ static void start(void) {
     board_systick.reload = (1U << SYSTICK_BITS) - 1;
     board_systick.current = 0;
     board_systick.control = SYSTICK_ON_PROCESSOR_CLOCK;
+    board_timer.current = board_timer.reload = UINT32_MAX;
+    board_timer.control = TIMER_ENABLE;
+    /* ExecuTorch's kernels register themselves in these. */
+    for (size_t i = 0; &board_constructors[i] != board_constructors_end; i++) {
+        board_constructors[i]();
+    }
     end_emulation(main());
 }
 

@@ -9,6 +9,7 @@ PHDRS {
   data PT_LOAD;
 }
 
+board_timer = 0x40000000;
 board_uart = 0x40004000;
 board_systick = 0xe000e010;
 board_reset_control = 0xe000ed0c;
@@ -16,6 +17,9 @@ board_stack_top = ORIGIN(RAM) + LENGTH(RAM);
 
 SECTIONS {
   .text : { KEEP(*(.vectors)) *(.text*) *(.rodata*) . = ALIGN(4); } > FLASH :code
+  .init_array : {
+    board_constructors = .; KEEP(*(SORT_BY_INIT_PRIORITY(.init_array*))) board_constructors_end = .;
+  } > FLASH :code
   /DISCARD/ : { *(.ARM.exidx*) }
 
   .data : { board_data = .; *(.data*) . = ALIGN(4); board_data_end = .; } > RAM AT > FLASH :data
@@ -24,4 +28,7 @@ SECTIONS {
 
   /* Neither the loader nor the start-up code touches this, so it survives a reset. */
   .retained (NOLOAD) : { *(.retained) } > RAM :NONE
+
+  /* Where the C library's heap begins, for firmware that has one. */
+  end = ALIGN(8);
 }

@@ -1,7 +1,8 @@
 /* The recorder as an ExecuTorch EventTracer. Link etscope::executorch. It needs neither exceptions nor RTTI.
  *
  * A tracer belongs to one thread at a time. Nothing here aborts: what does not fit is counted in the
- * journal, and ets_recorder_get_stats() gives the counts. */
+ * journal, and ets_recorder_get_stats() gives the counts. In a library that was built with ETSCOPE_NO_VALUES,
+ * to save flash, every call that logs a value gives Error::NotSupported. */
 #ifndef ETSCOPE_EXECUTORCH_HPP
 #define ETSCOPE_EXECUTORCH_HPP
 
@@ -35,9 +36,19 @@ class DataSinkBase {
 } // namespace executorch::etdump
 #endif
 
+/* A board is a target with no operating system that etscope knows. */
+#if defined(__unix__) || defined(__APPLE__) || defined(_WIN32)
+#define ETSCOPE_ON_BOARD 0
+#else
+#define ETSCOPE_ON_BOARD 1
+#endif
+
 namespace etscope {
 
-/* pal_current_ticks(), at the rate that the platform layer states now. Call runtime_init() first. */
+/* pal_current_ticks(), at the rate that the platform layer states now. Call runtime_init() first.
+ *
+ * On a board, a ratio of {1, 1} means that the rate is unknown, and a Tracer finds out by itself whether the
+ * counter has 32 bits or 64. To state either, set `ticks_per_second` or `bits` in the result. */
 ETS_API ets_clock executorch_clock();
 
 /* Records into a recorder of the caller's, which may have any policy, storage and clock. */
@@ -118,8 +129,23 @@ class ETS_API Tracer : public ::executorch::runtime::EventTracer {
     /* What was last seen at one of the addresses that share this slot. */
     struct NameHint {
         const char *literal; /* The address, if its text cannot change; otherwise null. */
-        uint32_t run;        /* When a literal's text was last compared; otherwise 0. */
         ets_name name;
+#if ETSCOPE_ON_BOARD
+        void checked_in(uint32_t /*run*/) {
+        }
+        bool was_checked_in(uint32_t /*run*/) const {
+            return literal != nullptr;
+        }
+#else
+        uint32_t last_run; /* When a literal's text was last compared; otherwise 0. */
+
+        void checked_in(uint32_t run) {
+            last_run = literal ? run : 0;
+        }
+        [[nodiscard]] bool was_checked_in(uint32_t run) const {
+            return last_run == run;
+        }
+#endif
     };
 
     struct InputList {
@@ -127,32 +153,39 @@ class ETS_API Tracer : public ::executorch::runtime::EventTracer {
         const ::executorch::runtime::EValue *(*at)(const void *owner, size_t index);
     };
 
+    using Prepare = void (*)(ets_recorder *recorder, ets_name block, ets_name method);
+
+    Tracer(ets_recorder *recorder, uint32_t logged_span_flags, Prepare prepare_run);
+
     /* The recorder, which a tracer that owns one starts now if it has not yet. */
     virtual ets_recorder *started_recorder();
 
     void record_inputs(InputList inputs, size_t count, int64_t position);
-    void check_hint(NameHint &hint, const char *name);
+    ets_name find_name(NameHint *hint, const char *text);
+    void log_once(const char *message);
     Logged log_value(ets_value_view value, ::executorch::runtime::ArrayRef<Tensor> tensors = {});
     Logged log_delegated(const char *name, DelegateId id, ets_value_view value,
                          ::executorch::runtime::ArrayRef<Tensor> tensors = {});
 
     ets_recorder *recorder_;
     uint32_t logged_span_flags_;
+    Prepare prepare_run_;
     const char *method_name_ = nullptr;
     ets_value_options value_options_{};
     DataSinkBase *data_sink_ = nullptr;
     ::executorch::runtime::EventTracerFilterBase *filter_ = nullptr;
+    bool has_logged_ = false;
     uint32_t run_ = 1;            /* Odd, so never 0. */
     uint32_t probes_left_ = 1024; /* For literals. Names that keep changing must not make each span ask. */
-    NameHint name_hints_[sizeof(void *) == 8 ? 256 : 16] = {};
+    NameHint name_hints_[sizeof(void *) == 8 ? 256 : 64] = {};
 };
 
 /* Takes the place of executorch::etdump::ETDumpGen, with the same constructor, methods and ownership. */
 class ETS_API ETDumpGen : public Tracer {
   public:
     /* With a buffer, of any size, it keeps the first events whose ETDump fits, and no heap is used. With
-     * none, the journal grows on the heap; on a system without POSIX it is one block of
-     * ETSCOPE_FIXED_HEAP_SIZE bytes. The platform layer is not called until the first run. */
+     * none, the journal grows with realloc(). The platform layer is not called until the first run. If the
+     * recorder cannot start then, or a dump is not whole, ExecuTorch's log says so once. */
     // NOLINTNEXTLINE(misc-explicit-constructor): upstream's is implicit
     ETDumpGen(::executorch::runtime::Span<uint8_t> buffer = {nullptr, size_t{0}});
     ~ETDumpGen() override;
@@ -166,6 +199,16 @@ class ETS_API ETDumpGen : public Tracer {
 
     /* Of the last get_etdump_data(): ETS_OK, ETS_OUT_OF_MEMORY, or one of those in record_etdump.h. */
     ets_status status() const;
+
+    /* Whether the buffer or the heap ran out, so that the trace has only the first events. The dump says so
+     * too. needed_buffer_size() estimates the buffer that would have held all of the trace, in either mode.
+     */
+    bool is_full() const;
+    size_t needed_buffer_size() const;
+
+    /* States the rate of the platform layer's ticks and, unless `bits` is 0, the width of its counter, for a
+     * platform layer that does not. Call it before the first run. */
+    void set_clock(uint64_t ticks_per_second, uint32_t bits = 0);
 
     /* Makes `buffer` the data sink. Tensors that do not fit are recorded as missing. */
     ::executorch::runtime::Result<bool> set_debug_buffer(::executorch::runtime::Span<uint8_t> buffer);
@@ -196,7 +239,10 @@ class ETS_API ETDumpGen : public Tracer {
 
     ::executorch::runtime::Span<uint8_t> buffer_;
     ets_recorder own_recorder_;
-    void *heap_block_ = nullptr;
+    alignas(void *) unsigned char heap_storage_[4 * sizeof(void *)] =
+        {}; /* Without POSIX, the state of the journal's growth. */
+    uint64_t ticks_per_second_ = 0;
+    uint32_t clock_bits_ = 0;
     BufferSink buffer_sink_;
     size_t block_count_ = 0;
     ets_status start_status_ = ETS_NEVER_ATTACHED;

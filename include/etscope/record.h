@@ -68,7 +68,8 @@ typedef struct ets_recorder_config {
     size_t memory_size;
     ets_clock clock;
     /* Bytes for names, of which one takes its length plus 5, rounded up to 4. 0 means an eighth of the
-     * memory, up to 64 KiB. A table of 1 KiB or more takes a quarter as much again for an index. */
+     * memory, up to 64 KiB; in less than 8 KiB, etscope::Tracer raises that for ExecuTorch's long names.
+     * Under an operating system, a table of 1 KiB or more takes a quarter as much again for an index. */
     uint32_t names_size;
     /* The most that a ring overwrites or a stream sends at a time, and so the most that a record can take
      * under those policies. Less than 128 means 2 KiB. It is lowered to fit the memory, twice in a ring. */
@@ -184,7 +185,8 @@ typedef struct ets_timed_span {
     int32_t chain;
     int32_t instruction;
     /* Stored as given, unless they are on the recorder's clock and that is narrow: then they are widened,
-     * and the span must have ended less than one wrap ago. */
+     * and the span must have ended less than one wrap ago. A delegated span that starts at 0 is an amount,
+     * and is never widened. */
     uint64_t start;
     uint64_t end;
     const void *metadata; /* May be NULL. */

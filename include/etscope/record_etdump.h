@@ -9,9 +9,10 @@
  *   ETS_NOT_FOUND       recording was off, or all was streamed
  *   ETS_FULL            the memory was too small to hold anything
  *
- * An ETDump has no place for open spans, log lines, errors or losses. It cannot mark a run as cut either,
- * so a run whose start a ring has overwritten is left out, unless it is the only one. Under the stream
- * policy only what was not yet sent is written: use `etscope export` on the stream. */
+ * An ETDump has no place for open spans, log lines or errors. That the memory was full, which runs are cut,
+ * the counts of losses and a board's clock go in a trailer, which etscope reads and ExecuTorch's Inspector
+ * does not see. A run whose start a ring has overwritten is left out, unless it is the only one. Under the
+ * stream policy only what was not yet sent is written: use `etscope export` on the stream. */
 #ifndef ETSCOPE_RECORD_ETDUMP_H
 #define ETSCOPE_RECORD_ETDUMP_H
 
@@ -37,9 +38,14 @@ ETS_API ets_status ets_etdump_write_debug_buffer(const ets_recorder *recorder, e
                                                  void *context);
 
 /* Like ets_recorder_init() under the stop policy, but recording stops while the ETDump still fits in the
- * rest of the same memory. A `names_size` of 0 means a 16th of the memory, or from 256 KiB up a 32nd,
- * to at most 256 KiB. */
+ * rest of the same memory. A `names_size` of 0 means an eighth of 3 to 8 KiB, and then a smaller part: a 16th
+ * from 16 KiB, and a 32nd from 512 KiB, to at most 256 KiB. */
 ETS_API ets_status ets_recorder_init_for_etdump(ets_recorder *recorder, const ets_recorder_config *config);
+
+/* Estimates the memory with which ets_recorder_init_for_etdump() would have kept every span so far, those
+ * that were lost included. It leans to the generous side, but does not count values or delegates' metadata.
+ * It is 0 if the recorder did not start. */
+ETS_API size_t ets_etdump_memory_needed(const ets_recorder *recorder);
 
 /* Writes the ETDump into the part of the recorder's memory that the journal has not reached. `*data` is
  * aligned to 8 and valid until the recorder next records. After ets_recorder_init_for_etdump() there is

@@ -18,6 +18,32 @@ enum {
  * ETS_NO_HOOKS and not ETS_NEVER_ATTACHED. */
 void ets_recorder_mark_attached(ets_recorder *recorder);
 
+typedef enum ets_journal_age {
+    ETS_NO_JOURNAL, /* The recorder did not start. */
+    ETS_FIRST_RUN,  /* Since it was started or reset, so a name from before may be void. */
+    ETS_LATER_RUN
+} ets_journal_age;
+
+typedef void (*ets_prepare_run_fn)(ets_recorder *recorder, ets_name block, ets_name method);
+
+/* Makes the most of a few kilobytes, by fitting their layout to ExecuTorch's long names and to its runs. */
+void ets_suit_small_journal(ets_recorder *recorder, ets_name block, ets_name method);
+
+/* Begins an open-ended run. `prepare` is the function above, or NULL so that it is not linked. */
+ets_journal_age ets_attached_run_begin(ets_recorder *recorder, const char *block, const char *method,
+                                       ets_prepare_run_fn prepare);
+
+/* Whether the stop policy has stopped. */
+bool ets_recorder_is_full(const ets_recorder *recorder);
+
+typedef uint64_t (*ets_read_clock_fn)(void *context);
+
+/* For a clock whose width nobody stated. If the recorder reads `clock` as 64 bits wide and has seen no more
+ * than 32, it takes the width to be 32 and reads `watching` instead, with itself as the context. That
+ * function calls the second of these if a reading proves the guess wrong. */
+void ets_recorder_try_32_bits(ets_recorder *recorder, ets_read_clock_fn clock, ets_read_clock_fn watching);
+void ets_recorder_use_64_bits(ets_recorder *recorder, ets_read_clock_fn clock, void *context);
+
 /* As ets_name_intern(), but it leaves the last of a table of 1 KiB or more to the names of methods and to
  * attributes, which matter more than one more kernel's name and may come later. */
 ets_name ets_name_intern_for_event(ets_recorder *recorder, const char *text);

@@ -214,7 +214,7 @@ static bool decode_long_record(ets_position *position, ets_record *record) {
     } else if (record->kind <= ETS_KIND_RUN_AGAIN) {
         decode_run(position, record);
     }
-    position->values += record->kind == ETS_KIND_VALUE && value_is_whole(record);
+    position->values += record->kind == ETS_KIND_VALUE && (!ETS_DUMPS_VALUES || value_is_whole(record));
     position->logs += record->kind == ETS_KIND_LOG;
     return true;
 }

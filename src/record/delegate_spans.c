@@ -90,7 +90,8 @@ void ets_span_log(ets_recorder *recorder, const ets_timed_span *span) {
     }
     uint64_t end = span->end;
     uint32_t flags = span->flags & ETS_SPAN_OTHER_CLOCK;
-    if (ETS_UNLIKELY(state->clock_mask != UINT64_MAX) && flags == 0) {
+    /* Delegates log amounts, such as an accelerator's cycles, as spans that start at 0. */
+    if (ETS_UNLIKELY(state->clock_mask != UINT64_MAX) && flags == 0 && !(delegated && span->start == 0)) {
         uint64_t now = ets_recorder_now(recorder);
         end = now - ((now - span->end) & state->clock_mask);
         fields.start = end - ((span->end - span->start) & state->clock_mask);

@@ -5,7 +5,10 @@
 
 enum {
     STAGING_SIZE = ETS_HAS_FAST_LIBRARY ? 4096 : 64,
-    RUN_TABLE_SIZE = 20
+    RUN_TABLE_SIZE = 20,
+    BARE_RUN_SIZE = 8,
+    BARE_VTABLES_SIZE = offsetof(ets_vtables, third_word),
+    ROOT_SIZE = 12 /* Its table, and the length of its vector of runs. */
 };
 
 #define ETDUMP_IDENTIFIER 0x30304445U /* "ED00" */
@@ -15,6 +18,8 @@ typedef struct run_start {
     ets_own_records records;
     uint32_t block;
     bool exists;
+    bool lost_start;    /* A ring overwrote it. */
+    bool last_lost_end; /* The journal became full during its last run. */
 } run_start;
 
 typedef struct run_shape {
@@ -23,6 +28,7 @@ typedef struct run_shape {
     uint32_t bundled_input;
     uint64_t events_size;
     bool has_sink;
+    bool is_cut;
     bool sizes_vary; /* Not every event is a plain span. */
 } run_shape;
 
@@ -30,8 +36,11 @@ typedef struct dump_plan {
     run_start first;
     uint32_t runs;
     bool has_sink;
-    uint32_t shared_at;
+    bool is_bare;         /* No run has more than a name. */
+    bool needs_constants; /* Only a bare dump can do without. */
+    uint32_t shared_at;   /* Where the constants lie, or would. */
     uint32_t size;
+    ets_dump_trailer trailer; /* Its `magic` is 0 if there is none. */
 } dump_plan;
 
 static void copy_run_start(run_start *to, const run_start *from) {
@@ -43,6 +52,7 @@ static inline bool next_in_run(run_start *run, ets_record *record) {
     run->exists = ets_own_records_next(&run->records, record);
     if (run->exists && record->kind == ETS_KIND_RUN) {
         run->block = run->records.cursor.position.block;
+        run->lost_start = false;
         return false;
     }
     return run->exists;
@@ -63,6 +73,7 @@ static bool uses_sink(const ets_record *value) {
 static uint64_t measure_run(run_start *run, run_shape *shape) {
     ets_clear_words(shape, sizeof *shape);
     shape->bundled_input = UINT32_MAX;
+    shape->is_cut = run->lost_start;
     ets_record record;
     while (next_in_run(run, &record)) {
         uint32_t size = ets_dump_event_size(&record);
@@ -73,11 +84,13 @@ static uint64_t measure_run(run_start *run, run_shape *shape) {
         }
         shape->sizes_vary |= size != 0;
         shape->allocators += record.kind == ETS_KIND_ALLOCATOR;
-        shape->has_sink |= record.kind == ETS_KIND_VALUE && uses_sink(&record);
+        shape->is_cut |= record.kind == ETS_KIND_CUT;
+        shape->has_sink |= ETS_DUMPS_VALUES && record.kind == ETS_KIND_VALUE && uses_sink(&record);
         if (record.kind == ETS_KIND_BUNDLED_INPUT) {
             shape->bundled_input = ((const ets_small_record *)record.body)->value;
         }
     }
+    shape->is_cut |= !run->exists && run->last_lost_end;
     uint64_t vectors =
         8 + (uint64_t)shape->allocators * ETS_DUMP_ALLOCATOR_SIZE + (uint64_t)shape->events * 4;
     return ETS_ALIGN_8(RUN_TABLE_SIZE + vectors) + shape->events_size;
@@ -94,6 +107,9 @@ static void find_first_run(const ets_state *state, run_start *first) {
         return;
     }
     first->block = ((const ets_chunk *)oldest.start)->position.block;
+    first->lost_start = oldest.sequence != 0;
+    uint32_t stopped_at = state->header->stopped_at;
+    first->last_lost_end = stopped_at != 0 && stopped_at != ETS_KIND_RUN && stopped_at != ETS_KIND_RUN_AGAIN;
     run_start second;
     run_shape shape;
     copy_run_start(&second, first);
@@ -114,8 +130,35 @@ static ets_status why_empty(const ets_state *state) {
     return (state->header->flags & ETS_JOURNAL_ATTACHED) != 0 ? ETS_NO_HOOKS : ETS_NEVER_ATTACHED;
 }
 
-static uint64_t first_run_at(uint32_t runs) {
-    return ETS_ALIGN_8(ETS_DUMP_VTABLES_AT + sizeof(ets_vtables) + 12 + 4 * (uint64_t)runs);
+static uint32_t vtables_size(const dump_plan *plan) {
+    return plan->is_bare ? BARE_VTABLES_SIZE : sizeof(ets_vtables);
+}
+
+/* A bare dump has no 64-bit field, so it needs no padding. */
+static uint64_t first_run_at(const dump_plan *plan) {
+    uint64_t end = ETS_DUMP_VTABLES_AT + vtables_size(plan) + ROOT_SIZE + 4 * (uint64_t)plan->runs;
+    return plan->is_bare ? end : ETS_ALIGN_8(end);
+}
+
+/* Returns how many bytes it adds to the dump. Readers assume nanoseconds, so a board's clock is worth one. */
+static uint32_t plan_trailer(const ets_journal_header *header, dump_plan *plan) {
+    ets_dump_trailer *trailer = &plan->trailer;
+    if ((header->clock_id == ETS_CLOCK_EXECUTORCH || header->clock_id == ETS_CLOCK_CYCLES) &&
+        header->ticks_per_second != 1000000000 && !plan->is_bare) {
+        trailer->flags = ETS_DUMP_HAS_CLOCK;
+        trailer->clock_id = header->clock_id;
+        trailer->ticks_per_second = header->ticks_per_second;
+    }
+    trailer->flags |= header->stopped_at != 0 ? ETS_DUMP_FULL : 0;
+    trailer->lost_spans = header->lost_spans;
+    trailer->lost_values = header->lost_values;
+    trailer->lost_names = header->lost_names;
+    if ((trailer->flags | trailer->cut_run_count | trailer->lost_spans | trailer->lost_values |
+         trailer->lost_names) == 0) {
+        return 0;
+    }
+    trailer->magic = ETS_DUMP_TRAILER_MAGIC;
+    return trailer->cut_run_count * ETS_DUMP_CUT_RUN_SIZE + (uint32_t)sizeof *trailer;
 }
 
 static ets_status plan_dump(const ets_state *state, dump_plan *plan) {
@@ -126,16 +169,23 @@ static ets_status plan_dump(const ets_state *state, dump_plan *plan) {
     if (!plan->first.exists) {
         return why_empty(state);
     }
+    uint32_t names_used = state->header->names_used;
     uint64_t size = 0;
+    plan->is_bare = true;
     run_start run;
     for (copy_run_start(&run, &plan->first); run.exists; plan->runs++) {
+        plan->needs_constants |= !ets_is_stored_name(ets_names_of(state), names_used, run.block);
         run_shape shape;
         size += measure_run(&run, &shape);
         plan->has_sink |= shape.has_sink;
+        plan->is_bare &= shape.events + shape.allocators == 0 && shape.bundled_input == UINT32_MAX;
+        plan->trailer.cut_run_count += shape.is_cut;
     }
-    size += first_run_at(plan->runs);
-    plan->shared_at = (uint32_t)size;
-    size += sizeof(ets_dump_constants) + ETS_ALIGN_8(state->header->names_used);
+    plan->needs_constants |= !plan->is_bare;
+    size = first_run_at(plan) + (plan->is_bare ? (uint64_t)plan->runs * BARE_RUN_SIZE : size);
+    size += plan->needs_constants ? sizeof(ets_dump_constants) : 0;
+    plan->shared_at = (uint32_t)(size - sizeof(ets_dump_constants));
+    size += (plan->is_bare ? names_used : ETS_ALIGN_8(names_used)) + plan_trailer(state->header, plan);
     plan->size = (uint32_t)size;
     return size > INT32_MAX ? ETS_OVER_LIMIT : ETS_OK;
 }
@@ -178,22 +228,58 @@ static void dump_event_offsets(ets_dump_output *output, const run_start *start, 
 }
 
 /* Moves on to the next run. */
-static void dump_run(ets_dump_output *output, run_start *run) {
+static void dump_run(ets_dump_output *output, run_start *run, bool is_bare) {
     run_start scout;
     run_shape shape;
     copy_run_start(&scout, run);
     measure_run(&scout, &shape);
-    ets_dump_table(output, ets_dump_vtables.run[shape.allocators != 0][shape.events != 0]);
+    ets_dump_table(output, is_bare ? ets_dump_vtables.one_word
+                                   : ets_dump_vtables.run[shape.allocators != 0][shape.events != 0]);
     ets_dump_name(output, run->block, offsetof(ets_dump_constants, execute_length));
-    ets_dump_word(output, shape.bundled_input);
-    ets_dump_word(output, 8);
-    ets_dump_word(output, 8 + shape.allocators * ETS_DUMP_ALLOCATOR_SIZE);
-    dump_allocators(output, run, shape.allocators);
-    dump_event_offsets(output, run, &shape);
+    if (!is_bare) {
+        ets_dump_word(output, shape.bundled_input);
+        ets_dump_word(output, 8);
+        ets_dump_word(output, 8 + shape.allocators * ETS_DUMP_ALLOCATOR_SIZE);
+        dump_allocators(output, run, shape.allocators);
+        dump_event_offsets(output, run, &shape);
+    }
     ets_record record;
     while (next_in_run(run, &record)) {
         ets_dump_event(output, &record);
     }
+}
+
+/* The size prefix, the vtables, the root, and the offsets of the runs. */
+static void dump_root(ets_dump_output *output, const dump_plan *plan) {
+    ets_dump_word(output, plan->size - 4);
+    ets_dump_word(output, 8 + vtables_size(plan));
+    ets_dump_word(output, ETDUMP_IDENTIFIER);
+    ets_dump_bytes(output, &ets_dump_vtables, vtables_size(plan));
+    ets_dump_table(output, ets_dump_vtables.second_word);
+    ets_dump_word(output, 4);
+    ets_dump_word(output, plan->runs);
+    run_start run;
+    uint32_t next = (uint32_t)first_run_at(plan);
+    for (copy_run_start(&run, &plan->first); run.exists;) {
+        run_shape shape;
+        ets_dump_word(output, next - (uint32_t)output->position);
+        uint32_t size = (uint32_t)measure_run(&run, &shape);
+        next += plan->is_bare ? BARE_RUN_SIZE : size;
+    }
+}
+
+static void dump_trailer(ets_dump_output *output, const dump_plan *plan) {
+    run_start run;
+    copy_run_start(&run, &plan->first);
+    for (uint32_t index = 0, left = plan->trailer.cut_run_count; left != 0; index++) {
+        run_shape shape;
+        measure_run(&run, &shape);
+        if (shape.is_cut) {
+            ets_dump_word(output, index);
+            left--;
+        }
+    }
+    ets_dump_bytes(output, &plan->trailer, plan->trailer.magic != 0 ? sizeof plan->trailer : 0);
 }
 
 static ets_status write_dump(const ets_state *state, const dump_plan *plan, ets_write_fn write,
@@ -209,30 +295,23 @@ static ets_status write_dump(const ets_state *state, const dump_plan *plan, ets_
     output.staging_capacity = sizeof staging;
     output.has_sink = plan->has_sink;
     output.shared_at = plan->shared_at;
-    output.names = (const uint8_t *)(state->header + 1);
+    output.names = ets_names_of(state);
     output.names_used = state->header->names_used;
 
-    ets_dump_word(&output, plan->size - 4);
-    ets_dump_word(&output, 8 + sizeof ets_dump_vtables);
-    ets_dump_word(&output, ETDUMP_IDENTIFIER);
-    ets_dump_bytes(&output, &ets_dump_vtables, sizeof ets_dump_vtables);
-    ets_dump_table(&output, ets_dump_vtables.second_word);
-    ets_dump_word(&output, 4);
-    ets_dump_word(&output, plan->runs);
+    dump_root(&output, plan);
+    if (!plan->is_bare) {
+        ets_dump_pad(&output, 0);
+    }
     run_start run;
-    uint64_t next = first_run_at(plan->runs);
-    for (copy_run_start(&run, &plan->first); run.exists;) {
-        run_shape shape;
-        ets_dump_word(&output, (uint32_t)(next - output.position));
-        next += measure_run(&run, &shape);
-    }
-    ets_dump_pad(&output, 0);
     for (copy_run_start(&run, &plan->first); run.exists && !output.refused;) {
-        dump_run(&output, &run);
+        dump_run(&output, &run, plan->is_bare);
     }
-    ets_dump_bytes(&output, &constants, sizeof constants);
+    ets_dump_bytes(&output, &constants, plan->needs_constants ? sizeof constants : 0);
     ets_dump_bytes(&output, output.names, output.names_used);
-    ets_dump_pad(&output, 0);
+    if (!plan->is_bare) {
+        ets_dump_pad(&output, 0);
+    }
+    dump_trailer(&output, plan);
     ets_dump_flush(&output);
     return output.refused ? ETS_IO_ERROR : ETS_OK;
 }

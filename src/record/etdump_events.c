@@ -77,6 +77,8 @@ static void dump_allocation(ets_dump_output *output, const ets_allocation_record
     dump_long(output, allocation->size);
 }
 
+#if ETS_DUMPS_VALUES
+
 static uint32_t dimensions_size(const ets_tensor_parts *tensor) {
     return 8 + 8U * tensor->fields.rank;
 }
@@ -181,14 +183,19 @@ static void dump_value(ets_dump_output *output, const ets_record *record) {
     }
 }
 
+#endif
+
 void ets_dump_event(ets_dump_output *output, const ets_record *record) {
     if (record->kind < ETS_KIND_RUN) {
         dump_span(output, record);
     } else if (record->kind == ETS_KIND_ALLOCATION) {
         dump_allocation(output, record->body);
-    } else if (record->kind == ETS_KIND_VALUE) {
+    }
+#if ETS_DUMPS_VALUES
+    if (record->kind == ETS_KIND_VALUE) {
         dump_value(output, record);
     }
+#endif
 }
 
 uint32_t ets_dump_count_event(const ets_record *record) {

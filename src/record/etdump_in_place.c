@@ -9,6 +9,8 @@ enum {
      * short delegate span on a chain other than 0: 8 bytes and 52. */
     WORST_EXPANSION = 8,
     MOST_RATION = ETS_MAX_RECORD_SIZE,
+    SMALL_MEMORY_SIZE = 3 * 1024,
+    LEAST_NAMES_SIZE = ETS_MIN_INDEXED_NAMES_SIZE - 8,
     MODEST_NAMES_SIZE = 16 * 1024,
     AMPLE_NAMES_SIZE = 256 * 1024
 };
@@ -23,6 +25,7 @@ static size_t cost_of_newest_chunk(const ets_state *state) {
         cost += size != 0                           ? size + 4
                 : record.kind == ETS_KIND_RUN       ? ETS_DUMP_RUN_SIZE
                 : record.kind == ETS_KIND_ALLOCATOR ? ETS_DUMP_ALLOCATOR_SIZE
+                : record.kind == ETS_KIND_CUT       ? ETS_DUMP_CUT_RUN_SIZE
                                                     : 0;
     }
     return cost;
@@ -42,14 +45,21 @@ static bool next_rationed_chunk(ets_state *state, size_t record_size) {
                           sizeof(ets_chunk) + ets_smaller(allowed, MOST_RATION), state->header->sequence + 1);
 }
 
+/* A name takes its room twice, in the journal and in the dump, so a large memory gives them a smaller part.
+ */
+static size_t default_names_size(size_t memory_size) {
+    size_t least = memory_size < SMALL_MEMORY_SIZE ? 0 : ets_smaller(memory_size / 8, LEAST_NAMES_SIZE);
+    size_t modest = ets_smaller(memory_size / 16, MODEST_NAMES_SIZE);
+    size_t ample = ets_smaller(memory_size / 32, AMPLE_NAMES_SIZE);
+    return ets_larger(least, ets_larger(modest, ample));
+}
+
 ets_status ets_recorder_init_for_etdump(ets_recorder *recorder, const ets_recorder_config *config) {
     ets_state *state = ets_state_of(recorder);
     ets_recorder_config adjusted;
     ets_copy_config(&adjusted, config);
     if (adjusted.names_size == 0) {
-        size_t modest = ets_smaller(adjusted.memory_size / 16, MODEST_NAMES_SIZE);
-        size_t ample = ets_smaller(adjusted.memory_size / 32, AMPLE_NAMES_SIZE);
-        adjusted.names_size = (uint32_t)(ample < modest ? modest : ample);
+        adjusted.names_size = (uint32_t)default_names_size(adjusted.memory_size);
     }
     ets_status status = ets_recorder_init(recorder, &adjusted);
     if (status == ETS_OK) {
@@ -72,4 +82,17 @@ ets_status ets_etdump_write_in_place(ets_recorder *recorder, void **data, size_t
         ets_etdump_write_buffer(recorder, start, (size_t)((uintptr_t)end - (uintptr_t)start), size);
     *data = status == ETS_OK ? start : NULL;
     return status;
+}
+
+/* A span takes 52 bytes of the journal and the dump, and a run 68. The rest of each figure is for the longer
+ * forms, the chunks' headers, and the part of a larger memory that would go to names. */
+size_t ets_etdump_memory_needed(const ets_recorder *recorder) {
+    const ets_state *state = ets_const_state_of(recorder);
+    const ets_journal_header *header = state->header;
+    if (header == NULL) {
+        return 0;
+    }
+    uint64_t spans = ets_spans_written(state) + header->lost_spans;
+    uint64_t size = 4096 + 3 * header->names_used + 72 * spans + 128 * (uint64_t)header->position.run;
+    return size < SIZE_MAX ? (size_t)size : SIZE_MAX;
 }

@@ -15,6 +15,7 @@ const ets_vtables ets_dump_vtables = {
                  {{20, 32, 0, 0, 12, 0, 4, 8, 16, 24}, {20, 36, 0, 8, 12, 0, 4, 32, 16, 24}}},
     /* allocator_id, allocation_size */
     .allocation = {8, 16, 4, 8},
+#if ETS_DUMPS_VALUES
     /* chain_index, instruction_id, debug_entry, id_int, id_str */
     .debug = {{10, 24, 8, 4, 16}, {12, 24, 8, 4, 16, 20}, {14, 24, 8, 4, 16, 0, 20}},
     /* val; then tensor, tensor_list, int_value, float_value, double_value, bool_value; then output */
@@ -23,6 +24,7 @@ const ets_vtables ets_dump_vtables = {
               VALUE_VTABLES(8, 0, 0, 0, 0, 0), VALUE_VTABLES(0, 8, 0, 0, 0, 0)},
     /* scalar_type, sizes, strides, offset */
     .tensor = {12, 24, 4, 8, 12, 16},
+#endif
 };
 
 _Static_assert(sizeof(ets_vtables) % 4 == 0 && sizeof(ets_dump_constants) % 8 == 0, "tables stay aligned");
@@ -69,19 +71,19 @@ void ets_dump_table(ets_dump_output *output, const uint16_t *vtable) {
     ets_dump_word(output, (uint32_t)output->position - ets_dump_vtable_at(vtable));
 }
 
-/* A name from another recorder may point anywhere, and must not become a string that runs off the file. */
-static bool is_stored_name(const ets_dump_output *output, uint32_t name) {
-    if (name - 1 >= output->names_used / 4) {
+bool ets_is_stored_name(const uint8_t *names, uint32_t names_used, uint32_t name) {
+    if (name - 1 >= names_used / 4) {
         return false;
     }
-    const uint8_t *entry = output->names + ETS_NAME_OFFSET((size_t)name);
+    const uint8_t *entry = names + ETS_NAME_OFFSET((size_t)name);
     uint32_t length = *(const ets_word *)entry;
-    return length < output->names_used - name * 4 && entry[4 + length] == '\0';
+    return length < names_used - name * 4 && entry[4 + length] == '\0';
 }
 
 uint32_t ets_dump_name_at(const ets_dump_output *output, uint32_t name, size_t fallback) {
-    size_t offset =
-        is_stored_name(output, name) ? sizeof(ets_dump_constants) + ETS_NAME_OFFSET((size_t)name) : fallback;
+    size_t offset = ets_is_stored_name(output->names, output->names_used, name)
+                        ? sizeof(ets_dump_constants) + ETS_NAME_OFFSET((size_t)name)
+                        : fallback;
     return output->shared_at + (uint32_t)offset;
 }
 

@@ -8,8 +8,8 @@
 extern "C" {
 #endif
 
-/* As ets_name_intern(), and quicker if `hint` is the answer. It is checked against the text, so it may be
- * anything that was a name once, or ETS_NO_NAME. */
+/* As ets_name_intern_for_event(), and quicker if `hint` is the answer. It is checked against the text, so it
+ * may be anything that was a name once, or ETS_NO_NAME. */
 ets_name ets_name_intern_hinted(ets_recorder *recorder, const char *text, ets_name hint);
 
 #ifdef __cplusplus

@@ -139,8 +139,7 @@ static inline ets_word *find_slot(const ets_state *state, const char *text, size
     return NULL;
 }
 
-/* This waits for the index's first use, so firmware that only adds names links none of it. It is done again
- * after the table has grown. */
+/* This waits for the index's first use, and is done again after the table has grown. */
 ETS_NEVER_INLINE static void build_index(ets_state *state) {
     uint32_t slots = 1;
     while (slots * 2 <= state->names_size / 16) {
@@ -163,19 +162,20 @@ static ets_name intern(ets_recorder *recorder, const char *text, bool is_event) 
     if (text == NULL || state->header == NULL) {
         return ETS_NO_NAME;
     }
-    size_t length = ets_text_length(text), spare = 0;
+    size_t length = ets_text_length(text);
     ets_word *slot = NULL;
-    if (state->names_size >= ETS_MIN_INDEXED_NAMES_SIZE) {
+    bool is_large = state->names_size >= ETS_MIN_INDEXED_NAMES_SIZE;
+    if (ETS_HAS_SYSTEM && is_large) {
         if (ETS_UNLIKELY(state->index_mask == 0)) {
             build_index(state);
         }
         slot = find_slot(state, text, length);
-        spare = is_event ? ets_smaller(state->names_size / 8, MOST_SPARE_SIZE) : 0;
     }
     ets_name name = slot != NULL ? *slot : find_by_scan(state, text, length);
     if (name != ETS_NO_NAME) {
         return name;
     }
+    size_t spare = is_event && is_large ? ets_smaller(state->names_size / 8, MOST_SPARE_SIZE) : 0;
     if (!ets_make_name_room(state, length, spare)) {
         state->header->lost_names++;
         return ETS_NO_NAME;

@@ -11,11 +11,19 @@
 /* A 64-bit machine with a C library, whose string functions beat any loop. Elsewhere they cost flash. */
 #define ETS_HAS_FAST_LIBRARY (__STDC_HOSTED__ && UINTPTR_MAX > UINT32_MAX)
 
-/* With no operating system, flash is dearer than a few bytes a run, so the rarer short forms are not used. */
+/* With no operating system, flash is dearer than a few bytes a run, so a run has no short form. */
 #if defined(__unix__) || defined(__APPLE__)
 #define ETS_HAS_SYSTEM 1
 #else
 #define ETS_HAS_SYSTEM 0
+#endif
+
+/* A build option that saves flash: the tracers log no values, and ETDumps leave out any that a journal has.
+ */
+#ifdef ETSCOPE_NO_VALUES
+#define ETS_DUMPS_VALUES 0
+#else
+#define ETS_DUMPS_VALUES 1
 #endif
 
 /* Stores a word only after all that was written before it. A reader is another processor only where
@@ -88,6 +96,10 @@ ETS_ALWAYS_INLINE bool ets_texts_equal(const char *a, const char *b) {
     }
     return *a == *b;
 #endif
+}
+
+ETS_ALWAYS_INLINE size_t ets_larger(size_t a, size_t b) {
+    return a > b ? a : b;
 }
 
 ETS_ALWAYS_INLINE size_t ets_smaller(size_t a, size_t b) {

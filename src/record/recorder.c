@@ -1,5 +1,4 @@
 /* Laying out a journal, emptying it, and the settings that last for a recording. */
-#include "record/attached.h"
 #include "record/state.h"
 
 enum {
@@ -127,12 +126,5 @@ void ets_recorder_set_fingerprint(ets_recorder *recorder, uint64_t fingerprint) 
     ets_journal_header *header = ets_state_of(recorder)->header;
     if (header != NULL) {
         header->fingerprint = fingerprint;
-    }
-}
-
-void ets_recorder_mark_attached(ets_recorder *recorder) {
-    ets_state *state = ets_state_of(recorder);
-    if (ets_is_recording(state)) {
-        state->header->flags |= ETS_JOURNAL_ATTACHED;
     }
 }

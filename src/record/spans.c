@@ -135,7 +135,7 @@ ETS_ALWAYS_INLINE bool write_short_span(ets_state *state, ets_open_span *span, u
     word_pair move = subtract_pairs(site, load_pair(position, offsetof(ets_position, chain)));
     uint32_t step = move.second;
     if (ETS_UNLIKELY((move.first | step >> ETS_SHORT_STEP_BITS) != 0)) {
-        if (!ETS_HAS_SYSTEM || site.first != (uint32_t)ETS_NO_CHAIN || site.second != 0) {
+        if (site.first != (uint32_t)ETS_NO_CHAIN || site.second != 0) {
             return false;
         }
         step = ETS_SHORT_OUTSIDE;

@@ -119,10 +119,11 @@ ETS_ALWAYS_INLINE bool ets_takes_event(ets_state *state) {
     return ets_is_recording(state);
 }
 
-/* Where the open spans begin, after a table of names of this size and its index. */
+/* Where the open spans begin, after a table of names of this size and its index. A board has no index: it has
+ * few names, and a search by their lengths takes no longer than a hash would. */
 ETS_ALWAYS_INLINE size_t ets_stack_offset_after(size_t names_size) {
     size_t index = names_size / ETS_MIN_INDEXED_NAMES_SIZE * (ETS_MIN_INDEXED_NAMES_SIZE / 4);
-    return sizeof(ets_journal_header) + names_size + index;
+    return sizeof(ets_journal_header) + names_size + (ETS_HAS_SYSTEM ? index : 0);
 }
 
 /* The spans written so far. */

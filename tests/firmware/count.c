@@ -1,7 +1,7 @@
 /* Firmware that counts the instructions that recording adds to a model: those of the calls, their arguments
  * and the clock reads, with each run's start and end and each change of chunk shared among the spans. It
  * prints a line for each case, which ends with the hundredths of an instruction a span, in hexadecimal. */
-#include "board.h"
+#include "counting.h"
 
 enum {
     SPANS = 100000,
@@ -74,26 +74,12 @@ __attribute__((always_inline)) static inline void run_model(bool record, bool ne
     pass_time(1 << 16, 6); /* Idle until the next input. */
 }
 
-static uint32_t ticks_since(uint32_t start) {
-    ets_clock systick = board_clock();
-    return ((uint32_t)systick.read(NULL) - start) & ((1U << systick.bits) - 1);
-}
-
 __attribute__((always_inline)) static inline uint32_t time_runs(bool record, bool nested) {
     uint32_t start = ticks_since(0);
     for (int run = 0; run < SPANS / SPANS_A_RUN; run++) {
         run_model(record, nested);
     }
     return ticks_since(start);
-}
-
-/* QEMU's clock follows the instructions. A loop of a known length finds the ratio. */
-static uint32_t instructions_a_tick(void) {
-    uint32_t turns = 1000000;
-    uint32_t start = ticks_since(0);
-    __asm__ volatile("1: subs %0, #1\n bne 1b" : "+l"(turns) : : "cc");
-    uint32_t ticks = ticks_since(start);
-    return (2000000 + ticks / 2) / ticks;
 }
 
 static bool start(const scenario *given) {
@@ -119,15 +105,6 @@ static bool recorded_all(const scenario *given) {
     ets_recorder_stats stats = {.size = sizeof stats};
     ets_recorder_get_stats(&recorder, &stats);
     return stats.spans + (given->policy == ETS_POLICY_RING ? stats.lost_spans : 0) == SPANS;
-}
-
-static void print_result(const char *name, uint32_t value) {
-    char digits[] = " 00000000\n";
-    for (int i = 8; i > 0; i--, value /= 16) {
-        digits[i] = "0123456789abcdef"[value % 16];
-    }
-    board_print(name);
-    board_print(digits);
 }
 
 int main(void) {

@@ -1,4 +1,4 @@
-"""The recorder builds for each kind of core, from its sources and from its two-file bundle."""
+"""The recorder builds for each kind of core, from its sources and from its bundle."""
 
 import re
 
@@ -26,7 +26,6 @@ def test_sources_need_no_library(target, tmp_path):
 @pytest.mark.parametrize("target", COMPILERS)
 def test_bundle_needs_no_library_and_no_include_path(target, level, tmp_path):
     write_bundle(tmp_path)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["etscope_record.c", "etscope_record.h"]
     run(*COMPILERS[target], *FLAGS, *WARNINGS, level, "-c", "etscope_record.c", folder=tmp_path)
     assert needed_from_outside(tmp_path / "etscope_record.o") == set()
 

@@ -85,6 +85,23 @@ void an_empty_trace_is_null_and_says_why(void ** /*state*/) {
     assert_int_equal(tracer.get_num_blocks(), 0);
 }
 
+void a_dump_with_no_events_is_as_small_as_upstreams(void ** /*state*/) {
+    etscope::ETDumpGen ours;
+    executorch::etdump::ETDumpGen upstream;
+    ours.create_event_block("test_block");
+    upstream.create_event_block("test_block");
+    ETDumpResult theirs = upstream.get_etdump_data();
+    free(theirs.buf);
+    assert_int_equal(Dump(ours).bytes.size(), theirs.size);
+
+    ours.create_event_block("first");
+    ours.create_event_block("Execute");
+    Dump dump(ours);
+    assert_int_equal(dump.blocks.count, 2);
+    assert_string_equal(ets_trace_name(&dump, dump.blocks.items[0].name), "first");
+    assert_string_equal(ets_trace_name(&dump, dump.blocks.items[1].name), "Execute");
+}
+
 void every_kind_of_event_arrives(void ** /*state*/) {
     etscope::ETDumpGen tracer;
     tracer.set_bundled_input_index(4);
@@ -385,6 +402,7 @@ int main() {
     runtime_init();
     const CMUnitTest tests[] = {
         cmocka_unit_test(an_empty_trace_is_null_and_says_why),
+        cmocka_unit_test(a_dump_with_no_events_is_as_small_as_upstreams),
         cmocka_unit_test(every_kind_of_event_arrives),
         cmocka_unit_test(entries_are_filled_as_upstream_fills_them),
         cmocka_unit_test(names_go_by_content_and_not_by_address),

@@ -1,4 +1,5 @@
 /* The ETDump writer's contract. What it writes is checked in journal_test.c and test_recorder.py. */
+#include "record/dump_trailer.h"
 #include "record_support.h"
 
 static void test_an_empty_journal_says_why(void **unused) {
@@ -137,8 +138,40 @@ static void test_a_buffer_holds_more_than_etdumpgens(void **unused) {
     }
 }
 
+static void test_a_trailer_names_the_cut_runs_and_counts_lost_names(void **unused) {
+    (void)unused;
+    rig test;
+    ets_recorder *recorder = start_rig(&test, ETS_POLICY_STOP, 1024);
+    byte_buffer dump = {0};
+    ets_dump_trailer trailer;
+    const uint8_t *cut_runs = NULL;
+    for (int run = 0; run < 4; run++) {
+        ets_run_begin(recorder, ETS_NO_NAME, ETS_NO_NAME, 0);
+        timed_span(&test, ETS_NO_NAME, 0, 1);
+        ets_recorder_set_enabled(recorder, run % 2 == 0);
+        timed_span(&test, ETS_NO_NAME, 1, 1);
+        ets_recorder_set_enabled(recorder, true);
+        dump.size = 0;
+        assert_int_equal(ets_etdump_write(recorder, append_bytes, &dump), ETS_OK);
+        assert_int_equal(ets_find_dump_trailer(dump.data, dump.size, &trailer, &cut_runs), run != 0);
+    }
+    char long_name[200];
+    (void)snprintf(long_name, sizeof long_name, "%199d", 0);
+    assert_int_equal(ets_name_add(recorder, long_name), ETS_NO_NAME);
+    dump.size = 0;
+    assert_int_equal(ets_etdump_write(recorder, append_bytes, &dump), ETS_OK);
+    assert_true(ets_find_dump_trailer(dump.data, dump.size, &trailer, &cut_runs));
+    assert_true(trailer.flags == 0 && trailer.lost_names == 1 && trailer.cut_run_count == 2);
+    assert_memory_equal(cut_runs, ((uint32_t[]){1, 3}), 8);
+    assert_false(
+        ets_find_dump_trailer(dump.data + dump.size - sizeof trailer, sizeof trailer, &trailer, &cut_runs));
+    free(dump.data);
+    free(test.allocation);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_trailer_names_the_cut_runs_and_counts_lost_names),
         cmocka_unit_test(test_an_empty_journal_says_why),
         cmocka_unit_test(test_a_stream_says_whether_it_ever_held_anything),
         cmocka_unit_test(test_every_way_of_writing_gives_the_same_bytes),
