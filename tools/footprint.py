@@ -4,8 +4,8 @@ Flash is the size of an image that holds only what the listed functions reach. I
 library, so a call to malloc or memcpy would fail the link. Stack is the deepest path through the compiler's
 call graph, without the caller's clock and callbacks. Instructions are counted on QEMU.
 
-The tracers are measured on the installed wheel's headers. Their flash leaves out what ExecuTorch's firmware has
-anyway: its platform layer, and the C library's malloc, memcpy and strlen.
+The tracers are measured on the installed wheel's headers. Their flash leaves out what ExecuTorch's firmware
+has anyway: its platform layer, and the C library's realloc, memset and strlen.
 """
 
 import re

@@ -17,6 +17,7 @@ board_stack_top = ORIGIN(RAM) + LENGTH(RAM);
 
 SECTIONS {
   .text : { KEEP(*(.vectors)) *(.text*) *(.rodata*) . = ALIGN(4); } > FLASH :code
+  .got : { *(.got*) } > FLASH :code /* ExecuTorch is built as position-independent code. */
   .init_array : {
     board_constructors = .; KEEP(*(SORT_BY_INIT_PRIORITY(.init_array*))) board_constructors_end = .;
   } > FLASH :code

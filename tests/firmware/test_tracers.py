@@ -1,4 +1,4 @@
-"""The bundle's tracers on a Cortex-M4, under ExecuTorch's hooks and a platform layer like its Arm runner's."""
+"""The bundle's tracers on a Cortex-M4, under ExecuTorch's hooks and a platform layer like its Arm one."""
 
 import struct
 

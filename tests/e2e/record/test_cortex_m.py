@@ -1,10 +1,12 @@
 """The three ways off a board, from firmware that runs on QEMU."""
 
 import subprocess
+import textwrap
 
 import pytest
 from support import firmware, paths
 from support.docs import block, harness
+from support.etdump import WHEEL
 
 LAYERS = ["conv1", "pool", "conv2", "dense"]
 ANSWERS = ["It is a square.", "It is a plus.", "It is a cross.", "It is a bar."]
@@ -103,3 +105,26 @@ def test_the_manuals_fragments_as_firmware(etscope, tmp_path):
     assert (report["warnings"], group["method"], group["runs"]) == ([], "classify", 3)
     (row,) = group["rows"]
     assert (row["name"], row["self"]) == ("conv1", pytest.approx(1e6))
+
+
+def test_the_executorch_example_on_the_wheels_runtime(etscope, shell, tmp_path):
+    """The wheel has no library for a Cortex-M, so this runs on the host. tests/firmware compiles it for one."""
+    board = paths.ROOT / "examples" / "cortex-m"
+    shown = textwrap.indent(block("microcontrollers/with-executorch.cpp"), "    ")
+    assert shown in (board / "executorch.cpp").read_text()
+    model = ",".join(map(str, (paths.DATA / "runtime" / "lookup.pte").read_bytes()))
+    (tmp_path / "host_board.c").write_text(harness("host_board.c", model))
+    shell(
+        """python3 tools/bundle.py .
+        cc -I. -I$BOARD -c host_board.c etscope_record.c
+        c++ -std=c++17 -DC10_USING_CUSTOM_GENERATED_MACROS -I. -I$BOARD -I$WHEEL/include \\
+            -I$WHEEL/include/executorch/runtime/core/portable_type/c10 \\
+            $BOARD/executorch.cpp etscope_executorch.cpp *.o -L$WHEEL/lib -Wl,-rpath,$WHEEL/lib,--no-as-needed \\
+            -lexecutorch -lexecutorch_kernels_optimized
+        ./a.out > uart.log""",
+        BOARD=board,
+        WHEEL=WHEEL,
+    )
+    group = etscope.execution(tmp_path / "uart.log")
+    assert (group["method"], group["runs"]) == ("forward", 5)
+    assert "embedding.out" in [row["name"] for row in group["rows"]]
