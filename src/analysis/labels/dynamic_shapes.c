@@ -7,6 +7,7 @@ enum {
     MOST_NODES = 32,
     MOST_TENSORS_OF_A_NODE = 16,
     MOST_GRAPH_SHAPES = 512,
+    MOST_DIMENSIONS = 16,
 };
 
 typedef struct search {
@@ -51,6 +52,9 @@ static void try_layout(search *s, const ets_shape *known, bool is_channels_last)
 }
 
 static void try_shape(search *s, const ets_shape *known) {
+    if (known->rank > MOST_DIMENSIONS) {
+        return;
+    }
     bool is_image = s->wanted->rank == 4 && (known->rank == 3 || known->rank == 4);
     if (is_image && s->layouts & ETS_LAYOUT_CHANNELS_LAST) {
         try_layout(s, known, true);
@@ -99,7 +103,7 @@ static void find_for_operands(ets_arena *arena, const ets_symbols *symbols, ets_
                               void (*try_side)(search *, const ets_node *, uint32_t)) {
     for (uint32_t place = 0; place < operands.count; place++) {
         ets_shape *shape = &operands.items[place].shape;
-        if (!shape->dynamic) {
+        if (!shape->dynamic || shape->rank > MOST_DIMENSIONS) {
             continue;
         }
         search s = {shape, layouts};

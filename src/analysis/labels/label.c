@@ -129,33 +129,34 @@ void ets_label_add_nodes(ets_arena *arena, ets_label *label, ets_nodes nodes) {
     label->sources = found.sources;
 }
 
-static ets_nodes nodes_of_handles(ets_arena *arena, const ets_etrecord_method *record, ets_indices handles) {
+static ets_nodes nodes_of_handles(ets_arena *arena, const ets_etrecord_method *etrecord,
+                                  ets_indices handles) {
     if (handles.count == 1) {
-        return ets_etrecord_nodes(record, handles.items[0]);
+        return ets_etrecord_nodes(etrecord, handles.items[0]);
     }
     ets_keys seen = {0};
     ets_nodes all = {0};
     for (size_t i = 0; i < handles.count; i++) {
         size_t count = seen.list.count;
         if (ets_keys_add(arena, &seen, &handles.items[i], sizeof *handles.items) == count) {
-            ets_nodes nodes = ets_etrecord_nodes(record, handles.items[i]);
+            ets_nodes nodes = ets_etrecord_nodes(etrecord, handles.items[i]);
             ETS_APPEND(arena, all, nodes);
         }
     }
     return all;
 }
 
-void ets_label_add_handles(ets_arena *arena, ets_label *label, const ets_etrecord_method *record,
+void ets_label_add_handles(ets_arena *arena, ets_label *label, const ets_etrecord_method *etrecord,
                            ets_indices handles) {
-    if (record) {
-        ets_label_add_nodes(arena, label, nodes_of_handles(arena, record, handles));
+    if (etrecord) {
+        ets_label_add_nodes(arena, label, nodes_of_handles(arena, etrecord, handles));
     }
 }
 
-ets_nodes ets_instruction_nodes(ets_arena *arena, const ets_etrecord_method *record,
+ets_nodes ets_instruction_nodes(ets_arena *arena, const ets_etrecord_method *etrecord,
                                 const ets_etrecord_instruction *entry) {
-    if (!record->handles_are_instructions) {
-        return nodes_of_handles(arena, record, entry->handles);
+    if (!etrecord->handles_are_instructions) {
+        return nodes_of_handles(arena, etrecord, entry->handles);
     }
-    return ets_etrecord_nodes(record, (uint32_t)entry->id);
+    return ets_etrecord_nodes(etrecord, (uint32_t)entry->id);
 }

@@ -57,8 +57,8 @@ ets_label ets_label_instruction(ets_arena *arena, const ets_method *method, int3
 ets_label ets_label_kernel(ets_arena *arena, const ets_method *method, int32_t chain, int32_t instruction,
                            const char *stored_name);
 
-/* The nodes that the record gives for an instruction, before they are narrowed by operator. */
-ets_nodes ets_instruction_nodes(ets_arena *arena, const ets_etrecord_method *record,
+/* The nodes that the ETRecord gives for an instruction, before they are narrowed by operator. */
+ets_nodes ets_instruction_nodes(ets_arena *arena, const ets_etrecord_method *etrecord,
                                 const ets_etrecord_instruction *entry);
 
 /* Those of `nodes` with this operator and, if `result` is not NULL, a first output of that shape. */
@@ -72,8 +72,8 @@ const ets_shape *ets_kernel_result(const ets_plan *plan, const ets_instruction *
  * source unless they are all there is, since they borrow a neighbour's. */
 void ets_label_add_nodes(ets_arena *arena, ets_label *label, ets_nodes nodes);
 
-/* Does the same for all the nodes with these handles. `record` may be NULL. */
-void ets_label_add_handles(ets_arena *arena, ets_label *label, const ets_etrecord_method *record,
+/* Does the same for all the nodes with these handles. `etrecord` may be NULL. */
+void ets_label_add_handles(ets_arena *arena, ets_label *label, const ets_etrecord_method *etrecord,
                            ets_indices handles);
 
 /* Gathers several labels' operators, modules and sources. Start it zeroed, and take `label` at the end. */

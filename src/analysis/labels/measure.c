@@ -141,8 +141,10 @@ void ets_label_measure_node(ets_arena *arena, ets_label *label, const ets_node *
 /* ---- A node of an XNNPACK payload ---- */
 
 bool ets_has_dynamic_argument(const ets_plan *plan, const ets_instruction *call) {
+    /* This is asked for each node of a payload, so past this many arguments it gives the safe answer. */
+    const size_t most_arguments = 2048;
     for (size_t i = 0; i < call->arguments.count; i++) {
-        if (plan->values.items[call->arguments.items[i]].shape.dynamic) {
+        if (i == most_arguments || plan->values.items[call->arguments.items[i]].shape.dynamic) {
             return true;
         }
     }

@@ -14,7 +14,7 @@ typedef struct reading {
     ets_zip zip;
     const char *folder; /* That the entries are in, with its slash. Usually empty. */
     ets_stack_pool pool;
-    ets_keys method_names; /* Numbered as the record's methods. */
+    ets_keys method_names; /* Numbered as the ETRecord's methods. */
 } reading;
 
 /* Reads what one of the three maps says of an instruction. */
@@ -24,7 +24,7 @@ bool ets_is_etrecord(ets_bytes bytes) {
     return ets_is_zip(bytes);
 }
 
-/* A record that was unpacked and zipped again may have gained a folder. NULL if it is no record. */
+/* An ETRecord that was unpacked and zipped again may have gained a folder. NULL if it is no ETRecord. */
 static const char *find_folder(const reading *in) {
     if (ets_zip_find(&in->zip, MARKER)) {
         return "";

@@ -22,7 +22,7 @@ typedef struct ets_etrecord_instruction {
 
 typedef struct ets_etrecord_method {
     const char *name;       /* The real one, even where the graph is stored as "forward". */
-    const ets_graph *graph; /* NULL if the record has none for it. */
+    const ets_graph *graph; /* NULL if the ETRecord has none for it. */
     ETS_LIST(ets_etrecord_instruction) instructions; /* By ascending id, with gaps. */
     /* The graph was not deep-copied, so it is the final one, and its nodes' handles are instruction ids. */
     bool handles_are_instructions;
@@ -42,7 +42,7 @@ typedef struct ets_etrecord {
 /* True for any zip file, so that ets_read_etrecord can say what else it is. */
 bool ets_is_etrecord(ets_bytes bytes);
 
-/* A record whose save failed part-way gives a warning and no methods. */
+/* An ETRecord whose save failed part-way gives a warning and no methods. */
 ets_status ets_read_etrecord(const ets_source *source, ets_etrecord *etrecord);
 
 /* NULL if `method` is NULL or has no entry for the instruction. */

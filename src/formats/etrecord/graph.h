@@ -6,7 +6,7 @@
 
 typedef struct ets_frame {
     const char *file, *function;
-    const char *text; /* The source line, trimmed; "" if the record has none. */
+    const char *text; /* The source line, trimmed; "" if the ETRecord has none. */
     uint32_t line;
 } ets_frame;
 

@@ -7,7 +7,7 @@
 /* A suite for each method. Its cases have outputs and no inputs. */
 typedef ETS_LIST(ets_test_suite) ets_reference_outputs;
 
-/* `source` has the record's name, and its `reference_outputs` as bytes: a plain pickle, or what torch.save
+/* `source` has the ETRecord's name, and its `reference_outputs` as bytes: a plain pickle, or what torch.save
  * writes. No bytes give no suites. */
 ets_status ets_read_reference_outputs(const ets_source *source, ets_reference_outputs *outputs);
 
