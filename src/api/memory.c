@@ -3,15 +3,6 @@
 #include "api/call.h"
 #include "views/memory/memory.h"
 
-static ets_status refuse_method(const ets_call *call, const ets_program *program, const char *method) {
-    ets_texts names = {0};
-    for (size_t i = 0; i < program->plans.count; i++) {
-        ETS_PUSH(call->arena, names, program->plans.items[i].name);
-    }
-    return ets_fail(call->error, ETS_NOT_FOUND, "%s: has no method %s; it has %s", program->file, method,
-                    names.count ? ets_join(call->arena, names.items, names.count, ", ") : "none");
-}
-
 static ets_status refuse_inputs(const ets_call *call, const char *method) {
     const ets_inputs *inputs = call->inputs;
     if (inputs->program) {
@@ -42,7 +33,7 @@ static ets_status write_memory(ets_call *call, void *context) {
     ets_call_warn(call, warnings);
 
     if (memory.program && options->method && !memory.plans.count) {
-        return refuse_method(call, memory.program, options->method);
+        return ets_refuse_absent_plan(call->arena, memory.program, options->method, call->error);
     }
     if (!memory.program && !memory.allocators.count) {
         return refuse_inputs(call, options->method);

@@ -7,8 +7,8 @@
 
 /* The particular come before the general, which pass over the steps that are explained already. */
 static const ets_rule *const rules[] = {
-    &ets_whole_cache_rule,       &ets_safe_softmax_rule,         &ets_repeated_kv_rule,
-    &ets_needless_copy_rule,     &ets_large_depthwise_rule,      &ets_all_logits_rule,
+    &ets_safe_softmax_rule,      &ets_repeated_kv_rule,          &ets_needless_copy_rule,
+    &ets_whole_cache_rule,       &ets_large_depthwise_rule,      &ets_all_logits_rule,
     &ets_reflect_padding_rule,   &ets_nearest_upsampling_rule,   &ets_input_layout_rule,
     &ets_mean_of_rank_3_rule,    &ets_float_weights_rule,        &ets_dtype_not_delegated_rule,
     &ets_patch_convolution_rule, &ets_indirect_convolution_rule, &ets_view_not_delegated_rule,

@@ -5,6 +5,9 @@
 /* A smaller gain is hard to tell from noise on a device. */
 static const double least_gain = 0.04;
 
+/* In nanoseconds. An estimate leaves out the framework, which takes about this long by itself. */
+static const double least_estimate = 10e3;
+
 /* Every cure leaves some work, however the shares were rounded. */
 static const double most_gain = 0.995;
 
@@ -105,7 +108,8 @@ static ets_label label_places(ets_search *search) {
 
 void ets_conclude(ets_search *search, const char *cause, const ets_cure *cure) {
     double gain = search->saved / search->total;
-    if (gain >= least_gain) {
+    bool is_too_short = isnan(search->workload->total) && search->saved < least_estimate;
+    if (gain >= least_gain && !is_too_short) {
         ETS_PUSH(search->arena, search->advice.pieces,
                  (ets_advice){
                      .rule = search->rule->name,

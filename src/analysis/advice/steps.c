@@ -4,10 +4,9 @@
 
 #include "analysis/labels/operator_name.h"
 
-/* The rates of an ordinary core, in GFLOP/s, GB/s and elements a nanosecond. For a program that was not run,
- * they decide only what is a trifle and what comes first. */
-static const double delegate_flop_rate = 50, portable_flop_rate = 2, bandwidth = 10,
-                    portable_element_rate = 1;
+/* The rates of an ordinary core, in GFLOP/s and GB/s. For a program that was not run, they decide only what
+ * is a trifle and what comes first. */
+static const double delegate_flop_rate = 50, portable_flop_rate = 2, bandwidth = 10;
 
 static const ets_shape unknown_shape = {.type = ETS_NO_TYPE};
 
@@ -37,17 +36,26 @@ static const char *delegated_operator(ets_arena *arena, const ets_site *site) {
     return "";
 }
 
+/* What a portable kernel takes for each element, in nanoseconds. */
+static double element_time(const ets_step *kernel) {
+    if (ets_step_is(kernel, "et_view sym_size") || ets_starts_with(kernel->op, "update_cache")) {
+        return 0;
+    }
+    if (ets_only_moves(kernel) || ets_ends_with(kernel->op, "_copy") ||
+        ets_step_is(kernel, "cat full full_like embedding")) {
+        return 0.5;
+    }
+    return ets_step_is(kernel, "mean sum native_layer_norm add sub mul index_put") ? 1 : 3;
+}
+
 static double estimate_time(const ets_step *step) {
     const ets_cost *cost = step->cost;
     if (step->kind == ETS_STEP_KERNEL) {
-        int64_t written = ets_shape_elements(step->result);
-        bool looks_up = ets_step_is(step, "select_copy slice_copy index_select gather") ||
+        bool looks_up = ets_step_is(step, "select_copy slice_copy index index_select gather") ||
                         ets_starts_with(step->op, "embedding");
         int64_t read = looks_up ? 0 : ets_shape_elements(ets_largest_input(step));
-        bool is_free = ets_step_is(step, "et_view sym_size") || ets_starts_with(step->op, "update_cache");
-        return is_free ? 0
-                       : cost->flops / portable_flop_rate +
-                             (double)ETS_MAX(ETS_MAX(read, written), 0) / portable_element_rate;
+        double elements = fmax((double)read, (double)ets_shape_elements(step->result));
+        return cost->flops / portable_flop_rate + fmax(elements, 0) * element_time(step);
     }
     if (cost->site->wraps) {
         return 0;
@@ -55,8 +63,8 @@ static double estimate_time(const ets_step *step) {
     ets_linear linear;
     double flops = ets_read_linear(step, &linear) ? 2 * linear.rows * linear.features_in * linear.features_out
                                                   : cost->flops;
-    bool is_depthwise = ets_step_is(step, "convolution") && ets_size_at(step->second, 0) == 1;
-    return fmax(flops / (is_depthwise ? portable_flop_rate : delegate_flop_rate), cost->bytes / bandwidth);
+    double rate = ets_is_large_depthwise(step) ? portable_flop_rate : delegate_flop_rate;
+    return fmax(flops / rate, cost->bytes / bandwidth);
 }
 
 static int compare_steps(const void *left, const void *right) {
@@ -161,6 +169,17 @@ bool ets_only_moves(const ets_step *step) {
 
 bool ets_is_added_transpose(const ets_step *step) {
     return step->label->attribution == ETS_ATTRIBUTION_INSERTED && ets_step_is(step, "permute_copy");
+}
+
+/* A depthwise filter is stored as [1, height, width, channels], but so is one with a single output. */
+bool ets_is_large_depthwise(const ets_step *step) {
+    const ets_shape *filter = step->second;
+    if (step->kind != ETS_STEP_DELEGATED || !ets_step_is(step, "convolution") || filter->rank != 4 ||
+        filter->sizes[0] != 1 || ets_shape_elements(filter) <= 0 || strstr(step->cost->site->op, "DWConv")) {
+        return false;
+    }
+    return filter->sizes[1] * filter->sizes[2] > ETS_MOST_DEPTHWISE_TAPS && filter->sizes[3] > 1 &&
+           ets_size_at(step->result, -1) == filter->sizes[3];
 }
 
 int64_t ets_size_at(const ets_shape *shape, int dimension) {

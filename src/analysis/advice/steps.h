@@ -51,6 +51,13 @@ bool ets_only_moves(const ets_step *step);
 /* Whether it is a change of layout that the backend added. */
 bool ets_is_added_transpose(const ets_step *step);
 
+enum {
+    ETS_MOST_DEPTHWISE_TAPS = 25
+};
+
+/* Whether it is a depthwise convolution whose filter is too large for XNNPACK's depthwise kernels. */
+bool ets_is_large_depthwise(const ets_step *step);
+
 /* The size of a dimension, counted from the end if negative. 0 if there is no such dimension. */
 int64_t ets_size_at(const ets_shape *shape, int dimension);
 

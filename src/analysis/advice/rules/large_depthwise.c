@@ -11,28 +11,14 @@ static const ets_cure cure = {
     .results = "Results change only by rounding.",
 };
 
-enum {
-    MOST_TAPS = 25
-};
-
 /* The split filters load an input for each multiply-add, and pass over the result once for each part. */
 static const double share_of_peak = 0.14, usual_saving = 0.8;
-
-/* A depthwise filter is stored as [1, height, width, channels], but so is one with a single output. */
-static bool is_large_depthwise(const ets_step *step) {
-    const ets_shape *filter = step->second;
-    if (step->kind != ETS_STEP_DELEGATED || !ets_step_is(step, "convolution") || filter->rank != 4 ||
-        filter->sizes[0] != 1 || ets_shape_elements(filter) <= 0 || strstr(step->cost->site->op, "DWConv")) {
-        return false;
-    }
-    return filter->sizes[1] * filter->sizes[2] > MOST_TAPS && filter->sizes[3] > 1 && ets_size_at(step->result, -1) == filter->sizes[3];
-}
 
 static void find(ets_search *search) {
     double flops = 0;
     for (size_t i = 0; i < search->steps.count; i++) {
         ets_step *step = &search->steps.items[i];
-        if (is_large_depthwise(step)) {
+        if (ets_is_large_depthwise(step)) {
             flops += step->cost->flops;
             ets_blame(search, step, ets_saved_at_rate(search, step, share_of_peak, usual_saving));
         }
@@ -51,7 +37,7 @@ static void find(ets_search *search) {
                  ets_format(search->arena,
                             "XNNPACK's depthwise kernels take at most %d taps, so a %" PRId64 "x%" PRId64
                             " depthwise filter runs as a general convolution%s.",
-                            MOST_TAPS, worst->second->sizes[1], worst->second->sizes[2], rate),
+                            ETS_MOST_DEPTHWISE_TAPS, worst->second->sizes[1], worst->second->sizes[2], rate),
                  &cure);
 }
 

@@ -2,9 +2,10 @@
 #include "analysis/advice/rule.h"
 
 static const ets_cure cure = {
-    .change = "Use mode=\"bilinear\", or have the graph rewritten:",
-    .code = ETS_REWRITE("nearest_upsampling"),
-    .results = "Results change, so check them or fine-tune.",
+    .change = "Use that:",
+    .code = "x = F.interpolate(x, scale_factor=2, mode=\"bilinear\")",
+    .results = "Results change. To keep them, where the scale is a whole number, use etscope.cure(exported, "
+               "\"nearest_upsampling\") instead.",
     .changes_results = true,
 };
 

@@ -14,7 +14,8 @@ static const ets_cure add_partitioner = {
 
 static const char depends[] = "Whether results change depends on how you do it.";
 
-/* A kernel from any other library was chosen on purpose, and is the fast path. With no program, the name that
+/* A kernel from any other library was chosen on purpose, and is the fast path, or quantizes at an
+ * accelerator's boundary. With no program, the name that
  * ExecuTorch generates for its span tells a kernel from firmware's own spans. */
 static bool is_fallback(const ets_step *step) {
     const char *name = step->label->operator_name;
@@ -25,8 +26,7 @@ static bool is_fallback(const ets_step *step) {
         return strstr(step->cost->site->op, "out") && strchr(step->cost->site->op, '.') &&
                !ets_starts_with(step->op, "quantized_") && !strstr(step->op, "sdpa");
     }
-    return ets_starts_with(name, "aten::") || ets_starts_with(name, "dim_order_ops::") ||
-           (ets_starts_with(name, "quantized_decomposed::") && strstr(name, "quantize_per"));
+    return ets_starts_with(name, "aten::") || ets_starts_with(name, "dim_order_ops::");
 }
 
 /* With no delegate at all, the kernels that XNNPACK would take have one cause between them. */

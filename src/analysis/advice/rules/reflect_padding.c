@@ -3,9 +3,10 @@
 #include "analysis/advice/rule.h"
 
 static const ets_cure cure = {
-    .change = "Pad with zeros, as padding_mode=\"zeros\" does, or have the graph rewritten:",
-    .code = ETS_REWRITE("reflect_padding"),
-    .results = "Results change near the borders, so check them or fine-tune.",
+    .change = "Pad with zeros, in the convolution itself:",
+    .code = "self.conv.padding_mode = \"zeros\"",
+    .results = "Results change near the borders. To keep them, for part of the gain, use "
+               "etscope.cure(exported, \"reflect_padding\") instead.",
     .changes_results = true,
 };
 

@@ -13,11 +13,18 @@ static const ets_cure export_llm_cure = {
     .results = "Results change only by rounding.",
 };
 
+static const ets_cure transformers_cure = {
+    .change = "The other advice on attention removes part of that. For the rest, export with ExecuTorch's "
+              "export_llm "
+              "and model.use_sdpa_with_kv_cache=True, whose attention kernel reads only the filled part.",
+    .results = "Results change only by rounding.",
+};
+
 static const ets_cure general_cure = {
-    .change =
-        "Use ExecuTorch's attention kernel, which reads only the filled part. export_llm does so with "
-        "model.use_sdpa_with_kv_cache=True, and optimum-executorch with --use_custom_sdpa. In a model of "
-        "your own, with tensors of [batch, length, heads, width]:",
+    .change = "Use ExecuTorch's attention kernel, which updates the cache and reads only the filled part. "
+              "export_llm does so with "
+              "model.use_sdpa_with_kv_cache=True. In a model of your own, with tensors of [batch, length, "
+              "heads, width]:",
     .code = "from executorch.extension.llm.custom_ops import custom_ops\n"
             "y = torch.ops.llama.sdpa_with_kv_cache(q, k, v, self.k_cache, self.v_cache, position.item(), "
             "q.size(1), None, 0.0, True)",
@@ -36,7 +43,7 @@ static bool is_cache_update(const ets_step *step) {
     const ets_shape *update =
         ets_step_is(step, "update_cache") ? step->first : &ETS_LAST(step->label->shapes);
     const ets_shape *cache = ets_step_is(step, "update_cache") ? step->second : step->first;
-    return update->rank == 4 && cache->rank == 4 && !cache->dynamic && ets_shape_elements(cache) > 0 &&
+    return update != cache && cache->rank == 4 && !cache->dynamic && ets_shape_elements(cache) > 0 &&
            (update->dynamic || ets_shape_elements(update) < ets_shape_elements(cache));
 }
 
@@ -73,9 +80,18 @@ static bool reads_whole(const ets_search *search, const ets_shape *cache, int64_
     return is_multiplied;
 }
 
-static bool is_from_export_llm(const ets_step *step) {
-    return step->label->sources.count &&
-           strstr(step->label->sources.items[0].frame->file, "examples/models/llama");
+static const ets_cure *choose_cure(const ets_search *search) {
+    for (size_t i = 0; i < search->steps.count; i++) {
+        const ets_label *label = search->steps.items[i].label;
+        if (label->sources.count && is_cache_update(&search->steps.items[i])) {
+            const char *file = label->sources.items[0].frame->file;
+            if (strstr(file, "examples/models/llama")) {
+                return &export_llm_cure;
+            }
+            return strstr(file, "transformers/") ? &transformers_cure : &general_cure;
+        }
+    }
+    return &general_cure;
 }
 
 static void find(ets_search *search) {
@@ -84,23 +100,28 @@ static void find(ets_search *search) {
     if (!cache || !reads_whole(search, cache, length)) {
         return;
     }
-    const ets_step *product = NULL;
+    /* A model from Transformers cannot take the kernel without being exported another way, so it is credited
+     * only with what the rewrites of its graph would leave. */
+    const ets_cure *cure = choose_cure(search);
+    int32_t attention_call = -1;
     for (size_t i = 0; i < search->steps.count; i++) {
         ets_step *step = &search->steps.items[i];
         const ets_shape *input = ets_largest_input(step);
-        bool is_scores = (input->rank == 4 || input->type == ETS_BOOL) &&
-                         ets_size_at(input, -1) == length; /* Or their mask. */
-        if (ets_step_is(step, "bmm") && holds_cache(step->second, cache, length)) {
-            product = step;
-            ets_blame(search, step, saved_arithmetic);
-        } else if (step->kind == ETS_STEP_DELEGATE_CALL) {
-            bool is_attention = product && product->cost->instruction == step->cost->instruction;
-            if (is_attention) {
-                ets_charge(search, step, 1);
-            }
-        } else if (is_scores || holds_cache(input, cache, length)) {
-            ets_charge(search, step,
-                       step->kind == ETS_STEP_KERNEL || ets_only_moves(step) ? 1 : saved_arithmetic);
+        bool is_product = ets_step_is(step, "bmm") && holds_cache(step->second, cache, length);
+        bool is_scores_or_mask =
+            (input->rank == 4 || input->type == ETS_BOOL) && ets_size_at(input, -1) == length;
+        if (is_product) {
+            attention_call = step->cost->instruction;
+            ets_point_at(search, step);
+        }
+        if (step->is_explained && cure == &transformers_cure) {
+            continue;
+        }
+        if (step->kind == ETS_STEP_DELEGATE_CALL
+                ? step->cost->instruction == attention_call
+                : is_product || is_scores_or_mask || holds_cache(input, cache, length)) {
+            bool computes = is_product || (step->kind == ETS_STEP_DELEGATED && !ets_only_moves(step));
+            ets_charge(search, step, computes ? saved_arithmetic : 1);
         }
     }
     ets_conclude(search,
@@ -109,7 +130,7 @@ static void find(ets_search *search) {
                             " positions of its KV cache, %s, at "
                             "every step, however few are filled.",
                             length, ets_describe_tensor(search->arena, cache)),
-                 product && is_from_export_llm(product) ? &export_llm_cure : &general_cure);
+                 cure);
 }
 
 const ets_rule ets_whole_cache_rule = {"whole_cache", find, ETS_FOR(XNNPACK) | ETS_FOR(UNDELEGATED)};
