@@ -1,5 +1,5 @@
 # Uses the ExecuTorch targets of the enclosing build if there are any, and otherwise the wheel's.
-if(inside_executorch_build)
+if(inside_executorch_build OR TARGET _portable_lib)
   return()
 endif()
 

@@ -1,10 +1,22 @@
-# The wheel has the runtime as one target. A source build has it in parts, of which only the core is sure.
+# From 1.5 the wheel has the runtime as one target. A source build has it in parts, of which only the core is sure.
+# An older wheel has it only inside a Python extension, whose target does not say how to use the headers.
+set(has_module_api ${ETSCOPE_HOST})
 if(TARGET executorch::runtime)
   set(runtime executorch::runtime)
-  set(module_needs "")
-else()
+elseif(TARGET executorch_core OR NOT TARGET _portable_lib)
   set(runtime executorch_core)
-  set(module_needs extension_flat_tensor extension_named_data_map)
+else()
+  get_target_property(headers _portable_lib INTERFACE_INCLUDE_DIRECTORIES)
+  list(GET headers 0 headers)
+  set(runtime _portable_lib)
+  set_property(TARGET _portable_lib APPEND PROPERTY INTERFACE_INCLUDE_DIRECTORIES
+                                                    ${headers}/executorch/runtime/core/portable_type/c10)
+  set_property(TARGET _portable_lib APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS
+                                                    C10_USING_CUSTOM_GENERATED_MACROS ET_USE_THREADPOOL)
+  if(NOT EXISTS ${headers}/executorch/runtime/executor/program.h)
+    message(STATUS "etscope: no module API, since this ExecuTorch wheel has no runtime/executor headers")
+    set(has_module_api OFF)
+  endif()
 endif()
 
 # etscope::executorch is the tracer, and the module API where the system and the runtime allow it.
@@ -14,14 +26,6 @@ target_link_libraries(etscope_executorch PUBLIC etscope_record ${runtime})
 target_include_directories(etscope_executorch PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_features(etscope_executorch PUBLIC cxx_std_17)
 
-set(has_module_api ${ETSCOPE_HOST})
-foreach(needed IN LISTS module_needs)
-  if(has_module_api AND NOT TARGET ${needed})
-    message(STATUS "etscope: no module API, since this ExecuTorch build has no ${needed}")
-    set(has_module_api OFF)
-  endif()
-endforeach()
-
 if(ETSCOPE_HOST)
   target_compile_definitions(etscope_executorch PRIVATE ETSCOPE_HOST _GNU_SOURCE)
 endif()
@@ -30,8 +34,13 @@ if(has_module_api)
   find_package(Threads REQUIRED)
   file(GLOB module_sources CONFIGURE_DEPENDS module/*.c module/*.cpp)
   target_sources(etscope_executorch PRIVATE ${module_sources})
-  target_link_libraries(etscope_executorch PRIVATE ${module_needs} Threads::Threads
-                                                   $<TARGET_NAME_IF_EXISTS:extension_threadpool>)
+  target_link_libraries(etscope_executorch PRIVATE Threads::Threads $<TARGET_NAME_IF_EXISTS:extension_threadpool>)
+  if(TARGET extension_flat_tensor AND TARGET extension_named_data_map)
+    target_link_libraries(etscope_executorch PRIVATE extension_flat_tensor extension_named_data_map)
+    target_compile_definitions(etscope_executorch PRIVATE ETSCOPE_LINKS_WEIGHT_FILES)
+  elseif(TARGET executorch::runtime)
+    target_compile_definitions(etscope_executorch PRIVATE ETSCOPE_LINKS_WEIGHT_FILES)
+  endif()
 endif()
 
 # etscope::delegate is the hooks alone: a backend that uses them needs no recorder.

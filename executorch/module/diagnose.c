@@ -16,9 +16,9 @@ ets_status ets_fail_for_method(ets_module *module) {
 }
 
 /* Lists the method's backends in `names`, or only those that are not registered. */
-static void list_backends(const ets_module *module, bool only_missing, ets_message *names) {
-    const char *name = NULL;
-    for (size_t i = 0; (name = ets_engine_backend_at(module->engine, module->call.method, i)); i++) {
+static void list_backends(const ets_module_method *method, bool only_missing, ets_message *names) {
+    for (size_t i = 0; i < method->backend_count; i++) {
+        const char *name = method->backends[i];
         if (!only_missing || !ets_engine_has_backend(name)) {
             ets_message_add_item(names, name, strlen(name));
         }
@@ -41,7 +41,7 @@ static ets_status add_reason(ets_module *module, uint32_t code) {
                          ets_call_first_error(module, code, &storage));
 }
 
-ets_status ets_fail_to_load(ets_module *module, uint32_t code) {
+ets_status ets_fail_to_load(ets_module *module, const ets_module_method *method, uint32_t code) {
     ets_module_call_state *call = &module->call;
     if (code == ETS_CODE_OPERATOR_MISSING && call->operators.length > 0) {
         ets_message_add(&call->advice,
@@ -51,7 +51,7 @@ ets_status ets_fail_to_load(ets_module *module, uint32_t code) {
                              call->method, call->operators.text);
     }
     ets_message_clear(&call->operators);
-    list_backends(module, true, &call->operators);
+    list_backends(method, true, &call->operators);
     if (code == ETS_CODE_NOT_FOUND && call->operators.length > 0) {
         ets_message_add(&call->advice, "Link that backend's library, whole (--whole-archive), or export the "
                                        "model for a backend that this build has.");
@@ -84,7 +84,7 @@ ets_status ets_fail_to_load(ets_module *module, uint32_t code) {
     return add_reason(module, code);
 }
 
-ets_status ets_fail_to_execute(ets_module *module, uint32_t code) {
+ets_status ets_fail_to_execute(ets_module *module, const ets_module_method *method, uint32_t code) {
     ets_module_call_state *call = &module->call;
     ets_message_add(&call->cause, "%s failed", call->method);
     if (call->chain != ETS_NO_CHAIN) {
@@ -92,7 +92,7 @@ ets_status ets_fail_to_execute(ets_module *module, uint32_t code) {
     }
     if (call->delegate_failed) {
         /* Which delegate an instruction calls is not public, but most methods have one backend. */
-        list_backends(module, false, &call->operators);
+        list_backends(method, false, &call->operators);
         if (strchr(call->operators.text, ',')) {
             ets_message_clear(&call->operators);
             ets_message_add(&call->operators, "DELEGATE_CALL");

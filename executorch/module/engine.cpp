@@ -2,12 +2,19 @@
  * several sets of weights beside a program in memory, and leaves unplanned outputs without memory. */
 #include "engine.h"
 
-#include <executorch/extension/data_loader/buffer_data_loader.h>
-#include <executorch/extension/flat_tensor/flat_tensor_data_map.h>
-#include <executorch/extension/named_data_map/merged_data_map.h>
-#include <executorch/runtime/backend/interface.h>
 #include <executorch/runtime/core/exec_aten/util/tensor_dimension_limit.h>
 #include <executorch/runtime/executor/program.h>
+#include <executorch/runtime/kernel/operator_registry.h>
+
+#if __has_include(<executorch/runtime/backend/interface.h>)
+#include <executorch/runtime/backend/interface.h>
+#else
+/* ExecuTorch 1.0 does not install that header. */
+namespace executorch::runtime {
+class BackendInterface;
+BackendInterface *get_backend_class(const char *name);
+} // namespace executorch::runtime
+#endif
 
 #include <algorithm>
 #include <list>
@@ -15,14 +22,13 @@
 #include <utility>
 #include <vector>
 
+#include "memory_loader.hpp"
 #include "method_facts.hpp"
 #include "watching_tracer.hpp"
+#include "weight_files.hpp"
 
 using namespace ::executorch::runtime;
 using ::executorch::aten::ScalarType;
-using ::executorch::extension::BufferDataLoader;
-using ::executorch::extension::FlatTensorDataMap;
-using ::executorch::extension::merged_data_map::MergedDataMap;
 
 #define RETURN_IF_FAILED(result)              \
     do {                                      \
@@ -53,30 +59,21 @@ class ModuleTracer final : public etscope::WatchingTracer {
 
 /* ExecuTorch reads each delegate's payload just before it initialises that delegate, and gives no other sign
  * of which one it has reached. */
-class ProgramLoader final : public DataLoader {
+class ProgramLoader final : public etscope::MemoryLoader {
   public:
     ProgramLoader(const ets_engine_config &config, const void *data, size_t size)
-        : config_(config), bytes_(data, size) {
+        : MemoryLoader(data, size), config_(config) {
     }
 
     Result<FreeableBuffer> load(size_t offset, size_t size, const SegmentInfo &segment) const override {
         if (segment.segment_type == SegmentInfo::Type::Backend) {
             config_.begin_delegate(config_.context, offset);
         }
-        return bytes_.load(offset, size, segment);
-    }
-
-    Error load_into(size_t offset, size_t size, const SegmentInfo &segment, void *buffer) const override {
-        return bytes_.load_into(offset, size, segment, buffer);
-    }
-
-    Result<size_t> size() const override {
-        return bytes_.size();
+        return MemoryLoader::load(offset, size, segment);
     }
 
   private:
     const ets_engine_config &config_;
-    BufferDataLoader bytes_;
 };
 
 class PoolAllocator final : public MemoryAllocator {
@@ -101,11 +98,15 @@ class PoolAllocator final : public MemoryAllocator {
                              : UINT32_MAX;
     }
 
-    size_t used_size() const override {
+    /* These two override functions that ExecuTorch has only from 1.4 on. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Winconsistent-missing-override"
+#endif
+    size_t used_size() const { // NOLINT(modernize-use-override)
         return pool_->used;
     }
 
-    size_t free_size() const override {
+    size_t free_size() const { // NOLINT(modernize-use-override)
         return size() - std::min<size_t>(size(), pool_->used);
     }
 
@@ -177,10 +178,7 @@ struct ets_engine {
     PoolAllocator method_allocator{config.method_pool, tracer};
     PoolAllocator temporary_allocator{config.temporary_pool, tracer};
     std::optional<ProgramLoader> program_loader;
-    std::list<BufferDataLoader> loaders;
-    std::list<FlatTensorDataMap> weight_files;
-    std::vector<const NamedDataMap *> weight_maps;
-    std::optional<MergedDataMap> weights;
+    etscope::WeightFiles weights;
     std::optional<Program> program;
     std::list<ets_engine_method> methods;
 };
@@ -202,13 +200,11 @@ uint32_t ets_engine_load_program(ets_engine *engine, const void *data, size_t si
 }
 
 uint32_t ets_engine_add_weights(ets_engine *engine, const void *data, size_t size) {
-    auto file = FlatTensorDataMap::load(&engine->loaders.emplace_back(data, size));
-    RETURN_IF_FAILED(file);
-    engine->weight_maps.push_back(&engine->weight_files.emplace_back(std::move(*file)));
-    auto merged = MergedDataMap::load({engine->weight_maps.data(), engine->weight_maps.size()});
-    RETURN_IF_FAILED(merged);
-    engine->weights.emplace(std::move(*merged));
-    return 0;
+    return code_of(engine->weights.add(data, size));
+}
+
+bool ets_engine_reads_weight_files() {
+    return etscope::WeightFiles::kAvailable;
 }
 
 void ets_engine_set_method_only(ets_engine *engine, bool method_only) {
@@ -346,8 +342,8 @@ uint32_t load_method(ets_engine *engine, const char *name, ets_engine_method *lo
     if (uint32_t code = plan_memory(engine, *meta, loaded)) {
         return code;
     }
-    auto result = engine->program->load_method(name, &*loaded->memory, &engine->tracer,
-                                               engine->weights ? &*engine->weights : nullptr);
+    auto result =
+        engine->program->load_method(name, &*loaded->memory, &engine->tracer, engine->weights.merged());
     RETURN_IF_FAILED(result);
     return place_unplanned_outputs(engine, *meta, loaded->method.emplace(std::move(*result)));
 }

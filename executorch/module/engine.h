@@ -67,6 +67,9 @@ typedef struct ets_engine_config {
 ets_engine *ets_engine_open(const ets_engine_config *config);
 void ets_engine_close(ets_engine *engine);
 
+/* False if this build of ExecuTorch gives no way to read a .ptd. */
+bool ets_engine_reads_weight_files(void);
+
 /* The bytes must outlive the engine. Add every .ptd before a method is loaded. */
 uint32_t ets_engine_load_program(ets_engine *engine, const void *data, size_t size);
 uint32_t ets_engine_add_weights(ets_engine *engine, const void *data, size_t size);

@@ -48,6 +48,7 @@ struct ets_module {
     ets_engine *engine;
     ets_memory_watch memory_watch;
     uint32_t threads;
+    uint64_t flags;
     ets_pool heap; /* Holds everything that lives as long as the module. */
     ets_pool method_pool, temporary_pool;
     ets_pool output_copies; /* Of the last run. */
@@ -102,8 +103,8 @@ ets_status ets_refuse(ets_module_error *error, ets_status status, uint32_t code,
 
 /* Each notes why the call in progress failed, and returns the status for it. */
 ets_status ets_fail_for_method(ets_module *module);
-ets_status ets_fail_to_load(ets_module *module, uint32_t code);
-ets_status ets_fail_to_execute(ets_module *module, uint32_t code);
+ets_status ets_fail_to_load(ets_module *module, const ets_module_method *method, uint32_t code);
+ets_status ets_fail_to_execute(ets_module *module, const ets_module_method *method, uint32_t code);
 
 /* ---- inputs.c ---- */
 

@@ -54,16 +54,60 @@ static ets_status map_file(ets_module *module, const char *path, ets_mapped_file
                              failure == ESPIPE ? "not a regular file" : strerror(failure));
     }
     module->files[module->file_count++] = *file;
+    bool is_locked = !(module->flags & (ETS_MODULE_LOCK_FILES | ETS_MODULE_TRY_TO_LOCK_FILES)) ||
+                     file->size == 0 || mlock(file->data, file->size) == 0;
+    if (!is_locked && (module->flags & ETS_MODULE_LOCK_FILES)) {
+        ets_message_add(&module->call.advice, "Raise the limit on locked memory, or load without locking.");
+        return ets_call_fail(module, ETS_IO_ERROR, ETS_CODE_NOT_SUPPORTED,
+                             "%s: cannot lock its %zu bytes in memory: %s", path, file->size,
+                             strerror(errno));
+    }
     return ETS_OK;
 }
 
-/* Whatever the code, the cure for a file is that of `kind`: a bad program, or bad weights. */
+/* ExecuTorch's reasons for refusing a file that have a cure of their own. */
+static const struct {
+    const char *phrase, *advice;
+} unreadable_files[] = {
+    {"constant_buffer path",
+     "The program is from an old ExecuTorch. Export it again with the version that runs it."},
+    {"Program identifier 'ET0",
+     "The program is from an old ExecuTorch. Export it again with the version that runs it."},
+    {"File size is too small", "Copy the file again."},
+};
+
+/* For any other reason, the cure is that of `kind`: a bad program, or bad weights. */
 static ets_status fail_to_read(ets_module *module, uint32_t code, const char *path, uint32_t kind) {
     ets_log_entry storage;
-    ets_message_add(&module->call.advice, "%s", ets_describe_code(kind)->advice);
+    const char *advice = ets_describe_code(kind)->advice;
+    for (size_t i = 0; i < sizeof unreadable_files / sizeof unreadable_files[0]; i++) {
+        if (ets_call_find_in_log(module, unreadable_files[i].phrase, &storage)) {
+            advice = unreadable_files[i].advice;
+        }
+    }
+    ets_message_add(&module->call.advice, "%s", advice);
     return ets_call_fail(module, ETS_DAMAGED, code, "%s: ExecuTorch cannot read it as %s: %s", path,
                          kind == ETS_CODE_INVALID_PROGRAM ? "a program" : "weights",
                          ets_call_first_error(module, code, &storage));
+}
+
+static bool list_backends(ets_module *module, ets_module_method *method) {
+    size_t delegates = 0;
+    while (ets_engine_backend_at(module->engine, method->name, delegates)) {
+        delegates++;
+    }
+    const char **names = NEW(module, const char *, delegates);
+    for (size_t i = 0; names && i < delegates; i++) {
+        const char *name = ets_engine_backend_at(module->engine, method->name, i);
+        size_t place = 0;
+        while (place < method->backend_count && strcmp(names[place], name) != 0) {
+            place++;
+        }
+        names[place] = name;
+        method->backend_count += place == method->backend_count;
+    }
+    method->backends = names;
+    return names != NULL;
 }
 
 static ets_status describe_method(ets_module *module, size_t index, ets_module_entry *entry) {
@@ -78,7 +122,7 @@ static ets_status describe_method(ets_module *module, size_t index, ets_module_e
     entry->outputs = NEW(module, ets_module_value, method->output_count);
     entry->output_layouts = NEW(module, ets_layout, method->output_count);
     if (!entry->inputs || !entry->input_layouts || !entry->copies || !entry->outputs ||
-        !entry->output_layouts) {
+        !entry->output_layouts || !list_backends(module, method)) {
         return fail_for_memory(module);
     }
     for (size_t i = 0; i < method->input_count && !code; i++) {
@@ -118,6 +162,14 @@ static ets_status read_program(ets_module *module, const ets_module_config *conf
 }
 
 static ets_status read_weights(ets_module *module, const char *path) {
+    if (!ets_engine_reads_weight_files()) {
+        ets_message_add(
+            &module->call.advice,
+            "Build ExecuTorch with its flat_tensor and named_data_map extensions. If it is installed, "
+            "also put its source on etscope_executorch's include path.");
+        return ets_call_fail(module, ETS_UNSUPPORTED, ETS_CODE_NOT_SUPPORTED,
+                             "%s: this build cannot read .ptd files", path ? path : "");
+    }
     ets_mapped_file file = {0};
     ets_status status = map_file(module, path ? path : "", &file);
     if (status != ETS_OK) {
@@ -194,6 +246,9 @@ static ets_status allocate(ets_module *module, const ets_module_config *config) 
 
 static ets_status hold_thread_pool(ets_module *module, uint32_t threads) {
     uint32_t code = ets_thread_pool_hold(threads, &module->threads);
+    if (code && (module->flags & ETS_MODULE_TRY_THREADS)) {
+        code = ets_thread_pool_hold(0, &module->threads);
+    }
     module->holds_thread_pool = code == 0;
     if (code == ETS_CODE_INVALID_STATE) {
         ets_message_add(&module->call.advice, "Close the other modules first, or ask for %u threads.",
@@ -243,6 +298,7 @@ ets_status ets_module_open(ets_module **module, const ets_module_config *config,
     }
     opened->heap.zeroes = true;
     opened->quiet = settings.quiet;
+    opened->flags = settings.flags;
     ets_log_buffer_init(&opened->log, &(ets_log_buffer_config){.size = sizeof(ets_log_buffer_config),
                                                                .entries = opened->log_entries,
                                                                .capacity = ETS_MODULE_ERROR_LOGS});

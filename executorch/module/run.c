@@ -45,7 +45,7 @@ static ets_status load(ets_module *module, ets_module_entry *entry) {
         /* An application may try again for every frame, and each try takes the whole memory plan. */
         ets_pool_rewind(&module->heap, heap);
         ets_pool_rewind(&module->method_pool, method_pool);
-        return ets_fail_to_load(module, code);
+        return ets_fail_to_load(module, &entry->method, code);
     }
     for (size_t i = 0; i < entry->method.input_count; i++) {
         ets_engine_get_exported_input(entry->loaded, i, &entry->inputs[i]);
@@ -111,7 +111,8 @@ static ets_status execute(ets_module *module, ets_module_entry *entry, const ets
     if (!entry->is_constant) {
         ets_memory_watch_end_run(&module->memory_watch, entry->method.name);
     }
-    return code ? ets_fail_to_execute(module, code) : take_outputs(module, entry, call->row_major_outputs);
+    return code ? ets_fail_to_execute(module, &entry->method, code)
+                : take_outputs(module, entry, call->row_major_outputs);
 }
 
 /* Takes the first element of input 1, if that input is what the method's own is. It has not been checked. */

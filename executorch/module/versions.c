@@ -30,9 +30,8 @@ typedef struct first_call {
 #define EXTENDS(type, first, last, added) \
     (offsetof(type, last) == offsetof(first, last) && offsetof(type, added) >= sizeof(first))
 
-_Static_assert(offsetof(ets_module_config, quiet) == offsetof(first_config, quiet) &&
-                   sizeof(ets_module_config) == sizeof(first_config),
-               "ets_module_config has changed: check it with EXTENDS");
+_Static_assert(EXTENDS(ets_module_config, first_config, quiet, flags),
+               "ets_module_config would misread a caller of the first release");
 _Static_assert(EXTENDS(ets_module_call, first_call, bundled_input, position),
                "ets_module_call would misread a caller of the first release");
 

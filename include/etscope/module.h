@@ -56,6 +56,15 @@ ETS_API size_t ets_module_read_log(ets_log_entry *entries, size_t capacity);
 
 #define ETS_MODULE_MAX_THREADS 1024
 
+enum {
+    /* Keep the mapped files in memory with mlock(), so that no run waits for a page of them. */
+    ETS_MODULE_LOCK_FILES = 1,
+    /* The same, but go on without if the system refuses. */
+    ETS_MODULE_TRY_TO_LOCK_FILES = 2,
+    /* If the thread pool cannot be given `threads`, run on it as it is. */
+    ETS_MODULE_TRY_THREADS = 4
+};
+
 typedef struct ets_module_config {
     uint32_t size; /* sizeof(ets_module_config) */
     /* The .pte, which is mapped until the module closes. With `program`, only its name in messages. */
@@ -77,6 +86,7 @@ typedef struct ets_module_config {
     size_t temporary_pool_size;
     /* Keep the lines that this module's calls log from the handler that was there (stderr, logcat). */
     bool quiet;
+    uint64_t flags; /* ETS_MODULE_LOCK_FILES and the like. */
 } ets_module_config;
 
 /* Checks the program and reads its list of methods. Tracing starts on. On failure `*module` is NULL. */
@@ -117,6 +127,8 @@ typedef struct ets_module_method {
     const ets_module_value *inputs;
     size_t input_count;
     size_t output_count;
+    const char *const *backends; /* That it delegates to, each once. */
+    size_t backend_count;
 } ets_module_method;
 
 /* In the program's order; NULL past the end, or if there is none of that name. */
