@@ -1,5 +1,6 @@
 """Builds the Java binding with Maven, and runs its tests on a JVM under -Xcheck:jni."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import subprocess
 import pytest
 from support import paths
 from support.docs import block
+from support.recordings import read_recordings
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +20,9 @@ def folder(tmp_path_factory):
     lookup, demo = (paths.DATA / "lookup.pte").read_bytes(), (paths.DEMO / "model.pte").read_bytes()
     programs = {
         "mixed": (paths.DATA / "runtime" / "mixed.pte").read_bytes(),
+        "decoder": (paths.DATA / "runtime" / "decoder.pte").read_bytes(),
+        "methods": (paths.DATA / "runtime" / "methods.pte").read_bytes(),
+        "demo": demo,
         "lookup": lookup,
         "cut": lookup[: len(lookup) // 2],
         "no_operator": lookup.replace(b"aten::abs", b"aten::abz"),
@@ -48,14 +53,38 @@ def test_a_saved_trace_has_the_runs_made_with_tracing_on(etscope, folder, trace)
     assert etscope.execution(folder / trace)["runs"] == 3
 
 
+def test_the_trace_has_the_apps_labels_and_each_runs_sizes_and_position(folder):
+    (recording,) = read_recordings(folder / "attributes.ets")
+    assert (recording.attributes["device"], recording.attributes["threads"]) == ("Pixel µ", "3")
+    assert "processor" in recording.attributes and "taken back" not in recording.attributes
+    assert recording.inputs == [([[1, 1], [1]], 100), ([[1, 1], [1, 1]], 5), ([[1, 1], [1, 1]], None)]
+
+
+def test_code_for_executorchs_own_package_gets_its_etdump_and_its_threads(etscope, folder):
+    assert etscope.execution(folder / "moved.etdp")["runs"] == 2
+    if (half := len(os.sched_getaffinity(0)) // 2) > 0:
+        assert read_recordings(folder / "default_threads.ets")[0].attributes["threads"] == str(half)
+
+
+@pytest.mark.usefixtures("folder")
+def test_the_library_is_linked_for_16_kb_pages():
+    headers = subprocess.check_output(["readelf", "-lW", paths.BUILD / "libetscope_jni.so"], text=True)
+    assert set(re.findall(r"^ *LOAD .* (\w+)$", headers, re.MULTILINE)) == {"0x4000"}
+
+
 def test_the_flight_recorder_holds_the_failure(etscope, folder):
     explained = etscope.json("explain", folder / "flight.ets", folder / "lookup.pte", status=1)
     assert (explained["code"], explained["operator"]) == (0x12, "aten::embedding.out")
 
 
 @pytest.mark.usefixtures("folder")
-def test_the_manuals_example_runs_against_the_jar(etscope, shell, tmp_path):
-    (tmp_path / "App.java").write_text(shell.localise(block("java/use.java")))
+@pytest.mark.parametrize(
+    "example",
+    [block("java/use.java"), block("java/moving-from-executorch-s-package.java")],
+    ids=["own", "moved"],
+)
+def test_the_manuals_examples_run_against_the_jar(etscope, shell, tmp_path, example):
+    (tmp_path / "App.java").write_text(shell.localise(example))
     result = shell(block("java/build.sh"), JDK_JAVA_OPTIONS="-Xcheck:jni")
     assert result.stdout.endswith("12 scores\n"), result.stdout + result.stderr
     assert "WARNING in native method" not in result.stdout

@@ -181,9 +181,10 @@ static jobject new_slot(JNIEnv *env, const ets_module_value *value) {
     (*env)->SetLongField(env, slot, java.integer, value->integer);
     (*env)->SetDoubleField(env, slot, java.real, value->real);
     (*env)->SetIntField(env, slot, java.scalar_type, tensor->scalar_type);
+    size_t data_size = tensor->data ? value->data_size : 0; /* A method's description has no data. */
     bool filled = value->type != ETS_MODULE_TENSOR ||
                   (set_field(env, slot, java.sizes, new_longs(env, tensor->sizes, tensor->rank)) &&
-                   set_field(env, slot, java.data, new_bytes(env, tensor->data, value->data_size)));
+                   set_field(env, slot, java.data, new_bytes(env, tensor->data, data_size)));
     return filled ? slot : NULL;
 }
 
@@ -228,7 +229,7 @@ static bool succeeded(call *self, ets_status status, const ets_module_error *err
 /* ---- The methods ---- */
 
 static jlong open_module(JNIEnv *env, jclass owner, jbyteArray path, jobjectArray data_paths, jint threads,
-                         jbyteArray journal_path, jint journal_size) {
+                         jint flags, jbyteArray journal_path, jint journal_size) {
     (void)owner;
     call self = {.env = env};
     ets_recorder_config recorder = {
@@ -242,6 +243,7 @@ static jlong open_module(JNIEnv *env, jclass owner, jbyteArray path, jobjectArra
         .threads = (uint32_t)threads,
         .recorder = &recorder,
         .storage = &storage,
+        .flags = (uint32_t)flags,
     };
     ets_module *module = NULL;
     config.path = copy_bytes(&self, path);
@@ -274,10 +276,14 @@ static void load(JNIEnv *env, jclass owner, jlong module, jbyteArray method) {
     release(&self);
 }
 
-static jobjectArray run(JNIEnv *env, jclass owner, jlong module, jbyteArray method, jobjectArray inputs) {
+static jobjectArray run(JNIEnv *env, jclass owner, jlong module, jbyteArray method, jobjectArray inputs,
+                        jlong position) {
     (void)owner;
     call self = {.env = env};
-    ets_module_call request = {.size = sizeof request, .row_major_outputs = true};
+    ets_module_call request = {.size = sizeof request,
+                               .row_major_outputs = true,
+                               .position = position,
+                               .has_position = position >= 0};
     ets_module_error error = {.size = sizeof error};
     request.method = copy_bytes(&self, method);
     request.inputs = request.method ? copy_inputs(&self, inputs, &request.input_count) : NULL;
@@ -286,6 +292,62 @@ static jobjectArray run(JNIEnv *env, jclass owner, jlong module, jbyteArray meth
     jobjectArray outputs = ran ? new_outputs(env, module_of(module)) : NULL;
     release(&self);
     return outputs;
+}
+
+static jobjectArray list_methods(JNIEnv *env, jclass owner, jlong module) {
+    (void)owner;
+    size_t count = 0;
+    while (ets_module_method_at(module_of(module), count)) {
+        count++;
+    }
+    jobjectArray names = (*env)->NewObjectArray(env, (jsize)count, java.byte_array, NULL);
+    for (size_t i = 0; names && i < count; i++) {
+        const char *name = ets_module_method_at(module_of(module), i)->name;
+        names = set_element(env, names, i, new_text(env, name)) ? names : NULL;
+    }
+    return names;
+}
+
+static const ets_module_method *find_method(JNIEnv *env, jlong module, jbyteArray method) {
+    call self = {.env = env};
+    const char *name = copy_bytes(&self, method);
+    const ets_module_method *found = name ? ets_module_find_method(module_of(module), name) : NULL;
+    release(&self);
+    return found;
+}
+
+static jobjectArray list_backends(JNIEnv *env, jclass owner, jlong module, jbyteArray name) {
+    (void)owner;
+    const ets_module_method *method = find_method(env, module, name);
+    jobjectArray names =
+        method ? (*env)->NewObjectArray(env, (jsize)method->backend_count, java.byte_array, NULL) : NULL;
+    for (size_t i = 0; names && i < method->backend_count; i++) {
+        names = set_element(env, names, i, new_text(env, method->backends[i])) ? names : NULL;
+    }
+    return names;
+}
+
+static jobjectArray list_inputs(JNIEnv *env, jclass owner, jlong module, jbyteArray name) {
+    (void)owner;
+    const ets_module_method *method = find_method(env, module, name);
+    jobjectArray slots =
+        method ? (*env)->NewObjectArray(env, (jsize)method->input_count, java.slot, NULL) : NULL;
+    for (size_t i = 0; slots && i < method->input_count; i++) {
+        slots = set_element(env, slots, i, new_slot(env, &method->inputs[i])) ? slots : NULL;
+    }
+    return slots;
+}
+
+static void set_attribute(JNIEnv *env, jclass owner, jlong module, jbyteArray key, jbyteArray value) {
+    (void)owner;
+    call self = {.env = env};
+    const char *name = copy_bytes(&self, key);
+    const char *text = name && value ? copy_bytes(&self, value) : NULL;
+    if (name && (text || !value)) {
+        ets_module_error error = {.size = sizeof error};
+        succeeded(&self, ets_module_set_attribute(module_of(module), name, text, &error), &error);
+    }
+    release(&self);
 }
 
 static void set_tracing(JNIEnv *env, jclass owner, jlong module, jboolean on) {
@@ -366,10 +428,14 @@ static bool find_members(JNIEnv *env) {
 JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *machine, void *reserved) {
     (void)reserved;
     const JNINativeMethod methods[] = {
-        METHOD("open", "([B[[BI[BI)J", open_module),
+        METHOD("open", "([B[[BII[BI)J", open_module),
         METHOD("close", "(J)V", close_module),
         METHOD("load", "(J[B)V", load),
-        METHOD("run", "(J[B[Letscope/Native$Slot;)[Letscope/Native$Slot;", run),
+        METHOD("run", "(J[B[Letscope/Native$Slot;J)[Letscope/Native$Slot;", run),
+        METHOD("methods", "(J)[[B", list_methods),
+        METHOD("backends", "(J[B)[[B", list_backends),
+        METHOD("inputs", "(J[B)[Letscope/Native$Slot;", list_inputs),
+        METHOD("setAttribute", "(J[B[B)V", set_attribute),
         METHOD("setTracing", "(JZ)V", set_tracing),
         METHOD("save", "(J[BZ)V", save),
         METHOD("readLog", "()[[B", read_log),

@@ -1,6 +1,9 @@
 package etscope;
 
-/** The type of a tensor's elements. */
+/**
+ * The type of a tensor's elements. Five types have a second constant, with the name that {@code
+ * org.pytorch.executorch} uses. {@link Tensor#type} gives the usual one, and {@link Tensor#dtype} the second.
+ */
 public enum DType {
   UINT8(0, 1),
   INT8(1, 1),
@@ -16,7 +19,13 @@ public enum DType {
   BFLOAT16(15, 2),
   UINT16(27, 2),
   UINT32(28, 4),
-  UINT64(29, 8);
+  UINT64(29, 8),
+
+  HALF(5, 2),
+  FLOAT(6, 4),
+  DOUBLE(7, 8),
+  COMPLEX_FLOAT(9, 8),
+  COMPLEX_DOUBLE(10, 16);
 
   /** ExecuTorch's ScalarType. */
   final int number;
@@ -26,6 +35,18 @@ public enum DType {
   DType(int number, int size) {
     this.number = number;
     this.size = size;
+  }
+
+  DType withUsualName() {
+    return withNumber(number);
+  }
+
+  DType withExecuTorchsName() {
+    DType last = this;
+    for (DType type : values()) {
+      last = type.number == number ? type : last;
+    }
+    return last;
   }
 
   static DType withNumber(int number) {

@@ -6,18 +6,8 @@ import java.io.Serializable;
  * Any failure of a {@link Module}. All that it tells was fixed when the call failed, and is of that call
  * alone. Its message has the code, the cause, what to do about it, and the call's log lines.
  */
-public class ExecuTorchException extends RuntimeException {
+public class ExecuTorchException extends ExecutorchRuntimeException {
   private static final long serialVersionUID = 1L;
-
-  // The commonest codes. `etscope explain CODE` describes every one.
-  public static final int INVALID_STATE = 0x02;
-  public static final int NOT_SUPPORTED = 0x10;
-  public static final int INVALID_ARGUMENT = 0x12;
-  public static final int OPERATOR_MISSING = 0x14;
-  public static final int NOT_FOUND = 0x20;
-  public static final int MEMORY_ALLOCATION_FAILED = 0x21;
-  public static final int ACCESS_FAILED = 0x22;
-  public static final int INVALID_PROGRAM = 0x23;
 
   static final class Details implements Serializable {
     private static final long serialVersionUID = 1L;
@@ -38,18 +28,8 @@ public class ExecuTorchException extends RuntimeException {
   private final Details details;
 
   ExecuTorchException(Details details) {
-    super("[ExecuTorch Error 0x" + Integer.toHexString(details.code) + "] " + details.report);
+    super(details.code, details.report);
     this.details = details;
-  }
-
-  /** ExecuTorch's code, or the nearest one if etscope itself refused. Never 0. */
-  public int getErrorCode() {
-    return details.code;
-  }
-
-  /** The whole report, over several lines. */
-  public String getDetailedError() {
-    return details.report;
   }
 
   /** The model's method that failed, or null. */

@@ -9,6 +9,9 @@ import java.util.List;
  *
  * <p>Every failure is an {@link ExecuTorchException}, after which the module can still be used. Threads
  * may share a module, and its calls then take turns. Close it when done: no finalizer does.
+ *
+ * <p>The last part of this class has the methods of {@code org.pytorch.executorch.Module}, so that code written
+ * for that moves by changing its imports.
  */
 public final class Module implements Closeable {
   // As in etscope/module.h.
@@ -17,11 +20,16 @@ public final class Module implements Closeable {
   private static final int BOOL = 2;
   private static final int DOUBLE = 4;
   private static final int TENSOR = 5;
+  private static final int LOCK_FILES = 1;
+  private static final int TRY_TO_LOCK_FILES = 2;
+  private static final int TRY_THREADS = 4;
+  private static final long NO_POSITION = -1;
 
   /** How to load a module. */
   public static final class Options {
     private final List<byte[]> dataPaths = new ArrayList<>();
     private int threads;
+    private int flags;
     private byte[] journalPath;
     private int journalSize = 1 << 20;
 
@@ -56,16 +64,18 @@ public final class Module implements Closeable {
   }
 
   private long handle;
+  private long nextPosition = NO_POSITION;
 
   private Module(long handle) {
     this.handle = handle;
   }
 
-  /** Opens a .pte file, with tracing on. Each method is loaded when it first runs. */
+  /** Opens a .pte file, with tracing on, on half of the cores. Each method is loaded when it first runs. */
   public static Module load(String path) {
-    return load(path, new Options());
+    return load(path, LOAD_MODE_FILE);
   }
 
+  /** Unless the options give a number of threads, the thread pool is left as it is. */
   public static Module load(String path, Options options) {
     InvalidArgumentException.require(options != null, "the options are null");
     return new Module(
@@ -73,6 +83,7 @@ public final class Module implements Closeable {
             Native.encode(path, "the program's path"),
             options.dataPaths.toArray(new byte[0][]),
             options.threads,
+            options.flags,
             options.journalPath,
             options.journalSize));
   }
@@ -85,6 +96,11 @@ public final class Module implements Closeable {
   /** Loads a method now, so that its first run does not have to. */
   public synchronized void loadMethod(String method) {
     Native.load(handle(), Native.encode(method, "the method's name"));
+  }
+
+  /** Runs `forward` with no inputs, or on ones if it takes some. */
+  public Object[] forward() {
+    return run("forward", onesFor("forward"));
   }
 
   public Object[] forward(Object... inputs) {
@@ -101,12 +117,29 @@ public final class Module implements Closeable {
     for (int i = 0; i < inputs.length; i++) {
       slots[i] = toSlot(inputs[i], i);
     }
-    slots = Native.run(handle(), Native.encode(method, "the method's name"), slots);
+    long position = nextPosition;
+    nextPosition = NO_POSITION;
+    slots = Native.run(handle(), Native.encode(method, "the method's name"), slots, position);
     Object[] outputs = new Object[slots.length];
     for (int i = 0; i < slots.length; i++) {
       outputs[i] = fromSlot(slots[i]);
     }
     return outputs;
+  }
+
+  /**
+   * Says how many tokens a language model has been given before the next run, for the trace. There is no need
+   * if the program follows the convention of ExecuTorch's LLM runner.
+   */
+  public synchronized void setPosition(long tokens) {
+    InvalidArgumentException.require(tokens >= 0, "the position is negative");
+    nextPosition = tokens;
+  }
+
+  /** Labels the trace, with "device" or "app_version" say. A later value replaces it, and null removes it. */
+  public synchronized void setAttribute(String key, String value) {
+    byte[] text = value == null ? null : Native.encode(value, "the attribute's value");
+    Native.setAttribute(handle(), Native.encode(key, "the attribute's key"), text);
   }
 
   /** What was recorded so far is kept. Exceptions are as detailed either way. */
@@ -130,6 +163,114 @@ public final class Module implements Closeable {
     long closing = handle;
     handle = 0;
     Native.close(closing);
+  }
+
+  // ---- As in org.pytorch.executorch ----
+
+  /** The file is mapped in this mode too, which takes less memory than a copy. */
+  public static final int LOAD_MODE_FILE = 0;
+
+  public static final int LOAD_MODE_MMAP = 1;
+  public static final int LOAD_MODE_MMAP_USE_MLOCK = 2;
+  public static final int LOAD_MODE_MMAP_USE_MLOCK_IGNORE_ERRORS = 3;
+
+  public static Module load(String path, int loadMode) {
+    return load(path, loadMode, 0);
+  }
+
+  /**
+   * With 0 threads it runs on half of the cores, since a phone's slow ones hold up the rest. The process has one
+   * thread pool, which keeps its size while another module is open.
+   */
+  public static Module load(String path, int loadMode, int threads) {
+    Options options = new Options();
+    options.threads = threads > 0 ? threads : Runtime.getRuntime().availableProcessors() / 2;
+    options.flags = TRY_THREADS;
+    if (loadMode == LOAD_MODE_MMAP_USE_MLOCK) {
+      options.flags |= LOCK_FILES;
+    } else if (loadMode == LOAD_MODE_MMAP_USE_MLOCK_IGNORE_ERRORS) {
+      options.flags |= TRY_TO_LOCK_FILES;
+    }
+    return load(path, options);
+  }
+
+  public static String[] readLogBufferStatic() {
+    return readLogBuffer();
+  }
+
+  public EValue[] forward(EValue... inputs) {
+    return execute("forward", inputs);
+  }
+
+  /** Given no inputs, it runs the method on ones. */
+  public synchronized EValue[] execute(String method, EValue... inputs) {
+    requireNotDestroyed();
+    InvalidArgumentException.require(inputs != null, "the array of inputs is null");
+    Object[] contents = new Object[inputs.length];
+    for (int i = 0; i < inputs.length; i++) {
+      contents[i] = inputs[i] == null ? null : inputs[i].content;
+    }
+    contents = run(method, inputs.length == 0 ? onesFor(method) : contents);
+    EValue[] outputs = new EValue[contents.length];
+    for (int i = 0; i < outputs.length; i++) {
+      outputs[i] = new EValue(contents[i]);
+    }
+    return outputs;
+  }
+
+  /** The methods' names, in the program's order. */
+  public synchronized String[] getMethods() {
+    requireNotDestroyed();
+    return Native.decode(Native.methods(handle));
+  }
+
+  /** Throws an IllegalArgumentException if there is no such method. */
+  public synchronized MethodMetadata getMethodMetadata(String method) {
+    requireNotDestroyed();
+    byte[][] backends = Native.backends(handle, Native.encode(method, "the method's name"));
+    if (backends == null) {
+      throw new IllegalArgumentException("the program has no method " + method);
+    }
+    return new MethodMetadata(method, Native.decode(backends));
+  }
+
+  public boolean etdump() {
+    return etdump("/data/local/tmp/result.etdump");
+  }
+
+  /** The same as {@link #saveEtdump}, but it returns false where that throws. */
+  public synchronized boolean etdump(String path) {
+    requireNotDestroyed();
+    try {
+      saveEtdump(path);
+      return true;
+    } catch (ExecuTorchException failure) {
+      return false;
+    }
+  }
+
+  public void destroy() {
+    close();
+  }
+
+  // ---- Helpers ----
+
+  private void requireNotDestroyed() {
+    if (handle == 0) {
+      throw new IllegalStateException("Module has been destroyed");
+    }
+  }
+
+  /** An input that is no tensor stays null, which stands for the value that it was exported with. */
+  private synchronized Object[] onesFor(String method) {
+    Native.Slot[] wanted = Native.inputs(handle(), Native.encode(method, "the method's name"));
+    Object[] inputs = new Object[wanted == null ? 0 : wanted.length];
+    for (int i = 0; i < inputs.length; i++) {
+      if (wanted[i].type == TENSOR) {
+        inputs[i] = Tensor.ones(wanted[i].sizes, DType.withNumber(wanted[i].scalarType));
+      }
+    }
+    return inputs;
   }
 
   private long handle() {

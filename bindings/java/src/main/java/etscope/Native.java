@@ -24,13 +24,22 @@ final class Native {
   }
 
   static native long open(
-      byte[] path, byte[][] dataPaths, int threads, byte[] journalPath, int journalSize);
+      byte[] path, byte[][] dataPaths, int threads, int flags, byte[] journalPath, int journalSize);
 
   static native void close(long module);
 
   static native void load(long module, byte[] method);
 
-  static native Slot[] run(long module, byte[] method, Slot[] inputs);
+  static native Slot[] run(long module, byte[] method, Slot[] inputs, long position);
+
+  static native byte[][] methods(long module);
+
+  /** These two give null if there is no such method. The inputs have no data. */
+  static native byte[][] backends(long module, byte[] method);
+
+  static native Slot[] inputs(long module, byte[] method);
+
+  static native void setAttribute(long module, byte[] key, byte[] value);
 
   static native void setTracing(long module, boolean on);
 

@@ -21,7 +21,7 @@ public class ModuleTest {
   private static final Tensor GOOD = Tensor.of(new float[4], 1, 4);
   private static final Tensor TOO_LARGE = Tensor.of(new float[] {1e4f, 1e4f, 1e4f, 1e4f}, 1, 4);
 
-  private static String path(String name) {
+  static String path(String name) {
     String folder = System.getProperty("etscope.folder");
     assertTrue("run these through tests/e2e/bindings/test_java.py, or give -DskipTests", folder != null);
     return folder + "/" + name;
@@ -176,6 +176,25 @@ public class ModuleTest {
       module.saveTrace(path("trace \ud83d\ude00.ets"));
       module.saveEtdump(path("trace.etdp"));
       failure(0x22, "no/such", () -> module.saveTrace(path("no/such/folder.ets")));
+    }
+  }
+
+  @Test
+  public void attributesAndPositionsGoIntoTheTrace() {
+    try (Module module = Module.load(path("decoder.pte"), new Module.Options().threads(3))) {
+      module.setAttribute("device", "old");
+      module.setAttribute("device", "Pixel \u00b5");
+      module.setAttribute("taken back", "secret");
+      module.setAttribute("taken back", null);
+      refused("key", () -> module.setAttribute("", "value"));
+      failure(0x21, "no room", () -> module.setAttribute("long", new String(new char[1 << 20]).replace('\0', 'x')));
+
+      Tensor token = Tensor.of(new long[] {7}, 1, 1);
+      module.forward(token, Tensor.of(new long[] {100}, 1));
+      module.setPosition(5);
+      module.run("tokens_last", token, token);
+      module.run("tokens_last", token, token);
+      module.saveTrace(path("attributes.ets"));
     }
   }
 
