@@ -65,14 +65,16 @@ static ets_status map_file(ets_module *module, const char *path, ets_mapped_file
     return ETS_OK;
 }
 
+#define OLD_PROGRAM_ADVICE \
+    "The program is from an old ExecuTorch. Export it again with the version that runs it."
+
 /* ExecuTorch's reasons for refusing a file that have a cure of their own. */
 static const struct {
     const char *phrase, *advice;
 } unreadable_files[] = {
-    {"constant_buffer path",
-     "The program is from an old ExecuTorch. Export it again with the version that runs it."},
-    {"Program identifier 'ET0",
-     "The program is from an old ExecuTorch. Export it again with the version that runs it."},
+    {"constant_buffer path", OLD_PROGRAM_ADVICE},
+    {"Program identifier 'ET0", OLD_PROGRAM_ADVICE},
+    {"re-export", OLD_PROGRAM_ADVICE},
     {"File size is too small", "Copy the file again."},
 };
 

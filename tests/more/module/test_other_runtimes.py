@@ -1,4 +1,4 @@
-"""etscope::executorch, with the module API, on ExecuTorch's older wheels and on the layout of an installed build."""
+"""The module API and `record` on ExecuTorch's older wheels, and on the layout of an installed build."""
 
 import os
 import re
@@ -37,8 +37,8 @@ def test_it_compiles_and_links_against_an_older_wheel(tmp_path, version, has_mod
 
 
 def test_it_runs_with_only_the_headers_that_a_source_build_installs(etscope, tmp_path):
-    """Those are the runtime's, with none of devtools or of the extensions for weights. The wheel's library stands
-    in for the build's, under the build's name for it."""
+    """Those are the runtime's, with none of devtools or of the extensions for weights. The wheel's library
+    stands in for the build's, under the build's name for it."""
     wheel = Path(sysconfig.get_path("platlib"), "executorch")
     headers = shutil.copytree(wheel / "include/executorch/runtime", tmp_path / "include/executorch/runtime")
     (tmp_path / "executorch-config.cmake").write_text(f"""

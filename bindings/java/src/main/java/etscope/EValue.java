@@ -140,8 +140,8 @@ public final class EValue {
 
   private <T> T as(Class<T> kind) {
     if (!kind.isInstance(content)) {
-      throw new IllegalStateException(
-          "Expected EValue type " + nameOf(kind) + ", actual type " + (isNone() ? "None" : nameOf(content.getClass())));
+      String actual = isNone() ? "None" : nameOf(content.getClass());
+      throw new IllegalStateException("Expected EValue type " + nameOf(kind) + ", actual type " + actual);
     }
     return kind.cast(content);
   }

@@ -10,8 +10,8 @@ import java.util.List;
  * <p>Every failure is an {@link ExecuTorchException}, after which the module can still be used. Threads
  * may share a module, and its calls then take turns. Close it when done: no finalizer does.
  *
- * <p>The last part of this class has the methods of {@code org.pytorch.executorch.Module}, so that code written
- * for that moves by changing its imports.
+ * <p>The last part of this class has the methods of {@code org.pytorch.executorch.Module}, so that code
+ * written for that moves by changing its imports.
  */
 public final class Module implements Closeable {
   // As in etscope/module.h.
@@ -179,8 +179,8 @@ public final class Module implements Closeable {
   }
 
   /**
-   * With 0 threads it runs on half of the cores, since a phone's slow ones hold up the rest. The process has one
-   * thread pool, which keeps its size while another module is open.
+   * With 0 threads it runs on half of the cores, since a phone's slow ones hold up the rest. The process
+   * has one thread pool, which keeps its size while another module is open.
    */
   public static Module load(String path, int loadMode, int threads) {
     Options options = new Options();

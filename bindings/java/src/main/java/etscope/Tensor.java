@@ -12,8 +12,8 @@ import java.nio.ShortBuffer;
 import java.util.Arrays;
 
 /**
- * A tensor, in row-major order. It owns a copy of its elements and never changes, unless {@code fromBlob} made
- * it from a buffer: then it reads that buffer whenever it is used, so the buffer can be filled again.
+ * A tensor, in row-major order. It owns a copy of its elements and never changes, unless {@code fromBlob}
+ * made it from a buffer: then it reads that buffer whenever it is used, so the buffer can be filled again.
  *
  * <p>The second half of this class has the methods of {@code org.pytorch.executorch.Tensor}. Like those, they
  * throw IllegalArgumentException for a wrong shape and IllegalStateException for a wrong type.
@@ -332,7 +332,7 @@ public final class Tensor {
     return shared != null ? shared : Elements.typedView(bytes(), type);
   }
 
-  /** A byte for the type and one for the rank, then the sizes as ints, and the elements. All are big-endian. */
+  /** A byte for the type and one for the rank, then the sizes as ints and the elements, big-endian. */
   public byte[] toByteArray() {
     byte[] elements = Elements.swapOrder(elementBytes(), type);
     ByteBuffer bytes = ByteBuffer.allocate(2 + 4 * shape.length + elements.length);
@@ -371,7 +371,7 @@ public final class Tensor {
   private static int countFor(DType type, long[] shape) {
     long count = numel(shape);
     if (count > Integer.MAX_VALUE / type.size) {
-      throw new IllegalArgumentException("a tensor of " + type + " " + Arrays.toString(shape) + " is over 2 GiB");
+      throw new IllegalArgumentException(type + " " + Arrays.toString(shape) + " is over 2 GiB");
     }
     return (int) count;
   }

@@ -187,7 +187,8 @@ public class ModuleTest {
       module.setAttribute("taken back", "secret");
       module.setAttribute("taken back", null);
       refused("key", () -> module.setAttribute("", "value"));
-      failure(0x21, "no room", () -> module.setAttribute("long", new String(new char[1 << 20]).replace('\0', 'x')));
+      failure(
+          0x21, "no room", () -> module.setAttribute("long", new String(new char[1 << 20]).replace('\0', 'x')));
 
       Tensor token = Tensor.of(new long[] {7}, 1, 1);
       module.forward(token, Tensor.of(new long[] {100}, 1));

@@ -48,22 +48,28 @@ public class MovedCodeTest {
     array[0] = 10;
     buffer.put(0, 10);
     try (Module module = Module.load(path("methods.pte"))) {
-      assertArrayEquals(new float[] {2, 4}, module.execute("dynamic", copied)[0].toTensor().getDataAsFloatArray(), 0);
-      assertArrayEquals(new float[] {20, 4}, module.execute("dynamic", shared)[0].toTensor().getDataAsFloatArray(), 0);
+      assertArrayEquals(
+          new float[] {2, 4}, module.execute("dynamic", copied)[0].toTensor().getDataAsFloatArray(), 0);
+      assertArrayEquals(
+          new float[] {20, 4}, module.execute("dynamic", shared)[0].toTensor().getDataAsFloatArray(), 0);
     }
   }
 
   @Test
   public void eachTypeKeepsItsElements() {
     assertArrayEquals(new byte[] {-1, 2}, Tensor.fromBlob(new byte[] {-1, 2}, PAIR).getDataAsByteArray());
-    assertArrayEquals(new byte[] {-1, 2}, Tensor.fromBlobUnsigned(new byte[] {-1, 2}, PAIR).getDataAsUnsignedByteArray());
+    assertArrayEquals(
+        new byte[] {-1, 2}, Tensor.fromBlobUnsigned(new byte[] {-1, 2}, PAIR).getDataAsUnsignedByteArray());
     assertArrayEquals(new int[] {-1, 2}, Tensor.fromBlob(new int[] {-1, 2}, PAIR).getDataAsIntArray());
-    assertArrayEquals(new double[] {-1, 2}, Tensor.fromBlob(new double[] {-1, 2}, PAIR).getDataAsDoubleArray(), 0);
+    assertArrayEquals(
+        new double[] {-1, 2}, Tensor.fromBlob(new double[] {-1, 2}, PAIR).getDataAsDoubleArray(), 0);
     assertArrayEquals(new double[] {1, 1}, Tensor.ones(PAIR, DType.DOUBLE).getDataAsDoubleArray(), 0);
     assertArrayEquals(new int[2], Tensor.zeros(PAIR, DType.INT32).getDataAsIntArray());
     assertThrows(IllegalArgumentException.class, () -> Tensor.fromBlob(new int[3], PAIR));
-    assertThrows(IllegalArgumentException.class, () -> Tensor.zeros(new long[] {1L << 32, 1L << 32}, DType.INT8));
-    assertThrows(BufferOverflowException.class, () -> Tensor.ones(PAIR, DType.FLOAT).copyDataInto(FloatBuffer.allocate(1)));
+    assertThrows(
+        IllegalArgumentException.class, () -> Tensor.zeros(new long[] {1L << 32, 1L << 32}, DType.INT8));
+    assertThrows(
+        BufferOverflowException.class, () -> Tensor.ones(PAIR, DType.FLOAT).copyDataInto(FloatBuffer.allocate(1)));
   }
 
   @Test
@@ -108,7 +114,8 @@ public class MovedCodeTest {
   @Test
   public void exceptionsHaveTheirNames() {
     try (Module module = Module.load(path("lookup.pte"))) {
-      ExecutorchRuntimeException missing = assertThrows(ExecutorchRuntimeException.class, () -> module.execute("absent"));
+      ExecutorchRuntimeException missing =
+          assertThrows(ExecutorchRuntimeException.class, () -> module.execute("absent"));
       assertEquals(ExecutorchRuntimeException.INVALID_ARGUMENT, missing.getErrorCode());
       assertThrows(ExecutorchInvalidArgumentException.class, () -> module.forward(EValue.from("text")));
     }
