@@ -239,7 +239,7 @@ class ETS_API ETDumpGen : public Tracer {
 
     ::executorch::runtime::Span<uint8_t> buffer_;
     ets_recorder own_recorder_;
-    alignas(void *) unsigned char heap_storage_[4 * sizeof(void *)] =
+    [[maybe_unused]] alignas(void *) unsigned char heap_storage_[4 * sizeof(void *)] =
         {}; /* Without POSIX, the state of the journal's growth. */
     uint64_t ticks_per_second_ = 0;
     uint32_t clock_bits_ = 0;

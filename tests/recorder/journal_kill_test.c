@@ -69,6 +69,11 @@ static void record_until_killed(const scene *s, uint32_t policy, long life_ns) {
     }
     for (uint64_t n = 0;;) {
         ets_run_begin(recorder, ETS_NO_NAME, ETS_NO_NAME, 0);
+        if (policy == ETS_POLICY_STOP && n < 1000) { /* The table outgrows its room, and the chunks move. */
+            (void)ets_name_add(recorder,
+                               "a name that no event has, and that only takes up room in the table");
+        }
+        (void)ets_recorder_set_attribute(recorder, "parity", n / RUN_SPANS % 2 == 0 ? "even" : "odd");
         ets_span outer = ets_span_begin(recorder, ets_name_intern(recorder, "run"), ETS_NO_CHAIN, 0);
         for (int32_t i = 0; i < RUN_SPANS; i++) {
             test.time = start_of(n);

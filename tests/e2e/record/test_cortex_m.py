@@ -108,7 +108,7 @@ def test_the_manuals_fragments_as_firmware(etscope, tmp_path):
 
 
 def test_the_executorch_example_on_the_wheels_runtime(etscope, shell, tmp_path):
-    """The wheel has no library for a Cortex-M, so this runs on the host. tests/firmware compiles it for one."""
+    """The wheel has no library for a Cortex-M, so this runs on the host."""
     board = paths.ROOT / "examples" / "cortex-m"
     shown = textwrap.indent(block("microcontrollers/with-executorch.cpp"), "    ")
     assert shown in (board / "executorch.cpp").read_text()
@@ -119,8 +119,8 @@ def test_the_executorch_example_on_the_wheels_runtime(etscope, shell, tmp_path):
         cc -I. -I$BOARD -c host_board.c etscope_record.c
         c++ -std=c++17 -DC10_USING_CUSTOM_GENERATED_MACROS -I. -I$BOARD -I$WHEEL/include \\
             -I$WHEEL/include/executorch/runtime/core/portable_type/c10 \\
-            $BOARD/executorch.cpp etscope_executorch.cpp *.o -L$WHEEL/lib -Wl,-rpath,$WHEEL/lib,--no-as-needed \\
-            -lexecutorch -lexecutorch_kernels_optimized
+            $BOARD/executorch.cpp etscope_executorch.cpp *.o -L$WHEEL/lib \\
+            -Wl,-rpath,$WHEEL/lib,--no-as-needed -lexecutorch -lexecutorch_kernels_optimized
         ./a.out > uart.log""",
         BOARD=board,
         WHEEL=WHEEL,
