@@ -35,8 +35,8 @@ typedef struct ets_input_sizes {
  * if `count` is 0.
  *
  * Call it at any time from the run's beginning to that of the next. It takes about a byte for each size, and
- * 16 bytes for a typical decoding step. Sizes that no chunk could hold are left out, and count as a lost
- * name. */
+ * 8 bytes in all for a typical decoding step. Sizes that no chunk could hold are left out, and count as a
+ * lost name. */
 ETS_API void ets_run_set_inputs(ets_recorder *recorder, const ets_input_sizes *inputs, size_t count,
                                 int64_t position);
 

@@ -301,15 +301,21 @@ void ets_input_cursor_init(ets_input_cursor *cursor, const ets_record *inputs) {
 
 bool ets_input_cursor_next(ets_input_cursor *cursor) {
     int64_t tag;
-    if (!take_number(cursor, &tag) || tag == ETS_INPUT_END || tag > ETS_INPUT_TENSOR + ETS_MAX_INPUT_RANK) {
+    if (!take_number(cursor, &tag) || tag == ETS_INPUT_END) {
         return false;
     }
-    if (tag == ETS_INPUT_SAME) {
+    if (tag < ETS_INPUT_TENSOR) {
+        cursor->rank = tag == ETS_INPUT_SAME ? cursor->rank : ETS_NOT_A_TENSOR;
         return true;
     }
-    cursor->rank = tag == ETS_INPUT_OTHER ? ETS_NOT_A_TENSOR : (int32_t)tag - ETS_INPUT_TENSOR;
+    int64_t rank = tag - (tag < ETS_INPUT_ONES ? ETS_INPUT_TENSOR : ETS_INPUT_ONES);
+    if (rank > ETS_MAX_INPUT_RANK) {
+        return false;
+    }
+    cursor->rank = (int32_t)rank;
     for (int32_t i = 0; i < cursor->rank; i++) {
-        if (!take_number(cursor, &cursor->sizes[i])) {
+        cursor->sizes[i] = 1;
+        if (tag < ETS_INPUT_ONES && !take_number(cursor, &cursor->sizes[i])) {
             return false;
         }
     }

@@ -26,6 +26,14 @@ static bool same_sizes(const int64_t *a, const int64_t *b, int32_t rank) {
     return i == rank;
 }
 
+static bool all_ones(const int64_t *sizes, int32_t rank) {
+    int32_t i = 0;
+    while (i < rank && sizes[i] == 1) {
+        i++;
+    }
+    return i == rank;
+}
+
 static void put_inputs(number_writer *writer, ets_input_sizes_fn sizes_of, const void *inputs, size_t count) {
     int64_t both[2][ETS_MAX_INPUT_RANK];
     int32_t last_rank = ETS_NOT_A_TENSOR;
@@ -36,6 +44,8 @@ static void put_inputs(number_writer *writer, ets_input_sizes_fn sizes_of, const
             put_number(writer, ETS_INPUT_OTHER);
         } else if (rank == last_rank && same_sizes(both[0], both[1], rank)) {
             put_number(writer, ETS_INPUT_SAME);
+        } else if (all_ones(sizes, rank)) {
+            put_number(writer, ETS_INPUT_ONES + (uint32_t)rank);
         } else {
             put_number(writer, ETS_INPUT_TENSOR + (uint32_t)rank);
             for (int32_t dimension = 0; dimension < rank; dimension++) {

@@ -245,10 +245,11 @@ typedef struct ETS_OVERLAY ets_summary_record {
 /* After its head, an INPUTS record is LEB128 numbers: the position plus 1, or 0 if there is none, and then
  * for each input one of these tags. */
 enum {
-    ETS_INPUT_END = 0,   /* Padding. */
-    ETS_INPUT_OTHER = 1, /* Not a tensor. */
-    ETS_INPUT_SAME = 2,  /* The sizes of the input before it, as the many tensors of a cache have. */
-    ETS_INPUT_TENSOR = 3 /* Plus the rank. The sizes follow. */
+    ETS_INPUT_END = 0,    /* Padding. */
+    ETS_INPUT_OTHER = 1,  /* Not a tensor. */
+    ETS_INPUT_SAME = 2,   /* The sizes of the input before it, as the many tensors of a cache have. */
+    ETS_INPUT_TENSOR = 3, /* Plus the rank. The sizes follow. */
+    ETS_INPUT_ONES = 32   /* Plus the rank. Every size is 1, as with the one token of a decoding step. */
 };
 
 /* An attribute is an entry in the table of names. Its key and its value follow, each with a NUL. */

@@ -22,17 +22,17 @@ const char *const kernels[] = {
 };
 static_assert(2 * std::size(kernels) + 1 == SPANS_A_RUN);
 
-[[gnu::noipa]] void compute(size_t instruction, uint64_t kernel_ticks) {
+[[gnu::noinline]] void compute(size_t instruction, uint64_t kernel_ticks) {
     platform_ticks = platform_ticks + (instruction + 1) * kernel_ticks;
 }
 
 /* In ExecuTorch this is the generated wrapper of a kernel. */
-[[gnu::noipa]] void call_kernel(EventTracer *tracer, size_t instruction, uint64_t kernel_ticks) {
+[[gnu::noinline]] void call_kernel(EventTracer *tracer, size_t instruction, uint64_t kernel_ticks) {
     EventTracerProfileOpScope scope(tracer, kernels[instruction]);
     compute(instruction, kernel_ticks);
 }
 
-[[gnu::noipa]] void call_kernel_without_hooks(size_t instruction, uint64_t kernel_ticks) {
+[[gnu::noinline]] void call_kernel_without_hooks(size_t instruction, uint64_t kernel_ticks) {
     compute(instruction, kernel_ticks);
 }
 

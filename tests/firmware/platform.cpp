@@ -9,7 +9,7 @@
 volatile uint64_t platform_ticks;
 
 /* As cheap to read as a cycle counter. In ExecuTorch the table is in another file, so nothing is inlined. */
-[[gnu::noipa]] et_timestamp_t et_pal_current_ticks() {
+[[gnu::noinline]] et_timestamp_t et_pal_current_ticks() {
     return static_cast<uint32_t>(platform_ticks);
 }
 
@@ -64,7 +64,7 @@ et_timestamp_t internal::get_log_timestamp() {
 
 } // namespace executorch::runtime
 
-/* Virtual destructors name these. */
+/* NOLINTBEGIN(misc-new-delete-overloads): virtual destructors name these, though nothing uses new. */
 void operator delete(void *memory) noexcept {
     free(memory);
 }
@@ -72,3 +72,4 @@ void operator delete(void *memory) noexcept {
 void operator delete(void *memory, size_t /*size*/) noexcept {
     free(memory);
 }
+/* NOLINTEND(misc-new-delete-overloads) */

@@ -101,7 +101,7 @@ static void inputs_are_stored_as_the_format_says(void **unused) {
     const ets_input_sizes inputs[] = {{sizes, 2}, {sizes, 2}, {NULL, ETS_NOT_A_TENSOR}, {NULL, 0}};
     ets_run_set_inputs(recorder, inputs, 4, 127);
     ets_record record = only_inputs_record(recorder);
-    const uint8_t expected[16] = {13 << 2, 2, 0, 0, 0x80, 1, 5, 1, 0xac, 2, 2, 1, 3};
+    const uint8_t expected[16] = {13 << 2, 2, 0, 0, 0x80, 1, 5, 1, 0xac, 2, 2, 1, 32};
     assert_int_equal(record.size, sizeof expected);
     assert_memory_equal(record.body, expected, sizeof expected);
 
@@ -115,6 +115,26 @@ static void inputs_are_stored_as_the_format_says(void **unused) {
     }
     assert_false(ets_input_cursor_next(&cursor));
     assert_int_equal(stats_of(recorder).spans, 0);
+    free(test.allocation);
+}
+
+static void a_decoding_step_takes_8_bytes(void **unused) {
+    (void)unused;
+    rig test;
+    ets_recorder *recorder = start_rig(&test, ETS_POLICY_STOP, 1024);
+    const int64_t ones[] = {1, 1};
+    ets_run_set_inputs(recorder, (ets_input_sizes[]){{ones, 2}, {ones, 1}}, 2, 16000);
+    ets_record record = only_inputs_record(recorder);
+    assert_int_equal(record.size, 8);
+    ets_input_cursor cursor;
+    ets_input_cursor_init(&cursor, &record);
+    assert_int_equal(cursor.position, 16000);
+    for (int32_t rank = 2; rank > 0; rank--) {
+        assert_true(ets_input_cursor_next(&cursor));
+        assert_int_equal(cursor.rank, rank);
+        assert_memory_equal(cursor.sizes, ones, (size_t)rank * sizeof *ones);
+    }
+    assert_false(ets_input_cursor_next(&cursor));
     free(test.allocation);
 }
 
@@ -139,6 +159,7 @@ int main(void) {
         cmocka_unit_test(a_key_can_change_without_end_and_is_never_stale),
         cmocka_unit_test(a_stream_sends_a_value_that_took_a_vacant_entry),
         cmocka_unit_test(inputs_are_stored_as_the_format_says),
+        cmocka_unit_test(a_decoding_step_takes_8_bytes),
         cmocka_unit_test(sizes_that_no_chunk_holds_leave_the_position),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
