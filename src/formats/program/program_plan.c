@@ -256,6 +256,20 @@ static ets_instruction read_instruction(const reader *in, ets_flat_table holder,
     return instruction;
 }
 
+static void link_values(const ets_plan *plan, const ets_instruction *call) {
+    for (size_t i = 0; i < call->arguments.count; i++) {
+        ets_indices taken = ets_argument_tensors(plan, &call->arguments.items[i]);
+        for (size_t j = 0; j < taken.count; j++) {
+            ets_plan_value *value = &plan->values.items[taken.items[j]];
+            value->first_reader = value->producer && !value->first_reader ? call : value->first_reader;
+        }
+    }
+    if (call->kind == ETS_INSTRUCTION_KERNEL && call->arguments.count) {
+        ets_plan_value *result = &plan->values.items[ETS_LAST(call->arguments)];
+        result->producer = result->producer ? result->producer : call;
+    }
+}
+
 static ets_chain read_chain(const reader *in, ets_flat_table stored) {
     ets_flat_vector instructions = ets_flat_tables(stored, CHAIN_INSTRUCTIONS);
     ets_chain chain = {0};
@@ -264,12 +278,8 @@ static ets_chain read_chain(const reader *in, ets_flat_table stored) {
         ETS_PUSH(in->arena, chain,
                  read_instruction(in, ets_flat_table_at(instructions, i), instructions.count));
     }
-    for (size_t i = 0; i < chain.count; i++) {
-        const ets_instruction *call = &chain.items[i];
-        if (call->kind == ETS_INSTRUCTION_KERNEL && call->arguments.count) {
-            ets_plan_value *result = &in->plan.values.items[ETS_LAST(call->arguments)];
-            result->producer = result->producer ? result->producer : call;
-        }
+    for (size_t i = 0; i < chain.count && in->buffer->status == ETS_OK; i++) {
+        link_values(&in->plan, &chain.items[i]);
     }
     return chain;
 }

@@ -113,6 +113,13 @@ static void update_cache_has_a_module_and_a_line(void **state) {
     assert_true(label_in_run(both, UPDATE_KEYS, 1, 3, 70).bytes == 2 * 4 * 3 * 2 * 16);
 }
 
+static void a_view_has_the_module_that_made_it(void **state) {
+    (void)state;
+    ets_label view = label_in_run(both, FIRST_VIEW, 1, 3, 70);
+    assert_string_equal(ets_describe_modules(arena, &view), "layers.0.attention");
+    assert_non_null(strstr(view.sources.items[0].frame->text, "v.view("));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(either_companion_shows_the_tokens_and_the_position),
@@ -120,6 +127,7 @@ int main(void) {
         cmocka_unit_test(attention_reads_the_context_so_far),
         cmocka_unit_test(what_a_run_does_not_settle_stays_unknown),
         cmocka_unit_test(update_cache_has_a_module_and_a_line),
+        cmocka_unit_test(a_view_has_the_module_that_made_it),
     };
     return cmocka_run_group_tests(tests, open_model, close_model);
 }
