@@ -6,7 +6,7 @@ project(etscope VERSION ${version} LANGUAGES C
         DESCRIPTION "Profiler and debugger for PyTorch models that run on ExecuTorch")
 
 set(inside_executorch_build OFF)
-if(TARGET executorch_core OR TARGET executorch::runtime)
+if(TARGET executorch_core OR TARGET executorch::runtime OR TARGET _portable_lib)
   set(inside_executorch_build ON)
 endif()
 

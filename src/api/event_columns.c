@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/call.h"
+#include "formats/traces/block_reader.h"
 #include "views/events/events.h"
 
 typedef struct owned_events {
@@ -37,7 +38,6 @@ static int32_t name_string(const builder *b, ets_name_id name) {
 }
 
 static void add_event(builder *b, size_t row, const ets_event *event) {
-    const ets_trace *trace = b->trace;
     b->type[row] = b->string_of_type[event->type];
     b->name[row] = name_string(b, event->name);
     b->delegate_name[row] = name_string(b, event->delegate_name);
@@ -50,12 +50,12 @@ static void add_event(builder *b, size_t row, const ets_event *event) {
         b->end[row] = event->end;
     }
     if (event->type == ETS_EVENT_ALLOCATION) {
-        b->name[row] = name_string(b, trace->allocations.items[event->detail].allocator_name);
-        b->bytes[row] = trace->allocations.items[event->detail].size;
+        b->name[row] = name_string(b, event->allocation->allocator_name);
+        b->bytes[row] = event->allocation->size;
     } else if (event->type == ETS_EVENT_LOG) {
-        b->name[row] = add_string(b, trace->logs.items[event->detail].message);
-    } else if (event->type == ETS_EVENT_SPAN && event->detail != ETS_NONE) {
-        ets_bytes metadata = ets_event_metadata(trace, event);
+        b->name[row] = add_string(b, event->log->message);
+    } else if (event->type == ETS_EVENT_SPAN && event->metadata) {
+        ets_bytes metadata = ets_event_metadata(event);
         ETS_RESERVE(b->arena, b->metadata, metadata.size);
         memcpy(b->metadata.items + b->metadata.count, metadata.data, metadata.size);
         b->metadata.count += metadata.size;
@@ -66,7 +66,12 @@ static void add_event(builder *b, size_t row, const ets_event *event) {
 static size_t add_blocks(builder *b) {
     const ets_trace *trace = b->trace;
     size_t row = 0;
-    for (size_t run = 0; run < trace->blocks.count; run++) {
+    ets_block_reader reader = ets_open_block_reader(ets_arena_open_child(b->arena), trace, "listing events");
+    for (uint32_t run = 0; run < trace->blocks.count; run++) {
+        if (!ets_run_is_chosen(b->inputs, run)) {
+            continue;
+        }
+        const ets_event *events = ets_read_block(&reader, run, NULL)->items;
         const ets_block *block = &trace->blocks.items[run];
         int32_t clock = add_string(b, trace->tracks.items[block->track].clock);
         char flags[ETS_RUN_FLAGS_SIZE];
@@ -78,9 +83,10 @@ static size_t add_blocks(builder *b) {
             b->method[row] = name_string(b, block->method);
             b->clock[row] = clock;
             b->run_flags[row] = run_flags;
-            add_event(b, row, &trace->events.items[block->first_event + i]);
+            add_event(b, row, &events[i]);
         }
     }
+    ets_arena_close(reader.decoder.arena);
     return row;
 }
 
@@ -118,7 +124,11 @@ static ets_status build_columns(void *context) {
     for (size_t i = 0; i < names->list.count; i++) {
         b->string_of_name[i] = add_string(b, names->list.items[i].text);
     }
-    allocate_columns(b, b->trace->events.count);
+    size_t chosen = 0;
+    for (size_t i = 0; i < b->trace->blocks.count; i++) {
+        chosen += ets_run_is_chosen(b->inputs, i) ? b->trace->blocks.items[i].event_count : 0;
+    }
+    allocate_columns(b, chosen);
     size_t count = add_blocks(b);
 
     const char **strings = ETS_NEW(b->arena, const char *, b->strings.list.count);

@@ -7,6 +7,7 @@ static ets_status answer(ets_call *call, void *context) {
     (void)context;
     ETS_TRY(ets_require_trace(call->profile, call->error));
     const ets_analysis *analysis = ets_analyse(call->arena, call->inputs);
+    ETS_TRY(ets_require_chosen_runs(call->inputs, analysis->runs.count, call->error));
     ets_call_warn(call, analysis->warnings);
     ets_texts warnings = {0};
     ets_view_chrome(call->out, ets_make_timeline(call->arena, analysis), &warnings);

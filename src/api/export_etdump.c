@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "api/call.h"
+#include "formats/traces/block_reader.h"
 
 /* Names and metadata may be shared in the input, so what they come to event by event is bounded. */
 #define MAX_EXPORTED_TEXT ((uint64_t)INT32_MAX)
@@ -18,6 +19,7 @@ enum {
 typedef struct exporting {
     const ets_output *debug_buffer;
     ets_call *call;
+    ets_block_reader blocks;
     ets_recorder *recorder;
     ets_callback_sink written; /* Its `write` is NULL unless a debug buffer is being written. */
     size_t unplaced_tensors, skipped_values, open_spans, partial_runs, cut_runs, warmup_runs;
@@ -59,10 +61,10 @@ static void play_value(exporting *work, const ets_trace *trace, const ets_event 
                                      [ETS_VALUE_DOUBLE] = ETS_RECORD_DOUBLE,
                                      [ETS_VALUE_TENSOR] = ETS_RECORD_TENSOR,
                                      [ETS_VALUE_TENSOR_LIST] = ETS_RECORD_TENSOR_LIST};
-    const ets_trace_value *value = &trace->values.items[event->detail];
+    const ets_trace_value *value = event->value;
     ets_tensor_view one, *views = &one;
     if (value->tensor_count > 1) {
-        views = ETS_NEW(work->call->arena, ets_tensor_view, value->tensor_count);
+        views = ETS_NEW(work->blocks.decoder.details, ets_tensor_view, value->tensor_count);
     }
     for (size_t i = 0; i < value->tensor_count; i++) {
         const ets_trace_tensor *tensor = &value->tensors[i];
@@ -90,7 +92,7 @@ static void play_value(exporting *work, const ets_trace *trace, const ets_event 
 
 static void play_span(exporting *work, const ets_trace *trace, const ets_event *event) {
     bool delegated = ets_event_is_delegated(event);
-    ets_bytes metadata = ets_event_metadata(trace, event);
+    ets_bytes metadata = ets_event_metadata(event);
     ets_span_log(work->recorder, &(ets_timed_span){.size = sizeof(ets_timed_span),
                                                    .flags = delegated ? ETS_SPAN_DELEGATED : 0,
                                                    .name = ets_trace_name(
@@ -112,7 +114,7 @@ static void play_event(exporting *work, const ets_trace *trace, const ets_event 
     } else if (event->type == ETS_EVENT_VALUE) {
         play_value(work, trace, event);
     } else if (event->type == ETS_EVENT_ALLOCATION) {
-        const ets_trace_allocation *allocation = &trace->allocations.items[event->detail];
+        const ets_trace_allocation *allocation = event->allocation;
         bool is_pool_use = allocation->allocator == 0 && allocation->allocator_name != ETS_NONE;
         if (!is_pool_use) {
             ets_record_allocation(work->recorder, allocation->allocator, allocation->size);
@@ -130,8 +132,11 @@ static bool lost_its_start(const ets_trace *trace, size_t index) {
 
 static void play_trace(exporting *work, const ets_trace *trace) {
     ets_recorder *recorder = work->recorder;
-    for (size_t i = 0; i < trace->blocks.count; i++) {
+    for (uint32_t i = 0; i < trace->blocks.count; i++) {
         const ets_block *block = &trace->blocks.items[i];
+        if (!ets_run_is_chosen(work->call->inputs, i)) {
+            continue;
+        }
         if (lost_its_start(trace, i)) {
             work->partial_runs++;
             continue;
@@ -141,40 +146,58 @@ static void play_trace(exporting *work, const ets_trace *trace) {
         ets_run_begin(recorder, ets_name_intern(recorder, ets_trace_name(trace, block->name)), ETS_NO_NAME,
                       0);
         ets_run_set_bundled_input(recorder, block->bundled_input);
-        for (size_t j = 0; j < block->allocators.count; j++) {
-            ets_record_allocator(
-                recorder, ets_name_intern(recorder, ets_trace_name(trace, block->allocators.items[j])));
+        const ets_block_events *events = ets_read_block(&work->blocks, i, NULL);
+        for (size_t j = 0; j < events->allocator_count; j++) {
+            ets_record_allocator(recorder,
+                                 ets_name_intern(recorder, ets_trace_name(trace, events->allocators[j])));
         }
-        for (size_t j = 0; j < block->event_count; j++) {
-            play_event(work, trace, &trace->events.items[block->first_event + j]);
+        for (size_t j = 0; j < events->count; j++) {
+            play_event(work, trace, &events->items[j]);
         }
     }
 }
 
-static uint64_t text_size(const ets_trace *trace) {
-    uint64_t size = 0;
-    for (size_t i = 0; i < trace->events.count; i++) {
-        const ets_event *event = &trace->events.items[i];
-        size += ets_trace_name_size(trace, event->name) + ets_trace_name_size(trace, event->delegate_name);
-        size += event->type == ETS_EVENT_SPAN ? ets_event_metadata(trace, event).size : 0;
+/* What must be known of the runs before any is written. */
+typedef struct trace_survey {
+    uint64_t text_size;
+    bool has_external_tensors;
+} trace_survey;
+
+static void survey_event(trace_survey *survey, const ets_trace *trace, const ets_event *event) {
+    survey->text_size +=
+        ets_trace_name_size(trace, event->name) + ets_trace_name_size(trace, event->delegate_name);
+    survey->text_size += event->type == ETS_EVENT_SPAN ? ets_event_metadata(event).size : 0;
+    for (size_t i = 0; event->type == ETS_EVENT_VALUE && i < event->value->tensor_count; i++) {
+        const ets_trace_tensor *tensor = &event->value->tensors[i];
+        survey->has_external_tensors |= tensor->state == ETS_TENSOR_EXTERNAL && tensor->offset >= 0;
     }
-    for (size_t i = 0; i < trace->blocks.count; i++) {
-        const ets_block *block = &trace->blocks.items[i];
-        size += ets_trace_name_size(trace, block->name);
-        for (size_t j = 0; j < block->allocators.count; j++) {
-            size += ets_trace_name_size(trace, block->allocators.items[j]);
-        }
-    }
-    return size;
 }
 
-static ets_status open_recorder(exporting *work, const ets_trace *trace) {
+static trace_survey survey_trace(exporting *work, const ets_trace *trace) {
+    trace_survey survey = {0};
+    for (uint32_t i = 0; i < trace->blocks.count && survey.text_size <= MAX_EXPORTED_TEXT; i++) {
+        if (!ets_run_is_chosen(work->call->inputs, i)) {
+            continue;
+        }
+        const ets_block_events *events = ets_read_block(&work->blocks, i, NULL);
+        survey.text_size += ets_trace_name_size(trace, trace->blocks.items[i].name);
+        for (size_t j = 0; j < events->allocator_count; j++) {
+            survey.text_size += ets_trace_name_size(trace, events->allocators[j]);
+        }
+        for (size_t j = 0; j < events->count; j++) {
+            survey_event(&survey, trace, &events->items[j]);
+        }
+    }
+    return survey;
+}
+
+static ets_status open_recorder(exporting *work, const ets_trace *trace, uint64_t text_size) {
     /* The spare bytes for each name keep the table's index sparse. */
     uint64_t names_size = 1024;
     for (size_t i = 0; i < trace->names.list.count; i++) {
         names_size += trace->names.list.items[i].size + 64;
     }
-    if (names_size > MAX_EXPORTED_NAMES_SIZE || text_size(trace) > MAX_EXPORTED_TEXT) {
+    if (names_size > MAX_EXPORTED_NAMES_SIZE || text_size > MAX_EXPORTED_TEXT) {
         return ets_fail(work->call->error, ETS_OVER_LIMIT, "%s: has too much text for an ETDump",
                         trace->tracks.items[0].file);
     }
@@ -242,28 +265,21 @@ static ets_status write_pair(ets_call *tensors, void *context) {
     return work->call->out->failed ? ETS_IO_ERROR : ETS_OK;
 }
 
-static bool lacks_debug_buffer(const ets_inputs *inputs) {
-    for (size_t i = 0; inputs->debug_buffer_file == NULL && i < inputs->trace.values.count; i++) {
-        const ets_trace_value *value = &inputs->trace.values.items[i];
-        for (size_t j = 0; j < value->tensor_count; j++) {
-            if (value->tensors[j].state == ETS_TENSOR_EXTERNAL && value->tensors[j].offset >= 0) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
 static ets_status answer_etdump(ets_call *call, void *context) {
     exporting *work = context;
     work->call = call;
     ETS_TRY(ets_require_trace(call->profile, call->error));
-    if (work->debug_buffer != NULL && lacks_debug_buffer(call->inputs)) {
+    const ets_trace *trace = &call->inputs->trace;
+    ETS_TRY(ets_require_chosen_runs(call->inputs, trace->blocks.count, call->error));
+    work->blocks = ets_open_block_reader(call->arena, trace, "writing the ETDump");
+    trace_survey survey = survey_trace(work, trace);
+    if (work->debug_buffer != NULL && survey.has_external_tensors &&
+        call->inputs->debug_buffer_file == NULL) {
         return ets_fail(call->error, ETS_NOT_FOUND,
                         "%s: its tensors are in a debug buffer; give it with --debug-buffer",
                         call->inputs->trace.tracks.items[0].file);
     }
-    ETS_TRY(open_recorder(work, &call->inputs->trace));
+    ETS_TRY(open_recorder(work, trace, survey.text_size));
     return work->debug_buffer == NULL
                ? write_etdump(work)
                : ets_answer(call->profile, work->debug_buffer, call->error, write_pair, work);

@@ -4,6 +4,11 @@
 
 #include "api/sized.h"
 #include "base/file.h"
+#include "formats/traces/saves.h"
+
+enum {
+    MAX_KERNEL_NAMES_SIZE = 64 << 10
+};
 
 typedef struct opening {
     ets_arena *arena;
@@ -28,17 +33,42 @@ static ets_status load(ets_profile *profile, const ets_input *input, const char 
     return ets_load_file(profile->arena, input->path, bytes, &profile->inputs.mappings, error);
 }
 
+static ets_status read_kernel_names(ets_profile *profile, const ets_input *input, ets_error *error) {
+    const char *name = NULL;
+    ets_bytes bytes = {0};
+    ETS_TRY(load(profile, input, &name, &bytes, error));
+    if (bytes.size > MAX_KERNEL_NAMES_SIZE) {
+        return ets_fail(error, ETS_OVER_LIMIT, "%s: is over the limit of %d bytes for a list of kernels",
+                        name, MAX_KERNEL_NAMES_SIZE);
+    }
+    profile->inputs.kernel_names = ets_copy_text(profile->arena, bytes.data, bytes.size);
+    return ETS_OK;
+}
+
+static bool is_named_as_companion(const char *name) {
+    return ets_ends_with(name, "pte") || ets_ends_with(name, ".etrecord");
+}
+
 static ets_status read_inputs(void *context) {
     opening *work = context;
     ets_profile *profile = work->profile = ETS_NEW(work->arena, ets_profile, 1);
     ets_inputs *inputs = &profile->inputs;
     profile->arena = work->arena;
     inputs->tick_rate = work->config.tick_rate;
+    inputs->delegate_tick_rate = work->config.delegate_tick_rate;
+    inputs->first_run = work->config.first_run;
+    inputs->run_count = work->config.run_count;
+    inputs->trace.progress = (ets_progress){work->config.progress, work->config.progress_context};
     for (size_t i = 0; i < work->config.input_count; i++) {
         const char *name = NULL;
         ets_bytes bytes = {0};
         ETS_TRY(load(profile, &work->config.inputs[i], &name, &bytes, work->error));
         size_t tracks = inputs->trace.tracks.count;
+        /* An app that died before its first save leaves such a file among the others. */
+        if (bytes.size == 0 && work->config.input_count > 1 && !is_named_as_companion(name)) {
+            ets_add_text(work->arena, &inputs->warnings, "%s: is empty, and is left out", name);
+            continue;
+        }
         ETS_TRY(ets_inputs_add(work->arena, inputs, name, bytes, work->error));
         if (!work->config.inputs[i].data && inputs->trace.tracks.count > tracks) {
             ets_profile_file *file = &ETS_LAST(profile->files);
@@ -46,11 +76,21 @@ static ets_status read_inputs(void *context) {
             file->first_mark = ets_copy_text(work->arena, file->growth.mark.data, file->growth.mark.size);
         }
     }
+    ets_merge_saves(work->arena, &inputs->trace, &inputs->warnings);
+    if (work->config.kernel_names) {
+        ETS_TRY(read_kernel_names(profile, work->config.kernel_names, work->error));
+    }
     if (!work->config.debug_buffer) {
         return ETS_OK;
     }
     return load(profile, work->config.debug_buffer, &inputs->debug_buffer_file, &inputs->debug_buffer,
                 work->error);
+}
+
+static ets_status check_rate(double rate, ets_error *error) {
+    bool is_possible = rate == 0 || (rate >= 1e-3 && rate <= 1e15);
+    return is_possible ? ETS_OK
+                       : ets_fail(error, ETS_INVALID_ARGUMENT, "no clock ticks %g times a second", rate);
 }
 
 ets_status ets_profile_open(ets_profile **profile, const ets_profile_config *config, ets_error *error) {
@@ -63,10 +103,8 @@ ets_status ets_profile_open(ets_profile **profile, const ets_profile_config *con
     if (!work.config.inputs || !work.config.input_count) {
         return ets_fail(error, ETS_INVALID_ARGUMENT, "no file was given");
     }
-    if (work.config.tick_rate != 0 && !(work.config.tick_rate >= 1e-3 && work.config.tick_rate <= 1e15)) {
-        return ets_fail(error, ETS_INVALID_ARGUMENT, "no clock ticks %g times a second",
-                        work.config.tick_rate);
-    }
+    ETS_TRY(check_rate(work.config.tick_rate, error));
+    ETS_TRY(check_rate(work.config.delegate_tick_rate, error));
     ETS_TRY(ets_open_guarded(&work.arena, read_inputs, &work, error));
     *profile = work.profile;
     return ETS_OK;

@@ -1,5 +1,8 @@
 #include <etscope/analysis/report.h>
 
+#include "analysis/report/findings.h"
+#include "analysis/report/report_warnings.h"
+#include "analysis/report/titles.h"
 #include "api/call.h"
 #include "views/report/report.h"
 
@@ -41,14 +44,18 @@ static ets_report_row publish_row(const ets_row *row) {
         .line = frame ? frame->line : 0,
         .flops = label->flops,
         .attribution = label->attribution,
+        .typical = row->typical,
+        .typical_share = row->typical_share,
     };
 }
 
 static published_table publish_table(ets_arena *arena, const ets_report_table *table) {
     const ets_group *group = table->group;
     published_table published = {
-        {sizeof(ets_report_group), group->phase, group->method.name, table->runs.count, group->unit,
-         table->total, table->rows.count},
+        {sizeof(ets_report_group), group->phase, group->method.name, table->times->runs.count, group->unit,
+         table->times->total, table->rows.count, table->title, table->times->typical,
+         ets_stage_name(table->times->kind.stage), table->times->kind.threads,
+         ets_describe_inputs(arena, &table->times->kind)},
         ETS_NEW(arena, ets_report_row, table->rows.count),
     };
     for (size_t i = 0; i < table->rows.count; i++) {
@@ -61,12 +68,20 @@ static ets_status make_report(void *context) {
     opening *work = context;
     ets_report *report = work->report = ETS_NEW(work->arena, ets_report, 1);
     *report = (ets_report){work->arena, work->profile};
-    if (work->options.method) {
-        work->options.method = ets_format(work->arena, "%s", work->options.method);
+    const char **texts[] = {&work->options.method, &work->options.module, &work->options.op,
+                            &work->options.line};
+    for (size_t i = 0; i < ETS_COUNT(texts); i++) {
+        *texts[i] =
+            *texts[i] ? ets_format(work->arena, "%s", *texts[i]) : NULL; /* The report outlives them. */
     }
     const ets_analysis *analysis =
         ets_analyse_with(work->arena, &work->profile->inputs, (ets_hints){.method = work->options.method});
-    ETS_TRY(ets_make_report(work->arena, analysis, &work->options, &report->data, work->error));
+    ets_time_tables *times = ets_plan_tables(work->arena, analysis, work->options.method, work->options.skip);
+    ETS_TRY(ets_make_reports(work->arena, times, &work->options, &report->data, 1, work->error));
+    if (ets_filter_is_set(&report->data.filter) && !report->data.filtered_sites) {
+        return ets_refuse_filter(work->arena, &report->data, work->error);
+    }
+    ets_add_findings(work->arena, &report->data);
     report->tables = ETS_NEW(work->arena, published_table, report->data.tables.count);
     for (size_t i = 0; i < report->data.tables.count; i++) {
         report->tables[i] = publish_table(work->arena, &report->data.tables.items[i]);

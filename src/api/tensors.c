@@ -27,7 +27,7 @@ static const char *trace_file(const ets_profile *profile) {
 
 /* A trace that carries its own record needs no companion, and takes none. */
 static ets_status inputs_of(const ets_call *call, const ets_profile *profile, const ets_inputs **inputs) {
-    ets_bytes record = ets_carried_record(&profile->inputs.trace);
+    ets_bytes record = ets_carried_record(call->arena, &profile->inputs.trace);
     *inputs = &profile->inputs;
     if (record.size == 0) {
         return ETS_OK;

@@ -53,8 +53,9 @@ struct ets_arena {
     ets_arena *parent, *children, *sibling;
 };
 
+/* NULL outside any. */
 static guard *guard_of(const ets_arena *arena) {
-    while (!arena->guard) {
+    while (!arena->guard && arena->parent) {
         arena = arena->parent;
     }
     return arena->guard;
@@ -66,6 +67,9 @@ static _Noreturn void run_out(ets_arena *arena) {
 
 void ets_arena_set_task(ets_arena *arena, const char *format, ...) {
     guard *current = guard_of(arena);
+    if (!current) {
+        return;
+    }
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(current->task, sizeof current->task, format, arguments);

@@ -7,6 +7,7 @@
 #define ETS_BASE_ARENA_H
 
 #include <etscope/status.h>
+#include <string.h>
 
 typedef struct ets_arena ets_arena;
 
@@ -41,6 +42,9 @@ void ets_arena_defer(ets_arena *arena, void (*release)(void *resource), void *re
 /* Zeroed, and aligned for any type. */
 __attribute__((returns_nonnull)) void *ets_allocate(ets_arena *arena, size_t count, size_t size);
 #define ETS_NEW(arena, type, count) ((type *)ets_allocate(arena, count, sizeof(type)))
+
+/* A copy of what `pointer` points to. */
+#define ETS_COPY(arena, pointer) memcpy(ets_allocate(arena, 1, sizeof *(pointer)), pointer, sizeof *(pointer))
 
 /* Grows a block from ets_allocate, or NULL, to `count` elements. The new part is not zeroed. */
 __attribute__((returns_nonnull)) void *ets_reallocate(ets_arena *arena, void *block, size_t old_count,

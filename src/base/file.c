@@ -111,3 +111,13 @@ void ets_release_pages(ets_mapping mapping, ets_bytes passed) {
         madvise((void *)mapping.bytes.data, end, MADV_DONTNEED);
     }
 }
+
+void ets_release_when_far(ets_mapping mapping, const uint8_t **anchor, const uint8_t *place) {
+    uintptr_t from = (uintptr_t)*anchor, to = (uintptr_t)place;
+    if (ETS_MAX(from, to) - ETS_MIN(from, to) >= RELEASE_STEP && holds(mapping, (ets_bytes){place, 0})) {
+        if (mapping.bytes.size > RELEASE_STEP) {
+            madvise((void *)mapping.bytes.data, mapping.bytes.size, MADV_DONTNEED);
+        }
+        *anchor = place;
+    }
+}

@@ -29,4 +29,8 @@ ets_mapping ets_find_mapping(const ets_mappings *mappings, ets_bytes part);
  * pages behind stop counting as this process's. A range outside the mapping is ignored. */
 void ets_release_pages(ets_mapping mapping, ets_bytes passed);
 
+/* The same for reading in any order: call it with each place that is read, and once that is a few MiB from
+ * `*anchor`, the whole file's pages are released and the anchor moves there. Start the anchor as NULL. */
+void ets_release_when_far(ets_mapping mapping, const uint8_t **anchor, const uint8_t *place);
+
 #endif

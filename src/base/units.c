@@ -87,3 +87,15 @@ const char *ets_format_number(ets_arena *arena, double value) {
     char text[ETS_NUMBER_SIZE];
     return isnan(value) ? NULL : ets_copy_text(arena, text, ets_print_number(text, value));
 }
+
+static const char *with_sign(ets_arena *arena, double value, const char *magnitude) {
+    return magnitude ? ets_format(arena, "%s%s", value < 0 ? "-" : value > 0 ? "+" : "", magnitude) : NULL;
+}
+
+const char *ets_format_signed_amount(ets_arena *arena, double amount, ets_unit unit) {
+    return with_sign(arena, amount, ets_format_amount(arena, fabs(amount), unit));
+}
+
+const char *ets_format_signed_share(ets_arena *arena, double share) {
+    return with_sign(arena, share, ets_format_share(arena, fabs(share)));
+}

@@ -12,6 +12,10 @@ const char *ets_format_amount(ets_arena *arena, double amount, ets_unit unit);
 /* A fraction, as "12.3%". NULL for NaN. */
 const char *ets_format_share(ets_arena *arena, double share);
 
+/* The same two with a sign, for a change. */
+const char *ets_format_signed_amount(ets_arena *arena, double amount, ets_unit unit);
+const char *ets_format_signed_share(ets_arena *arena, double share);
+
 enum {
     ETS_NUMBER_SIZE = 32
 };

@@ -1,7 +1,7 @@
 /* Reading the options that were parsed. */
 #include "cli/command.h"
 
-static const cli_given *last_given(const cli_arguments *arguments, const cli_option *option) {
+const cli_given *cli_find(const cli_arguments *arguments, const cli_option *option) {
     for (size_t i = arguments->given.count; i-- > 0;) {
         if (arguments->given.items[i].option == option) {
             return &arguments->given.items[i];
@@ -11,16 +11,16 @@ static const cli_given *last_given(const cli_arguments *arguments, const cli_opt
 }
 
 bool cli_has(const cli_arguments *arguments, const cli_option *option) {
-    return last_given(arguments, option) != NULL;
+    return cli_find(arguments, option) != NULL;
 }
 
 const char *cli_text(const cli_arguments *arguments, const cli_option *option) {
-    const cli_given *given = last_given(arguments, option);
+    const cli_given *given = cli_find(arguments, option);
     return given ? given->text : NULL;
 }
 
 double cli_number(const cli_arguments *arguments, const cli_option *option, double otherwise) {
-    const cli_given *given = last_given(arguments, option);
+    const cli_given *given = cli_find(arguments, option);
     return given ? given->number : otherwise;
 }
 

@@ -18,6 +18,7 @@ typedef enum cli_option_kind {
     CLI_COUNT,  /* A whole number, from `minimum`. */
     CLI_NUMBER, /* Finite and not negative. */
     CLI_RATE,   /* In Hz: 400e6 or 400MHz. */
+    CLI_RANGE,  /* Whole numbers: "3", "3-7", or "3-" for all from there. */
     CLI_CHOICE, /* One of the words in `value`, which are separated by "|". Read it as its position. */
 } cli_option_kind;
 
@@ -33,7 +34,7 @@ typedef struct cli_option {
 typedef struct cli_given {
     const cli_option *option;
     const char *text;
-    double number;
+    double number, last; /* The second is the end of a range. */
     bool after_against;
 } cli_given;
 
@@ -60,12 +61,17 @@ typedef struct cli_command {
 /* Options that several commands take. */
 extern const cli_option cli_format_option, cli_method_option, cli_tick_rate_option, cli_against_option,
     cli_debug_buffer_option, cli_by_option, cli_fold_option, cli_depth_option, cli_skip_option,
-    cli_top_option, cli_fail_over_option;
-#define CLI_REPORT_OPTIONS                                                                     \
-    &cli_by_option, &cli_fold_option, &cli_depth_option, &cli_method_option, &cli_skip_option, \
-        &cli_top_option, &cli_tick_rate_option, &cli_format_option
+    cli_top_option, cli_fail_over_option, cli_run_option, cli_module_option, cli_own_option, cli_op_option,
+    cli_line_option, cli_sort_option, cli_peak_gflops_option, cli_peak_gbytes_option,
+    cli_delegate_rate_option, cli_kernel_names_option;
+#define CLI_FILTER_OPTIONS &cli_module_option, &cli_own_option, &cli_op_option, &cli_line_option
+#define CLI_CLOCK_OPTIONS &cli_tick_rate_option, &cli_delegate_rate_option, &cli_kernel_names_option
+#define CLI_REPORT_OPTIONS                                                                       \
+    &cli_by_option, &cli_fold_option, &cli_depth_option, CLI_FILTER_OPTIONS, &cli_method_option, \
+        &cli_skip_option, &cli_top_option, &cli_sort_option, CLI_CLOCK_OPTIONS, &cli_format_option
 
 /* Values were checked when parsed. If an option was repeated, these give the last; `given` has all. */
+const cli_given *cli_find(const cli_arguments *arguments, const cli_option *option); /* NULL if absent. */
 bool cli_has(const cli_arguments *arguments, const cli_option *option);
 const char *cli_text(const cli_arguments *arguments, const cli_option *option); /* NULL if absent. */
 double cli_number(const cli_arguments *arguments, const cli_option *option, double otherwise);

@@ -16,6 +16,10 @@ const char *cli_suggest(ets_arena *arena, const char *word, ets_texts candidates
 /* From now until `arena` closes, losing the file's pages is an error that names it, and not a crash. */
 void cli_watch_input(ets_arena *arena, const char *path);
 
+/* An ets_progress_fn. If standard error is a terminal, it shows work that has taken a while, on a line that
+ * the next output erases. */
+void cli_show_progress(void *context, const char *task, double done);
+
 void cli_print_overview(ets_arena *arena);
 void cli_print_help(ets_arena *arena, const cli_command *command);
 void cli_print_manual(ets_arena *arena);

@@ -25,6 +25,29 @@ const cli_option cli_top_option = {
     "--top", "N", "Keep the N largest rows; 0 keeps all. By default, text keeps about a screenful.",
     CLI_COUNT};
 
+const cli_option cli_run_option = {"--run", "N|A-B", "Only these runs, numbered through the traces from 0.",
+                                   CLI_RANGE};
+const cli_option cli_module_option = {
+    "--module", "PATTERN", "Only this module and its submodules, such as 'layers.*.self_attn'.", CLI_TEXT};
+const cli_option cli_own_option = {"--own", NULL, "With --module, leave out the submodules.", CLI_FLAG};
+const cli_option cli_op_option = {"--op", "PATTERN", "Only this operator, such as softmax or 'conv*'.",
+                                  CLI_TEXT};
+const cli_option cli_line_option = {"--line", "FILE:LINE", "Only this source line, or all of a file's.",
+                                    CLI_TEXT};
+const cli_option cli_sort_option = {
+    "--sort", "time|wasted",
+    "Rank rows by their time, or by the time that they waste against the machine's limits.", CLI_CHOICE};
+const cli_option cli_peak_gflops_option = {
+    "--peak-gflops", "N", "The most GFLOP/s that the machine can do, if the trace does not say.", CLI_NUMBER};
+const cli_option cli_peak_gbytes_option = {
+    "--peak-gbytes", "N", "The most GB/s that its memory can give, if the trace does not say.", CLI_NUMBER};
+const cli_option cli_delegate_rate_option = {
+    "--delegate-tick-rate", "HZ", "The rate of a delegate's own clock, which turns its cycles into time.",
+    CLI_RATE};
+const cli_option cli_kernel_names_option = {
+    "--kernel-names", "FILE",
+    "Name Neutron's kernels from this output of neutron_compiler --show-kernel-kinds.", CLI_TEXT};
+
 static void close_profile(void *profile) {
     ets_profile_close(profile);
 }
@@ -38,12 +61,19 @@ const ets_profile *cli_open_files(const cli_arguments *arguments, ets_texts file
     if (debug_buffer) {
         cli_watch_input(arguments->arena, debug_buffer);
     }
+    const cli_given *runs = cli_find(arguments, &cli_run_option);
+    const char *kernel_names = cli_text(arguments, &cli_kernel_names_option);
     ets_profile_config config = {
         .size = sizeof config,
         .inputs = inputs,
         .input_count = files.count,
         .debug_buffer = debug_buffer ? &(ets_input){debug_buffer} : NULL,
         .tick_rate = cli_number(arguments, &cli_tick_rate_option, 0),
+        .first_run = runs ? (uint32_t)runs->number : 0,
+        .run_count = runs ? (uint32_t)(runs->last - runs->number + 1) : 0,
+        .delegate_tick_rate = cli_number(arguments, &cli_delegate_rate_option, 0),
+        .kernel_names = kernel_names ? &(ets_input){kernel_names} : NULL,
+        .progress = cli_show_progress,
     };
     ets_profile *profile = NULL;
     ets_error error;
@@ -86,5 +116,12 @@ ets_report_options cli_report_options(const cli_arguments *arguments) {
         .top = cli_count(arguments, &cli_top_option, 0),
         .depth = cli_count(arguments, &cli_depth_option, 0),
         .fold = cli_has(arguments, &cli_fold_option),
+        .module = cli_text(arguments, &cli_module_option),
+        .op = cli_text(arguments, &cli_op_option),
+        .line = cli_text(arguments, &cli_line_option),
+        .own = cli_has(arguments, &cli_own_option),
+        .sort = (ets_row_order)cli_count(arguments, &cli_sort_option, ETS_SORT_TIME),
+        .peak_gflops = cli_number(arguments, &cli_peak_gflops_option, 0),
+        .peak_gbytes_per_second = cli_number(arguments, &cli_peak_gbytes_option, 0),
     };
 }

@@ -29,6 +29,25 @@ static bool parse_rate(const char *text, double *rate) {
     return false;
 }
 
+static bool is_index(double number) {
+    return number == floor(number) && number < INT32_MAX;
+}
+
+static bool parse_range(cli_given *given) {
+    const char *rest = NULL;
+    if (!parse_number(given->text, &given->number, &rest)) {
+        return false;
+    }
+    given->last = given->number;
+    if (*rest == '-') {
+        given->last = INT32_MAX - 1;
+        if (*++rest && !parse_number(rest, &given->last, &rest)) {
+            return false;
+        }
+    }
+    return !*rest && is_index(given->number) && is_index(given->last) && given->number <= given->last;
+}
+
 static int parse_choice(const cli_arguments *arguments, cli_given *given) {
     ets_texts choices = {0};
     for (const char *rest = given->option->value; *rest; rest += *rest == '|') {
@@ -68,6 +87,9 @@ static int parse_value(const cli_arguments *arguments, cli_given *given) {
         break;
     case CLI_RATE:
         wanted = parse_rate(given->text, &given->number) ? NULL : "a rate such as 400e6 or 400MHz";
+        break;
+    case CLI_RANGE:
+        wanted = parse_range(given) ? NULL : "a number, or a range such as 10-19";
         break;
     case CLI_CHOICE:
         return parse_choice(arguments, given);

@@ -4,10 +4,38 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
-#include "cli/command.h"
+#include "cli/frame.h"
 #include "views/output/writer.h"
+
+static struct {
+    double next_time; /* In seconds; 0 before the first call. */
+    bool is_shown;
+    bool is_over; /* Output has begun on the terminal, and shows progress by itself. */
+} progress;
+
+void cli_show_progress(void *context, const char *task, double done) {
+    (void)context;
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    double now = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+    if (progress.next_time == 0) {
+        progress.next_time = now + 0.3;
+    } else if (now >= progress.next_time && !progress.is_over && isatty(STDERR_FILENO)) {
+        (void)fprintf(stderr, "\retscope: %s, %.0f%%\x1b[K", task, done * 100);
+        progress.next_time = now + 0.1;
+        progress.is_shown = true;
+    }
+}
+
+static void erase_progress(void) {
+    if (progress.is_shown) {
+        (void)fputs("\r\x1b[K", stderr);
+    }
+    progress.is_shown = false;
+}
 
 static int write_to_stderr(void *context, const void *data, size_t size) {
     (void)context;
@@ -15,6 +43,7 @@ static int write_to_stderr(void *context, const void *data, size_t size) {
 }
 
 static void print_message(const char *prefix, const char *format, va_list arguments) {
+    erase_progress();
     char message[4096];
     (void)vsnprintf(message, sizeof message, format, arguments);
     ets_writer out = {.write = write_to_stderr};
@@ -50,6 +79,11 @@ static int stdout_failure;
 
 static int write_to_stdout(void *context, const void *data, size_t size) {
     (void)context;
+    if (progress.next_time != 0 && !progress.is_over) {
+        /* What reads a pipe may print to the terminal too. */
+        progress.is_over = lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0 || isatty(STDOUT_FILENO);
+        erase_progress();
+    }
     if (fwrite(data, 1, size, stdout) != size || fflush(stdout) != 0) {
         stdout_failure = errno;
     }
@@ -83,6 +117,7 @@ ets_output cli_output(const cli_arguments *arguments) {
 }
 
 int cli_finish(ets_status status, const ets_error *error) {
+    erase_progress();
     int cause = stdout_failure ? stdout_failure : fflush(stdout) != 0 ? errno : 0;
     stdout_failure = 0;
     if (cause) {

@@ -73,10 +73,19 @@ static const struct {
     {ets_is_console, add_console},
 };
 
+ets_status ets_require_chosen_runs(const ets_inputs *inputs, size_t run_count, ets_error *error) {
+    if ((!inputs->first_run && !inputs->run_count) || inputs->first_run < run_count) {
+        return ETS_OK;
+    }
+    return ets_fail(error, ETS_NOT_FOUND, "%s: has no run %" PRIu32 "; it has %zu, numbered from 0",
+                    inputs->trace.tracks.items[0].file, inputs->first_run, run_count);
+}
+
 ets_status ets_inputs_add(ets_arena *arena, ets_inputs *inputs, const char *name, ets_bytes bytes,
                           ets_error *error) {
     ets_source source = {
         name, bytes, arena, &inputs->warnings, error, ets_find_mapping(&inputs->mappings, bytes)};
+    ets_arena_set_task(arena, "reading %s", name);
     for (size_t i = 0; bytes.size && i < ETS_COUNT(readers); i++) {
         if (readers[i].recognises(bytes)) {
             ETS_TRY(ets_read_or_blame_transfer(&source, inputs, readers[i].add));

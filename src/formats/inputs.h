@@ -21,8 +21,23 @@ typedef struct ets_inputs {
     ets_bytes debug_buffer;
     ets_mappings mappings; /* Those of the files that are mapped. */
     double tick_rate;      /* The user's, which overrides the tracks'; 0 if not given. */
+    double delegate_tick_rate;
+    const char *kernel_names;      /* The text of the user's list. */
+    uint32_t first_run, run_count; /* Those that the user chose. A count of 0 is all from the first on. */
     ets_texts warnings;
 } ets_inputs;
+
+/* In Hz; 0 if unknown. */
+static inline double ets_tick_rate(const ets_inputs *inputs, const ets_track *track) {
+    return inputs->tick_rate > 0 ? inputs->tick_rate : track->tick_rate;
+}
+
+static inline bool ets_run_is_chosen(const ets_inputs *inputs, size_t run) {
+    return run >= inputs->first_run && (!inputs->run_count || run - inputs->first_run < inputs->run_count);
+}
+
+/* Fails if the user chose runs, and a trace of `run_count` has none of them. */
+ets_status ets_require_chosen_runs(const ets_inputs *inputs, size_t run_count, ets_error *error);
 
 /* Reads `bytes`, which must live as long as `arena`, as whatever they are. */
 ets_status ets_inputs_add(ets_arena *arena, ets_inputs *inputs, const char *name, ets_bytes bytes,

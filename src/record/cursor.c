@@ -114,23 +114,7 @@ void ets_cursor_init(ets_cursor *cursor, const void *chunk, uint32_t size) {
     ets_copy_words(&cursor->position, &((const ets_chunk *)chunk)->position, sizeof cursor->position);
     cursor->next = (const uint8_t *)chunk + sizeof(ets_chunk);
     cursor->end = cursor->next + size;
-    cursor->broken = cursor->gives_inputs = false;
-}
-
-static void decode_short_span(ets_position *position, uint32_t head, uint32_t value, ets_record *record) {
-    uint32_t duration = value >> ETS_SHORT_DURATION_SHIFT, step = value & ((1U << ETS_SHORT_STEP_BITS) - 1);
-    position->time += head >> ETS_SHORT_GAP_SHIFT;
-    position->time += (head & ETS_SHORT_FROM_END) != 0 ? 0 : duration;
-    record->start = position->time - duration;
-    record->end = position->time;
-    record->identity = head >> ETS_SHORT_IDENTITY_SHIFT & ((1U << ETS_SHORT_IDENTITY_BITS) - 1);
-    if ((value & ETS_SHORT_OUTSIDE) != 0) {
-        record->chain = ETS_NO_CHAIN;
-        record->instruction = 0;
-    } else {
-        record->chain = position->chain;
-        record->instruction = position->instruction = (int32_t)((uint32_t)position->instruction + step);
-    }
+    cursor->broken = false;
 }
 
 static bool decode_long_span(ets_position *position, ets_record *record) {
@@ -229,7 +213,7 @@ bool ets_cursor_next(ets_cursor *cursor, ets_record *record) {
         if ((head & ETS_SPAN_KIND_MASK) != 0) {
             record->kind = head & ETS_SPAN_KIND_MASK;
             record->size = sizeof *words;
-            decode_short_span(&cursor->position, head, words->value, record);
+            ets_decode_short_span(&cursor->position, head, words->value, record);
             cursor->position.spans++;
             cursor->next += sizeof *words;
             return true;
@@ -244,7 +228,7 @@ bool ets_cursor_next(ets_cursor *cursor, ets_record *record) {
             return false;
         }
         cursor->next += record->size;
-        if (least != 0 && (record->kind < ETS_KIND_INPUTS || cursor->gives_inputs)) {
+        if (least != 0) {
             return true;
         }
     }

@@ -58,12 +58,33 @@ typedef struct ets_cursor {
     const uint8_t *end;
     ets_position position; /* After the record last given. */
     bool broken;           /* It stopped at a record that makes no sense. */
-    bool gives_inputs;     /* Set it after ets_cursor_init(), or INPUTS and CUT records are skipped. */
 } ets_cursor;
 
 /* `chunk` must be aligned to 8. */
 void ets_cursor_init(ets_cursor *cursor, const void *chunk, uint32_t size);
 bool ets_cursor_next(ets_cursor *cursor, ets_record *record);
+
+static inline uint32_t ets_short_span_identity(uint32_t head) {
+    return head >> ETS_SHORT_IDENTITY_SHIFT & ((1U << ETS_SHORT_IDENTITY_BITS) - 1);
+}
+
+/* Sets the record's identity, place and times from a short span's two words, and moves the position on. */
+static inline void ets_decode_short_span(ets_position *position, uint32_t head, uint32_t value,
+                                         ets_record *record) {
+    uint32_t duration = value >> ETS_SHORT_DURATION_SHIFT, step = value & ((1U << ETS_SHORT_STEP_BITS) - 1);
+    position->time += head >> ETS_SHORT_GAP_SHIFT;
+    position->time += (head & ETS_SHORT_FROM_END) != 0 ? 0 : duration;
+    record->start = position->time - duration;
+    record->end = position->time;
+    record->identity = ets_short_span_identity(head);
+    if ((value & ETS_SHORT_OUTSIDE) != 0) {
+        record->chain = ETS_NO_CHAIN;
+        record->instruction = 0;
+    } else {
+        record->chain = position->chain;
+        record->instruction = position->instruction = (int32_t)((uint32_t)position->instruction + step);
+    }
+}
 
 /* Goes through a value's tensors. */
 typedef struct ets_tensor_cursor {

@@ -16,6 +16,5 @@ bool ets_own_records_next_chunk(ets_own_records *records) {
         return false;
     }
     ets_cursor_init(&records->cursor, place.start, place.size);
-    records->cursor.gives_inputs = true;
     return true;
 }

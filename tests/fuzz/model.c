@@ -3,6 +3,7 @@
 #include <etscope/record_values.h>
 
 #include "base/file.h"
+#include "formats/traces/block_reader.h"
 #include "formats/traces/etdump.h"
 #include "fuzz.h"
 
@@ -50,7 +51,7 @@ ets_recorder_config fuzz_recorder_config(ets_arena *arena, size_t size, uint32_t
 
 /* Of an instruction's tensors, some are stored and the rest summarised. */
 static void record_value(ets_arena *arena, ets_recorder *recorder, const ets_event *event) {
-    const ets_trace_value *value = &model_trace.values.items[event->detail];
+    const ets_trace_value *value = event->value;
     ets_tensor_view *tensors = ETS_NEW(arena, ets_tensor_view, value->tensor_count);
     for (size_t i = 0; i < value->tensor_count; i++) {
         const ets_trace_tensor *tensor = &value->tensors[i];
@@ -95,13 +96,14 @@ void fuzz_record_model(ets_arena *arena, ets_recorder *recorder,
                        void (*delegate)(void *context, ets_recorder *recorder, const ets_event *call),
                        void *context) {
     fuzz_model();
-    for (size_t run = 0; run < model_trace.blocks.count; run++) {
+    ets_block_reader reader = ets_open_block_reader(arena, &model_trace, "recording the model");
+    for (uint32_t run = 0; run < model_trace.blocks.count; run++) {
         const ets_block *block = &model_trace.blocks.items[run];
         ets_run_begin(recorder, ets_name_intern(recorder, ets_trace_name(&model_trace, block->name)),
                       ets_name_intern(recorder, "forward"), 0);
         record_memory_and_log(recorder);
         for (size_t i = 0; i < block->event_count; i++) {
-            const ets_event *event = &model_trace.events.items[block->first_event + i];
+            const ets_event *event = &ets_read_block(&reader, run, NULL)->items[i];
             const char *name = ets_trace_name(&model_trace, event->name);
             if (delegate && (ets_same_text(name, "DELEGATE_CALL") || ets_same_text(name, "Method::init"))) {
                 delegate(context, recorder, event);

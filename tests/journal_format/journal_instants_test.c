@@ -67,10 +67,10 @@ static void record_run(rig *test, int run) {
 
 static void expect_whole_event(const ets_trace *trace, const ets_event *event) {
     if (event->type == ETS_EVENT_LOG) {
-        assert_int_equal(trace->logs.items[event->detail].line, LOG_LINE);
+        assert_int_equal(event->log->line, LOG_LINE);
         return;
     }
-    ets_bytes metadata = ets_event_metadata(trace, event);
+    ets_bytes metadata = ets_event_metadata(event);
     assert_int_equal(event->start, event->instruction * 100);
     assert_string_equal(ets_trace_name(trace, event->name), name_of(event->instruction));
     assert_true(event->end % 100 == 0 && event->end - event->start <= 400);
@@ -84,10 +84,10 @@ static void expect_whole_state(const uint8_t *state) {
     for (size_t i = 0; i < read.warnings.count; i++) {
         assert_non_null(strstr(read.warnings.items[i], "raise max_depth"));
     }
-    for (size_t i = 0; i < trace->events.count; i++) {
-        const ets_event *event = &trace->events.items[i];
+    for (size_t i = 0; i < events_of(trace).count; i++) {
+        const ets_event *event = &events_of(trace).items[i];
         expect_whole_event(trace, event);
-        for (const ets_event *other = trace->events.items; other != event; other++) {
+        for (const ets_event *other = events_of(trace).items; other != event; other++) {
             assert_true(event->type != ETS_EVENT_SPAN || other->instruction != event->instruction);
         }
     }

@@ -101,8 +101,8 @@ static uint64_t number_of(const ets_event *span) {
 
 static span_range check_spans(const ets_trace *trace, bool at_rest) {
     span_range range = {0};
-    for (size_t i = 0; i < trace->events.count; i++) {
-        const ets_event *span = &trace->events.items[i];
+    for (size_t i = 0; i < events_of(trace).count; i++) {
+        const ets_event *span = &events_of(trace).items[i];
         range.open += span->flags == ETS_EVENT_OPEN;
         if (span->flags == ETS_EVENT_OPEN && !at_rest) {
             continue;
@@ -114,7 +114,7 @@ static span_range check_spans(const ets_trace *trace, bool at_rest) {
         uint64_t n = number_of(span);
         assert_true(range.next == 0 || n == range.next || (!at_rest && n > range.next));
         if (span->flags != ETS_EVENT_OPEN) {
-            ets_bytes metadata = ets_event_metadata(trace, span);
+            ets_bytes metadata = ets_event_metadata(span);
             assert_int_equal(span->end - span->start, duration_of(n));
             assert_true(n % 5 == 0 ? metadata.size == 8 && memcmp(metadata.data, &n, 8) == 0
                                    : metadata.size == 0);
@@ -128,7 +128,7 @@ static span_range check_spans(const ets_trace *trace, bool at_rest) {
 static ets_status map_and_read(void *context) {
     reading *read = context;
     ETS_TRY(ets_map_file(read->source.arena, read->source.name, &read->source.bytes, &read->error));
-    return ets_read_journal(&read->source, &read->trace);
+    return read_guarded(read);
 }
 
 /* A stream that was killed before its first header was whole has nothing to read. */

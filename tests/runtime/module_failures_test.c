@@ -42,7 +42,8 @@ static void an_index_out_of_range_is_traced_to_its_instruction(void **state) {
     assert_true(trace.blocks.items[1].flags & ETS_BLOCK_FAILED);
     assert_int_equal(trace.blocks.items[1].failure.instruction, 3);
     assert_int_equal(trace.blocks.items[2].flags, 0);
-    assert_contains(trace.logs.items[0].message, "indices_ptr[0] 11");
+    assert_contains(events_of_type(((fixture *)*state)->arena, &trace, ETS_EVENT_LOG).items[0].log->message,
+                    "indices_ptr[0] 11");
 
     ets_module_set_tracing(module, false);
     failure.instruction = -1;

@@ -4,10 +4,12 @@
 
 static const float one[] = {1};
 
-static size_t count_events(const ets_trace *trace, size_t block, ets_event_type type) {
+static size_t count_events(const fixture *test, const ets_trace *trace, size_t block, ets_event_type type) {
+    ets_block_reader reader = ets_open_block_reader(test->arena, trace, "testing");
+    const ets_block_events *events = ets_read_block(&reader, (uint32_t)block, NULL);
     size_t count = 0;
-    for (size_t i = 0; i < trace->blocks.items[block].event_count; i++) {
-        count += trace->events.items[trace->blocks.items[block].first_event + i].type == type;
+    for (size_t i = 0; i < events->count; i++) {
+        count += events->items[i].type == type;
     }
     return count;
 }
@@ -178,10 +180,13 @@ static void switches_what_it_records(void **state) {
     const size_t spans[] = {3, 1, 1}, values[] = {0, 1, 2};
     assert_int_equal(trace.blocks.count, 3);
     for (size_t i = 0; i < 3; i++) {
-        assert_int_equal(count_events(&trace, i, ETS_EVENT_SPAN), spans[i]);
-        assert_int_equal(count_events(&trace, i, ETS_EVENT_VALUE), values[i]);
+        assert_int_equal(count_events(*state, &trace, i, ETS_EVENT_SPAN), spans[i]);
+        assert_int_equal(count_events(*state, &trace, i, ETS_EVENT_VALUE), values[i]);
     }
-    assert_memory_equal(trace.values.items[0].tensors->data.data, ((float[]){2, 4}), 8);
+    assert_memory_equal(events_of_type(((fixture *)*state)->arena, &trace, ETS_EVENT_VALUE)
+                            .items[0]
+                            .value->tensors->data.data,
+                        ((float[]){2, 4}), 8);
 
     assert_int_equal(ets_module_save_etdump(module, ((fixture *)*state)->path, &failure), ETS_OK);
     assert_false(read_trace(*state).tracks.items[0].is_journal);
@@ -197,7 +202,8 @@ static void its_recorder_can_be_reset_between_runs(void **state) {
 
     ets_trace trace = saved_trace(*state, module);
     assert_int_equal(trace.blocks.count, 1);
-    assert_string_equal(ets_trace_name(&trace, trace.events.items[0].name), "native_call_add.out");
+    assert_string_equal(ets_trace_name(&trace, all_events(((fixture *)*state)->arena, &trace).items[0].name),
+                        "native_call_add.out");
     ets_module_close(module, NULL);
 }
 

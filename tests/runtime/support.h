@@ -14,6 +14,7 @@
 
 #include <etscope/module.h>
 
+#include "../unit/formats/whole_trace.h"
 #include "base/file.h"
 #include "formats/inputs.h"
 

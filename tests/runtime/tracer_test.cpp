@@ -15,6 +15,7 @@
 extern "C" {
 #include <cmocka.h>
 
+#include "../unit/formats/whole_trace.h"
 #include "formats/traces/etdump.h"
 #include "record/cursor.h"
 }
@@ -50,10 +51,13 @@ struct Dump : ets_trace {
         ets_texts warnings{};
         ets_source source = {"dump", {bytes.data(), bytes.size()}, arena, &warnings, nullptr};
         assert_int_equal(ets_read_etdump(&source, this), ETS_OK);
+        events = all_events(arena, this);
+        values = events_of_type(arena, this, ETS_EVENT_VALUE);
     }
 
     ets_arena *arena = ets_arena_open();
     std::vector<uint8_t> bytes;
+    event_list events{}, values{};
 };
 
 struct Pair {
@@ -116,10 +120,10 @@ void every_kind_of_event_arrives(void ** /*state*/) {
     const ets_event *events = dump.events.items;
     assert_int_equal(dump.events.count, 4);
     assert_int_equal(dump.blocks.items[0].bundled_input, 4);
-    assert_string_equal(ets_trace_name(&dump, dump.allocations.items[0].allocator_name), "pool");
+    assert_string_equal(ets_trace_name(&dump, events[0].allocation->allocator_name), "pool");
     assert_true(events[1].chain == 2 && events[1].instruction == 3);
     assert_true(events[2].delegate_id == 0 && events[2].instruction == 7);
-    assert_memory_equal(ets_event_metadata(&dump, &events[2]).data, "ab", 2);
+    assert_memory_equal(ets_event_metadata(&events[2]).data, "ab", 2);
     assert_string_equal(ets_trace_name(&dump, events[3].delegate_name), "transient");
     assert_true(events[3].start == 10 && events[3].end == 30);
 }
@@ -227,7 +231,7 @@ void the_next_run_starts_a_new_trace_and_keeps_the_sink(void ** /*state*/) {
         assert_true(dump.bytes == again.bytes);
         assert_int_equal(dump.blocks.count, 1);
         assert_int_equal(tracer.get_num_blocks(), 1);
-        const ets_trace_value &value = dump.values.items[0];
+        const ets_trace_value &value = *dump.values.items[0].value;
         assert_int_equal(value.kind == ETS_VALUE_TENSOR ? value.tensors->offset : -1, offset);
     }
     assert_memory_equal(memory + 64, pair.data, 8);
@@ -263,15 +267,15 @@ void values_of_every_type_pass_through_a_filter(void ** /*state*/) {
     assert_true(*tracer.log_evalue(pair.tensor, LoggedEValueType::kProgramOutput));
 
     Dump dump(tracer);
-    const ets_trace_value *values = dump.values.items;
+    const ets_event *values = dump.values.items;
     assert_int_equal(dump.values.count, 5);
-    assert_true(values[0].kind == ETS_VALUE_INT && values[0].integer == -5);
-    assert_true(values[1].kind == ETS_VALUE_BOOL && values[1].integer == 1);
-    assert_true(values[2].kind == ETS_VALUE_DOUBLE && values[2].real == 0.25);
-    assert_int_equal(values[3].tensor_count, 40);
-    assert_int_equal(values[3].tensors[39].shape.sizes[0], 2);
-    assert_true(values[4].is_output);
-    assert_memory_equal(&memory[values[4].tensors->offset], pair.data, 8);
+    assert_true(values[0].value->kind == ETS_VALUE_INT && values[0].value->integer == -5);
+    assert_true(values[1].value->kind == ETS_VALUE_BOOL && values[1].value->integer == 1);
+    assert_true(values[2].value->kind == ETS_VALUE_DOUBLE && values[2].value->real == 0.25);
+    assert_int_equal(values[3].value->tensor_count, 40);
+    assert_int_equal(values[3].value->tensors[39].shape.sizes[0], 2);
+    assert_true(values[4].value->is_output);
+    assert_memory_equal(&memory[values[4].value->tensors->offset], pair.data, 8);
 }
 
 void the_hooks_tell_a_full_sink_from_a_filter(void ** /*state*/) {
@@ -334,7 +338,6 @@ std::vector<std::vector<int64_t>> recorded_inputs(const ets_recorder *recorder) 
     std::vector<std::vector<int64_t>> runs;
     ets_cursor cursor;
     ets_cursor_init(&cursor, chunk, ETS_FILL_BYTES(chunk->fill));
-    cursor.gives_inputs = true;
     for (ets_record record; ets_cursor_next(&cursor, &record);) {
         if (record.kind == ETS_KIND_INPUTS) {
             ets_input_cursor inputs;

@@ -16,6 +16,9 @@ typedef struct ets_diff_options {
     uint32_t top;       /* Keep this many of the largest changes. 0 keeps all. */
     bool gate;          /* Whether to judge the executions by `fail_over`. */
     double fail_over;   /* In percent of the baseline. */
+    /* Filters, as for a report. They choose the rows; the total and the gate are of the whole run. */
+    const char *module, *op, *line;
+    bool own;
 } ets_diff_options;
 
 typedef enum ets_gate {

@@ -18,6 +18,10 @@ typedef struct ets_input {
     size_t data_size;
 } ets_input;
 
+/* Called now and then during long work, by the thread that does it. `task` is what is being done, as in
+ * "measuring runs", and `done` is the part of it that is, from 0 to 1. A question may have several tasks. */
+typedef void (*ets_progress_fn)(void *context, const char *task, double done);
+
 typedef struct ets_profile_config {
     size_t size; /* sizeof(ets_profile_config) */
     /* Any number of traces (journals, ETDumps, console logs), at most one program (.pte, .bpte) and at
@@ -26,6 +30,13 @@ typedef struct ets_profile_config {
     size_t input_count;
     const ets_input *debug_buffer; /* The tensors that an ETDump refers to, or NULL. */
     double tick_rate;              /* Ticks per second. 0 takes a journal's own, and assumes ns otherwise. */
+    /* Reports, diffs, exports and events are of `run_count` runs from `first_run` on, numbered through the
+     * traces from 0. A count of 0 takes all the runs from there. */
+    uint32_t first_run, run_count;
+    double delegate_tick_rate; /* Of a delegate's own clock, if it declares none. 0 leaves it in cycles. */
+    const ets_input *kernel_names; /* A backend's list of its kernels (see docs/delegates.md), or NULL. */
+    ets_progress_fn progress;      /* May be NULL. It is kept, and called by later questions too. */
+    void *progress_context;
 } ets_profile_config;
 
 /* Files stay mapped until the profile is closed. They may be removed or replaced, and a journal or a log may

@@ -21,6 +21,11 @@ typedef enum ets_grouping {
     ETS_BY_RUN = 6,
 } ets_grouping;
 
+typedef enum ets_row_order {
+    ETS_SORT_TIME = 0,   /* By typical time; by instruction or run, in execution order. */
+    ETS_SORT_WASTED = 1, /* By the time that a row takes beyond what the machine's limits allow. */
+} ets_row_order;
+
 typedef struct ets_report_options {
     size_t size; /* sizeof(ets_report_options) */
     ets_grouping by;
@@ -29,6 +34,17 @@ typedef struct ets_report_options {
     uint32_t top;       /* Keep this many of the largest rows. 0 keeps all. */
     uint32_t depth;     /* By module: count deeper modules as their ancestor at this depth. 0 is no limit. */
     bool fold;          /* By module: merge numbered siblings, as in "layers.*.mlp". */
+    /* Filters, each of which may be NULL. The first two are patterns, as in a shell; docs/report.md has the
+     * rules. A filter that no row passes is ETS_NOT_FOUND. */
+    const char *module; /* With its submodules, unless `own` is set. */
+    const char *op;
+    const char *line; /* "FILE:LINE", or a file alone. */
+    bool own;
+    bool fits_screen; /* `top` is only a default, which a report with several parts may share out among them.
+                       */
+    ets_row_order sort;
+    /* The limits of the machine that ran. 0 takes those in the trace, or else the best rates in it. */
+    double peak_gflops, peak_gbytes_per_second;
 } ets_report_options;
 
 typedef enum ets_phase {
@@ -67,7 +83,8 @@ typedef struct ets_summary {
 } ets_summary;
 
 /* The library owns these two, and later versions add fields at the end. They mean what the fields of the
- * same names in `etscope report --format json` do. */
+ * same names in `etscope report --format json` do. For all the fields, write the report to an ets_data_table.
+ */
 typedef struct ets_report_group {
     size_t size;
     ets_phase phase;
@@ -76,6 +93,11 @@ typedef struct ets_report_group {
     ets_unit unit;
     ets_summary total;
     size_t row_count;
+    const char *title;
+    double typical;
+    const char *stage;  /* NULL unless it is of a language model. */
+    uint32_t threads;   /* 0 if unknown. */
+    const char *inputs; /* Their sizes, as in "[1, 8] [1]"; NULL if unknown. */
 } ets_report_group;
 
 typedef struct ets_report_row {
@@ -93,6 +115,7 @@ typedef struct ets_report_row {
     uint32_t line;
     double flops; /* 0 if unknown. */
     ets_attribution attribution;
+    double typical, typical_share;
 } ets_report_row;
 
 /* It never changes once open, so threads may share it. */

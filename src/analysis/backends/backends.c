@@ -95,7 +95,7 @@ const char *ets_show_metadata(ets_arena *arena, ets_bytes bytes) {
 
 static const char *describe(ets_arena *arena, const ets_trace *trace, const ets_convention *convention,
                             const ets_event *span) {
-    ets_bytes metadata = ets_event_metadata(trace, span);
+    ets_bytes metadata = ets_event_metadata(span);
     if (metadata.size == 0) {
         return NULL;
     }
@@ -116,9 +116,7 @@ const char *ets_describe_delegate_metadata(ets_arena *arena, const ets_trace *tr
 /* The DELEGATE_CALL that holds `span`, or NULL if its block has none. It is stored after what it holds. */
 static const ets_event *enclosing_call(const ets_trace *trace, const ets_event *span) {
     ets_name_id name = ets_keys_find_text(&trace->names, "DELEGATE_CALL");
-    const ets_block *block = ets_block_of(trace, span);
-    const ets_event *end = trace->events.items + block->first_event + block->event_count;
-    for (const ets_event *next = span; next < end && name != ETS_NONE; next++) {
+    for (const ets_event *next = span; next->type != ETS_EVENT_EDGE && name != ETS_NONE; next++) {
         if (next->type != ETS_EVENT_SPAN) {
             continue;
         }

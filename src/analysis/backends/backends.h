@@ -58,7 +58,7 @@ const char *ets_describe_delegate_metadata(ets_arena *arena, const ets_trace *tr
 bool ets_event_always_repeats(const char *delegate_name);
 
 /* The same for a span with an integer id, whose work the first byte of its metadata then names. */
-bool ets_numbered_event_always_repeats(const ets_trace *trace, const ets_event *span);
+bool ets_numbered_event_always_repeats(const ets_event *span);
 
 /* One sentence on how to learn why the backend's partitioner left an operator out. Takes NULL. */
 const char *ets_partitioner_advice(const char *backend);

@@ -2,20 +2,6 @@
 
 #include <string.h>
 
-const ets_block *ets_block_of(const ets_trace *trace, const ets_event *event) {
-    size_t index = (size_t)(event - trace->events.items);
-    size_t low = 0, high = trace->blocks.count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        if (trace->blocks.items[middle].first_event <= index) {
-            low = middle;
-        } else {
-            high = middle;
-        }
-    }
-    return &trace->blocks.items[low];
-}
-
 bool ets_label_by_delegate_id(const ets_delegate_call *call, ets_site *site, const char *id) {
     const ets_etrecord_method *etrecord = call->chain == 0 ? call->method->record : NULL;
     ets_nodes nodes = ets_look_up_delegate_event(call->maps, etrecord, call->instruction, id).nodes;

@@ -29,8 +29,6 @@ static inline const char *ets_logged_name(const ets_trace *trace, const ets_even
     return ets_trace_name(trace, span->delegate_name != ETS_NONE ? span->delegate_name : span->name);
 }
 
-const ets_block *ets_block_of(const ets_trace *trace, const ets_event *event);
-
 /* Labels the site with the nodes that the record maps `id` to. False if it maps it to none. */
 bool ets_label_by_delegate_id(const ets_delegate_call *call, ets_site *site, const char *id);
 

@@ -20,7 +20,8 @@ static ets_json_text preferred_unit(ets_bytes metadata) {
 }
 
 static bool recognises(const ets_trace *trace, const ets_event *span) {
-    ets_bytes metadata = ets_event_metadata(trace, span);
+    (void)trace;
+    ets_bytes metadata = ets_event_metadata(span);
     return span->delegate_name != ETS_NONE && metadata.size > 0 && preferred_unit(metadata).size > 0;
 }
 

@@ -16,32 +16,31 @@ static bool is_dump(ets_bytes metadata) {
            (metadata.size == KERNEL_METADATA_SIZE && metadata.data[0] == 0);
 }
 
-static bool may_be_ours(const ets_trace *trace, const ets_event *span) {
-    size_t size = span->type == ETS_EVENT_SPAN ? ets_event_metadata(trace, span).size : 0;
+static bool may_be_ours(const ets_event *span) {
+    size_t size = span->type == ETS_EVENT_SPAN ? ets_event_metadata(span).size : 0;
     return span->delegate_id >= 0 && (size == KERNEL_METADATA_SIZE || size == VERSION_METADATA_SIZE) &&
            span->start <= UINT32_MAX;
 }
 
-bool ets_numbered_event_always_repeats(const ets_trace *trace, const ets_event *span) {
-    return may_be_ours(trace, span) && ets_event_metadata(trace, span).size == KERNEL_METADATA_SIZE;
+bool ets_numbered_event_always_repeats(const ets_event *span) {
+    return may_be_ours(span) && ets_event_metadata(span).size == KERNEL_METADATA_SIZE;
 }
 
 /* Any backend may log an integer id with a byte of metadata, so the span must also be one of a series of
  * rising ids that has kernels and ends with the dump. */
 static bool recognises(const ets_trace *trace, const ets_event *span) {
-    if (!may_be_ours(trace, span)) {
+    (void)trace;
+    if (!may_be_ours(span)) {
         return false;
     }
-    const ets_event *end = trace->events.items + trace->events.count;
     const ets_event *last = span;
-    for (; last + 1 < end && may_be_ours(trace, last + 1) && last[1].delegate_id - 1 == last->delegate_id;
-         last++) {
+    for (; may_be_ours(last + 1) && last[1].delegate_id - 1 == last->delegate_id; last++) {
         if (last - span == LONG_ENOUGH_SERIES) {
             return true;
         }
     }
-    return last->delegate_id > 0 && last > trace->events.items && is_dump(ets_event_metadata(trace, last)) &&
-           may_be_ours(trace, last - 1) && ets_event_metadata(trace, last - 1).size == KERNEL_METADATA_SIZE;
+    return last->delegate_id > 0 && is_dump(ets_event_metadata(last)) && may_be_ours(last - 1) &&
+           ets_event_metadata(last - 1).size == KERNEL_METADATA_SIZE;
 }
 
 /* The words are those of NXP's own parser. */
@@ -91,7 +90,7 @@ static void read_sites(ets_delegate_call *call) {
         if (site->event->delegate_id == -1) {
             continue;
         }
-        ets_bytes metadata = ets_event_metadata(call->trace, site->event);
+        ets_bytes metadata = ets_event_metadata(site->event);
         site->reading = (ets_reading){.timing = ETS_TIMING_DEVICE, .unit = ETS_UNIT_CYCLES, .width = 32};
         if (is_dump(metadata) || metadata.size == KERNEL_METADATA_SIZE) {
             site->name = site->op = site->detail;

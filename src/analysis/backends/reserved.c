@@ -15,7 +15,7 @@ static const struct {
 
 ets_declared_clock ets_read_clock_declaration(const ets_trace *trace, const ets_event *span) {
     const char *name = ets_logged_name(trace, span);
-    ets_bytes metadata = ets_event_metadata(trace, span);
+    ets_bytes metadata = ets_event_metadata(span);
     if (metadata.size < ETS_DELEGATE_CLOCK_SIZE || !ets_starts_with(name, ETS_DELEGATE_PREFIX_CLOCK)) {
         return (ets_declared_clock){0};
     }

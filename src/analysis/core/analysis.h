@@ -1,5 +1,5 @@
-/* A trace made sense of: its runs, grouped by method; its spans, nested and measured; its sites, labelled.
- * Every question about time starts from here. */
+/* A trace made sense of: its runs, grouped by method, and its sites, labelled. Every question starts from
+ * here. It holds no events; run_reader.h gives those of one run at a time. */
 #ifndef ETS_ANALYSIS_CORE_ANALYSIS_H
 #define ETS_ANALYSIS_CORE_ANALYSIS_H
 
@@ -14,13 +14,14 @@ typedef struct ets_executed {
     bool is_delegate;
 } ets_executed;
 
-/* The runs of one method in one phase, measured in one unit. */
+/* The runs of one program's method in one phase, measured in one unit. */
 typedef struct ets_group {
     ets_phase phase;
     ets_method method;
-    ets_texts alike;   /* If its runs fit several methods alike, their names; `method` is then empty. */
-    ets_unit unit;     /* Of host time: ns, cycles or ticks. */
-    bool unit_assumed; /* Nothing stated the clock's rate. */
+    ets_texts alike;      /* If its runs fit several methods alike, their names; `method` is then empty. */
+    ets_unit unit;        /* Of host time: ns, cycles or ticks. */
+    bool unit_assumed;    /* Nothing stated the clock's rate. */
+    uint64_t fingerprint; /* Of the program; 0 if no run's track has one. */
     ets_indices runs;
     ets_indices sites;                   /* In order of first appearance. */
     ETS_LIST(ets_executed) instructions; /* Likewise. */
@@ -35,34 +36,34 @@ typedef enum ets_run_state {
     ETS_STATE_COUNT,
 } ets_run_state;
 
+/* "complete", "warm-up" and so on. */
+const char *ets_run_state_name(ets_run_state state);
+
 /* A load or an execution. It is a whole block, unless the method was stepped through. */
 typedef struct ets_run {
     uint32_t block, track, group;
-    size_t first_event, event_count;
+    uint32_t first_in_block, event_count;
+    uint32_t pattern;  /* As a block's, and the block's own if the run is all of it. */
+    uint32_t site_map; /* An index into the analysis's, or ETS_NONE. */
     ets_run_state state;
-    double total; /* In the group's unit: the sum of its counted spans' self times. */
+    bool is_stepped; /* An inference through Method::step. */
 } ets_run;
 
 static inline bool ets_ran_to_the_end(const ets_run *run) {
     return run->state == ETS_STATE_COMPLETE || run->state == ETS_STATE_WARMUP;
 }
 
-/* One for each event of the trace. Only `site` means anything for an event that is not a span. */
-typedef struct ets_span_time {
-    uint32_t site;   /* ETS_NONE if it is not a span. */
-    uint32_t parent; /* An event's index, or ETS_NONE. */
-    double duration; /* In its site's unit. */
-    double self;     /* The duration less those of its counted children. */
-} ets_span_time;
-
 typedef struct ets_analysis {
-    const ets_trace *trace;
+    const ets_inputs *inputs;
+    const ets_trace *trace;       /* The inputs'. */
     const ets_program *program;   /* NULL if none was given, or it is not the one that ran. */
     const ets_etrecord *etrecord; /* Likewise. */
     ETS_LIST(ets_group) groups;
     ETS_LIST(ets_run) runs; /* In stored order. */
     ETS_LIST(ets_site) sites;
-    ets_span_time *spans;
+    ets_keys site_keys; /* Numbered as `sites`. */
+    /* The site of each event, for all the runs that have one group and pattern. It saves looking them up. */
+    ETS_LIST(const uint32_t *) site_maps;
     double *tick_lengths; /* By track: one tick of its clock, in its groups' unit. */
     ets_dropped dropped;
     ets_texts warnings; /* The inputs', then its own. */
@@ -78,6 +79,16 @@ typedef struct ets_hints {
 } ets_hints;
 
 ets_analysis *ets_analyse_with(ets_arena *arena, const ets_inputs *inputs, ets_hints hints);
+
+static inline const ets_block *ets_block_of_run(const ets_analysis *analysis, uint32_t run) {
+    return &analysis->trace->blocks.items[analysis->runs.items[run].block];
+}
+
+/* Up to `most` of the runs, evenly spread. They stand for the rest where a choice must be made beforehand. */
+ets_indices ets_sample_runs(ets_arena *arena, ets_indices runs, size_t most);
+
+/* Puts runs in their stored order, which is the quickest to read them in, and takes out repeats. */
+void ets_sort_runs(ets_indices *runs);
 
 /* The named method's plan and record, from the companions that matched. */
 ets_method ets_analysis_method(const ets_analysis *analysis, const char *name);

@@ -1,6 +1,30 @@
-/* Which of the companions' methods each group is, if any. */
-#include "analysis/core/fit.h"
+/* The problem. Nothing in ExecuTorch's files ties a trace to its program or its ETRecord, and an ETDump does
+ * not even name its methods. People give the wrong export by mistake, and a wrong label is worse than none.
+ * So each group of runs must be matched to a method of each companion by content, or to none.
+ *
+ * The method. For each group:
+ *
+ *   1. If a journal has a fingerprint, the program must have the same one.
+ *   2. The candidates are the method that the runs name, or else all of them. match.c keeps those whose
+ *      instructions are the ones that ran. The program is asked first, since it tells more; the ETRecord is
+ *      asked only if no method of the program matches.
+ *   3. If several are left, each is used to label the sites on trial. A backend's convention may then object,
+ *      as when the kernels that XNNPACK logged are not its payload's nodes.
+ *   4. The ETRecord's method of the same name is compared with the program's.
+ *   5. The sites are labelled. If a convention objects now, that companion is dropped, and they are labelled
+ *      again without it.
+ *
+ * An example. An ETDump's runs each have a delegate call and then aten::add. The program has `encode`, with
+ * three instructions, and `prefill` and `decode`, with those two. Step 2 drops `encode`. If the call logged
+ * five kernels and only `decode`'s payload has five nodes, step 3 drops `prefill`. If both have five, the
+ * group is "prefill or decode", and its sites get only the labels that both methods agree on.
+ *
+ * At the end no group has a plan or a graph from a companion that was found to be another model's, and a
+ * debug build asserts that. */
+#include <assert.h>
+
 #include "analysis/core/label_sites.h"
+#include "analysis/core/match.h"
 #include "analysis/core/stages.h"
 
 enum {
@@ -13,21 +37,21 @@ enum {
     MOST_WARNINGS = 20
 };
 
-/* The program or the record. */
+/* The program or the ETRecord. */
 typedef struct companion {
     ets_keys names;
     ETS_LIST(ets_method) methods; /* Numbered as `names`: of two with one name, the first. */
-    bool fitted;                  /* Some group. */
-    const char *misfit;           /* The first reason why it did not fit another. */
+    bool matched;                 /* Some group. */
+    const char *mismatch;         /* The first reason why it did not match another. */
 } companion;
 
 /* The record's method for one of the program's, once they have been compared. */
 typedef struct pairing {
     bool is_known;
-    const ets_etrecord_method *record; /* NULL if it has none that fits. */
+    const ets_etrecord_method *record; /* NULL if it has none that matches. */
 } pairing;
 
-typedef struct matching {
+typedef struct matcher {
     ets_arena *arena;
     ets_analysis *analysis;
     const char *preferred;
@@ -37,11 +61,11 @@ typedef struct matching {
     uint64_t steps_left;
     ets_texts warnings; /* Those of the analysis's that came from here. */
     bool host_counts_cycles;
-} matching;
+} matcher;
 
 typedef ETS_LIST(ets_method) candidates;
 
-static void warn(matching *work, const char *warning) {
+static void warn(matcher *work, const char *warning) {
     size_t known = work->warnings.count;
     if (known < MOST_WARNINGS) {
         ets_add_distinct(work->arena, &work->warnings, warning);
@@ -51,8 +75,8 @@ static void warn(matching *work, const char *warning) {
     }
 }
 
-static void object(companion *file, const char *reason) {
-    file->misfit = file->misfit ? file->misfit : reason;
+static void note_mismatch(companion *file, const char *reason) {
+    file->mismatch = file->mismatch ? file->mismatch : reason;
 }
 
 static void add_method(ets_arena *arena, companion *file, ets_method method) {
@@ -61,7 +85,7 @@ static void add_method(ets_arena *arena, companion *file, ets_method method) {
     }
 }
 
-static void list_methods(matching *work) {
+static void list_methods(matcher *work) {
     const ets_program *program = work->analysis->program;
     const ets_etrecord *etrecord = work->analysis->etrecord;
     work->pairings = ETS_NEW(work->arena, pairing, program ? program->plans.count : 0);
@@ -81,8 +105,11 @@ static ets_method *method_named(const companion *file, const char *name) {
 }
 
 /* A journal names the program that it traced. */
-static const char *fingerprint_misfit(const matching *work, const ets_group *group) {
+static const char *fingerprint_mismatch(const matcher *work, const ets_group *group) {
     const ets_trace *trace = work->analysis->trace;
+    if (!group->fingerprint || group->fingerprint == work->analysis->program->fingerprint) {
+        return NULL;
+    }
     for (size_t i = 0; i < group->runs.count; i++) {
         const ets_run *run = &work->analysis->runs.items[group->runs.items[i]];
         const ets_track *track = &trace->tracks.items[run->track];
@@ -93,7 +120,7 @@ static const char *fingerprint_misfit(const matching *work, const ets_group *gro
     return NULL;
 }
 
-static bool can_compare(matching *work, const ets_group *group, size_t methods) {
+static bool can_compare(matcher *work, const ets_group *group, size_t methods) {
     uint64_t steps = (uint64_t)methods * (STEPS_TO_BEGIN + group->instructions.count + group->runs.count);
     if (methods <= MOST_TRIALS) {
         return true;
@@ -107,8 +134,8 @@ static bool can_compare(matching *work, const ets_group *group, size_t methods) 
     return true;
 }
 
-/* The companion's methods that the group's instructions fit. */
-static candidates find_candidates(matching *work, const ets_group *group, const char *name, companion *file) {
+/* The companion's methods that the group's instructions match. */
+static candidates find_candidates(matcher *work, const ets_group *group, const char *name, companion *file) {
     const ets_method *methods = name ? method_named(file, name) : file->methods.items;
     size_t count = name ? methods != NULL : file->methods.count;
     const char *reason = name ? ets_format(work->arena, "it has no method %s", name) : "it has no methods";
@@ -119,28 +146,31 @@ static candidates find_candidates(matching *work, const ets_group *group, const 
     ets_arena *scratch = ets_arena_open_child(work->arena);
     for (size_t i = 0; i < count; i++) {
         reason = methods[i].plan
-                     ? ets_plan_misfit(scratch, work->analysis, group, methods[i].plan)
-                     : ets_record_misfit_to_group(scratch, methods[i].record, work->analysis, group);
+                     ? ets_plan_mismatch(scratch, work->analysis, group, methods[i].plan)
+                     : ets_etrecord_mismatch_with_group(scratch, methods[i].record, work->analysis, group);
         if (!reason) {
             ETS_PUSH(work->arena, found, methods[i]);
         }
     }
     if (!found.count) {
-        object(file, count > 1 ? "none of its methods has the instructions that ran"
-                               : ets_format(work->arena, "%s", reason));
+        note_mismatch(file, count > 1 ? "none of its methods has the instructions that ran"
+                                      : ets_format(work->arena, "%s", reason));
     }
     ets_arena_close(scratch);
     return found;
 }
 
 /* Methods with the same instructions may still differ in what their delegates do. */
-static void try_candidates(matching *work, ets_group *group, candidates *found) {
-    size_t kept = 0;
+static void try_candidates(matcher *work, ets_group *group, candidates *found) {
+    size_t kept = 0, least_unexplained = SIZE_MAX;
     for (size_t i = 0; i < found->count && found->count <= MOST_TRIALS; i++) {
         ets_arena *scratch = ets_arena_open_child(work->arena);
         group->method = found->items[i];
         ets_labelling trial = ets_label_sites(scratch, work->analysis, group, &work->context);
-        if (!trial.program_mismatch && !trial.etrecord_mismatch && !trial.warnings.count) {
+        if (!trial.program_mismatch && !trial.etrecord_mismatch && !trial.warnings.count &&
+            trial.unexplained <= least_unexplained) {
+            kept = trial.unexplained < least_unexplained ? 0 : kept;
+            least_unexplained = trial.unexplained;
             found->items[kept++] = group->method;
         }
         ets_arena_close(scratch);
@@ -148,20 +178,20 @@ static void try_candidates(matching *work, ets_group *group, candidates *found) 
     found->count = kept ? kept : found->count;
 }
 
-static const ets_etrecord_method *record_for_plan(matching *work, const ets_plan *plan) {
+static const ets_etrecord_method *record_for_plan(matcher *work, const ets_plan *plan) {
     pairing *pair = &work->pairings[plan - work->analysis->program->plans.items];
     if (!pair->is_known) {
         const ets_method *namesake = method_named(&work->etrecord, plan->name);
-        const char *reason = namesake ? ets_record_misfit_to_plan(work->arena, namesake->record, plan)
+        const char *reason = namesake ? ets_etrecord_mismatch_with_plan(work->arena, namesake->record, plan)
                                       : ets_format(work->arena, "it has no method %s", plan->name);
-        object(&work->etrecord, reason);
+        note_mismatch(&work->etrecord, reason);
         *pair = (pairing){true, namesake && !reason ? namesake->record : NULL};
     }
     return pair->record;
 }
 
-/* Gives one method, with no companions if none fits, or several that fit alike. */
-static candidates find_methods(matching *work, ets_group *group, const char *name, bool with_program) {
+/* Gives one method, with no companions if none matches, or several that match alike. */
+static candidates find_methods(matcher *work, ets_group *group, const char *name, bool with_program) {
     candidates found = with_program ? find_candidates(work, group, name, &work->program) : (candidates){0};
     if (!found.count && work->analysis->etrecord && group->phase == ETS_PHASE_EXECUTE) {
         found = find_candidates(work, group, name, &work->etrecord);
@@ -187,7 +217,7 @@ static candidates find_methods(matching *work, ets_group *group, const char *nam
     return found;
 }
 
-static void settle_for_several(matching *work, ets_group *group, candidates found) {
+static void settle_for_several(matcher *work, ets_group *group, candidates found) {
     for (size_t i = 0; i < found.count && i < MOST_TRIALS; i++) {
         ETS_PUSH(work->arena, group->alike, found.items[i].name);
     }
@@ -195,33 +225,32 @@ static void settle_for_several(matching *work, ets_group *group, candidates foun
     bool are_few = found.count <= MOST_TRIALS;
     ets_label_sites_alike(work->arena, work->analysis, group, are_few ? found.items : &none,
                           are_few ? found.count : 1, &work->context);
-    warn(work,
-         ets_format(
-             work->arena,
-             "the methods %s leave the same events, and an ETDump does not say which ran, so their runs are "
-             "mixed and have no shapes; a journal tells them apart",
-             ets_join(work->arena, group->alike.items, group->alike.count, " and ")));
+    warn(work, ets_format(work->arena,
+                          "the methods %s leave the same events, and an ETDump does not say which ran, so "
+                          "their runs may be "
+                          "mixed and have no shapes; a journal tells them apart",
+                          ets_join(work->arena, group->alike.items, group->alike.count, " and ")));
 }
 
-static ets_labelling label_as(matching *work, ets_group *group, ets_method method) {
+static ets_labelling label_as(matcher *work, ets_group *group, ets_method method) {
     group->method = method;
     return ets_label_sites(work->arena, work->analysis, group, &work->context);
 }
 
-static void match_group(matching *work, ets_group *group) {
+static void match_group(matcher *work, ets_group *group) {
     const char *name = group->method.name;
-    const char *misfit = work->analysis->program ? fingerprint_misfit(work, group) : NULL;
-    object(&work->program, misfit);
-    candidates found = find_methods(work, group, name,
-                                    work->analysis->program && !misfit && group->phase == ETS_PHASE_EXECUTE);
+    const char *mismatch = work->analysis->program ? fingerprint_mismatch(work, group) : NULL;
+    note_mismatch(&work->program, mismatch);
+    candidates found = find_methods(
+        work, group, name, work->analysis->program && !mismatch && group->phase == ETS_PHASE_EXECUTE);
     ets_labelling labelling = label_as(work, group, found.items[0]);
     if (labelling.program_mismatch) {
-        object(&work->program, labelling.program_mismatch);
+        note_mismatch(&work->program, labelling.program_mismatch);
         found = find_methods(work, group, name, false);
         labelling = label_as(work, group, found.items[0]);
     }
     if (labelling.etrecord_mismatch) {
-        object(&work->etrecord, labelling.etrecord_mismatch);
+        note_mismatch(&work->etrecord, labelling.etrecord_mismatch);
         found.count = group->method.plan ? found.count : 1;
         for (size_t i = 0; i < found.count; i++) {
             found.items[i] =
@@ -232,8 +261,8 @@ static void match_group(matching *work, ets_group *group) {
     for (size_t i = 0; i < labelling.warnings.count; i++) {
         warn(work, labelling.warnings.items[i]);
     }
-    work->program.fitted |= group->method.plan != NULL;
-    work->etrecord.fitted |= group->method.record != NULL;
+    work->program.matched |= group->method.plan != NULL;
+    work->etrecord.matched |= group->method.record != NULL;
     work->host_counts_cycles |= labelling.host_counts_cycles;
     if (found.count > 1) {
         settle_for_several(work, group, found);
@@ -241,7 +270,7 @@ static void match_group(matching *work, ets_group *group) {
 }
 
 /* With no execution to go by, the record can still be checked against the program. */
-static void match_companions_alone(matching *work) {
+static void match_companions_alone(matcher *work) {
     size_t shared = 0;
     for (size_t i = 0; i < work->program.methods.count; i++) {
         const ets_method *method = &work->program.methods.items[i];
@@ -250,24 +279,24 @@ static void match_companions_alone(matching *work) {
             shared++;
         }
     }
-    object(&work->etrecord, shared ? NULL : "it has none of the program's methods");
+    note_mismatch(&work->etrecord, shared ? NULL : "it has none of the program's methods");
 }
 
 /* Returns whether the companion is of any use. */
-static bool announce(const matching *work, const companion *given, const char *file, const char *kind,
+static bool announce(const matcher *work, const companion *given, const char *file, const char *kind,
                      bool quietly) {
-    if (given->misfit && !quietly) {
+    if (given->mismatch && !quietly) {
         const char *warning =
-            given->fitted
+            given->matched
                 ? ets_format(work->arena,
                              "%s: does not match some of the runs (%s), so it gives those no labels", file,
-                             given->misfit)
+                             given->mismatch)
                 : ets_format(work->arena,
                              "%s: is the %s of another model or export (%s), so it gives no labels", file,
-                             kind, given->misfit);
+                             kind, given->mismatch);
         ETS_PUSH(work->arena, work->analysis->warnings, warning);
     }
-    return given->fitted || !given->misfit;
+    return given->matched || !given->mismatch;
 }
 
 /* An ETDump's loads look alike, but where there is one method there is no doubt. */
@@ -285,13 +314,29 @@ static void name_loads(ets_analysis *analysis) {
     }
 }
 
+/* Arm's bare-metal runner counts cycles in 32 bits, so a larger reading shows a clock of another kind. */
+static void assume_cycles(matcher *work) {
+    ets_analysis *analysis = work->analysis;
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        const ets_event *span = analysis->sites.items[i].event;
+        if (!ets_event_is_delegated(span) && span->end > UINT32_MAX) {
+            return;
+        }
+    }
+    for (size_t i = 0; i < analysis->groups.count; i++) {
+        ets_group *group = &analysis->groups.items[i];
+        group->unit = group->unit_assumed ? ETS_UNIT_CYCLES : group->unit;
+    }
+}
+
 void ets_match_companions(ets_stage *stage, bool borrowed, const char *preferred) {
     ets_analysis *analysis = stage->analysis;
-    matching work = {.arena = stage->arena,
-                     .analysis = analysis,
-                     .preferred = preferred,
-                     .context.arena = stage->arena,
-                     .steps_left = COMPARISON_STEPS};
+    matcher work = {
+        .arena = stage->arena,
+        .analysis = analysis,
+        .preferred = preferred,
+        .context = {stage->arena, analysis->inputs->delegate_tick_rate, analysis->inputs->kernel_names},
+        .steps_left = COMPARISON_STEPS};
     list_methods(&work);
     bool executed = false;
     for (size_t i = 0; i < analysis->sites.count; i++) {
@@ -315,8 +360,11 @@ void ets_match_companions(ets_stage *stage, bool borrowed, const char *preferred
         analysis->etrecord = NULL;
     }
     name_loads(analysis);
-    for (size_t i = 0; work.host_counts_cycles && i < analysis->groups.count; i++) {
-        ets_group *group = &analysis->groups.items[i];
-        group->unit = group->unit_assumed ? ETS_UNIT_CYCLES : group->unit;
+    if (work.host_counts_cycles) {
+        assume_cycles(&work);
+    }
+    for (size_t i = 0; i < analysis->groups.count; i++) {
+        assert(!analysis->groups.items[i].method.plan || analysis->program);
+        assert(!analysis->groups.items[i].method.record || analysis->etrecord);
     }
 }

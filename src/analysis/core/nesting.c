@@ -1,27 +1,55 @@
-/* The tree of each run. Spans are stored as they end, so each one adopts its children from among those
- * that are still waiting for a parent. */
+/* The problem. A trace stores a flat list of spans, each when it ends, and no parents. A report needs each
+ * span's self time: its duration less its children's. Times alone cannot give the tree. XNNPACK logs its
+ * kernels after they have all run, with starts that it makes up, and an NPU's spans are on a clock of its
+ * own.
+ *
+ * The method. Since a span is stored when it ends, its children come before it. So one pass with a stack is
+ * enough: each span adopts, from the top of the stack, the waiting spans that it holds, and then waits there
+ * itself. Whether it holds one depends on what it is:
+ *
+ *   - Method::execute holds all that waits, and Method::step all of its own instruction.
+ *   - OPERATOR_CALL and DELEGATE_CALL hold the kernels and delegated spans of their instruction, whatever
+ *     their times.
+ *   - Only a kernel's or a delegate's span goes by time, and holds what lies within it.
+ *
+ * Spans that are not on the host's clock wait apart, and the next delegate call adopts them all.
+ *
+ * An example. The stack is shown after each span.
+ *
+ *     stored span         time        adopts               stack               self time
+ *     GEMM #1             10 to 14                         GEMM1               4
+ *     GEMM #2             14 to 17                         GEMM1 GEMM2         3
+ *     DELEGATE_CALL        8 to 18    GEMM2, GEMM1         DELEGATE            10 - 7 = 3
+ *     relu                20 to 25                         DELEGATE relu       5
+ *     OPERATOR_CALL       19 to 26    relu                 DELEGATE OPERATOR   7 - 5 = 2
+ *     Method::execute      7 to 27    OPERATOR, DELEGATE   Method              20 - 17 = 3
+ *
+ * The self times add up to 20, which is the run's total. That holds for any input, and a debug build asserts
+ * it: a child's time is taken from its parent only if the child's site is counted, and self_time.c has
+ * settled which are. */
+#include "analysis/core/nesting.h"
+
+#include <assert.h>
 #include <math.h>
 
-#include "analysis/core/stages.h"
-
 /* What nesting needs of a site, packed so that all of them stay in the cache. */
-typedef struct rule {
+typedef struct ets_nesting_rule {
     uint32_t executed;
     uint8_t role, timing;
+    bool counted;
 } rule;
 
-typedef struct nesting {
-    ets_arena *scratch;
-    ets_analysis *analysis;
+/* The run in hand. */
+typedef struct run_tree {
+    ets_nester *nester;
+    const rule *rules;
     const ets_event *events;
     ets_span_time *spans;
-    rule *rules;
-    uint32_t width; /* Of the current run's clock. */
+    ets_waiting_span *stack;
+    size_t depth;
+    uint32_t width; /* Of its clock. */
     double tick_length;
-    ets_indices waiting;         /* Spans on the host's clock. */
-    ets_indices waiting_foreign; /* Those that have no place on it. */
-    size_t backwards;            /* Spans that end before they start. */
-} nesting;
+} run_tree;
 
 uint64_t ets_ticks_between(uint64_t from, uint64_t to, uint32_t width) {
     if (!width) {
@@ -30,9 +58,12 @@ uint64_t ets_ticks_between(uint64_t from, uint64_t to, uint32_t width) {
     return width >= 64 ? to - from : (to - from) & ((UINT64_C(1) << width) - 1);
 }
 
-static double length_of(nesting *work, const ets_event *span, uint32_t width) {
-    uint64_t ticks = ets_ticks_between(span->start, span->end, width);
-    work->backwards += ticks > INT64_MAX;
+static inline double length_of(ets_nester *nester, const ets_event *span, uint32_t width) {
+    uint64_t ticks = span->end - span->start;
+    if (ticks > INT64_MAX || (width != 0 && width != 64)) {
+        ticks = ets_ticks_between(span->start, span->end, width);
+        nester->backward_spans += ticks > INT64_MAX;
+    }
     return ticks > INT64_MAX ? 0 : (double)(int64_t)ticks;
 }
 
@@ -42,149 +73,197 @@ static bool lies_within(const ets_event *inner, const ets_event *outer, uint32_t
            ets_ticks_between(inner->end, outer->end, width) <= length;
 }
 
-static bool holds(const nesting *work, uint32_t parent, uint32_t child) {
-    rule outer = work->rules[work->spans[parent].site];
-    rule inner = work->rules[work->spans[child].site];
-    bool inner_is_work = inner.role == ETS_ROLE_KERNEL || inner.role == ETS_ROLE_DELEGATED;
+static inline bool is_work(rule span) {
+    return span.role == ETS_ROLE_KERNEL || span.role == ETS_ROLE_DELEGATED;
+}
+
+static inline bool holds(const run_tree *tree, uint32_t parent, rule outer, uint32_t child, rule inner) {
     switch (outer.role) {
     case ETS_ROLE_METHOD:
-        return work->spans[child].site != work->spans[parent].site;
+        return tree->spans[child].site != tree->spans[parent].site;
     case ETS_ROLE_STEP:
         return inner.role != ETS_ROLE_STEP && inner.role != ETS_ROLE_METHOD &&
-               work->events[child].instruction == work->events[parent].instruction;
+               tree->events[child].instruction == tree->events[parent].instruction;
     case ETS_ROLE_KERNEL:
     case ETS_ROLE_DELEGATED:
-        return outer.timing == ETS_TIMING_NESTED && (inner_is_work || work->events[parent].chain == -1) &&
-               lies_within(&work->events[child], &work->events[parent], work->width);
+        return (is_work(inner) || tree->events[parent].chain == -1) &&
+               lies_within(&tree->events[child], &tree->events[parent], tree->width);
     default:
-        return inner_is_work && inner.executed == outer.executed;
+        return is_work(inner) && inner.executed == outer.executed;
     }
 }
 
 /* The host span that waits for a device's work, among those of the call that ends at `call`. */
-static uint32_t find_waiter(const nesting *work, uint32_t call, const char *name) {
+static uint32_t find_waiter(const run_tree *tree, uint32_t call, const char *name) {
     enum {
         FURTHEST = 4096
     };
-    const ets_trace *trace = work->analysis->trace;
-    ets_name_id wanted = ets_keys_find_text(&trace->names, name);
+    ets_name_id wanted = ets_keys_find_text(&tree->nester->analysis->trace->names, name);
     for (uint32_t back = 1; wanted != ETS_NONE && back <= ETS_MIN(call, FURTHEST); back++) {
         uint32_t i = call - back;
-        const ets_event *span = &work->events[i];
-        if (span->type != ETS_EVENT_SPAN) {
+        if (tree->spans[i].site == ETS_NONE || tree->rules[tree->spans[i].site].timing > ETS_TIMING_LEAF) {
             continue;
         }
-        if (work->spans[i].parent == ETS_NONE && work->rules[work->spans[i].site].timing <= ETS_TIMING_LEAF) {
+        if (tree->spans[i].parent == ETS_NONE) {
             break;
         }
-        if ((span->name == wanted || span->delegate_name == wanted) &&
-            work->rules[work->spans[i].site].timing <= ETS_TIMING_LEAF) {
+        if (tree->events[i].name == wanted || tree->events[i].delegate_name == wanted) {
             return i;
         }
     }
     return call;
 }
 
-static void adopt_foreign(nesting *work, uint32_t call) {
+static void adopt_foreign(const run_tree *tree, uint32_t call) {
+    ets_indices *waiting = &tree->nester->waiting_foreign;
     const char *searched = NULL;
     uint32_t waiter = call;
-    for (size_t i = 0; i < work->waiting_foreign.count; i++) {
-        ets_span_time *child = &work->spans[work->waiting_foreign.items[i]];
-        const char *within = work->analysis->sites.items[child->site].reading.within;
+    for (size_t i = 0; i < waiting->count; i++) {
+        ets_span_time *child = &tree->spans[waiting->items[i]];
+        const char *within = tree->nester->analysis->sites.items[child->site].reading.within;
         if (within && within != searched) {
-            waiter = find_waiter(work, call, searched = within);
+            waiter = find_waiter(tree, call, searched = within);
         }
         child->parent = within ? waiter : call;
+        tree->spans[child->parent].self -= tree->rules[child->site].counted ? child->duration : 0;
     }
-    work->waiting_foreign.count = 0;
+    waiting->count = 0;
 }
 
 /* A delegate may end its spans out of order. What two of them share is counted for the earlier one. */
-static double overlap_with_sibling(const nesting *work, uint32_t index) {
-    if (!work->waiting.count) {
+static inline double overlap_with_sibling(const run_tree *tree, const ets_event *span) {
+    const ets_event *sibling = &tree->events[tree->stack[tree->depth - 1].index];
+    if (span->start >= sibling->end && span->end >= span->start && sibling->end >= sibling->start) {
         return 0;
     }
-    const ets_event *span = &work->events[index];
-    const ets_event *sibling = &work->events[ETS_LAST(work->waiting)];
-    uint64_t shared = ets_ticks_between(span->start, sibling->end, work->width);
-    bool overlaps = shared <= ets_ticks_between(span->start, span->end, work->width) &&
-                    shared <= ets_ticks_between(sibling->start, sibling->end, work->width);
-    return overlaps ? (double)shared * work->tick_length : 0;
+    uint64_t shared = ets_ticks_between(span->start, sibling->end, tree->width);
+    bool overlaps = shared <= ets_ticks_between(span->start, span->end, tree->width) &&
+                    shared <= ets_ticks_between(sibling->start, sibling->end, tree->width);
+    return overlaps ? (double)shared * tree->tick_length : 0;
 }
 
-/* Leaves in `self` the part of the duration that is the span's to share out among its children. */
-static void nest_host_span(nesting *work, uint32_t index, rule own) {
-    const ets_event *event = &work->events[index];
-    ets_span_time *span = &work->spans[index];
-    double certain = 0; /* The time of children that the tracer itself timed. */
-    while (work->waiting.count && holds(work, index, ETS_LAST(work->waiting))) {
-        ets_span_time *child = &work->spans[work->waiting.items[--work->waiting.count]];
-        child->parent = index;
-        certain += work->rules[child->site].role == ETS_ROLE_DELEGATED ? 0 : child->self;
-    }
-    span->duration = length_of(work, event, work->width) * work->tick_length;
-    if (certain > span->duration + work->tick_length && !work->width &&
-        !((event->start | event->end) >> 32)) {
-        /* It lasted so long that a 32-bit clock came all the way round. */
-        double period = 0x1p32 * work->tick_length;
-        span->duration +=
-            certain - span->duration > period / 2 ? ceil((certain - span->duration) / period) * period : 0;
-    }
-    bool may_overlap =
-        own.timing == ETS_TIMING_NESTED && (own.role == ETS_ROLE_DELEGATED || own.role == ETS_ROLE_KERNEL);
-    span->self = span->duration - (may_overlap ? overlap_with_sibling(work, index) : 0);
-    if (own.role == ETS_ROLE_DELEGATE_CALL || own.role == ETS_ROLE_METHOD) {
-        adopt_foreign(work, index);
-    }
-    ETS_PUSH(work->scratch, work->waiting, index);
+/* The time that a span lost because it lasted so long that a 32-bit clock came all the way round. `excess` is
+ * how far its children, as the tracer itself timed them, outlast it. */
+static double lost_periods(const run_tree *tree, const ets_event *span, double excess) {
+    double period = 0x1p32 * tree->tick_length;
+    bool is_narrow = !tree->width && !((span->start | span->end) >> 32);
+    return is_narrow && excess > period / 2 ? ceil(excess / period) * period : 0;
 }
 
-static void nest_run(nesting *work, const ets_run *run) {
-    const ets_trace *trace = work->analysis->trace;
-    uint32_t track = run->track;
-    work->width = trace->tracks.items[track].clock_width;
-    work->tick_length = work->analysis->tick_lengths[track];
-    work->waiting.count = work->waiting_foreign.count = 0;
-    for (uint32_t i = (uint32_t)run->first_event; i < run->first_event + run->event_count; i++) {
-        ets_span_time *span = &work->spans[i];
-        if (span->site == ETS_NONE) {
+static inline void nest_host_span(run_tree *tree, uint32_t index, rule own) {
+    const ets_event *event = &tree->events[index];
+    double counted = 0, certain = 0;
+    while (tree->depth > 0 && !(is_work(own) && own.timing == ETS_TIMING_LEAF)) {
+        ets_waiting_span child = tree->stack[tree->depth - 1];
+        rule inner = tree->rules[tree->spans[child.index].site];
+        if (!holds(tree, index, own, child.index, inner)) {
+            break;
+        }
+        tree->depth--;
+        tree->spans[child.index].parent = index;
+        counted += inner.counted ? child.share : 0;
+        certain += inner.role == ETS_ROLE_DELEGATED ? 0 : child.share;
+    }
+    double duration = length_of(tree->nester, event, tree->width) * tree->tick_length;
+    if (certain > duration) {
+        duration += lost_periods(tree, event, certain - duration);
+    }
+    bool may_overlap = tree->depth > 0 && own.timing == ETS_TIMING_NESTED && is_work(own);
+    double share = duration - (may_overlap ? overlap_with_sibling(tree, event) : 0);
+    tree->spans[index].duration = duration;
+    tree->spans[index].self = share - counted;
+    if (tree->nester->waiting_foreign.count &&
+        (own.role == ETS_ROLE_DELEGATE_CALL || own.role == ETS_ROLE_METHOD)) {
+        adopt_foreign(tree, index);
+    }
+    tree->stack[tree->depth++] = (ets_waiting_span){index, share};
+}
+
+static void add_foreign_span(const run_tree *tree, uint32_t index) {
+    ets_nester *nester = tree->nester;
+    ets_span_time *span = &tree->spans[index];
+    const ets_reading *reading = &nester->analysis->sites.items[span->site].reading;
+    span->self = span->duration =
+        length_of(nester, &tree->events[index], reading->width) * (reading->scale > 0 ? reading->scale : 1);
+    ETS_PUSH(nester->arena, nester->waiting_foreign, index);
+}
+
+/* The spans that still wait are the roots. */
+static double sum_roots(const run_tree *tree) {
+    double total = 0;
+    for (size_t i = 0; i < tree->depth; i++) {
+        total += tree->rules[tree->spans[tree->stack[i].index].site].counted ? tree->stack[i].share : 0;
+    }
+    for (size_t i = 0; i < tree->nester->waiting_foreign.count; i++) {
+        const ets_span_time *span = &tree->spans[tree->nester->waiting_foreign.items[i]];
+        total += tree->rules[span->site].counted ? span->duration : 0;
+    }
+    return total;
+}
+
+#ifndef NDEBUG
+/* A counted span in a parent that is not counted takes its time from nothing in the total. */
+static bool adds_up(const run_tree *tree, size_t count, double total) {
+    double sum = 0, size = 1;
+    for (size_t i = 0; i < count; i++) {
+        const ets_span_time *span = &tree->spans[i];
+        if (span->site == ETS_NONE || !tree->rules[span->site].counted) {
             continue;
         }
-        rule own = work->rules[span->site];
-        span->parent = ETS_NONE;
-        if (own.role == ETS_ROLE_STEP && work->events[i].flags & ETS_EVENT_OPEN &&
+        if (span->parent != ETS_NONE && !tree->rules[tree->spans[span->parent].site].counted) {
+            return true;
+        }
+        sum += span->self;
+        size += span->duration;
+    }
+    return fabs(sum - total) <= 1e-9 * size;
+}
+#endif
+
+double ets_nest_run(ets_nester *nester, const ets_run *run, const ets_event *events, ets_span_time *spans) {
+    const ets_analysis *analysis = nester->analysis;
+    ETS_RESERVE(nester->arena, nester->waiting, run->event_count);
+    nester->waiting_foreign.count = 0;
+    run_tree tree = {nester,
+                     nester->rules,
+                     events,
+                     spans,
+                     nester->waiting.items,
+                     .width = analysis->trace->tracks.items[run->track].clock_width,
+                     .tick_length = analysis->tick_lengths[run->track]};
+    for (uint32_t i = 0; i < run->event_count; i++) {
+        if (spans[i].site == ETS_NONE) {
+            continue;
+        }
+        rule own = tree.rules[spans[i].site];
+        if (own.role == ETS_ROLE_STEP && events[i].flags & ETS_EVENT_OPEN &&
             run->state == ETS_STATE_COMPLETE) {
             continue; /* The step that finds the method at its end does no work, and is never closed. */
         }
         if (own.timing <= ETS_TIMING_LEAF) {
-            nest_host_span(work, i, own);
+            nest_host_span(&tree, i, own);
         } else if (own.timing != ETS_TIMING_IGNORED) {
-            const ets_reading *reading = &work->analysis->sites.items[span->site].reading;
-            span->self = span->duration =
-                length_of(work, &work->events[i], reading->width) * (reading->scale > 0 ? reading->scale : 1);
-            ETS_PUSH(work->scratch, work->waiting_foreign, i);
+            add_foreign_span(&tree, i);
         }
     }
+    double total = sum_roots(&tree);
+    assert(adds_up(&tree, run->event_count, total));
+    return total;
 }
 
-void ets_nest_spans(ets_stage *stage) {
-    ets_analysis *analysis = stage->analysis;
-    nesting work = {.scratch = ets_arena_open_child(stage->arena),
-                    .analysis = analysis,
-                    .events = analysis->trace->events.items,
-                    .spans = analysis->spans};
-    work.rules = ETS_NEW(work.scratch, rule, analysis->sites.count);
+ets_nester ets_open_nester(ets_arena *arena, const ets_analysis *analysis) {
+    rule *rules = ETS_NEW(arena, rule, analysis->sites.count);
     for (size_t i = 0; i < analysis->sites.count; i++) {
         const ets_site *site = &analysis->sites.items[i];
-        work.rules[i] = (rule){site->executed, (uint8_t)site->role, (uint8_t)site->reading.timing};
+        rules[i] = (rule){site->executed, (uint8_t)site->role, (uint8_t)site->reading.timing, site->counted};
     }
-    for (size_t i = 0; i < analysis->runs.count; i++) {
-        nest_run(&work, &analysis->runs.items[i]);
+    return (ets_nester){arena, analysis, rules};
+}
+
+void ets_warn_of_backward_spans(ets_arena *arena, const ets_nester *nester, ets_texts *warnings) {
+    size_t count = nester->backward_spans;
+    if (count) {
+        ets_add_text(arena, warnings, "%zu span%s ended before starting, and count%s as taking no time",
+                     count, ets_plural(count), count == 1 ? "s" : "");
     }
-    if (work.backwards) {
-        ets_add_text(stage->arena, &analysis->warnings,
-                     "%zu span%s ended before starting, and count%s as taking no time", work.backwards,
-                     ets_plural(work.backwards), work.backwards == 1 ? "s" : "");
-    }
-    ets_arena_close(work.scratch);
 }

@@ -30,52 +30,25 @@ static const ets_role *find_roles(ets_arena *arena, const ets_trace *trace) {
     return roles;
 }
 
-static double tick_rate(const ets_stage *stage, const ets_track *track) {
-    return stage->inputs->tick_rate > 0 ? stage->inputs->tick_rate : track->tick_rate;
-}
+/* One block being divided into runs. */
+typedef struct block_splitter {
+    ets_stage *stage;
+    uint32_t index;
+    const ets_block *block;
+    const ets_event *events; /* NULL unless the block may hold several runs. */
+    ets_keys *part_patterns; /* Of the runs that are a part of their block. */
+} block_splitter;
 
-static ets_run_kind kind_of(const ets_stage *stage, const ets_block *block, ets_phase phase) {
-    const ets_track *track = &stage->analysis->trace->tracks.items[block->track];
-    ets_run_kind kind = {.phase = phase, .unit = ETS_UNIT_NS};
-    if (tick_rate(stage, track) > 0) {
-        return kind;
+static void add_run(const block_splitter *splitter, size_t first, size_t end, ets_run_state state) {
+    ets_stage *stage = splitter->stage;
+    const ets_block *block = splitter->block;
+    ets_run run = {splitter->index,         block->track,   ETS_NONE, (uint32_t)first,
+                   (uint32_t)(end - first), block->pattern, ETS_NONE, state};
+    if (run.event_count != block->event_count) {
+        uint64_t key[] = {ets_digest_events(splitter->events + first, run.event_count), run.event_count};
+        run.pattern = (uint32_t)stage->analysis->trace->patterns.list.count +
+                      ets_keys_add(stage->scratch, splitter->part_patterns, key, sizeof key);
     }
-    if (ets_same_text(track->clock, "cycles")) {
-        kind.unit = ETS_UNIT_CYCLES;
-    } else if (track->is_journal) {
-        kind.unit = ETS_UNIT_TICKS;
-    }
-    kind.unit_assumed = !track->is_journal;
-    return kind;
-}
-
-static bool repeats_previous(const ets_analysis *analysis, const ets_run *run) {
-    if (!analysis->runs.count) {
-        return false;
-    }
-    const ets_run *previous = &ETS_LAST(analysis->runs);
-    const ets_block *block = &analysis->trace->blocks.items[run->block];
-    const ets_block *previous_block = &analysis->trace->blocks.items[previous->block];
-    if (previous->event_count != run->event_count || previous->state != run->state ||
-        previous_block->track != block->track || previous_block->name != block->name ||
-        previous_block->method != block->method) {
-        return false;
-    }
-    const ets_event *events = analysis->trace->events.items;
-    for (size_t i = 0; i < run->event_count; i++) {
-        if (!ets_same_place(&events[previous->first_event + i], &events[run->first_event + i])) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static void add_run(ets_stage *stage, ets_run run, ets_phase phase) {
-    const ets_block *block = &stage->analysis->trace->blocks.items[run.block];
-    run.track = block->track;
-    ets_run_kind kind = kind_of(stage, block, phase);
-    kind.repeats_previous = repeats_previous(stage->analysis, &run) && ETS_LAST(stage->kinds).phase == phase;
-    ETS_PUSH(stage->arena, stage->kinds, kind);
     ETS_PUSH(stage->arena, stage->analysis->runs, run);
 }
 
@@ -97,21 +70,40 @@ static ets_run_state recorded_state(uint32_t flags) {
     return ETS_STATE_COMPLETE;
 }
 
-/* The roles of a range's spans, as bits. A step that is open does not count: the last one always is. */
-static uint32_t roles_within(const ets_stage *stage, size_t first, size_t end) {
-    uint32_t roles = 0;
-    for (size_t i = first; i < end; i++) {
-        const ets_event *event = &stage->analysis->trace->events.items[i];
-        if (event->type == ETS_EVENT_SPAN && !(event->flags & ETS_EVENT_OPEN)) {
-            roles |= 1U << ets_own_role(stage, event);
-        }
-    }
-    return roles;
+static bool has_role(const ets_stage *stage, const ets_event *event, ets_role role) {
+    return event->type == ETS_EVENT_SPAN && !(event->flags & ETS_EVENT_OPEN) &&
+           ets_own_role(stage, event) == role;
 }
 
-/* An ETDump has no flags, but a failed execution is one with instructions and no Method::execute. */
+/* What all the blocks of one pattern have in common. */
+typedef struct pattern_summary {
+    bool is_known;
+    uint32_t roles;      /* Of its closed spans, as bits. The last step of a stepped method is always open. */
+    uint32_t method_end; /* Just past its last span of the role ETS_ROLE_METHOD; 0 if it has none. */
+    bool has_later_calls; /* Instructions ran after that. */
+} pattern_summary;
+
+static pattern_summary summarise_pattern(ets_stage *stage, uint32_t block) {
+    const ets_block_events *events = ets_read_block(&stage->reader, block, NULL);
+    pattern_summary summary = {.is_known = true};
+    for (uint32_t i = 0; i < events->count; i++) {
+        const ets_event *event = &events->items[i];
+        if (event->type != ETS_EVENT_SPAN || event->flags & ETS_EVENT_OPEN) {
+            continue;
+        }
+        ets_role role = ets_own_role(stage, event);
+        summary.roles |= 1U << role;
+        summary.method_end = role == ETS_ROLE_METHOD ? i + 1 : summary.method_end;
+        summary.has_later_calls = role != ETS_ROLE_METHOD && (summary.has_later_calls || event->chain != -1);
+    }
+    return summary;
+}
+
+/* An ETDump has no flags of its own, but a failed execution is one with instructions and no Method::execute.
+ */
 static ets_run_state state_of(const ets_stage *stage, const ets_block *block, uint32_t roles) {
-    if (stage->analysis->trace->tracks.items[block->track].is_journal || roles & 1U << ETS_ROLE_METHOD) {
+    if (stage->analysis->trace->tracks.items[block->track].is_journal || roles & 1U << ETS_ROLE_METHOD ||
+        block->flags & ETS_BLOCK_CUT) {
         return recorded_state(block->flags);
     }
     if (roles & (1U << ETS_ROLE_OPERATOR_CALL | 1U << ETS_ROLE_DELEGATE_CALL | 1U << ETS_ROLE_DELEGATED)) {
@@ -121,12 +113,13 @@ static ets_run_state state_of(const ets_stage *stage, const ets_block *block, ui
 }
 
 /* Where the stepped inference that begins at `first` ends: before the events of the next step 0. */
-static size_t end_of_steps(const ets_stage *stage, size_t first, size_t end, int32_t *last_instruction) {
-    const ets_event *events = stage->analysis->trace->events.items;
+static size_t end_of_steps(const block_splitter *splitter, size_t first, int32_t *last_instruction) {
+    const ets_event *events = splitter->events;
     size_t boundary = first;
-    for (size_t i = first; i < end; i++) {
-        bool is_step = events[i].type == ETS_EVENT_SPAN && ets_own_role(stage, &events[i]) == ETS_ROLE_STEP;
-        if (is_step && !(events[i].flags & ETS_EVENT_OPEN)) {
+    for (size_t i = first; i < splitter->block->event_count; i++) {
+        bool is_step =
+            events[i].type == ETS_EVENT_SPAN && ets_own_role(splitter->stage, &events[i]) == ETS_ROLE_STEP;
+        if (has_role(splitter->stage, &events[i], ETS_ROLE_STEP)) {
             if (boundary > first && events[i].instruction == 0) {
                 return boundary;
             }
@@ -136,62 +129,70 @@ static size_t end_of_steps(const ets_stage *stage, size_t first, size_t end, int
             boundary++; /* The outputs, and the step that finds the method at its end. */
         }
     }
-    return end;
+    return splitter->block->event_count;
 }
 
-/* Method::step opens no block, so its inferences follow whatever the block began with. */
-static void add_stepped_runs(ets_stage *stage, uint32_t index, ets_phase phase) {
-    const ets_block *block = &stage->analysis->trace->blocks.items[index];
-    size_t end = block->first_event + block->event_count;
-    size_t first = end;
-    while (first > block->first_event && !(roles_within(stage, first - 1, first) & 1U << ETS_ROLE_METHOD)) {
-        first--;
-    }
-    ets_run run = {.block = index,
-                   .first_event = block->first_event,
-                   .event_count = first - block->first_event,
-                   .state = recorded_state(block->flags & (ETS_BLOCK_CUT | ETS_BLOCK_WARMUP))};
-    uint32_t flags = block->flags;
-    if (run.event_count) {
-        add_run(stage, run, phase);
+/* Method::step opens no block, so its inferences follow whatever the block began with, from `first` on. */
+static void add_stepped_runs(const block_splitter *splitter, size_t first) {
+    uint32_t flags = splitter->block->flags;
+    if (first > 0) {
+        add_run(splitter, 0, first, recorded_state(flags & (ETS_BLOCK_CUT | ETS_BLOCK_WARMUP)));
         flags &= ~(uint32_t)ETS_BLOCK_WARMUP;
     }
     int32_t usual_last = -1;
-    for (size_t previous_count = 0; first < end; first += run.event_count) {
+    for (size_t previous_count = 0; first < splitter->block->event_count; first += previous_count) {
         int32_t last = -1;
-        run.first_event = first;
-        run.event_count = end_of_steps(stage, first, end, &last) - first;
+        size_t end = end_of_steps(splitter, first, &last);
         /* A block does not say where it lost events, but an inference as long as the one before has all. */
-        uint32_t shared = ETS_BLOCK_WARMUP | (run.event_count == previous_count ? 0 : ETS_BLOCK_CUT);
-        run.state = recorded_state(first + run.event_count == end ? flags : flags & shared);
-        run.state = run.state == ETS_STATE_COMPLETE && last < usual_last ? ETS_STATE_CUT : run.state;
+        uint32_t shared = ETS_BLOCK_WARMUP | (end - first == previous_count ? 0 : ETS_BLOCK_CUT);
+        ets_run_state state = recorded_state(end == splitter->block->event_count ? flags : flags & shared);
+        add_run(splitter, first, end,
+                state == ETS_STATE_COMPLETE && last < usual_last ? ETS_STATE_CUT : state);
+        ETS_LAST(splitter->stage->analysis->runs).is_stepped = true;
         usual_last = ETS_MAX(usual_last, last);
-        previous_count = run.event_count;
-        add_run(stage, run, ETS_PHASE_EXECUTE);
+        previous_count = end - first;
     }
 }
 
-void ets_find_runs(ets_stage *stage) {
-    const ets_trace *trace = stage->analysis->trace;
-    stage->roles = find_roles(stage->arena, trace);
-    stage->analysis->tick_lengths = ETS_NEW(stage->arena, double, trace->tracks.count);
-    for (size_t i = 0; i < trace->tracks.count; i++) {
-        double rate = tick_rate(stage, &trace->tracks.items[i]);
-        stage->analysis->tick_lengths[i] = rate > 0 ? 1e9 / rate : 1;
+static void add_runs_of_block(block_splitter *splitter, const pattern_summary *summary) {
+    ets_stage *stage = splitter->stage;
+    const ets_block *block = splitter->block;
+    bool is_stepped = summary->roles & 1U << ETS_ROLE_STEP;
+    bool is_journal = stage->analysis->trace->tracks.items[block->track].is_journal;
+    if (!is_stepped && !(is_journal && summary->method_end && summary->has_later_calls)) {
+        add_run(splitter, 0, block->event_count, state_of(stage, block, summary->roles));
+        return;
     }
+    splitter->events = ets_read_block(&stage->reader, splitter->index, NULL)->items;
+    if (is_stepped) {
+        add_stepped_runs(splitter, summary->method_end);
+        return;
+    }
+    /* Recording was switched on in the middle of a run, whose start is therefore missing. */
+    ets_run_state state = recorded_state(block->flags);
+    add_run(splitter, 0, summary->method_end,
+            recorded_state(block->flags & (ETS_BLOCK_CUT | ETS_BLOCK_WARMUP)));
+    add_run(splitter, summary->method_end, block->event_count, ETS_MAX(state, ETS_STATE_CUT));
+}
+
+void ets_find_runs(ets_stage *stage) {
+    ets_analysis *analysis = stage->analysis;
+    const ets_trace *trace = analysis->trace;
+    stage->roles = find_roles(stage->scratch, trace);
+    analysis->tick_lengths = ETS_NEW(stage->arena, double, trace->tracks.count);
+    for (size_t i = 0; i < trace->tracks.count; i++) {
+        double rate = ets_tick_rate(analysis->inputs, &trace->tracks.items[i]);
+        analysis->tick_lengths[i] = rate > 0 ? 1e9 / rate : 1;
+    }
+    pattern_summary *summaries = ETS_NEW(stage->scratch, pattern_summary, trace->patterns.list.count);
+    ets_keys part_patterns = {0};
+    ETS_RESERVE(stage->arena, analysis->runs, trace->blocks.count);
     for (uint32_t i = 0; i < trace->blocks.count; i++) {
-        const ets_block *block = &trace->blocks.items[i];
-        ets_phase phase =
-            ets_same_text(ets_trace_name(trace, block->name), "Default") ? ETS_PHASE_LOAD : ETS_PHASE_EXECUTE;
-        uint32_t roles = roles_within(stage, block->first_event, block->first_event + block->event_count);
-        if (roles & 1U << ETS_ROLE_STEP) {
-            add_stepped_runs(stage, i, phase);
-        } else {
-            ets_run run = {.block = i,
-                           .first_event = block->first_event,
-                           .event_count = block->event_count,
-                           .state = state_of(stage, block, roles)};
-            add_run(stage, run, phase);
+        block_splitter splitter = {stage, i, &trace->blocks.items[i], .part_patterns = &part_patterns};
+        pattern_summary *summary = &summaries[splitter.block->pattern];
+        if (!summary->is_known) {
+            *summary = summarise_pattern(stage, i);
         }
+        add_runs_of_block(&splitter, summary);
     }
 }

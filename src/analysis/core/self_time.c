@@ -1,130 +1,156 @@
-/* Which spans count towards their run, and what each leaves of its parent. */
+/* The problem. A span's self time is its duration less its children's, and a run's rows must add up to the
+ * run. That fails for a delegate's events if they are in another unit, or if they add up to more than their
+ * call took, because they ran side by side or their clock is not what it seems. Subtracting those would give
+ * the call a negative time. So each site is either counted, and part of its run's total, or shown apart.
+ *
+ * The method. A site starts as counted if it is in the run's unit. A sample of the runs is then nested, and
+ * each site's self time is summed. Where a sum is negative, the call is overdrawn. Its spans on a device's
+ * clock are set aside first, since they are the likelier cause, and if it is still overdrawn, all its spans
+ * are. The choice is made for a site and not for each span, so that a row means the same in every run.
+ *
+ * An example. A DELEGATE_CALL takes 10. Its backend logs "copy in", of 2 on the host's clock, and two cores
+ * of 7 each on the device's. The call's self time is 10 - 2 - 14 = -6, so the cores are set aside. That
+ * leaves 8, so "copy in" stays counted, and the rows are 8 and 2, with the cores listed below them without a
+ * share. */
+#include <assert.h>
+
+#include "analysis/core/run_reader.h"
 #include "analysis/core/stages.h"
 
-typedef struct settling {
-    ets_stage *stage;
-    ets_analysis *analysis;
-    bool *counted; /* By site. A copy of theirs, packed so that it stays in the cache. */
-    double *spare; /* By site: its spans' time less their counted children's, over all runs. */
-} settling;
+enum {
+    SAMPLED_RUNS = 32 /* Of each group, besides those in which a site first appears. */
+};
 
-static bool find_overdrawn(const settling *work) {
-    const ets_analysis *analysis = work->analysis;
-    const ets_span_time *spans = analysis->spans;
-    for (size_t i = 0; i < analysis->sites.count; i++) {
-        work->spare[i] = 0;
+static const double rounding_allowance = 1;
+
+typedef struct site_auditor {
+    ets_arena *scratch;
+    ets_analysis *analysis;
+    ets_indices runs;
+    double *self_times; /* By site, over those runs. */
+} site_auditor;
+
+/* Only a delegate's events can be set aside, so other groups need not be read. */
+static bool has_delegated_site(const ets_analysis *analysis, const ets_group *group) {
+    for (size_t i = 0; i < group->sites.count; i++) {
+        if (analysis->sites.items[group->sites.items[i]].role == ETS_ROLE_DELEGATED) {
+            return true;
+        }
     }
-    for (size_t i = 0; i < analysis->trace->events.count; i++) {
-        if (spans[i].site != ETS_NONE && work->counted[spans[i].site]) {
-            work->spare[spans[i].site] += spans[i].self;
-            if (spans[i].parent != ETS_NONE) {
-                work->spare[spans[spans[i].parent].site] -= spans[i].self;
+    return false;
+}
+
+static ets_indices choose_runs(const ets_stage *stage) {
+    const ets_analysis *analysis = stage->analysis;
+    ets_indices runs = {0};
+    ETS_APPEND(stage->scratch, runs, stage->first_runs);
+    for (size_t i = 0; i < analysis->groups.count; i++) {
+        if (has_delegated_site(analysis, &analysis->groups.items[i])) {
+            ets_indices sample =
+                ets_sample_runs(stage->scratch, analysis->groups.items[i].runs, SAMPLED_RUNS);
+            ETS_APPEND(stage->scratch, runs, sample);
+        }
+    }
+    ets_sort_runs(&runs);
+    return runs;
+}
+
+static bool find_overdrawn(const site_auditor *auditor) {
+    const ets_analysis *analysis = auditor->analysis;
+    memset(auditor->self_times, 0, analysis->sites.count * sizeof *auditor->self_times);
+    ets_run_reader reader = ets_open_run_reader(auditor->scratch, analysis, "checking delegates' times");
+    for (size_t i = 0; i < auditor->runs.count; i++) {
+        ets_run_events run = ets_read_run(&reader, auditor->runs.items[i], NULL);
+        for (const ets_span_time *span = run.spans; span < run.spans + run.count; span++) {
+            if (span->site != ETS_NONE) {
+                auditor->self_times[span->site] += span->self;
             }
         }
     }
     bool any = false;
     for (size_t i = 0; i < analysis->sites.count; i++) {
-        any = any || work->spare[i] < -1;
+        any |= auditor->self_times[i] < -rounding_allowance;
     }
     return any;
 }
 
-static void set_aside(const settling *work, const ets_site *culprit, bool host_spans_too) {
-    const ets_executed *call =
-        &work->analysis->groups.items[culprit->group].instructions.items[culprit->executed];
+/* Sets aside the other sites of the culprit's call too, since they share its clock. */
+static void set_aside(const ets_analysis *analysis, const ets_site *culprit, bool host_spans_too) {
+    const ets_group *group = &analysis->groups.items[culprit->group];
+    const ets_executed *call = &group->instructions.items[culprit->executed];
     for (size_t i = 0; i < call->inner.count; i++) {
-        ets_site *site = &work->analysis->sites.items[call->inner.items[i]];
-        if (host_spans_too || !ets_site_is_on_host_clock(site)) {
+        ets_site *site = &analysis->sites.items[call->inner.items[i]];
+        if (!ets_site_is_on_host_clock(site)) {
+            site->counted = false;
+        } else if (host_spans_too) {
             /* Spans that outlast their call were not timed by the host's clock after all. */
-            site->unit = ets_site_is_on_host_clock(site) && work->stage->inputs->tick_rate == 0 &&
-                                 work->analysis->groups.items[site->group].unit_assumed
-                             ? ETS_UNIT_TICKS
-                             : site->unit;
-            work->counted[call->inner.items[i]] = false;
+            site->counted = false;
+            site->unit = group->unit_assumed ? ETS_UNIT_TICKS : site->unit;
         }
     }
 }
 
-/* A delegate's events can add up to more than its call, if they ran side by side or their clock is not
- * what it seems. They are then shown apart, so that nothing is counted twice. */
-static bool set_aside_excess(const settling *work, bool host_spans_too) {
-    const ets_span_time *spans = work->analysis->spans;
+static bool set_aside_excess(const site_auditor *auditor, bool host_spans_too) {
+    const ets_analysis *analysis = auditor->analysis;
+    ets_run_reader reader = ets_open_run_reader(auditor->scratch, analysis, "checking delegates' times");
     bool any = false;
-    for (size_t i = 0; i < work->analysis->trace->events.count; i++) {
-        if (spans[i].site == ETS_NONE || spans[i].parent == ETS_NONE || !work->counted[spans[i].site] ||
-            work->spare[spans[spans[i].parent].site] >= -1) {
-            continue;
-        }
-        const ets_site *site = &work->analysis->sites.items[spans[i].site];
-        if (site->role == ETS_ROLE_DELEGATED && (host_spans_too || !ets_site_is_on_host_clock(site))) {
-            set_aside(work, site, host_spans_too);
-            any = true;
+    for (size_t i = 0; i < auditor->runs.count; i++) {
+        ets_run_events run = ets_read_run(&reader, auditor->runs.items[i], NULL);
+        for (const ets_span_time *span = run.spans; span < run.spans + run.count; span++) {
+            if (span->site == ETS_NONE || span->parent == ETS_NONE ||
+                auditor->self_times[run.spans[span->parent].site] >= -rounding_allowance) {
+                continue;
+            }
+            const ets_site *site = &analysis->sites.items[span->site];
+            if (site->counted && site->role == ETS_ROLE_DELEGATED &&
+                (host_spans_too || !ets_site_is_on_host_clock(site))) {
+                set_aside(analysis, site, host_spans_too);
+                any = true;
+            }
         }
     }
     return any;
-}
-
-/* A child's share of its parent is its `self` before its own children are taken from that. */
-static void settle_run(const settling *work, ets_run *run, double *shares) {
-    ets_span_time *spans = work->analysis->spans + run->first_event;
-    for (size_t i = 0; i < run->event_count; i++) {
-        shares[i] = spans[i].site != ETS_NONE && work->counted[spans[i].site] ? spans[i].self : 0;
-    }
-    for (size_t i = 0; i < run->event_count; i++) {
-        if (spans[i].parent == ETS_NONE) {
-            run->total += shares[i];
-        } else {
-            work->analysis->spans[spans[i].parent].self -= shares[i];
-        }
-    }
 }
 
 /* With the call's events set aside or absent, its own row is all of it and not just its overhead. */
-static void name_delegate_call(const settling *work, ets_site *call) {
-    const ets_executed *executed =
-        &work->analysis->groups.items[call->group].instructions.items[call->executed];
+static void name_delegate_call(const ets_stage *stage, ets_site *call) {
+    const ets_analysis *analysis = stage->analysis;
+    const ets_executed *executed = &analysis->groups.items[call->group].instructions.items[call->executed];
     call->wraps = false;
     for (size_t i = 0; i < executed->inner.count; i++) {
-        call->wraps = call->wraps || work->counted[executed->inner.items[i]];
+        call->wraps |= analysis->sites.items[executed->inner.items[i]].counted;
     }
     call->name = call->op =
-        ets_format(work->stage->arena, "%s %s", call->label.backend ? call->label.backend : "delegate",
+        ets_format(stage->arena, "%s %s", call->label.backend ? call->label.backend : "delegate",
                    call->wraps ? "overhead" : "call");
 }
 
-void ets_settle_self_times(ets_stage *stage) {
+void ets_settle_sites(ets_stage *stage) {
     ets_analysis *analysis = stage->analysis;
-    ets_arena *scratch = ets_arena_open_child(stage->arena);
-    settling work = {stage, analysis, ETS_NEW(scratch, bool, analysis->sites.count),
-                     ETS_NEW(scratch, double, analysis->sites.count)};
     for (size_t i = 0; i < analysis->sites.count; i++) {
         ets_site *site = &analysis->sites.items[i];
         ets_unit host_unit = analysis->groups.items[site->group].unit;
         site->unit = ets_site_is_on_host_clock(site) ? host_unit : site->reading.unit;
         /* Two clocks' cycles or ticks are not one unit. */
-        work.counted[i] =
+        site->counted =
             !site->reading.aside && site->reading.timing != ETS_TIMING_IGNORED &&
             (ets_site_is_on_host_clock(site) || (site->unit == ETS_UNIT_NS && host_unit == ETS_UNIT_NS));
     }
+    site_auditor auditor = {stage->scratch, analysis, choose_runs(stage),
+                            ETS_NEW(stage->scratch, double, analysis->sites.count)};
     bool any_aside = false;
-    for (int round = 0; round < 2 && find_overdrawn(&work); round++) {
-        any_aside |= set_aside_excess(&work, round == 1);
+    for (int round = 0; round < 2 && find_overdrawn(&auditor); round++) {
+        any_aside |= set_aside_excess(&auditor, round == 1);
     }
     if (any_aside) {
         ETS_PUSH(stage->arena, analysis->warnings,
                  "a delegate's events add up to more than its call took, so they are listed without a share");
     }
-    ETS_LIST(double) shares = {0};
-    for (size_t i = 0; i < analysis->runs.count; i++) {
-        ETS_RESERVE(scratch, shares, analysis->runs.items[i].event_count);
-        settle_run(&work, &analysis->runs.items[i], shares.items);
-    }
     for (size_t i = 0; i < analysis->sites.count; i++) {
         ets_site *site = &analysis->sites.items[i];
-        site->counted = work.counted[i];
+        assert(!site->counted || site->unit == analysis->groups.items[site->group].unit);
         if (site->role == ETS_ROLE_DELEGATE_CALL && site->executed != ETS_NONE) {
-            name_delegate_call(&work, site);
+            name_delegate_call(stage, site);
         }
     }
-    ets_arena_close(scratch);
 }

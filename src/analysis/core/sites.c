@@ -1,83 +1,107 @@
 /* From spans to sites, and from sites to the instructions that they belong to. */
+#include "analysis/core/run_reader.h"
 #include "analysis/core/stages.h"
 
-typedef struct finding {
+/* Maps of sites are kept for this many events in all. A trace whose runs all differ has the rest looked up
+ * each time that they are read, so that its memory does not follow its length. */
+enum {
+    MOST_MAPPED_EVENTS = 1 << 22
+};
+
+typedef struct site_finder {
     ets_stage *stage;
-    ets_arena *scratch;
-    ets_keys sites;       /* Numbered as the analysis's. */
     ets_keys places;      /* Of the instructions of all groups. */
     ets_indices executed; /* By place: the index within its group. */
-} finding;
+    ets_keys patterns;    /* A group and a pattern. */
+    ets_indices maps;     /* Numbered as those. */
+    size_t mapped_events;
+} site_finder;
 
-static uint32_t find_executed(finding *work, uint32_t group_index, int32_t chain, int32_t instruction) {
-    ets_group *group = &work->stage->analysis->groups.items[group_index];
+static uint32_t find_executed(site_finder *finder, uint32_t group_index, int32_t chain, int32_t instruction) {
+    ets_group *group = &finder->stage->analysis->groups.items[group_index];
     int32_t key[] = {(int32_t)group_index, chain, chain == -1 ? 0 : instruction};
-    uint32_t place = ets_keys_add(work->scratch, &work->places, key, sizeof key);
-    if (place == work->executed.count) {
-        ETS_PUSH(work->scratch, work->executed, (uint32_t)group->instructions.count);
-        ETS_PUSH(work->stage->arena, group->instructions, (ets_executed){key[1], key[2], .call = ETS_NONE});
+    uint32_t place = ets_keys_add(finder->stage->scratch, &finder->places, key, sizeof key);
+    if (place == finder->executed.count) {
+        ETS_PUSH(finder->stage->scratch, finder->executed, (uint32_t)group->instructions.count);
+        ETS_PUSH(finder->stage->arena, group->instructions, (ets_executed){key[1], key[2], .call = ETS_NONE});
     }
-    return work->executed.items[place];
+    return finder->executed.items[place];
 }
 
-static void add_site(finding *work, uint32_t group_index, const ets_event *span) {
-    ets_analysis *analysis = work->stage->analysis;
+static void add_site(site_finder *finder, uint32_t group_index, const ets_event *span) {
+    ets_analysis *analysis = finder->stage->analysis;
     ets_group *group = &analysis->groups.items[group_index];
     uint32_t index = (uint32_t)analysis->sites.count;
-    ets_site site = {
-        .event = span, .group = group_index, .executed = ETS_NONE, .role = ets_own_role(work->stage, span)};
+    ets_site site = {.event = span,
+                     .group = group_index,
+                     .index_in_group = (uint32_t)group->sites.count,
+                     .executed = ETS_NONE,
+                     .role = ets_own_role(finder->stage, span)};
     if (site.role == ETS_ROLE_KERNEL && span->chain == -1 && group->phase == ETS_PHASE_LOAD) {
         site.role = ETS_ROLE_DELEGATED; /* Only backends log while a method loads. */
     }
     if (site.role != ETS_ROLE_METHOD && site.role != ETS_ROLE_STEP &&
         (span->chain != -1 || site.role == ETS_ROLE_DELEGATED)) {
-        site.executed = find_executed(work, group_index, span->chain, span->instruction);
+        site.executed = find_executed(finder, group_index, span->chain, span->instruction);
         ets_executed *executed = &group->instructions.items[site.executed];
         executed->is_delegate |= site.role == ETS_ROLE_DELEGATED || site.role == ETS_ROLE_DELEGATE_CALL;
         if (ets_role_is_call(site.role) && executed->call == ETS_NONE) {
             executed->call = index;
         } else {
-            ETS_PUSH(work->stage->arena, executed->inner, index);
+            ETS_PUSH(finder->stage->arena, executed->inner, index);
         }
     }
-    ETS_PUSH(work->stage->arena, analysis->sites, site);
-    ETS_PUSH(work->stage->arena, group->sites, index);
+    ETS_PUSH(finder->stage->arena, analysis->sites, site);
+    ETS_PUSH(finder->stage->arena, group->sites, index);
 }
 
-static uint32_t find_site(finding *work, uint32_t group, const ets_event *span) {
-    uint32_t key[] = {group,
-                      span->name,
-                      span->delegate_name,
-                      (uint32_t)span->chain,
-                      (uint32_t)span->instruction,
-                      (uint32_t)span->delegate_id,
-                      span->flags & ETS_EVENT_OTHER_CLOCK};
-    uint32_t site = ets_keys_add(work->scratch, &work->sites, key, sizeof key);
-    if (site == work->stage->analysis->sites.count) {
-        add_site(work, group, span);
+/* Adds the sites that are new in the run, and returns its map. */
+static uint32_t map_run(site_finder *finder, uint32_t index) {
+    ets_stage *stage = finder->stage;
+    ets_analysis *analysis = stage->analysis;
+    const ets_run *run = &analysis->runs.items[index];
+    const ets_event *events = ets_events_of(stage, run), *kept = NULL;
+    bool has_room = finder->mapped_events + run->event_count <= MOST_MAPPED_EVENTS;
+    uint32_t *map = has_room ? ets_new_indices(stage->arena, run->event_count) : NULL;
+    for (size_t i = 0; i < run->event_count; i++) {
+        if (events[i].type != ETS_EVENT_SPAN) {
+            continue;
+        }
+        ets_site_key key = ets_site_key_of(run->group, &events[i]);
+        uint32_t site = ets_keys_add(stage->arena, &analysis->site_keys, &key, sizeof key);
+        if (site == analysis->sites.count) {
+            /* A backend's convention may look at the rest of the first span's run. */
+            kept = kept ? kept : ets_keep_spans(stage->arena, events, run->event_count);
+            add_site(finder, run->group, &kept[i]);
+            ETS_LAST(analysis->sites).block = ets_block_of_run(analysis, index);
+        }
+        if (map) {
+            map[i] = site;
+        }
     }
-    return site;
+    if (kept) {
+        ETS_PUSH(stage->scratch, stage->first_runs, index);
+    }
+    if (!map) {
+        return ETS_NONE;
+    }
+    finder->mapped_events += run->event_count;
+    ETS_PUSH(stage->arena, analysis->site_maps, map);
+    return (uint32_t)analysis->site_maps.count - 1;
 }
 
 void ets_find_sites(ets_stage *stage) {
     ets_analysis *analysis = stage->analysis;
-    const ets_event *events = analysis->trace->events.items;
-    ets_span_time *spans = analysis->spans =
-        ETS_NEW(stage->arena, ets_span_time, analysis->trace->events.count);
-    finding work = {.stage = stage, .scratch = ets_arena_open_child(stage->arena)};
+    site_finder finder = {stage};
     for (uint32_t index = 0; index < analysis->runs.count; index++) {
-        const ets_run *run = &analysis->runs.items[index];
+        ets_run *run = &analysis->runs.items[index];
         ETS_PUSH(stage->arena, analysis->groups.items[run->group].runs, index);
-        for (size_t i = 0; i < run->event_count; i++) {
-            const ets_event *event = &events[run->first_event + i];
-            uint32_t site = ETS_NONE;
-            if (stage->kinds.items[index].repeats_previous) {
-                site = spans[run[-1].first_event + i].site;
-            } else if (event->type == ETS_EVENT_SPAN) {
-                site = find_site(&work, run->group, event);
-            }
-            spans[run->first_event + i] = (ets_span_time){.site = site, .parent = ETS_NONE};
+        uint32_t key[] = {run->group, run->pattern};
+        uint32_t pattern = ets_keys_add(stage->scratch, &finder.patterns, key, sizeof key);
+        if (pattern == finder.maps.count) {
+            uint32_t map = map_run(&finder, index);
+            ETS_PUSH(stage->scratch, finder.maps, map);
         }
+        run->site_map = finder.maps.items[pattern];
     }
-    ets_arena_close(work.scratch);
 }

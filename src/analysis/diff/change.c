@@ -42,7 +42,8 @@ ets_batches ets_make_batches(ets_arena *arena, const uint32_t *processes, size_t
 static ets_level trim(double *values, size_t count) {
     ets_sort_samples(values, count);
     size_t cut = count / TRIMMED_ONE_IN, kept = count - 2 * cut;
-    ets_level level = {ets_mean(values + cut, kept)};
+    ets_level level = {ets_mean(values + cut, kept), .lowest = count ? values[0] : 0,
+                       .highest = count ? values[count - 1] : 0};
     if (kept < 2) {
         return level;
     }

@@ -23,10 +23,11 @@ ets_batches ets_make_batches(ets_arena *arena, const uint32_t *processes, size_t
 /* How long something takes when nothing disturbs it: the trimmed mean of the batches' lower quartiles. */
 typedef struct ets_level {
     double value;
-    double variance; /* Of `value`. */
-    double freedom;  /* Degrees of freedom of `variance`. */
-    double assumed;  /* More variance, which the caller assumes. */
-    double fastest;  /* The least of the samples. */
+    double variance;        /* Of `value`. */
+    double freedom;         /* Degrees of freedom of `variance`. */
+    double assumed;         /* More variance, which the caller assumes. */
+    double fastest;         /* The least of the samples. */
+    double lowest, highest; /* Of the batches. */
 } ets_level;
 
 /* `samples` and `scratch` have one place for each run. With no runs the level is 0. */

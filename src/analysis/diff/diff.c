@@ -3,6 +3,10 @@
 #include <math.h>
 
 #include "analysis/diff/diff_table.h"
+#include "analysis/diff/paired.h"
+#include "analysis/diff/pairing.h"
+#include "analysis/report/report_warnings.h"
+#include "analysis/report/titles.h"
 #include "base/units.h"
 
 /* A rise in the mean that is worth a note even when the level did not rise. */
@@ -12,15 +16,21 @@ static const char *const side_names[] = {"the baseline", "the new side"};
 
 typedef struct side_reports {
     const ets_analysis *analysis;
-    ets_report_data asked, by_instruction; /* Their tables are of the same groups, in the same order. */
-    uint32_t *processes;                   /* By track. */
-    size_t *partners;                      /* By table: the other side's index + 1, or 0. */
+    /* As asked for, and whole by instruction. Their tables are of the same kinds, in the same order. */
+    ets_report_data reports[2];
+    uint32_t *processes; /* By track. */
 } side_reports;
+
+enum {
+    ASKED,
+    BY_INSTRUCTION
+};
 
 typedef struct differ {
     ets_arena *arena;
     side_reports sides[ETS_SIDE_COUNT];
     ets_diff *diff;
+    bool is_paired;
 } differ;
 
 /* Tracks come from one process if they share a recording, or are one file given twice. */
@@ -37,18 +47,28 @@ static uint32_t *number_processes(ets_arena *arena, const ets_trace *trace) {
     return numbers;
 }
 
+/* `etscope run --against` gives its two traces one id. */
+static bool are_paired(const ets_trace *base, const ets_trace *changed) {
+    const char *id = ets_track_attribute(&base->tracks.items[0], "pairing");
+    return id && base->tracks.count == 1 && changed->tracks.count == 1 &&
+           ets_same_text(id, ets_track_attribute(&changed->tracks.items[0], "pairing"));
+}
+
 static ets_status report_side(differ *work, ets_side side, ets_error *error) {
-    side_reports *reports = &work->sides[side];
+    side_reports *own = &work->sides[side];
     const ets_diff_options *asked = &work->diff->options;
-    ets_report_options options = {sizeof options, asked->by, .skip = asked->skip};
-    ETS_TRY(ets_make_report(work->arena, reports->analysis, &options, &reports->asked, error));
-    reports->by_instruction = reports->asked;
-    if (options.by != ETS_BY_INSTRUCTION) {
-        options.by = ETS_BY_INSTRUCTION;
-        ETS_TRY(ets_make_report(work->arena, reports->analysis, &options, &reports->by_instruction, error));
+    const ets_report_options options[] = {
+        [ASKED] = {sizeof options[0], asked->by, .module = asked->module, .op = asked->op,
+                   .line = asked->line, .own = asked->own},
+        [BY_INSTRUCTION] = {sizeof options[0], ETS_BY_INSTRUCTION},
+    };
+    ets_time_tables *times = ets_plan_tables(work->arena, own->analysis, NULL, asked->skip);
+    /* On a busy machine nearly every long run has a stall somewhere, which would hide a pair's difference. */
+    for (size_t i = 0; i < times->list.count; i++) {
+        times->list.items[i].replaces_stalls = work->is_paired;
     }
-    reports->processes = number_processes(work->arena, reports->analysis->trace);
-    reports->partners = ETS_NEW(work->arena, size_t, reports->asked.tables.count);
+    ETS_TRY(ets_make_reports(work->arena, times, options, own->reports, ETS_COUNT(options), error));
+    own->processes = number_processes(work->arena, own->analysis->trace);
     return ETS_OK;
 }
 
@@ -56,7 +76,7 @@ static ets_status report_side(differ *work, ets_side side, ets_error *error) {
 static void gather_warnings(differ *work) {
     ets_keys given[ETS_SIDE_COUNT] = {0};
     for (ets_side side = 0; side < ETS_SIDE_COUNT; side++) {
-        const ets_texts *warnings = &work->sides[side].asked.warnings;
+        const ets_texts *warnings = &work->sides[side].reports[ASKED].warnings;
         for (size_t i = 0; i < warnings->count; i++) {
             ets_keys_add_text(work->arena, &given[side], warnings->items[i]);
         }
@@ -74,75 +94,41 @@ static void gather_warnings(differ *work) {
     }
 }
 
-static const ets_group *group_at(const differ *work, ets_side side, size_t table) {
-    return work->sides[side].asked.tables.items[table].group;
-}
-
-static void join(differ *work, size_t base, size_t changed) {
-    work->sides[ETS_SIDE_BASE].partners[base] = changed + 1;
-    work->sides[ETS_SIDE_NEW].partners[changed] = base + 1;
-}
-
-static ets_indices unpaired(const differ *work, ets_side side, ets_phase phase) {
-    ets_indices tables = {0};
-    for (uint32_t i = 0; i < work->sides[side].asked.tables.count; i++) {
-        if (!work->sides[side].partners[i] && group_at(work, side, i)->phase == phase) {
-            ETS_PUSH(work->arena, tables, i);
-        }
-    }
-    return tables;
-}
-
-static void pair_by_name(differ *work, ets_phase phase) {
-    ets_indices base = unpaired(work, ETS_SIDE_BASE, phase), changed = unpaired(work, ETS_SIDE_NEW, phase);
-    ets_keys names = {0};
-    ets_indices first_named = {0};
-    for (size_t i = 0; i < base.count; i++) {
-        const char *name = group_at(work, ETS_SIDE_BASE, base.items[i])->method.name;
-        if (name && ets_keys_add_text(work->arena, &names, name) == first_named.count) {
-            ETS_PUSH(work->arena, first_named, base.items[i]);
-        }
-    }
-    for (size_t i = 0; i < changed.count; i++) {
-        const char *name = group_at(work, ETS_SIDE_NEW, changed.items[i])->method.name;
-        uint32_t found = name ? ets_keys_find_text(&names, name) : ETS_NONE;
-        if (found < first_named.count && !work->sides[ETS_SIDE_BASE].partners[first_named.items[found]]) {
-            join(work, first_named.items[found], changed.items[i]);
-        }
-    }
-}
-
-/* An ETDump does not name its methods. If as many are left on each side, they are taken in order. */
-static void pair_by_order(differ *work, ets_phase phase) {
-    ets_indices base = unpaired(work, ETS_SIDE_BASE, phase), changed = unpaired(work, ETS_SIDE_NEW, phase);
-    for (size_t i = 0; i < base.count && base.count == changed.count; i++) {
-        if (group_at(work, ETS_SIDE_BASE, base.items[i])->method.name &&
-            group_at(work, ETS_SIDE_NEW, changed.items[i])->method.name) {
-            continue;
-        }
-        join(work, base.items[i], changed.items[i]);
-        if (base.count > 1 && phase == ETS_PHASE_EXECUTE) {
-            ets_add_distinct(work->arena, &work->diff->warnings,
-                             "methods with no name were paired in the order that they first ran; give the "
-                             ".pte to name them");
-        }
-    }
-}
-
-static ets_batches batch_runs(ets_arena *arena, const side_reports *reports, const ets_report_table *table) {
-    const ets_analysis *analysis = reports->analysis;
-    uint32_t *processes = ETS_NEW(arena, uint32_t, table->runs.count);
+static ets_diff_side side_of(ets_arena *arena, const side_reports *reports, const ets_report_table *table) {
+    const ets_indices *runs = &table->times->runs;
+    ets_diff_side side = {table, ETS_NEW(arena, uint32_t, runs->count)};
     ets_keys seen = {0};
-    for (size_t i = 0; i < table->runs.count; i++) {
-        uint32_t track = analysis->runs.items[table->runs.items[i]].track;
-        processes[i] = ets_keys_add(arena, &seen, &reports->processes[track], sizeof(uint32_t));
+    for (size_t i = 0; i < runs->count; i++) {
+        uint32_t track = reports->analysis->runs.items[runs->items[i]].track;
+        side.processes[i] = ets_keys_add(arena, &seen, &reports->processes[track], sizeof(uint32_t));
     }
-    return ets_make_batches(arena, processes, table->runs.count);
+    side.process_count = seen.list.count;
+    return side;
+}
+
+/* Such a difference may be the very change that is being measured, so it is only pointed out. */
+static void note_different_setups(differ *work, ets_diff_table *table) {
+    if (!table->sides[ETS_SIDE_BASE].table || !table->sides[ETS_SIDE_NEW].table) {
+        return;
+    }
+    const ets_run_kind *base = &table->sides[ETS_SIDE_BASE].table->times->kind;
+    const ets_run_kind *changed = &table->sides[ETS_SIDE_NEW].table->times->kind;
+    const char *before = ets_describe_inputs(work->arena, base),
+               *after = ets_describe_inputs(work->arena, changed);
+    if (before && after && strcmp(before, after) != 0) {
+        ets_add_text(work->arena, &table->notes,
+                     "The inputs differ: %s in the baseline, and %s on the new side.", before, after);
+    }
+    if (base->threads && changed->threads && base->threads != changed->threads) {
+        ets_add_text(work->arena, &table->notes,
+                     "The threads differ: %u in the baseline, and %u on the new side.", base->threads,
+                     changed->threads);
+    }
 }
 
 static void note_lost_runs(differ *work, ets_diff_table *table) {
     for (ets_side side = 0; side < ETS_SIDE_COUNT; side++) {
-        const ets_report_table *runs = table->sides[side].table;
+        const ets_time_table *runs = table->sides[side].table ? table->sides[side].table->times : NULL;
         size_t lost = runs ? runs->left_out[ETS_STATE_FAILED] + runs->left_out[ETS_STATE_UNFINISHED] : 0;
         if (lost > 0) {
             ets_add_text(work->arena, &table->notes, "Left out: %zu run%s of %s that failed or never ended.",
@@ -164,8 +150,9 @@ static void note_doubts(differ *work, ets_diff_table *table) {
         ets_add_text(work->arena, &table->notes, "The noise could hide a slowdown of up to %s.",
                      ets_format_share(work->arena, total->relative_high));
     }
-    double tail =
-        table->sides[ETS_SIDE_NEW].table->total.mean / table->sides[ETS_SIDE_BASE].table->total.mean - 1;
+    double tail = table->sides[ETS_SIDE_NEW].table->times->total.mean /
+                      table->sides[ETS_SIDE_BASE].table->times->total.mean -
+                  1;
     if (table->drift > ETS_MOST_DRIFT) {
         ets_add_text(work->arena, &table->notes,
                      "The machine itself changed speed: the recorder's own work took %s %s.",
@@ -187,24 +174,27 @@ static void note_doubts(differ *work, ets_diff_table *table) {
 
 static void apply_gate(differ *work, ets_diff_table *table) {
     ets_diff *diff = work->diff;
-    const char *method = table->method ? table->method : "the method";
+    const char *method = table->method ? table->title : "the method";
     if (!diff->options.gate) {
         return;
     }
     if (table->total.verdict == ETS_CHANGE_TOO_FEW_RUNS) {
         diff->gate = diff->gate == ETS_GATE_FAILED ? ETS_GATE_FAILED : ETS_GATE_UNDECIDED;
         ets_add_text(work->arena, &diff->warnings,
-                     "too few runs to tell whether %s is slower: each side needs %d", method, ETS_LEAST_RUNS);
+                     "too few runs to tell whether %s is slower: each side needs %d", method,
+                     table->is_paired ? ETS_LEAST_PAIRS : ETS_LEAST_RUNS);
     }
-    if (table->total.verdict == ETS_CHANGE_SLOWER &&
-        100 * table->total.amount > diff->options.fail_over * table->total.levels[ETS_SIDE_BASE]) {
+    bool is_over = table->is_paired ? 100 * table->total.relative > diff->options.fail_over
+                                    : 100 * table->total.amount >
+                                          diff->options.fail_over * table->total.levels[ETS_SIDE_BASE];
+    if (table->total.verdict == ETS_CHANGE_SLOWER && is_over) {
         table->regressed = true;
         diff->gate = ETS_GATE_FAILED;
     }
 }
 
 /* The recorder's mean cost a span in ns, over a side's runs; 0 unless each was measured on that clock. */
-static double recorder_cost(const side_reports *reports, const ets_report_table *table, const char *clock) {
+static double recorder_cost(const side_reports *reports, const ets_time_table *table, const char *clock) {
     double sum = 0;
     for (size_t i = 0; i < table->runs.count; i++) {
         uint32_t number = reports->analysis->runs.items[table->runs.items[i]].track;
@@ -221,31 +211,34 @@ static double recorder_cost(const side_reports *reports, const ets_report_table 
 static double machine_change(const differ *work, const ets_diff_table *table) {
     const ets_report_table *base = table->sides[ETS_SIDE_BASE].table,
                            *changed = table->sides[ETS_SIDE_NEW].table;
-    if (!base || !changed) {
+    if (!base || !changed || table->is_paired) {
         return 0;
     }
     const char *clock = work->sides[ETS_SIDE_BASE].analysis->trace->tracks.items[0].clock;
-    double before = recorder_cost(&work->sides[ETS_SIDE_BASE], base, clock);
-    double after = recorder_cost(&work->sides[ETS_SIDE_NEW], changed, clock);
-    bool agrees = before > 0 && after > 0 && (after - before) * (changed->total.p50 - base->total.p50) > 0;
+    double before = recorder_cost(&work->sides[ETS_SIDE_BASE], base->times, clock);
+    double after = recorder_cost(&work->sides[ETS_SIDE_NEW], changed->times, clock);
+    bool agrees = before > 0 && after > 0 &&
+                  (after - before) * (changed->times->total.p50 - base->times->total.p50) > 0;
     return agrees ? after / before - 1 : 0;
 }
 
-/* `numbers` holds each side's index + 1, or 0 if that side lacks the method. */
-static ets_status add_table(differ *work, const size_t numbers[ETS_SIDE_COUNT], ets_error *error) {
+/* `numbers` holds each side's table, or ETS_NONE if that side lacks it. */
+static ets_status add_table(differ *work, const uint32_t numbers[ETS_SIDE_COUNT], ets_error *error) {
     const ets_diff_options *options = &work->diff->options;
-    ets_diff_table table = {0};
+    ets_diff_table table = {.is_paired = work->is_paired};
     const ets_report_table *by_instruction[ETS_SIDE_COUNT] = {0};
     for (ets_side side = 0; side < ETS_SIDE_COUNT; side++) {
-        const side_reports *reports = &work->sides[side];
-        if (numbers[side]) {
-            const ets_report_table *runs = &reports->asked.tables.items[numbers[side] - 1];
-            table.sides[side] = (ets_diff_side){runs, batch_runs(work->arena, reports, runs)};
-            by_instruction[side] = &reports->by_instruction.tables.items[numbers[side] - 1];
+        const side_reports *own = &work->sides[side];
+        if (numbers[side] != ETS_NONE) {
+            const ets_report_table *runs = &own->reports[ASKED].tables.items[numbers[side]];
+            table.sides[side] = side_of(work->arena, own, runs);
+            by_instruction[side] = &own->reports[BY_INSTRUCTION].tables.items[numbers[side]];
             table.phase = runs->group->phase;
             table.unit = runs->group->unit;
             table.unit_assumed |= runs->group->unit_assumed;
+            table.title = runs->group->method.name || !table.method ? runs->title : table.title;
             table.method = runs->group->method.name ? runs->group->method.name : table.method;
+            table.stage = runs->times->kind.stage ? runs->times->kind.stage : table.stage;
         }
     }
     if (options->method && !ets_same_text(options->method, table.method)) {
@@ -265,6 +258,7 @@ static ets_status add_table(differ *work, const size_t numbers[ETS_SIDE_COUNT], 
     }
     note_lost_runs(work, &table);
     if (table.phase == ETS_PHASE_EXECUTE) {
+        note_different_setups(work, &table);
         note_doubts(work, &table);
         apply_gate(work, &table);
     }
@@ -272,26 +266,26 @@ static ets_status add_table(differ *work, const size_t numbers[ETS_SIDE_COUNT], 
     return ETS_OK;
 }
 
-static ets_status add_tables(differ *work, ets_phase phase, ets_error *error) {
-    pair_by_name(work, phase);
-    pair_by_order(work, phase);
-    const side_reports *changed = &work->sides[ETS_SIDE_NEW];
-    for (size_t i = 0; i < changed->asked.tables.count; i++) {
-        if (group_at(work, ETS_SIDE_NEW, i)->phase == phase) {
-            ETS_TRY(add_table(work, (const size_t[]){changed->partners[i], i + 1}, error));
+static ets_status add_tables(differ *work, const ets_pairing *pairing, ets_phase phase, ets_error *error) {
+    const ets_report_data *base = work->sides[ETS_SIDE_BASE].reports,
+                          *changed = work->sides[ETS_SIDE_NEW].reports;
+    for (uint32_t i = 0; i < changed->tables.count; i++) {
+        if (changed->tables.items[i].group->phase == phase) {
+            ETS_TRY(add_table(work, (const uint32_t[]){pairing->partners[ETS_SIDE_NEW][i], i}, error));
         }
     }
-    ets_indices gone = unpaired(work, ETS_SIDE_BASE, phase);
-    for (size_t i = 0; i < gone.count; i++) {
-        ETS_TRY(add_table(work, (const size_t[]){(size_t)gone.items[i] + 1, 0}, error));
+    for (uint32_t i = 0; i < base->tables.count; i++) {
+        if (base->tables.items[i].group->phase == phase && pairing->partners[ETS_SIDE_BASE][i] == ETS_NONE) {
+            ETS_TRY(add_table(work, (const uint32_t[]){i, ETS_NONE}, error));
+        }
     }
     return ETS_OK;
 }
 
 static const char *list_methods(const differ *work, ets_side side) {
     ets_texts names = {0};
-    for (size_t i = 0; i < work->sides[side].asked.tables.count; i++) {
-        const ets_group *group = group_at(work, side, i);
+    for (size_t i = 0; i < work->sides[side].reports[ASKED].tables.count; i++) {
+        const ets_group *group = work->sides[side].reports[ASKED].tables.items[i].group;
         if (group->phase == ETS_PHASE_EXECUTE) {
             ETS_PUSH(work->arena, names, group->method.name ? group->method.name : "a method with no name");
         }
@@ -324,11 +318,18 @@ ets_status ets_make_diff(ets_arena *arena, const ets_analysis *base, const ets_a
         return ets_fail(error, ETS_INVALID_ARGUMENT, "fail_over must be a finite percentage, 0 or more");
     }
     *diff = (ets_diff){.options = *options};
-    differ work = {arena, {{base}, {changed}}, diff};
+    differ work = {arena, {{base}, {changed}}, diff, are_paired(base->trace, changed->trace)};
     ETS_TRY(report_side(&work, ETS_SIDE_BASE, error));
     ETS_TRY(report_side(&work, ETS_SIDE_NEW, error));
+    const ets_report_data *reports[] = {work.sides[ETS_SIDE_BASE].reports, work.sides[ETS_SIDE_NEW].reports};
+    if (ets_filter_is_set(&reports[0]->filter) && !reports[0]->filtered_sites &&
+        !reports[1]->filtered_sites) {
+        return ets_refuse_filter(arena, reports[ETS_SIDE_NEW], error);
+    }
     gather_warnings(&work);
-    ETS_TRY(add_tables(&work, ETS_PHASE_EXECUTE, error));
+    ets_arena_set_task(arena, "comparing the two sides");
+    ets_pairing pairing = ets_pair_tables(arena, reports, &diff->warnings);
+    ETS_TRY(add_tables(&work, &pairing, ETS_PHASE_EXECUTE, error));
     ETS_TRY(require_shared_method(&work, error));
-    return add_tables(&work, ETS_PHASE_LOAD, error);
+    return add_tables(&work, &pairing, ETS_PHASE_LOAD, error);
 }

@@ -43,12 +43,16 @@ typedef struct ets_diff_row {
 
 typedef struct ets_diff_side {
     const ets_report_table *table; /* NULL if only the other side has the method. */
-    ets_batches batches;
+    uint32_t *processes;           /* For each of its runs, numbered from 0. */
+    size_t process_count;
 } ets_diff_side;
 
 typedef struct ets_diff_table {
     ets_phase phase;
     const char *method; /* NULL if neither side knows it. */
+    const char *title;
+    ets_language_stage stage;
+    bool is_paired; /* The nth run of one side was made beside the nth of the other. */
     ets_unit unit;
     bool unit_assumed;
     ets_diff_side sides[ETS_SIDE_COUNT];

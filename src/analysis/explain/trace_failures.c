@@ -1,19 +1,11 @@
 #include "analysis/explain/trace_failures.h"
 
+#include "analysis/core/run_reader.h"
 #include "analysis/explain/diagnose.h"
 
-static const ets_block *block_of(const ets_analysis *analysis, size_t run) {
-    return &analysis->trace->blocks.items[analysis->runs.items[run].block];
-}
-
-static const ets_trace_log *log_of(const ets_trace *trace, size_t event) {
-    const ets_event *stored = &trace->events.items[event];
-    return stored->type == ETS_EVENT_LOG ? &trace->logs.items[stored->detail] : NULL;
-}
-
-static ets_outcome outcome_of(const ets_analysis *analysis, size_t index) {
+static ets_outcome outcome_of(const ets_analysis *analysis, uint32_t index) {
     const ets_run *run = &analysis->runs.items[index];
-    const ets_block *block = block_of(analysis, index);
+    const ets_block *block = ets_block_of_run(analysis, index);
     const ets_run *next = index + 1 < analysis->runs.count ? run + 1 : NULL;
     bool ends_block = !next || next->block != run->block;
     bool ends_track = !next || next->track != run->track;
@@ -28,13 +20,13 @@ static ets_outcome outcome_of(const ets_analysis *analysis, size_t index) {
     return unfinished ? ETS_OUTCOME_UNFINISHED : ETS_OUTCOME_OK;
 }
 
-static bool is_complete_execution(const ets_analysis *analysis, size_t index) {
+static bool is_complete_execution(const ets_analysis *analysis, uint32_t index) {
     const ets_run *run = &analysis->runs.items[index];
     return analysis->groups.items[run->group].phase == ETS_PHASE_EXECUTE && ets_ran_to_the_end(run);
 }
 
 static void count_neighbours(const ets_analysis *analysis, ets_incident *incident) {
-    for (size_t i = 0; i < analysis->runs.count; i++) {
+    for (uint32_t i = 0; i < analysis->runs.count; i++) {
         if (analysis->runs.items[i].track == incident->track && is_complete_execution(analysis, i)) {
             incident->runs_before += i < incident->run;
             incident->runs_after += i > incident->run;
@@ -42,24 +34,26 @@ static void count_neighbours(const ets_analysis *analysis, ets_incident *inciden
     }
 }
 
-static void add_lines(ets_arena *arena, const ets_analysis *analysis, size_t index, ets_log_lines *lines) {
-    const ets_run *run = &analysis->runs.items[index];
-    for (size_t i = run->first_event; i < run->first_event + run->event_count; i++) {
-        const ets_trace_log *log = log_of(analysis->trace, i);
-        if (log) {
-            ETS_PUSH(arena, *lines, ets_read_log_line(arena, log));
+static void add_lines(ets_arena *arena, ets_run_reader *reader, uint32_t index, ets_log_lines *lines) {
+    if (!ets_block_has(ets_block_of_run(reader->analysis, index), ETS_EVENT_LOG)) {
+        return;
+    }
+    ets_run_events run = ets_read_run(reader, index, arena);
+    for (size_t i = 0; i < run.count; i++) {
+        if (run.events[i].type == ETS_EVENT_LOG) {
+            ETS_PUSH(arena, *lines, ets_read_log_line(arena, run.events[i].log));
         }
     }
 }
 
 /* A process that died may have said why some calls before. */
-static void add_earlier_lines(const ets_analysis *analysis, ets_failure *failure) {
-    size_t first = failure->incident.run;
-    while (first > 0 && analysis->runs.items[first - 1].track == failure->incident.track) {
+static void add_earlier_lines(ets_run_reader *reader, ets_failure *failure) {
+    uint32_t first = failure->incident.run;
+    while (first > 0 && reader->analysis->runs.items[first - 1].track == failure->incident.track) {
         first--;
     }
-    for (size_t run = first; run < failure->incident.run; run++) {
-        add_lines(failure->arena, analysis, run, &failure->earlier);
+    for (uint32_t run = first; run < failure->incident.run; run++) {
+        add_lines(failure->arena, reader, run, &failure->earlier);
     }
 }
 
@@ -82,19 +76,18 @@ static void set_place(ets_incident *incident, ets_evidence evidence, int32_t cha
 }
 
 /* Open spans are stored last and innermost first, so going backward meets the outermost first. */
-static void find_place(ets_arena *arena, const ets_analysis *analysis, ets_incident *incident) {
-    const ets_run *run = &analysis->runs.items[incident->run];
-    for (size_t i = run->first_event + run->event_count; i-- > run->first_event;) {
-        const ets_event *event = &analysis->trace->events.items[i];
-        if (event->type != ETS_EVENT_SPAN) {
+static void find_place(ets_arena *arena, const ets_analysis *analysis, ets_run_events run,
+                       ets_incident *incident) {
+    for (size_t i = run.count; i-- > 0;) {
+        const ets_event *event = &run.events[i];
+        if (run.spans[i].site == ETS_NONE) {
             continue;
         }
         bool is_open = event->flags & ETS_EVENT_OPEN;
         if (is_open) {
             /* A site's name for a call is that of its self time, as in "XnnpackBackend overhead". */
-            const char *name = ets_event_is_delegated(event)
-                                   ? analysis->sites.items[analysis->spans[i].site].name
-                                   : ets_trace_name(analysis->trace, event->name);
+            const char *name = ets_event_is_delegated(event) ? analysis->sites.items[run.spans[i].site].name
+                                                             : ets_trace_name(analysis->trace, event->name);
             ETS_PUSH(arena, incident->open_spans,
                      (ets_unended_span){name, event->chain < 0 ? -1 : event->instruction});
         }
@@ -104,7 +97,7 @@ static void find_place(ets_arena *arena, const ets_analysis *analysis, ets_incid
         }
     }
 
-    const ets_block *block = block_of(analysis, incident->run);
+    const ets_block *block = ets_block_of_run(analysis, incident->run);
     if (block->flags & ETS_BLOCK_FAILED && block->failure.chain >= 0) {
         set_place(incident, ETS_EVIDENCE_ERROR, block->failure.chain, block->failure.instruction);
     } else if (!(block->flags & ETS_BLOCK_FAILED) && incident->outcome == ETS_OUTCOME_ERROR &&
@@ -114,16 +107,16 @@ static void find_place(ets_arena *arena, const ets_analysis *analysis, ets_incid
 }
 
 /* The innermost open span of the instruction that does work of its own, or else its last kernel. */
-static const ets_site *find_site(const ets_analysis *analysis, const ets_incident *incident) {
-    const ets_run *run = &analysis->runs.items[incident->run];
+static const ets_site *find_site(const ets_analysis *analysis, ets_run_events run,
+                                 const ets_incident *incident) {
     const ets_site *found = NULL;
-    for (size_t i = run->first_event; i < run->first_event + run->event_count; i++) {
-        const ets_event *event = &analysis->trace->events.items[i];
-        if (event->type != ETS_EVENT_SPAN || event->chain != incident->chain ||
+    for (size_t i = 0; i < run.count; i++) {
+        const ets_event *event = &run.events[i];
+        if (run.spans[i].site == ETS_NONE || event->chain != incident->chain ||
             event->instruction != incident->instruction) {
             continue;
         }
-        const ets_site *site = &analysis->sites.items[analysis->spans[i].site];
+        const ets_site *site = &analysis->sites.items[run.spans[i].site];
         bool works = site->role == ETS_ROLE_KERNEL || site->role == ETS_ROLE_DELEGATED;
         if (works && (event->flags & ETS_EVENT_OPEN)) {
             return site;
@@ -133,9 +126,9 @@ static const ets_site *find_site(const ets_analysis *analysis, const ets_inciden
     return found;
 }
 
-static void label_place(const ets_analysis *analysis, ets_failure *failure) {
+static void label_place(const ets_analysis *analysis, ets_run_events run, ets_failure *failure) {
     ets_incident *incident = &failure->incident;
-    const ets_site *site = find_site(analysis, incident);
+    const ets_site *site = find_site(analysis, run, incident);
     ets_place_failure(failure, incident->evidence, incident->chain, incident->instruction);
     if (site && (site->role == ETS_ROLE_DELEGATED || !incident->operator_name)) {
         incident->operator_name = site->op;
@@ -163,8 +156,8 @@ static ets_method method_of(const ets_analysis *analysis, const ets_group *group
 }
 
 static ets_incident explain_run(ets_arena *arena, const ets_analysis *analysis,
-                                const ets_explain_options *options, size_t run, ets_outcome outcome) {
-    const ets_block *block = block_of(analysis, run);
+                                const ets_explain_options *options, uint32_t run, ets_outcome outcome) {
+    const ets_block *block = ets_block_of_run(analysis, run);
     const ets_track *track = &analysis->trace->tracks.items[block->track];
     const ets_group *group = &analysis->groups.items[analysis->runs.items[run].group];
     ets_failure failure = {arena, options, analysis->program, method_of(analysis, group, track)};
@@ -173,7 +166,7 @@ static ets_incident explain_run(ets_arena *arena, const ets_analysis *analysis,
         .outcome = outcome,
         .code = outcome == ETS_OUTCOME_ERROR ? block->failure.code : ETS_NONE,
         .file = track->file,
-        .run = (uint32_t)run,
+        .run = run,
         .track = block->track,
         .shares_file = shares_file(analysis->trace, block->track),
         .in_etdump = !track->is_journal,
@@ -182,29 +175,33 @@ static ets_incident explain_run(ets_arena *arena, const ets_analysis *analysis,
         .chain = -1,
         .instruction = -1,
     };
-    add_lines(arena, analysis, run, &failure.lines);
+    ets_arena *scratch = ets_arena_open_child(arena);
+    ets_run_reader reader = ets_open_run_reader(scratch, analysis, "explaining a failure");
+    add_lines(arena, &reader, run, &failure.lines);
     if (outcome == ETS_OUTCOME_UNFINISHED) {
         take_code_from_log(&failure);
     }
     if (incident->outcome == ETS_OUTCOME_UNFINISHED) {
-        add_earlier_lines(analysis, &failure);
+        add_earlier_lines(&reader, &failure);
     }
     count_neighbours(analysis, incident);
-    find_place(arena, analysis, incident);
+    ets_run_events events = ets_read_run(&reader, run, NULL);
+    find_place(arena, analysis, events, incident);
     if (incident->evidence != ETS_EVIDENCE_NONE) {
-        label_place(analysis, &failure);
+        label_place(analysis, events, &failure);
     }
+    ets_arena_close(scratch);
     ets_diagnose(&failure);
     return *incident;
 }
 
 void ets_explain_trace(ets_arena *arena, const ets_analysis *analysis, const ets_explain_options *options,
                        ets_explanation *explanation) {
-    for (size_t run = analysis->runs.count; run-- > 0;) {
+    for (uint32_t run = (uint32_t)analysis->runs.count; run-- > 0;) {
         ets_outcome outcome = outcome_of(analysis, run);
         if (outcome == ETS_OUTCOME_OK) {
             explanation->complete_runs += is_complete_execution(analysis, run);
-            explanation->cut_runs += (block_of(analysis, run)->flags & ETS_BLOCK_CUT) != 0;
+            explanation->cut_runs += (ets_block_of_run(analysis, run)->flags & ETS_BLOCK_CUT) != 0;
         } else if (explanation->incident_count++ < ETS_EXPLAINED_RUNS) {
             ets_incident incident = explain_run(arena, analysis, options, run, outcome);
             ETS_PUSH(arena, explanation->incidents, incident);

@@ -16,8 +16,7 @@ static const struct {
 typedef struct measuring {
     ets_inspect *inspect;
     const ets_trace *trace;
-    double *factors;          /* By track: ticks in one unit of the target scale. */
-    uint32_t *track_of_event; /* NULL if there is only one track. */
+    double *factors; /* By track: ticks in one unit of the target scale. */
     ETS_LIST(double) sorted;
     size_t backward_spans;
 } measuring;
@@ -50,29 +49,20 @@ static measuring begin_measuring(ets_inspect *inspect) {
     for (size_t i = 0; i < trace->tracks.count; i++) {
         in.factors[i] = factor_of(inspect, &trace->tracks.items[i]);
     }
-    if (trace->tracks.count > 1) {
-        in.track_of_event = ETS_NEW(inspect->arena, uint32_t, trace->events.count);
-        for (size_t i = 0; i < trace->blocks.count; i++) {
-            const ets_block *block = &trace->blocks.items[i];
-            for (size_t j = 0; j < block->event_count; j++) {
-                in.track_of_event[block->first_event + j] = block->track;
-            }
-        }
-    }
     return in;
 }
 
-static double duration_of(measuring *in, uint32_t index, bool is_delegated) {
-    const ets_event *span = &in->trace->events.items[index];
-    uint32_t track = in->track_of_event ? in->track_of_event[index] : 0;
+static double duration_of(measuring *in, const ets_inspect_row *row, size_t sample) {
+    uint64_t start = row->starts.items[sample], end = row->ends.items[sample];
+    uint32_t track = row->tracks.count ? row->tracks.items[sample] : 0;
+    bool is_delegated = ets_inspect_row_is_delegated(row);
     double factor = in->factors[track];
-    if (span->start <= span->end) {
+    if (start <= end) {
         /* The Inspector scales a delegated event's ends before it subtracts, which shows in the last bits. */
-        return is_delegated ? (double)span->end / factor - (double)span->start / factor
-                            : (double)(span->end - span->start) / factor;
+        return is_delegated ? (double)end / factor - (double)start / factor : (double)(end - start) / factor;
     }
     uint32_t width = is_delegated ? 0 : in->trace->tracks.items[track].clock_width;
-    uint64_t ticks = ets_ticks_between(span->start, span->end, width);
+    uint64_t ticks = ets_ticks_between(start, end, width);
     if (ticks > INT64_MAX || !ticks) {
         in->backward_spans++;
         return 0;
@@ -81,12 +71,11 @@ static double duration_of(measuring *in, uint32_t index, bool is_delegated) {
 }
 
 static void gather_metadata(const measuring *in, ets_inspect_row *row) {
-    const uint8_t **data = ETS_NEW(in->inspect->arena, const uint8_t *, row->spans.count);
-    size_t *sizes = ETS_NEW(in->inspect->arena, size_t, row->spans.count);
-    for (size_t i = 0; i < row->spans.count; i++) {
-        ets_bytes metadata = ets_event_metadata(in->trace, &in->trace->events.items[row->spans.items[i]]);
-        data[i] = metadata.data;
-        sizes[i] = metadata.size;
+    const uint8_t **data = ETS_NEW(in->inspect->arena, const uint8_t *, row->starts.count);
+    size_t *sizes = ETS_NEW(in->inspect->arena, size_t, row->starts.count);
+    for (size_t i = 0; i < row->metadata.count; i++) {
+        data[i] = row->metadata.items[i].data;
+        sizes[i] = row->metadata.items[i].size;
     }
     row->shown.metadata = data;
     row->shown.metadata_sizes = sizes;
@@ -110,24 +99,17 @@ static void summarise(measuring *in, ets_inspected_event *shown) {
 }
 
 static void measure(measuring *in, ets_inspect_row *row) {
-    size_t count = row->spans.count;
+    size_t count = row->starts.count;
     double *samples = ETS_NEW(in->inspect->arena, double, count);
-    uint64_t *starts = ETS_NEW(in->inspect->arena, uint64_t, count);
-    uint64_t *ends = ETS_NEW(in->inspect->arena, uint64_t, count);
-    bool has_metadata = false;
     for (size_t i = 0; i < count; i++) {
-        const ets_event *span = &in->trace->events.items[row->spans.items[i]];
-        samples[i] = duration_of(in, row->spans.items[i], ets_inspect_row_is_delegated(row));
-        starts[i] = span->start;
-        ends[i] = span->end;
-        has_metadata |= span->detail != ETS_NONE;
+        samples[i] = duration_of(in, row, i);
     }
     row->shown.sample_count = count;
     row->shown.samples = samples;
-    row->shown.starts = starts;
-    row->shown.ends = ends;
+    row->shown.starts = row->starts.items;
+    row->shown.ends = row->ends.items;
     summarise(in, &row->shown);
-    if (has_metadata) {
+    if (row->metadata.count) {
         gather_metadata(in, row);
     }
 }

@@ -13,18 +13,24 @@ enum {
     ETS_INSPECT_MAX_NODE_REFERENCES = 1 << 22,
 };
 
+typedef ETS_LIST(const ets_trace_value *) ets_inspect_values;
+
+/* The Inspector's answer lists every sample, so unlike any other it grows with the trace. */
 typedef struct ets_inspect_row {
     ets_inspected_event shown;
-    const ets_event *event; /* The first span, or the first value if it has no spans. */
-    ets_indices spans;      /* The trace's events behind the samples. */
-    ets_indices values;     /* The events that its first run logged. */
+    const ets_event *event;    /* The first span, or the first value if it has no spans. */
+    ets_inspect_values values; /* Those that its first run logged. */
+    ETS_LIST(uint64_t) starts, ends;
+    ets_indices tracks;                /* By sample, if the trace has several. */
+    ETS_LIST(ets_bytes) metadata;      /* By sample, up to the last that has any. */
+    ETS_LIST(const ets_event *) spans; /* By sample, among their neighbours, if metadata is to be decoded. */
 } ets_inspect_row;
 
 typedef struct ets_inspect_block {
     ets_inspected_block shown;
     const ets_group *group; /* Tells its method. Never NULL. */
     ETS_LIST(ets_inspect_row) rows;
-    ets_indices outputs; /* Events, of the first run that has any. */
+    ets_inspect_values outputs; /* Of the first run that has any. */
 } ets_inspect_block;
 
 typedef struct ets_inspect {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "analysis/inspector/inspect.h"
+#include "formats/traces/block_reader.h"
 
 typedef struct identity {
     ets_name_id name, delegate_name;
@@ -23,7 +24,9 @@ typedef struct row_key {
 } row_key;
 
 typedef struct group {
-    ets_indices spans, values;
+    ets_indices spans;
+    ets_inspect_values values;
+    const ets_event *first_value;
 } group;
 
 /* How one run's events fall into rows. */
@@ -33,7 +36,7 @@ typedef struct layout {
     ets_keys row_keys;
     ETS_LIST(ets_inspect_row) rows; /* With no spans. */
     uint32_t *row_of_event;         /* By place in the run. ETS_NONE for what is not a sample. */
-    ets_indices outputs;
+    ets_inspect_values outputs;
     uint32_t block;
 } layout;
 
@@ -50,9 +53,9 @@ static bool is_sample(const ets_event *event) {
 }
 
 /* ETDumpGen flags only tensors as outputs, but nothing else is logged outside an instruction. */
-static bool is_output(const ets_trace *trace, const ets_event *event) {
-    return event->type == ETS_EVENT_VALUE && (trace->values.items[event->detail].is_output ||
-                                              (event->chain == -1 && !ets_event_is_delegated(event)));
+static bool is_output(const ets_event *event) {
+    return event->type == ETS_EVENT_VALUE &&
+           (event->value->is_output || (event->chain == -1 && !ets_event_is_delegated(event)));
 }
 
 static identity identity_of(const grouping *in, const ets_event *event) {
@@ -75,8 +78,8 @@ static ets_inspect_row new_row(const grouping *in, const ets_event *span, const 
     return (ets_inspect_row){.shown = shown, .event = event};
 }
 
-static uint32_t add_row(const grouping *in, layout *made, const ets_event *span, ets_indices values) {
-    const ets_event *value = values.count ? &in->trace->events.items[values.items[0]] : NULL;
+static uint32_t add_row(const grouping *in, layout *made, const ets_event *span, const group *held) {
+    const ets_event *value = held->first_value;
     row_key key = {.span = span ? identity_of(in, span) : (identity){0},
                    .value = value ? identity_of(in, value) : (identity){0},
                    .has_span = span != NULL,
@@ -84,19 +87,18 @@ static uint32_t add_row(const grouping *in, layout *made, const ets_event *span,
     uint32_t number = ets_keys_add(made->arena, &made->row_keys, &key, sizeof key);
     if (number == made->rows.count) {
         ETS_PUSH(made->arena, made->rows, new_row(in, span, value));
-        ETS_LAST(made->rows).values = values;
+        ETS_LAST(made->rows).values = held->values;
     }
     return number;
 }
 
-static layout lay_out(const grouping *in, const ets_block *run) {
+static layout lay_out(const grouping *in, const ets_block *run, const ets_event *events) {
     layout made = {.arena = ets_arena_open_child(in->scratch), .run = run};
     made.row_of_event = ETS_NEW(made.arena, uint32_t, run->event_count);
     ets_keys group_keys = {0};
     ETS_LIST(group) groups = {0};
-    for (size_t i = 0; i < run->event_count; i++) {
-        uint32_t index = (uint32_t)(run->first_event + i);
-        const ets_event *event = &in->trace->events.items[index];
+    for (uint32_t i = 0; i < run->event_count; i++) {
+        const ets_event *event = &events[i];
         made.row_of_event[i] = ETS_NONE;
         if (!is_sample(event) && event->type != ETS_EVENT_VALUE) {
             continue;
@@ -107,43 +109,32 @@ static layout lay_out(const grouping *in, const ets_block *run) {
             ETS_PUSH(made.arena, groups, (group){0});
         }
         if (is_sample(event)) {
-            ETS_PUSH(made.arena, groups.items[number].spans, index);
-        } else if (is_output(in->trace, event)) {
-            ETS_PUSH(in->inspect->arena, made.outputs, index);
+            ETS_PUSH(made.arena, groups.items[number].spans, i);
+        } else if (is_output(event)) {
+            ETS_PUSH(in->inspect->arena, made.outputs, event->value);
         } else {
-            ETS_PUSH(in->inspect->arena, groups.items[number].values, index);
+            group *held = &groups.items[number];
+            held->first_value = held->first_value ? held->first_value : event;
+            ETS_PUSH(in->inspect->arena, held->values, event->value);
         }
     }
     for (size_t i = 0; i < groups.count; i++) {
         const group *held = &groups.items[i];
         for (size_t j = 0; j < held->spans.count; j++) {
             uint32_t index = held->spans.items[j];
-            made.row_of_event[index - run->first_event] =
-                add_row(in, &made, &in->trace->events.items[index], held->values);
+            made.row_of_event[index] = add_row(in, &made, &events[index], held);
         }
         if (held->values.count && !held->spans.count) {
-            add_row(in, &made, NULL, held->values);
+            add_row(in, &made, NULL, held);
         }
     }
     return made;
 }
 
 /* Most runs repeat the one before, and checking that costs far less than laying them out. */
-static bool repeats(const ets_trace *trace, const ets_block *run, const ets_block *before) {
-    if (!before || run->name != before->name || run->bundled_input != before->bundled_input ||
-        run->event_count != before->event_count) {
-        return false;
-    }
-    for (size_t i = 0; i < run->event_count; i++) {
-        const ets_event *a = &trace->events.items[run->first_event + i];
-        const ets_event *b = &trace->events.items[before->first_event + i];
-        if (a->name != b->name || a->delegate_name != b->delegate_name || a->chain != b->chain ||
-            a->instruction != b->instruction || a->delegate_id != b->delegate_id || a->type != b->type ||
-            a->flags != b->flags || is_output(trace, a) != is_output(trace, b)) {
-            return false;
-        }
-    }
-    return true;
+static bool repeats(const ets_block *run, const ets_block *before) {
+    return before && run->pattern == before->pattern && run->name == before->name &&
+           run->bundled_input == before->bundled_input;
 }
 
 static const char *row_name(ets_arena *arena, const ets_inspected_event *shown) {
@@ -164,6 +155,7 @@ static void add_block(const grouping *in, const layout *made, const ets_group *r
     ETS_RESERVE(arena, block.rows, made->rows.count);
     for (size_t i = 0; i < made->rows.count; i++) {
         ETS_PUSH(arena, block.rows, made->rows.items[i]);
+        ETS_LAST(block.rows).event = ETS_COPY(arena, made->rows.items[i].event);
         ETS_LAST(block.rows).shown.name = row_name(arena, &made->rows.items[i].shown);
     }
     ETS_PUSH(arena, in->inspect->blocks, block);
@@ -208,6 +200,22 @@ static const ets_group **groups_by_block(const grouping *in) {
     return groups;
 }
 
+static void add_sample(const grouping *in, ets_inspect_row *row, const ets_event *span, uint32_t track) {
+    ets_arena *arena = in->inspect->arena;
+    while (span->metadata && row->metadata.count <= row->starts.count) {
+        bool is_own = row->metadata.count == row->starts.count;
+        ETS_PUSH(arena, row->metadata, is_own ? *span->metadata : (ets_bytes){0});
+    }
+    ETS_PUSH(arena, row->starts, span->start);
+    ETS_PUSH(arena, row->ends, span->end);
+    if (in->trace->tracks.count > 1) {
+        ETS_PUSH(arena, row->tracks, track);
+    }
+    if (in->inspect->options.delegate_metadata) {
+        ETS_PUSH(arena, row->spans, span);
+    }
+}
+
 void ets_inspect_group(ets_inspect *inspect) {
     const ets_trace *trace = &inspect->inputs->trace;
     grouping in = {.inspect = inspect,
@@ -216,21 +224,27 @@ void ets_inspect_group(ets_inspect *inspect) {
                    .empty_name = ets_keys_find_text(&trace->names, "")};
     const ets_group **groups = groups_by_block(&in);
     layout last = {0};
-    for (size_t i = 0; i < trace->blocks.count; i++) {
+    ets_block_reader reader = ets_open_block_reader(in.scratch, trace, "gathering every sample");
+    for (uint32_t i = 0; i < trace->blocks.count; i++) {
         const ets_block *run = &trace->blocks.items[i];
         if (run->flags & ETS_BLOCK_NO_EVENTS) {
             continue;
         }
-        if (!repeats(trace, run, last.run) ||
-            !ets_same_text(groups[i]->method.name, inspect->blocks.items[last.block].shown.method)) {
+        bool is_new = !repeats(run, last.run) ||
+                      !ets_same_text(groups[i]->method.name, inspect->blocks.items[last.block].shown.method);
+        const ets_event *events = ets_read_block(&reader, i, is_new ? inspect->arena : NULL)->items;
+        if (is_new) {
             ets_arena_close(last.arena);
-            last = lay_out(&in, run);
+            last = lay_out(&in, run, events);
             last.block = find_block(&in, &last, groups[i]);
+        }
+        if (inspect->options.delegate_metadata) {
+            events = ets_keep_spans(inspect->arena, events, run->event_count);
         }
         ets_inspect_row *rows = inspect->blocks.items[last.block].rows.items;
         for (size_t j = 0; j < run->event_count; j++) {
-            if (last.row_of_event[j] != ETS_NONE) {
-                ETS_PUSH(inspect->arena, rows[last.row_of_event[j]].spans, (uint32_t)(run->first_event + j));
+            if (last.row_of_event[j] != ETS_NONE && events[j].type == ETS_EVENT_SPAN) {
+                add_sample(&in, &rows[last.row_of_event[j]], &events[j], run->track);
             }
         }
     }

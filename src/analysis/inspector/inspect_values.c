@@ -107,16 +107,14 @@ static const ets_inspected_value *add_list(finding *in, shown_values items) {
     return ETS_LAST(in->lists);
 }
 
-static const ets_inspected_value *show_logged(finding *in, ets_indices events) {
-    const ets_inspected_value *known = events.count ? known_list(in, events.items) : NULL;
-    if (known || !events.count) {
+static const ets_inspected_value *show_logged(finding *in, ets_inspect_values values) {
+    const ets_inspected_value *known = values.count ? known_list(in, (const void *)values.items) : NULL;
+    if (known || !values.count) {
         return known;
     }
-    const ets_trace *trace = &in->inspect->inputs->trace;
     shown_values items = {0};
-    for (size_t i = 0; i < events.count; i++) {
-        const ets_event *event = &trace->events.items[events.items[i]];
-        ETS_PUSH(in->arena, items, show_value(in, &trace->values.items[event->detail]));
+    for (size_t i = 0; i < values.count; i++) {
+        ETS_PUSH(in->arena, items, show_value(in, values.items[i]));
     }
     return add_list(in, items);
 }

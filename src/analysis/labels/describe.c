@@ -61,8 +61,3 @@ const char *ets_describe_shapes(ets_arena *arena, const ets_label *label) {
     }
     return label->shapes.count ? ets_join(arena, shapes, label->shapes.count, " ") : NULL;
 }
-
-const char *ets_run_state_name(ets_run_state state) {
-    static const char *const names[] = {"complete", "warm-up", "cut", "failed", "unfinished"};
-    return names[state];
-}

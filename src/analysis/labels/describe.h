@@ -2,7 +2,7 @@
 #ifndef ETS_ANALYSIS_LABELS_DESCRIBE_H
 #define ETS_ANALYSIS_LABELS_DESCRIBE_H
 
-#include "analysis/core/analysis.h"
+#include "analysis/labels/label.h"
 
 /* "float32[2, 8]", or "unknown[2, 8]". Never NULL. */
 const char *ets_describe_tensor(ets_arena *arena, const ets_shape *shape);
@@ -24,8 +24,5 @@ const char *ets_describe_shape(ets_arena *arena, const ets_shape *shape);
 
 /* "[2, 8] [8, 8]". */
 const char *ets_describe_shapes(ets_arena *arena, const ets_label *label);
-
-/* "complete", "warm-up", "cut", "failed" or "unfinished". */
-const char *ets_run_state_name(ets_run_state state);
 
 #endif

@@ -33,14 +33,17 @@ typedef struct ets_reading {
     ets_unit unit;
     double scale;
     uint32_t width;
-    bool aside;         /* Never part of the run's total: it overlaps other events, or mixes clocks. */
-    bool estimated;     /* The backend did not measure it. */
+    bool aside;     /* Never part of the run's total: it overlaps other events, or mixes clocks. */
+    bool estimated; /* The backend did not measure it. */
+    /* In ns: the step that the backend rounds its times down to, and what it spends to log one. 0 is none. */
+    double resolution, logging_cost;
     const char *within; /* The stored name of the host span, in the same call, that waits for this work. */
 } ets_reading;
 
 typedef struct ets_site {
-    const ets_event *event; /* Its first span. */
-    uint32_t group;
+    const ets_event *event; /* Its first span, among a copy of the others of that run. */
+    const ets_block *block; /* The one that has that span. */
+    uint32_t group, index_in_group;
     uint32_t executed; /* An index into its group's instructions, or ETS_NONE. */
     ets_role role;
     ets_reading reading;
@@ -57,6 +60,29 @@ typedef struct ets_site {
 
 static inline bool ets_site_is_on_host_clock(const ets_site *site) {
     return site->reading.timing == ETS_TIMING_NESTED || site->reading.timing == ETS_TIMING_LEAF;
+}
+
+/* The kind of row that its self time goes to. */
+static inline ets_row_kind ets_site_kind(const ets_site *site) {
+    switch (site->role) {
+    case ETS_ROLE_KERNEL:
+        return ETS_ROW_KERNEL;
+    case ETS_ROLE_OPERATOR_CALL:
+        return site->wraps ? ETS_ROW_FRAMEWORK : ETS_ROW_KERNEL;
+    case ETS_ROLE_DELEGATE_CALL:
+        return ETS_ROW_DELEGATE_OVERHEAD;
+    case ETS_ROLE_DELEGATED:
+        return site->unit == ETS_UNIT_BYTES || site->unit == ETS_UNIT_COUNT ? ETS_ROW_COUNTER
+                                                                            : ETS_ROW_DELEGATED;
+    default:
+        return ETS_ROW_FRAMEWORK;
+    }
+}
+
+/* A delegate's work that is not part of the run's total. Its backend's other such work puts it in scale. */
+static inline bool ets_site_is_in_own_unit(const ets_site *site) {
+    return !site->counted && !site->reading.aside && site->reading.timing != ETS_TIMING_IGNORED &&
+           ets_site_kind(site) != ETS_ROW_COUNTER;
 }
 
 #endif

@@ -1,5 +1,7 @@
 #include "analysis/memory/allocators.h"
 
+#include "formats/traces/block_reader.h"
+
 /* An allocator's sums in the latest block and track that used it. */
 typedef struct running {
     uint32_t block, track;
@@ -39,6 +41,7 @@ static void add_allocation(ets_arena *arena, ets_memory *memory, tally *counts, 
 
 static void add_allocators(ets_arena *arena, ets_memory *memory, const ets_trace *trace, const char *method) {
     tally counts = {0};
+    ets_block_reader reader = ets_open_block_reader(arena, trace, "adding up allocations");
     bool is_cut = false;
     for (uint32_t i = 0; i < trace->blocks.count; i++) {
         const ets_block *block = &trace->blocks.items[i];
@@ -47,10 +50,10 @@ static void add_allocators(ets_arena *arena, ets_memory *memory, const ets_trace
             continue;
         }
         is_cut = is_cut || block->flags & ETS_BLOCK_CUT || trace->tracks.items[block->track].dropped.spans;
-        for (size_t j = 0; j < block->event_count; j++) {
-            const ets_event *event = &trace->events.items[block->first_event + j];
+        for (size_t j = 0; ets_block_has(block, ETS_EVENT_ALLOCATION) && j < block->event_count; j++) {
+            const ets_event *event = &ets_read_block(&reader, i, NULL)->items[j];
             if (event->type == ETS_EVENT_ALLOCATION) {
-                add_allocation(arena, memory, &counts, trace, i, &trace->allocations.items[event->detail]);
+                add_allocation(arena, memory, &counts, trace, i, event->allocation);
             }
         }
     }
@@ -85,9 +88,7 @@ static void warn_of_missing_load(ets_arena *arena, ets_memory *memory, const ets
 
 void ets_measure_allocators(ets_arena *arena, ets_memory *memory, const ets_analysis *analysis,
                             const char *method) {
-    if (analysis->trace->allocations.count) {
-        add_allocators(arena, memory, analysis->trace, method);
-    }
+    add_allocators(arena, memory, analysis->trace, method);
     if (memory->allocators.count) {
         warn_of_missing_load(arena, memory, analysis, method);
     }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analysis/labels/describe.h"
+
 /* Deeper entries count as their ancestor, since a path grows with its depth. */
 enum {
     DEEPEST = 64
@@ -34,21 +36,6 @@ uint32_t ets_tree_remainder(ets_module_tree *tree, uint32_t parent, const char *
     return is_too_deep ? parent : find_child(tree, parent, name, NULL);
 }
 
-/* "layers.10.mlp" becomes "layers.*.mlp". */
-static const char *fold_numbers(ets_arena *arena, const char *name) {
-    char *folded = ETS_NEW(arena, char, strlen(name) + 1);
-    for (char *end = folded; *name;) {
-        size_t length = strcspn(name, ".");
-        bool is_number = length && strspn(name, "0123456789") == length;
-        end = mempcpy(end, is_number ? "*" : name, is_number ? 1 : length);
-        name += length;
-        if (*name) {
-            *end++ = *name++;
-        }
-    }
-    return folded;
-}
-
 static const char *name_within(const char *path, const char *parent_path) {
     size_t length = strlen(parent_path);
     if (ets_starts_with(path, parent_path) && path[length] == '.') {
@@ -70,8 +57,8 @@ static uint32_t walk(ets_module_tree *tree, const ets_module_stack *stack) {
             continue;
         }
         const char *name = name_within(entry->path, parent_path);
-        module =
-            find_child(tree, module, tree->fold ? fold_numbers(tree->arena, name) : name, entry->class_name);
+        module = find_child(tree, module, tree->fold ? ets_fold_numbers(tree->arena, name) : name,
+                            entry->class_name);
         size_t known = tree->instances.list.count;
         instance = ets_keys_add_text(tree->arena, &tree->instances,
                                      ets_format(tree->arena, "%u %s", instance, name));
@@ -122,26 +109,26 @@ static int compare_ranked(const void *a, const void *b) {
     return order ? order : ETS_COMPARE(first->module, second->module);
 }
 
-typedef struct growing {
+typedef struct branch_sum {
     ets_branch branch;
     bool has_rows;
     ets_indices children;
-} growing;
+} branch_sum;
 
-static void add_branches(ets_arena *arena, const growing *all, uint32_t module, ets_report_table *table) {
+static void add_branches(ets_arena *arena, const branch_sum *all, uint32_t module, ets_report_table *table) {
     ETS_PUSH(arena, table->tree, all[module].branch);
     for (size_t i = 0; i < all[module].children.count; i++) {
         add_branches(arena, all, all[module].children.items[i], table);
     }
 }
 
-static growing *sum_modules(const ets_module_tree *tree, const ets_report_table *table) {
-    growing *all = ETS_NEW(tree->arena, growing, tree->modules.count);
+static branch_sum *sum_modules(const ets_module_tree *tree, const ets_report_table *table) {
+    branch_sum *all = ETS_NEW(tree->arena, branch_sum, tree->modules.count);
     for (size_t i = tree->modules.count; i-- > 0;) {
         const ets_tree_module *module = &tree->modules.items[i];
         const ets_row *row = module->row == ETS_NONE ? NULL : &table->rows.items[module->row];
-        growing *own = &all[i];
-        double self = row ? row->self.mean : 0;
+        branch_sum *own = &all[i];
+        double self = row ? row->typical : 0;
         double total = own->branch.total + self;
         own->has_rows = own->has_rows || row;
         own->branch = (ets_branch){module->path,
@@ -151,7 +138,7 @@ static growing *sum_modules(const ets_module_tree *tree, const ets_report_table 
                                    module->instances,
                                    total,
                                    self,
-                                   table->total.mean > 0 ? total / table->total.mean : 0,
+                                   table->times->typical > 0 ? total / table->times->typical : 0,
                                    row ? row->flop_rate : 0};
         if (module->parent != ETS_NONE) {
             all[module->parent].branch.total += total;
@@ -162,7 +149,7 @@ static growing *sum_modules(const ets_module_tree *tree, const ets_report_table 
 }
 
 void ets_grow_branches(const ets_module_tree *tree, ets_report_table *table, size_t top) {
-    growing *all = sum_modules(tree, table);
+    branch_sum *all = sum_modules(tree, table);
     ETS_LIST(ranked) order = {0};
     for (uint32_t i = 1; i < tree->modules.count; i++) {
         if (all[i].has_rows) {

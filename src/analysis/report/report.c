@@ -1,183 +1,81 @@
 #include "analysis/report/report.h"
 
-#include <inttypes.h>
+#include <assert.h>
 #include <math.h>
-#include <string.h>
 
-#include "analysis/advice/findings.h"
-#include "analysis/labels/describe.h"
-#include "analysis/numerics/statistics.h"
+#include "analysis/report/figures.h"
 #include "analysis/report/report_warnings.h"
 #include "analysis/report/rows.h"
+#include "analysis/report/titles.h"
 
-/* A table holds a sample for each row and run. Real runs are alike, so that is about one for each event. */
+/* Each run gives a sample to each row. Real runs are alike, so that is about one for each event. */
 enum {
     SAMPLES_FOR_EACH_EVENT = 16,
-    SPARE_SAMPLES = 1 << 22
+    SPARE_SAMPLES = 1 << 22,
+    /* With `fits_screen`, for each stage of a language model. */
+    ROWS_OF_A_STAGE = 6,
 };
 
-typedef struct reporting {
-    ets_arena *arena;
-    const ets_analysis *analysis;
-    ets_report_data *report;
-    /* By site, over the runs that count. */
-    uint32_t *occurs, *zeros, *rows;
-    double *times;
-    size_t *seen; /* By track: executions of the group at hand. */
-} reporting;
-
-static void choose_runs(const reporting *work, ets_report_table *table) {
-    const ets_analysis *analysis = work->analysis;
-    const ets_indices *runs = &table->group->runs;
-    for (size_t i = 0; i < runs->count; i++) {
-        work->seen[analysis->runs.items[runs->items[i]].track] = 0;
-    }
-    double *totals = ETS_NEW(work->arena, double, runs->count);
-    for (size_t i = 0; i < runs->count; i++) {
-        const ets_run *run = &analysis->runs.items[runs->items[i]];
-        size_t *seen = &work->seen[run->track];
-        if (run->state != ETS_STATE_COMPLETE) {
-            table->left_out[run->state]++;
-        } else if (table->group->phase == ETS_PHASE_EXECUTE && ++*seen <= work->report->options.skip) {
-            table->skipped_runs++;
-        } else {
-            totals[table->runs.count] = run->total;
-            ETS_PUSH(work->arena, table->runs, runs->items[i]);
-        }
-    }
-    table->totals = totals;
-}
-
-static ets_summary summarise(const double *samples, size_t count, double *scratch) {
-    return count ? ets_summarise(memcpy(scratch, samples, count * sizeof *samples), count) : (ets_summary){0};
-}
-
-static void sum_sites(const reporting *work, ets_report_table *table) {
-    for (size_t i = 0; i < table->runs.count; i++) {
-        const ets_run *run = &work->analysis->runs.items[table->runs.items[i]];
-        const ets_span_time *spans = work->analysis->spans + run->first_event;
-        for (size_t j = 0; j < run->event_count; j++) {
-            uint32_t site = spans[j].site;
-            if (site == ETS_NONE) {
-                continue;
-            }
-            if (work->occurs[site]++ == 0) {
-                ETS_PUSH(work->arena, table->sites, site);
-            }
-            work->zeros[site] += spans[j].duration == 0;
-            work->times[site] += spans[j].self;
-        }
-    }
-}
-
-static void share_out(const reporting *work, ets_report_table *table) {
-    double whole = table->total.mean * (double)table->runs.count;
-    bool has_calls = false;
-    for (size_t i = 0; i < table->sites.count; i++) {
-        uint32_t index = table->sites.items[i];
-        const ets_site *site = &work->analysis->sites.items[index];
-        double share = site->counted && whole > 0 ? work->times[index] / whole : 0;
-        table->kind_shares[ets_site_kind(site)] += share;
-        table->inserted_share += site->label.attribution == ETS_ATTRIBUTION_INSERTED ? share : 0;
-        table->delegate_calls += site->role == ETS_ROLE_DELEGATE_CALL;
-        has_calls = has_calls || site->role == ETS_ROLE_DELEGATE_CALL || site->role == ETS_ROLE_OPERATOR_CALL;
-    }
-    double delegated = table->kind_shares[ETS_ROW_DELEGATED] + table->kind_shares[ETS_ROW_DELEGATE_OVERHEAD];
-    table->delegated_share = has_calls && whole > 0 ? delegated : NAN;
-}
-
-static void take_samples(const reporting *work, ets_report_table *table) {
-    size_t runs = table->runs.count;
-    double *samples = ETS_NEW(work->arena, double, (table->rows.count * runs));
-    for (size_t i = 0; i < table->sites.count; i++) {
-        work->rows[table->sites.items[i]] = ETS_NONE;
-    }
-    for (uint32_t i = 0; i < table->rows.count; i++) {
-        ets_row *row = &table->rows.items[i];
-        row->samples = samples + i * runs;
-        for (size_t j = 0; j < row->sites.count; j++) {
-            work->rows[row->sites.items[j]] = i;
-        }
-    }
-    for (size_t i = 0; i < runs; i++) {
-        const ets_run *run = &work->analysis->runs.items[table->runs.items[i]];
-        const ets_span_time *spans = work->analysis->spans + run->first_event;
-        for (size_t j = 0; j < run->event_count; j++) {
-            if (spans[j].site != ETS_NONE && work->rows[spans[j].site] != ETS_NONE) {
-                samples[work->rows[spans[j].site] * runs + i] += spans[j].self;
-            }
-        }
-    }
-}
-
-/* The rate is of the sites that do such work, and is given if they take most of the row's time. A site whose
- * time ever read 0 is too quick for its clock to give one. */
-static void count_work(const reporting *work, ets_row *row, size_t runs) {
-    double kind_times[ETS_ROW_COUNTER + 1] = {0};
-    double calls = 0, flops = 0, timed_flops = 0, time = 0;
-    row->kind = ets_site_kind(&work->analysis->sites.items[row->sites.items[0]]);
-    for (size_t i = 0; i < row->sites.count; i++) {
-        uint32_t index = row->sites.items[i];
-        const ets_site *site = &work->analysis->sites.items[index];
-        ets_row_kind kind = ets_site_kind(site);
-        kind_times[kind] += work->times[index];
-        row->kind = kind_times[kind] > kind_times[row->kind] ? kind : row->kind;
-        calls += work->occurs[index];
-        flops += site->label.flops * work->occurs[index];
-        if (site->label.flops > 0 && !work->zeros[index]) {
-            timed_flops += site->label.flops * work->occurs[index];
-            time += work->times[index];
-        }
-    }
-    row->calls = calls / (double)runs;
-    row->label.flops = flops / (double)runs;
-    row->flop_rate = row->unit == ETS_UNIT_NS && time > 0 && time > row->self.mean * (double)runs / 2
-                         ? timed_flops / time
-                         : 0;
-}
+/* A table of a report, between the gathering of its rows and their measuring. */
+typedef struct draft {
+    ets_module_tree modules;
+    const ets_row_sums *sums;
+} draft;
 
 /* A run has the number that every other command gives it: its place in the trace, loads included. */
-static ets_row row_of_run(const reporting *work, uint32_t index) {
-    const ets_analysis *analysis = work->analysis;
+static ets_row row_of_run(ets_arena *arena, const ets_time_tables *times, uint32_t index) {
+    const ets_analysis *analysis = times->analysis;
     const ets_run *run = &analysis->runs.items[index];
-    const ets_track *track = &analysis->trace->tracks.items[run->track];
+    double total = times->run_totals[index];
     return (ets_row){
-        .name = ets_format(work->arena, "run %" PRIu32, index),
+        .name = ets_format(arena, "run %" PRIu32, index),
         .kind = ETS_ROW_FRAMEWORK,
         .unit = analysis->groups.items[run->group].unit,
+        .section = ETS_SECTION_ASIDE,
         .calls = 1,
-        .samples = &run->total,
-        .self = {run->total, run->total, run->total, run->total, run->total, 0},
+        .self = {total, total, total, total, total, 0},
+        .p99 = NAN,
         .share = NAN,
+        .typical = total,
+        .typical_share = NAN,
+        .share_in_unit = NAN,
+        .growth = NAN,
         .chain = -1,
         .instruction = -1,
+        .roofline.wasted = NAN,
         .detail = run->state == ETS_STATE_COMPLETE ? "skipped" : ets_run_state_name(run->state),
-        .file = analysis->trace->tracks.count > 1 ? track->file : NULL,
+        .file = analysis->trace->tracks.count > 1 ? analysis->trace->tracks.items[run->track].file : NULL,
     };
 }
 
-static void add_run_rows(const reporting *work, ets_report_table *table) {
-    double whole = table->total.mean * (double)table->runs.count;
-    for (size_t i = 0, counted = 0; i < table->group->runs.count; i++) {
-        uint32_t index = table->group->runs.items[i];
-        ets_row row = row_of_run(work, index);
-        if (counted < table->runs.count && table->runs.items[counted] == index) {
+static void add_run_rows(ets_arena *arena, const ets_time_tables *tables, ets_report_table *table) {
+    const ets_time_table *times = table->times;
+    double whole = times->total.mean * (double)times->runs.count;
+    for (size_t i = 0, counted = 0; i < times->kind.runs.count; i++) {
+        ets_row row = row_of_run(arena, tables, times->kind.runs.items[i]);
+        if (counted < times->runs.count && times->runs.items[counted] == times->kind.runs.items[i]) {
             counted++;
-            row.counted = true;
-            row.share = whole > 0 ? row.self.mean / whole : NAN;
+            row.section = ETS_SECTION_COUNTED;
+            row.share = row.typical_share = whole > 0 ? row.self.mean / whole : NAN;
             row.detail = NULL;
         }
-        ETS_PUSH(work->arena, table->rows, row);
+        ETS_PUSH(arena, table->rows, row);
     }
 }
 
 static int compare_sizes(const void *a, const void *b) {
     const ets_row *first = a;
     const ets_row *second = b;
-    int order = ETS_COMPARE(second->counted, first->counted);
+    int order = ETS_COMPARE(first->section, second->section);
     order = order ? order : ETS_COMPARE(first->unit, second->unit);
-    order = order ? order : ETS_COMPARE(second->self.mean, first->self.mean);
+    order = order ? order : ETS_COMPARE(second->typical, first->typical);
     return order ? order : ETS_COMPARE(first->order, second->order);
+}
+
+static int compare_waste(const void *a, const void *b) {
+    int order = ETS_COMPARE(fmax(((const ets_row *)b)->roofline.wasted, -1),
+                            fmax(((const ets_row *)a)->roofline.wasted, -1));
+    return order ? order : compare_sizes(a, b);
 }
 
 static int compare_orders(const void *a, const void *b) {
@@ -194,105 +92,115 @@ static int compare_places(const void *a, const void *b) {
     return order ? order : compare_orders(a, b);
 }
 
-static void arrange_rows(const ets_report_options *options, ets_report_table *table) {
+/* For a screen, each section keeps its own largest, or an NPU's rows would be crowded out. */
+static void keep_largest(const ets_report_options *options, size_t top, ets_report_table *table) {
+    size_t kept = 0, kept_in[ETS_SECTION_ASIDE + 1] = {0};
+    for (size_t i = 0; i < table->rows.count; i++) {
+        const ets_row *row = &table->rows.items[i];
+        if (!top || (options->fits_screen ? kept_in[row->section]++ : kept) < top) {
+            table->rows.items[kept++] = *row;
+            continue;
+        }
+        table->hidden_rows++;
+        table->hidden_apart += !ets_row_is_counted(row);
+        table->hidden_share += ets_row_is_counted(row) ? row->typical_share : 0;
+    }
+    table->rows.count = kept;
+}
+
+static void arrange_rows(const ets_report_options *options, size_t top, ets_report_table *table) {
     for (size_t i = 0; i < table->rows.count; i++) {
         table->rows.items[i].order = i;
     }
-    ETS_SORT(table->rows, compare_sizes);
-    for (; options->top && table->rows.count > options->top; table->rows.count--) {
-        const ets_row *row = &ETS_LAST(table->rows);
-        table->hidden_rows++;
-        table->hidden_apart += !row->counted;
-        table->hidden_share += row->counted ? row->share : 0;
-    }
-    if (options->by == ETS_BY_INSTRUCTION || options->by == ETS_BY_RUN) {
+    ETS_SORT(table->rows, options->sort == ETS_SORT_WASTED ? compare_waste : compare_sizes);
+    keep_largest(options, top, table);
+    if (options->sort == ETS_SORT_TIME && (options->by == ETS_BY_INSTRUCTION || options->by == ETS_BY_RUN)) {
         ETS_SORT(table->rows, options->by == ETS_BY_RUN ? compare_orders : compare_places);
     }
 }
 
-static ets_status add_site_rows(const reporting *work, ets_report_table *table, double *scratch,
-                                ets_error *error) {
-    const ets_report_options *options = &work->report->options;
+static ets_status begin_table(ets_arena *arena, ets_report_data *report, ets_time_table *times, draft *made,
+                              ets_error *error) {
+    const ets_report_options *options = &report->options;
+    ETS_PUSH(arena, report->tables, (ets_report_table){times, times->kind.group});
+    if (options->by == ETS_BY_RUN) {
+        return ETS_OK;
+    }
+    ets_report_table *table = &ETS_LAST(report->tables);
     bool by_module = options->by == ETS_BY_MODULE;
-    ets_module_tree modules = {work->arena, by_module && options->fold, by_module ? options->depth : 0};
-    ets_gather_rows(work->arena, work->analysis, options->by, work->times, &modules, table);
-    const ets_trace *trace = work->analysis->trace;
-    if ((uint64_t)table->rows.count * table->runs.count >
-        (uint64_t)trace->events.count * SAMPLES_FOR_EACH_EVENT + SPARE_SAMPLES) {
+    made->modules = (ets_module_tree){arena, by_module && options->fold, by_module ? options->depth : 0};
+    const uint32_t *row_of_part = ets_gather_rows(arena, report, &made->modules, table);
+    const ets_trace *trace = report->analysis->trace;
+    if ((uint64_t)table->rows.count * times->runs.count >
+        trace->event_count * SAMPLES_FOR_EACH_EVENT + SPARE_SAMPLES) {
         return ets_fail(error, ETS_OVER_LIMIT,
                         "%s: its runs have so little in common that %zu runs would need %zu rows",
-                        trace->tracks.items[0].file, table->runs.count, table->rows.count);
+                        trace->tracks.items[0].file, times->runs.count, table->rows.count);
     }
-    take_samples(work, table);
-    for (size_t i = 0; i < table->rows.count; i++) {
-        ets_row *row = &table->rows.items[i];
-        row->self = summarise(row->samples, table->runs.count, scratch);
-        row->share = row->counted && table->total.mean > 0 ? row->self.mean / table->total.mean : NAN;
-        row->spread = row->self.mean > 0 ? row->self.stddev / row->self.mean : NAN;
-        count_work(work, row, table->runs.count);
-    }
-    if (by_module) {
-        ets_grow_branches(&modules, table, options->top);
-    }
+    made->sums = ets_add_row_sums(arena, times, row_of_part, table->rows.count);
     return ETS_OK;
 }
 
-static ets_status add_table(const reporting *work, const ets_group *group, ets_error *error) {
-    ets_report_table table = {.group = group};
-    choose_runs(work, &table);
-    if (!group->sites.count && table.runs.count) {
-        return ETS_OK; /* Its blocks hold only values, allocations or log lines. */
+static void finish_table(ets_arena *arena, const ets_report_data *report, const draft *made,
+                         ets_report_table *table) {
+    const ets_report_options *options = &report->options;
+    size_t top = options->top;
+    if (options->fits_screen && top && table->times->kind.stage != ETS_NO_STAGE &&
+        options->by != ETS_BY_MODULE) {
+        top = ETS_MIN(top, (size_t)ROWS_OF_A_STAGE);
     }
-    double *scratch = ETS_NEW(work->arena, double, table.runs.count);
-    table.total = summarise(table.totals, table.runs.count, scratch);
-    sum_sites(work, &table);
-    share_out(work, &table);
-    if (work->report->options.by == ETS_BY_RUN) {
-        add_run_rows(work, &table);
+    ets_figure_table(arena, report, table);
+    if (options->by == ETS_BY_RUN) {
+        add_run_rows(arena, report->times, table);
     } else {
-        ETS_TRY(add_site_rows(work, &table, scratch, error));
+        ets_label_rows(arena, table);
+        ets_figure_rows(arena, report->analysis, made->sums, table);
+        assert(ets_filter_is_set(&report->filter) || fabs(table->selected_time - table->times->typical) <=
+                                                         1e-6 * (1 + fabs(table->times->total.max)));
     }
-    arrange_rows(&work->report->options, &table);
-    if (group->phase == ETS_PHASE_EXECUTE && table.total.mean > 0) {
-        table.findings =
-            ets_find_findings(work->arena, work->analysis, &table, work->times, work->report->options.skip);
+    if (options->by == ETS_BY_MODULE) {
+        ets_grow_branches(&made->modules, table, top);
     }
-    ETS_PUSH(work->arena, work->report->tables, table);
+    arrange_rows(options, top, table);
+}
+
+static ets_status check_options(const ets_report_options *options, ets_error *error) {
+    if ((uint32_t)options->by > ETS_BY_RUN || (uint32_t)options->sort > ETS_SORT_WASTED) {
+        return ets_fail(error, ETS_INVALID_ARGUMENT, "a report needs a known grouping and order");
+    }
+    if (options->by == ETS_BY_RUN && (options->module || options->op || options->line)) {
+        return ets_fail(error, ETS_INVALID_ARGUMENT, "a report by run has whole runs, so it takes no filter");
+    }
     return ETS_OK;
 }
 
-static int compare_tables(const void *a, const void *b) {
-    const ets_group *first = ((const ets_report_table *)a)->group;
-    const ets_group *second = ((const ets_report_table *)b)->group;
-    int order = ETS_COMPARE(first->phase, second->phase);
-    return order ? order : ETS_COMPARE(first->runs.items[0], second->runs.items[0]);
-}
-
-ets_status ets_make_report(ets_arena *arena, const ets_analysis *analysis, const ets_report_options *options,
-                           ets_report_data *report, ets_error *error) {
-    *report = (ets_report_data){.analysis = analysis, .options = *options};
-    if (!analysis->trace->tracks.count || (uint32_t)options->by > ETS_BY_RUN) {
-        return ets_fail(error, ETS_INVALID_ARGUMENT, "a report needs a trace and a known grouping");
-    }
-    size_t sites = analysis->sites.count;
-    reporting work = {arena,
-                      analysis,
-                      report,
-                      ETS_NEW(arena, uint32_t, sites),
-                      ETS_NEW(arena, uint32_t, sites),
-                      ETS_NEW(arena, uint32_t, sites),
-                      ETS_NEW(arena, double, sites),
-                      ETS_NEW(arena, size_t, analysis->trace->tracks.count)};
-    for (size_t i = 0; i < analysis->groups.count; i++) {
-        const ets_group *group = &analysis->groups.items[i];
-        if (!options->method || ets_same_text(options->method, group->method.name)) {
-            ETS_TRY(add_table(&work, group, error));
-        }
-    }
-    if (options->method && !report->tables.count) {
+ets_status ets_make_reports(ets_arena *arena, ets_time_tables *times, const ets_report_options *options,
+                            ets_report_data *reports, size_t count, ets_error *error) {
+    const ets_analysis *analysis = times->analysis;
+    ETS_TRY(check_options(options, error));
+    ETS_TRY(ets_require_chosen_runs(analysis->inputs, analysis->runs.count, error));
+    size_t tables = times->list.count;
+    if (options->method && !tables) {
         return ets_refuse_method(arena, analysis, options->method, error);
     }
-    ETS_SORT(report->tables, compare_tables);
-    ets_add_report_warnings(arena, report);
+    draft *drafts = ets_allocate(arena, count, tables * sizeof(draft));
+    for (size_t i = 0; i < count; i++) {
+        reports[i] = (ets_report_data){
+            analysis, times, options[i], {options[i].module, options[i].op, options[i].line, options[i].own}};
+        ets_prepare_filter(arena, analysis, &reports[i].filter);
+        for (size_t j = 0; j < tables; j++) {
+            ETS_TRY(begin_table(arena, &reports[i], &times->list.items[j], &drafts[i * tables + j], error));
+        }
+    }
+    ets_measure_tables(arena, times);
+    ets_arena_set_task(arena, "making the report's rows");
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < tables; j++) {
+            finish_table(arena, &reports[i], &drafts[i * tables + j], &reports[i].tables.items[j]);
+        }
+        ets_figure_first_token(arena, &reports[i]);
+        ets_give_titles(arena, &reports[i]);
+        ets_add_report_warnings(arena, &reports[i]);
+    }
     return ETS_OK;
 }

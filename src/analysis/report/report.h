@@ -1,30 +1,52 @@
-/* Where the time went: a group's sites gathered into rows, with statistics over its runs. */
+/* Where the time went: the table's rows, filtered and gathered into the rows that were asked for. */
 #ifndef ETS_ANALYSIS_REPORT_REPORT_H
 #define ETS_ANALYSIS_REPORT_REPORT_H
 
-#include "analysis/core/analysis.h"
+#include "analysis/advice/advice.h"
+#include "analysis/table/filter.h"
 
+/* A time in every `stride`th run of a table. */
+typedef struct ets_series {
+    const double *items; /* NULL for a row that is not there. */
+    size_t stride;
+} ets_series;
+
+typedef enum ets_row_section {
+    ETS_SECTION_COUNTED,  /* Part of the run's total. */
+    ETS_SECTION_OWN_UNIT, /* A delegate's work that is not, mostly because it is in another unit. */
+    ETS_SECTION_ASIDE, /* What a backend reports besides its work: counters, and figures of the whole call. */
+} ets_row_section;
+
+/* Its amounts are for one run, and its times are self times. */
 typedef struct ets_row {
     const char *name;
     ets_row_kind kind; /* Of the sites that take most of its time. */
     ets_unit unit;
-    bool counted; /* Part of the run's total. */
+    ets_row_section section;
     bool estimated;
     bool is_remainder; /* It stands for time that has no place under the grouping, such as the framework's. */
     size_t order;      /* Of first appearance. */
-    double calls;      /* Mean per run. */
-    /* Its self time in each of the table's runs, in order. By run, a row is one run and has one sample. */
-    const double *samples;
+    double calls;
+    ets_series series; /* By run, a row is one run and has none. */
     ets_summary self;
-    double spread;              /* The standard deviation of `self` over its mean; NaN if that is 0. */
-    double share;               /* Of the mean total; NaN if it is not counted. */
-    int32_t chain, instruction; /* -1 unless all its sites agree. */
-    ets_label label;            /* Its sites' labels together. `flops` is the mean per run. */
-    double flop_rate;           /* In GFLOP/s; 0 if unknown. */
-    const char *detail;         /* Decoded metadata, or the text of a source line; or NULL. */
-    const char *file;           /* By run, if there are several tracks: the one that has the run. */
-    ets_indices sites;
+    double p99;    /* NaN with too few runs. */
+    double spread; /* The standard deviation of `self` over its mean; NaN if that is 0. */
+    double share;  /* Of the mean total; NaN if it is not counted. */
+    double typical, typical_share;
+    double share_in_unit; /* For a row in its own unit: of its backend's work in that unit. Otherwise NaN. */
+    double growth;        /* For each token of position; NaN unless that was measured. */
+    int32_t chain, instruction;  /* -1 unless all its sites agree. */
+    ets_label label;             /* Its sites' labels together, with the FLOPs and bytes of a whole run. */
+    double flop_rate, byte_rate; /* In GFLOP/s and GB/s; 0 if unknown. */
+    ets_roofline roofline;
+    const char *detail; /* Decoded metadata, or the text of a source line; or NULL. */
+    const char *file;   /* By run, if there are several tracks: the one that has the run. */
+    ets_indices parts;  /* Its rows in the one table, the slowest first. */
 } ets_row;
+
+static inline bool ets_row_is_counted(const ets_row *row) {
+    return row->section == ETS_SECTION_COUNTED;
+}
 
 /* A module with everything beneath it. */
 typedef struct ets_branch {
@@ -33,44 +55,50 @@ typedef struct ets_branch {
     const char *class_name; /* Or NULL. */
     uint32_t depth;
     uint32_t instances; /* How many numbered siblings were folded into it. */
-    double total, self; /* Means per run. */
+    double total, self; /* Typical times. */
     double share;       /* Of `total`. */
     double flop_rate;
 } ets_branch;
 
 typedef struct ets_report_table {
-    const ets_group *group;
-    ets_indices runs;     /* Those in the statistics. */
-    const double *totals; /* One for each of `runs`. */
-    ets_indices sites;    /* Those that occur in `runs`, in order of first appearance there. */
-    ets_summary total;
-    size_t left_out[ETS_STATE_COUNT]; /* Runs that are not complete, by their state. */
-    size_t skipped_runs;
+    const ets_time_table *times;
+    const ets_group *group; /* Its kind's. */
+    const char *title;      /* Tells it from the report's other tables: "forward, 2 threads". */
+
+    /* These are of the whole run, whatever the filter. The shares are typical ones. */
     double kind_shares[ETS_ROW_COUNTER + 1];
     double inserted_share;
-    double delegated_share; /* Of time inside delegate calls; NaN if the trace does not tell. */
-    size_t delegate_calls;  /* Distinct ones. */
-    ETS_LIST(ets_row) rows; /* Largest first; by instruction or run, in execution order. */
+    double delegated_share, mean_delegated_share; /* Inside delegate calls; NaN if the trace does not tell. */
+    size_t delegate_calls;                        /* Distinct ones. */
+    double tokens_per_second, first_token_time;   /* NaN unless it is a stage of a language model. */
+    ets_workload workload;
+
+    double selected_time;   /* The typical time of the counted rows that pass the filter. */
+    ETS_LIST(ets_row) rows; /* By section, and largest first; by instruction or run, in execution order. */
     size_t hidden_rows;     /* Left out by `top`. */
     size_t hidden_apart;    /* Those of them that are not part of the total. */
     double hidden_share;
     ETS_LIST(ets_branch) tree; /* By module only: parents first, siblings largest first. */
     size_t hidden_branches;
-    ets_texts findings;
+
+    ets_texts findings; /* These two are empty until ets_add_findings. */
+    ets_advice_list advice;
 } ets_report_table;
 
 typedef struct ets_report_data {
     const ets_analysis *analysis;
+    const ets_time_tables *times;
     ets_report_options options;
-    ETS_LIST(ets_report_table) tables; /* Loads first. A group with no run to count has no rows. */
+    ets_filter filter;
+    size_t filtered_sites;             /* How many pass it. */
+    ETS_LIST(ets_report_table) tables; /* One for each of `times`. One with no run to count has no rows. */
     ets_texts warnings;                /* The analysis's, then its own. */
 } ets_report_data;
 
-/* Fails if there is no trace, or no method of the name that was asked for. */
-ets_status ets_make_report(ets_arena *arena, const ets_analysis *analysis, const ets_report_options *options,
-                           ets_report_data *report, ets_error *error);
-
-/* The kind of row that a site's self time goes to. */
-ets_row_kind ets_site_kind(const ets_site *site);
+/* Makes a report for each of the options, and measures the tables for them all in one pass. The tables were
+ * planned with the options' `method` and `skip`. Fails if there is no method of that name, or none of the
+ * runs that were asked for. */
+ets_status ets_make_reports(ets_arena *arena, ets_time_tables *times, const ets_report_options *options,
+                            ets_report_data *reports, size_t count, ets_error *error);
 
 #endif

@@ -24,10 +24,22 @@ ets_status ets_refuse_method(ets_arena *arena, const ets_analysis *analysis, con
         ets_join(arena, names.items, names.count, ", "));
 }
 
+ets_status ets_refuse_filter(ets_arena *arena, const ets_report_data *report, ets_error *error) {
+    const ets_filter *filter = &report->filter;
+    bool lacks_labels = (filter->module || filter->line) && !report->analysis->etrecord;
+    return ets_fail(error, ETS_NOT_FOUND, "%s: no row matches %s; %s",
+                    report->analysis->trace->tracks.items[0].file, ets_describe_filter(arena, filter),
+                    lacks_labels
+                        ? "modules and lines come from the model's ETRecord, and none that matches was given"
+                    : filter->module ? "--by module lists the modules"
+                    : filter->line   ? "--by source lists the lines"
+                                     : "--by op lists the operators");
+}
+
 static const char *about_the_clock(const ets_report_data *report) {
     for (size_t i = 0; i < report->tables.count; i++) {
         const ets_report_table *table = &report->tables.items[i];
-        if (table->rows.count && table->runs.count && table->total.max == 0) {
+        if (table->rows.count && table->times->runs.count && table->times->total.max == 0) {
             return "some runs took no time at all; check that the platform's clock counts "
                    "(et_pal_current_ticks)";
         }
@@ -59,7 +71,7 @@ static const char *about_the_options(const ets_report_options *options) {
 static const char *about_runs_left_out(ets_arena *arena, const ets_report_data *report, ets_run_state state) {
     size_t count = 0;
     for (size_t i = 0; i < report->tables.count; i++) {
-        count += report->tables.items[i].left_out[state];
+        count += report->tables.items[i].times->left_out[state];
     }
     return count ? ets_format(arena, "%zu %s run%s left out of the statistics%s", count,
                               ets_run_state_name(state), count == 1 ? " is" : "s are",
@@ -69,6 +81,7 @@ static const char *about_runs_left_out(ets_arena *arena, const ets_report_data *
 
 void ets_add_report_warnings(ets_arena *arena, ets_report_data *report) {
     ETS_APPEND(arena, report->warnings, report->analysis->warnings);
+    ETS_APPEND(arena, report->warnings, report->times->warnings);
     const char *warnings[] = {
         about_the_clock(report),
         about_what_is_missing(arena, report),

@@ -11,4 +11,7 @@ void ets_add_report_warnings(ets_arena *arena, ets_report_data *report);
 ets_status ets_refuse_method(ets_arena *arena, const ets_analysis *analysis, const char *method,
                              ets_error *error);
 
+/* The error for a filter that no row passes. */
+ets_status ets_refuse_filter(ets_arena *arena, const ets_report_data *report, ets_error *error);
+
 #endif

@@ -94,10 +94,10 @@ static void add_tensor(collector *c, ets_value_kind kind, const ets_trace_tensor
 
 static void add_value(collector *c, const ets_event *event) {
     const ets_trace *trace = c->values->analysis->trace;
-    if (event->detail == ETS_NONE || is_named(trace, event, ETS_CARRIED_RECORD_NAME)) {
+    if (is_named(trace, event, ETS_CARRIED_RECORD_NAME)) {
         return;
     }
-    const ets_trace_value *value = &trace->values.items[event->detail];
+    const ets_trace_value *value = event->value;
     ets_logger *logger = logger_of(c, event);
     if (logger != c->logger) {
         c->logger = logger;
@@ -117,8 +117,12 @@ static void add_value(collector *c, const ets_event *event) {
 static void add_run(collector *c) {
     const ets_analysis *analysis = c->values->analysis;
     const ets_run *run = &analysis->runs.items[c->run];
-    for (size_t i = run->first_event; i < run->first_event + run->event_count; i++) {
-        const ets_event *event = &analysis->trace->events.items[i];
+    if (!ets_block_has(ets_block_of_run(analysis, c->run), ETS_EVENT_VALUE)) {
+        return;
+    }
+    const ets_event *events =
+        ets_read_block(c->values->reader, run->block, c->arena)->items + run->first_in_block;
+    for (const ets_event *event = events; event < events + run->event_count; event++) {
         if (event->type == ETS_EVENT_VALUE) {
             add_value(c, event);
         } else if (event->type == ETS_EVENT_SPAN) {
@@ -152,6 +156,8 @@ ets_values *ets_collect_values(ets_arena *arena, const ets_analysis *analysis, c
     ets_values *values = ETS_NEW(arena, ets_values, 1);
     *values = (ets_values){analysis, inputs, ETS_NEW(arena, ets_value_group, analysis->groups.count),
                            ETS_NEW(arena, ets_logged_run, analysis->runs.count)};
+    ets_block_reader reader = ets_open_block_reader(arena, analysis->trace, "reading values");
+    values->reader = ETS_COPY(arena, &reader);
     uint64_t budget = (uint64_t)inputs->debug_buffer.size * ETS_MAX_BUFFER_REUSE;
     const char *buffer_user = NULL;
     for (uint32_t run = 0; run < analysis->runs.count; run++) {
@@ -213,13 +219,15 @@ void ets_measure_value(const ets_values *values, ets_logged_value *value) {
     }
 }
 
-ets_bytes ets_carried_record(const ets_trace *trace) {
-    for (size_t i = 0; i < trace->events.count; i++) {
-        const ets_event *event = &trace->events.items[i];
-        if (event->type == ETS_EVENT_VALUE && event->detail != ETS_NONE &&
-            is_named(trace, event, ETS_CARRIED_RECORD_NAME)) {
-            const ets_trace_value *value = &trace->values.items[event->detail];
-            return value->tensor_count == 1 ? value->tensors[0].data : (ets_bytes){0};
+ets_bytes ets_carried_record(ets_arena *arena, const ets_trace *trace) {
+    ets_block_reader reader = ets_open_block_reader(arena, trace, "looking for a carried ETRecord");
+    bool has_name = ets_keys_find_text(&trace->names, ETS_CARRIED_RECORD_NAME) != ETS_NONE;
+    for (uint32_t i = 0; has_name && i < trace->blocks.count; i++) {
+        for (const ets_event *event = ets_read_block(&reader, i, NULL)->items; event->type != ETS_EVENT_EDGE;
+             event++) {
+            if (event->type == ETS_EVENT_VALUE && is_named(trace, event, ETS_CARRIED_RECORD_NAME)) {
+                return event->value->tensor_count == 1 ? event->value->tensors[0].data : (ets_bytes){0};
+            }
         }
     }
     return (ets_bytes){0};

@@ -8,6 +8,7 @@
 #include "analysis/labels/dataflow.h"
 #include "analysis/numerics/numerics.h"
 #include "analysis/tensors/channel_faults.h"
+#include "formats/traces/block_reader.h"
 
 /* A trace of PyTorch's own values has no program. It logs the model's inputs outside any instruction
  * under the first name, and carries its ETRecord as a tensor of bytes under the second. */
@@ -118,6 +119,7 @@ typedef struct ets_values {
     size_t value_count;
     size_t counts[ETS_UNREADABLE + 1]; /* Of values, by presence. */
     bool shares_debug_buffer;          /* The tensors of more than one file are read from it. */
+    ets_block_reader *reader;
 } ets_values;
 
 /* Finds the slots of every run. It reads no tensor, and keeps no value. */
@@ -152,6 +154,6 @@ ets_elements ets_value_elements(const ets_values *values, const ets_logged_value
 ets_elements ets_real_elements(const ets_values *values, const ets_logged_value *value);
 
 /* The ETRecord that a trace carries, or no bytes. */
-ets_bytes ets_carried_record(const ets_trace *trace);
+ets_bytes ets_carried_record(ets_arena *arena, const ets_trace *trace);
 
 #endif

@@ -23,12 +23,12 @@ uint64_t *ets_stretch_maxima(ets_arena *arena, const uint64_t *values, size_t *c
     return maxima;
 }
 
-static ets_latency_point summarise_runs(const ets_analysis *analysis, const uint32_t *runs, size_t count,
+static ets_latency_point summarise_runs(const ets_time_tables *times, const uint32_t *runs, size_t count,
                                         double *scratch) {
     ets_latency_point point = {runs[0], runs[count - 1], count, .state = ETS_STATE_WARMUP};
     for (size_t i = 0; i < count; i++) {
-        const ets_run *run = &analysis->runs.items[runs[i]];
-        scratch[i] = run->total;
+        const ets_run *run = &times->analysis->runs.items[runs[i]];
+        scratch[i] = times->run_totals[runs[i]];
         if (run->state != ETS_STATE_WARMUP && (point.state == ETS_STATE_WARMUP || run->state > point.state)) {
             point.state = run->state;
         }
@@ -39,14 +39,13 @@ static ets_latency_point summarise_runs(const ets_analysis *analysis, const uint
 
 static ets_digest_group digest_group(ets_arena *arena, const ets_report_data *report, uint32_t index) {
     const ets_report_table *table = &report->tables.items[index];
-    const ets_indices *runs = &table->group->runs;
+    const ets_indices *runs = &table->times->kind.runs;
     ets_digest_group group = {index};
     size_t stride = (runs->count + ETS_DIGEST_POINTS - 1) / ETS_DIGEST_POINTS;
     double *scratch = ETS_NEW(arena, double, stride);
     for (size_t i = 0; i < runs->count; i += stride) {
-        ETS_PUSH(
-            arena, group.latency,
-            summarise_runs(report->analysis, &runs->items[i], ETS_MIN(stride, runs->count - i), scratch));
+        ETS_PUSH(arena, group.latency,
+                 summarise_runs(report->times, &runs->items[i], ETS_MIN(stride, runs->count - i), scratch));
     }
     return group;
 }
@@ -73,15 +72,14 @@ static void choose(chooser *work, uint32_t run_index, const char *rank) {
         return;
     }
     for (uint32_t i = 0; i < digest->groups.count; i++) {
-        if (work->report->tables.items[digest->groups.items[i].table].group ==
-            &analysis->groups.items[run->group]) {
+        if (digest->groups.items[i].table == work->report->times->table_of_run[run_index]) {
             ETS_PUSH(work->arena, digest->runs, (ets_chosen_run){run_index, i, rank});
             work->events += events;
         }
     }
 }
 
-static void choose_nearest(chooser *work, const ets_report_table *table, double total, const char *rank) {
+static void choose_nearest(chooser *work, const ets_time_table *table, double total, const char *rank) {
     size_t best = 0;
     for (size_t i = 1; i < table->runs.count; i++) {
         best = fabs(table->totals[i] - total) < fabs(table->totals[best] - total) ? i : best;
@@ -105,8 +103,9 @@ static double spread(uint32_t turn) {
 static void choose_runs(chooser *work) {
     for (uint32_t turn = 0; turn < 2 + 2 * ETS_DIGEST_RUNS; turn++) {
         for (size_t i = 0; i < work->digest->groups.count; i++) {
-            const ets_report_table *table = &work->report->tables.items[work->digest->groups.items[i].table];
-            const ets_indices *runs = &table->group->runs;
+            const ets_time_table *table =
+                work->report->tables.items[work->digest->groups.items[i].table].times;
+            const ets_indices *runs = &table->kind.runs;
             if (turn == 0) {
                 choose_nearest(work, table, table->total.p50, "median");
             } else if (turn == 1) {

@@ -2,15 +2,16 @@
 
 #include <math.h>
 
-ets_run_view ets_run_view_of(const ets_analysis *analysis, uint32_t index) {
+ets_run_view ets_read_run_view(ets_run_reader *reader, uint32_t index) {
+    const ets_analysis *analysis = reader->analysis;
     const ets_run *run = &analysis->runs.items[index];
+    ets_run_events read = ets_read_run(reader, index, NULL);
     uint32_t track = run->track;
     return (ets_run_view){
         .analysis = analysis,
-        .events = run->event_count ? &analysis->trace->events.items[run->first_event] : NULL,
-        .spans = &analysis->spans[run->first_event],
-        .first = (uint32_t)run->first_event,
-        .count = (uint32_t)run->event_count,
+        .events = read.events,
+        .spans = read.spans,
+        .count = run->event_count,
         .track = track,
         .width = analysis->trace->tracks.items[track].clock_width,
         .tick_length = analysis->tick_lengths[track],
@@ -91,8 +92,9 @@ ets_run_anchor *ets_anchor_runs(ets_arena *arena, const ets_analysis *analysis, 
     ets_root_walk *cursors = ETS_NEW(scratch, ets_root_walk, analysis->trace->tracks.count);
     recording_origin *origins = ETS_NEW(scratch, recording_origin, analysis->trace->tracks.count);
     ets_run_anchor *anchors = ETS_NEW(arena, ets_run_anchor, analysis->runs.count);
+    ets_run_reader reader = ets_open_run_reader(scratch, analysis, "placing runs in time");
     for (uint32_t i = 0; i < analysis->runs.count; i++) {
-        ets_run_view run = ets_run_view_of(analysis, i);
+        ets_run_view run = ets_read_run_view(&reader, i);
         ets_root_walk end = {0}, *cursor = &cursors[run.track];
         recording_origin *origin = &origins[recordings[run.track]];
         anchors[i] = measure_run(&run, &end);

@@ -2,19 +2,20 @@
 #ifndef ETS_ANALYSIS_TIMELINE_RUN_CLOCK_H
 #define ETS_ANALYSIS_TIMELINE_RUN_CLOCK_H
 
-#include "analysis/core/analysis.h"
+#include "analysis/core/run_reader.h"
 
 /* One run's view of the trace. The functions below take an event's index within the run. */
 typedef struct ets_run_view {
     const ets_analysis *analysis;
     const ets_event *events;
     const ets_span_time *spans;
-    uint32_t first, count, track, width;
+    uint32_t count, track, width;
     double tick_length;
     ets_unit unit;
 } ets_run_view;
 
-ets_run_view ets_run_view_of(const ets_analysis *analysis, uint32_t index);
+/* It lasts until the reader's next run. */
+ets_run_view ets_read_run_view(ets_run_reader *reader, uint32_t index);
 
 static inline const ets_site *ets_site_in(const ets_run_view *run, uint32_t index) {
     uint32_t site = run->spans[index].site;
@@ -28,7 +29,7 @@ static inline bool ets_is_on_host(const ets_site *site) {
 /* The index of the parent within the run, or the run's count for a root. */
 static inline uint32_t ets_parent_in(const ets_run_view *run, uint32_t index) {
     uint32_t parent = run->spans[index].parent;
-    return parent == ETS_NONE ? run->count : ETS_MIN(parent - run->first, run->count);
+    return parent == ETS_NONE ? run->count : parent;
 }
 
 double ets_length_in_ticks(const ets_run_view *run, uint32_t index);

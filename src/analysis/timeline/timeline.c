@@ -22,6 +22,7 @@ typedef struct waiting {
 
 struct ets_timeline_state {
     ets_arena *arena;
+    ets_run_reader reader;
     ets_run_anchor *anchors;
     ets_keys lane_keys, backends;
     ETS_LIST(node) nodes; /* One for each event, and a last one that stands for the run. */
@@ -56,6 +57,7 @@ ets_timeline *ets_make_timeline(ets_arena *arena, const ets_analysis *analysis) 
     timeline->state = ETS_NEW(arena, struct ets_timeline_state, 1);
     timeline->state->arena = arena;
     timeline->state->anchors = ets_anchor_runs(arena, analysis, timeline->recordings);
+    timeline->state->reader = ets_open_run_reader(arena, analysis, "drawing the timeline");
     return timeline;
 }
 
@@ -78,7 +80,7 @@ static uint32_t find_lane(ets_timeline *timeline, const ets_run_view *run, const
 }
 
 static void choose_lane(ets_timeline *timeline, const ets_run_view *run, node *parent, ets_placement *place) {
-    const ets_site *site = ets_site_in(run, place->event - run->first);
+    const ets_site *site = ets_site_in(run, place->event);
     double end = place->start + place->duration;
     if (place->kind == ETS_PLACED_SPAN && parent->place.kind == ETS_PLACED_SPAN &&
         timeline->lanes.items[parent->place.lane].own_clock == !ets_is_on_host(site) &&
@@ -155,7 +157,7 @@ static void stack_children(struct ets_timeline_state *state, const ets_run_view 
     for (uint32_t i = nodes[parent].first_child; i != ETS_NONE; i = nodes[i].next_sibling) {
         const ets_site *site = ets_site_in(run, i);
         nodes[i].ticks = nodes[parent].ticks;
-        nodes[i].place = (ets_placement){ETS_PLACED_SPAN, run->first + i, .start = nodes[parent].place.start};
+        nodes[i].place = (ets_placement){ETS_PLACED_SPAN, i, .start = nodes[parent].place.start};
         if (ets_is_on_host(site)) {
             place_on_host(run, anchor, nodes, i, &walk);
         } else if (site->reading.timing == ETS_TIMING_DEVICE) {
@@ -194,9 +196,11 @@ static void link_children(struct ets_timeline_state *state, const ets_run_view *
 const ets_placed_run *ets_place_run(ets_timeline *timeline, uint32_t run_index) {
     struct ets_timeline_state *state = timeline->state;
     const ets_run_anchor *anchor = &state->anchors[run_index];
-    ets_run_view run = ets_run_view_of(timeline->analysis, run_index);
+    ets_run_view run = ets_read_run_view(&state->reader, run_index);
     ets_placed_run *placed = &state->placed;
     placed->items.count = 0;
+    placed->events = run.events;
+    placed->spans = run.spans;
     placed->lane = find_lane(timeline, &run, NULL, 0);
     placed->start = settle((anchor->at + anchor->first) * run.tick_length);
     placed->end = settle((anchor->at + anchor->last) * run.tick_length);
@@ -216,8 +220,12 @@ const ets_placed_run *ets_place_run(ets_timeline *timeline, uint32_t run_index) 
         if (run.events[i].type == ETS_EVENT_LOG) {
             double start = settle((anchor->at + ets_log_ticks(&run, anchor, i)) * run.tick_length);
             ETS_PUSH(state->arena, placed->items,
-                     (ets_placement){ETS_PLACED_LOG, run.first + i, placed->lane, 0, start, 0});
+                     (ets_placement){ETS_PLACED_LOG, i, placed->lane, 0, start, 0});
         }
     }
     return placed;
+}
+
+void ets_add_timeline_warnings(const ets_timeline *timeline, ets_texts *warnings) {
+    ets_warn_of_backward_spans(timeline->state->arena, &timeline->state->reader.nester, warnings);
 }

@@ -3,7 +3,7 @@
 #ifndef ETS_ANALYSIS_TIMELINE_TIMELINE_H
 #define ETS_ANALYSIS_TIMELINE_TIMELINE_H
 
-#include "analysis/core/analysis.h"
+#include "analysis/core/nesting.h"
 
 enum {
     /* For one clock of one track. A span that overlaps others in all of them becomes a mark. */
@@ -29,13 +29,15 @@ typedef enum ets_placement_kind {
 
 typedef struct ets_placement {
     ets_placement_kind kind;
-    uint32_t event;
+    uint32_t event; /* Within its run. */
     uint32_t lane;
     uint32_t depth;         /* Within the lane, from 0. */
     double start, duration; /* Whole numbers of the lane's unit, from the recording's first event. */
 } ets_placement;
 
 typedef struct ets_placed_run {
+    const ets_event *events;
+    const ets_span_time *spans;
     uint32_t lane;     /* Its writer's first. */
     double start, end; /* As for a placement. They cover its spans on the host's clock. */
     /* Each span comes before its children and after its earlier siblings. Log lines come last. */
@@ -53,5 +55,8 @@ ets_timeline *ets_make_timeline(ets_arena *arena, const ets_analysis *analysis);
 
 /* Place runs in their stored order; any may be passed over. The result lasts until the next call. */
 const ets_placed_run *ets_place_run(ets_timeline *timeline, uint32_t run);
+
+/* Of the runs that have been placed. */
+void ets_add_timeline_warnings(const ets_timeline *timeline, ets_texts *warnings);
 
 #endif

@@ -25,6 +25,10 @@ int cli_print_diff(const cli_arguments *arguments, const ets_profile *profile, c
         .top = cli_count(arguments, &cli_top_option, cli_is_for_people(arguments) ? ROWS_ON_A_SCREEN : 0),
         .gate = cli_has(arguments, &cli_fail_over_option),
         .fail_over = cli_number(arguments, &cli_fail_over_option, 0),
+        .module = shared.module,
+        .op = shared.op,
+        .line = shared.line,
+        .own = shared.own,
     };
     ets_gate gate;
     ets_error error;
@@ -56,8 +60,9 @@ const cli_command cli_diff_command = {
                    "processes; with three or more, the drift between processes is measured and not assumed.",
     .example = "etscope diff before.ets after.ets\n"
                "etscope diff new*.ets model.pte model.etrecord --against old*.ets --by module --fail-over 5",
-    .options = (const cli_option *const[]){&cli_against_option, &cli_fail_over_option, &by_option,
-                                           &cli_method_option, &cli_skip_option, &cli_top_option,
-                                           &cli_tick_rate_option, &cli_format_option, NULL},
+    .options =
+        (const cli_option *const[]){&cli_against_option, &cli_fail_over_option, &by_option,
+                                    CLI_FILTER_OPTIONS, &cli_method_option, &cli_run_option, &cli_skip_option,
+                                    &cli_top_option, CLI_CLOCK_OPTIONS, &cli_format_option, NULL},
     .run = run,
 };

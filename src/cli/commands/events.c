@@ -22,6 +22,6 @@ const cli_command cli_events_command = {
         "line.",
     .example = "etscope events trace.ets\n"
                "etscope events trace.etdp --format csv",
-    .options = (const cli_option *const[]){&cli_format_option, NULL},
+    .options = (const cli_option *const[]){&cli_run_option, &cli_format_option, NULL},
     .run = run,
 };

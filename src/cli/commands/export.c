@@ -47,7 +47,8 @@ const cli_command cli_export_command = {
         "Writes a trace for another tool: an ETDump for ExecuTorch's Inspector, Trace Event JSON for "
         "Perfetto, or one HTML page that works offline.",
     .example = "etscope export trace.ets model.pte model.etrecord --to html -o report.html",
-    .options = (const cli_option *const[]){&to_option, &output_option, &tensors_option,
-                                           &cli_debug_buffer_option, &cli_tick_rate_option, NULL},
+    .options =
+        (const cli_option *const[]){&to_option, &output_option, &tensors_option, &cli_debug_buffer_option,
+                                    &cli_run_option, CLI_CLOCK_OPTIONS, NULL},
     .run = run,
 };

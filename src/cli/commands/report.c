@@ -8,8 +8,10 @@ enum {
 int cli_print_report(const cli_arguments *arguments, const ets_profile *profile) {
     ets_output output = cli_output(arguments);
     ets_report_options options = cli_report_options(arguments);
-    bool is_ranked = options.by != ETS_BY_INSTRUCTION && options.by != ETS_BY_RUN;
-    if (cli_is_for_people(arguments) && is_ranked && !cli_has(arguments, &cli_top_option)) {
+    bool is_ranked =
+        options.sort != ETS_SORT_TIME || (options.by != ETS_BY_INSTRUCTION && options.by != ETS_BY_RUN);
+    options.fits_screen = cli_is_for_people(arguments) && !cli_has(arguments, &cli_top_option);
+    if (options.fits_screen && is_ranked) {
         options.top = options.by == ETS_BY_MODULE ? BRANCHES_ON_A_SCREEN : ROWS_ON_A_SCREEN;
     }
     ets_report *report = NULL;
@@ -33,7 +35,9 @@ const cli_command cli_report_command = {
         "Shows where the time went. A trace alone gives names; a .pte adds operators, shapes and FLOPs; an "
         "ETRecord adds modules and source lines. Rows are self times, and add up to the run.",
     .example = "etscope report trace.ets model.pte model.etrecord --by module --fold\n"
+               "etscope report trace.ets model.pte model.etrecord --module '*.self_attn' --own --by source\n"
                "etscope report board.etdump model.pte --tick-rate 400MHz --format json",
-    .options = (const cli_option *const[]){CLI_REPORT_OPTIONS, NULL},
+    .options = (const cli_option *const[]){CLI_REPORT_OPTIONS, &cli_run_option, &cli_peak_gflops_option,
+                                           &cli_peak_gbytes_option, NULL},
     .run = run,
 };

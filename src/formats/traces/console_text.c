@@ -20,7 +20,7 @@ enum {
 /* Where the next line of one channel's stream, or of its file, belongs. */
 typedef struct channel {
     bool open;
-    size_t cargo;
+    size_t payload;
     uint32_t next_number;
     uint32_t last_checksum;
 } channel;
@@ -157,21 +157,21 @@ static size_t take_base64(scanner *scan, uint8_t *to, size_t capacity) {
 }
 
 /* A number that goes back means that the board started again. */
-static ets_cargo *cargo_for_line(scanner *scan, channel *from, uint32_t header, size_t line) {
+static ets_payload *payload_for_line(scanner *scan, channel *from, uint32_t header, size_t line) {
     uint32_t number = header >> 8;
     if (!from->open || number < from->next_number) {
-        ets_cargo_kind kind = header & ETS_LINE_OF_FILE ? ETS_CARGO_FILE : ETS_CARGO_STREAM;
-        *from = (channel){.open = true, .cargo = scan->log.cargoes.count, .next_number = number};
-        ETS_PUSH(scan->arena, scan->log.cargoes,
-                 (ets_cargo){.kind = kind, .line = line, .starts_late = number > 0});
+        ets_payload_kind kind = header & ETS_LINE_OF_FILE ? ETS_PAYLOAD_FILE : ETS_PAYLOAD_STREAM;
+        *from = (channel){.open = true, .payload = scan->log.payloads.count, .next_number = number};
+        ETS_PUSH(scan->arena, scan->log.payloads,
+                 (ets_payload){.kind = kind, .line = line, .starts_late = number > 0});
     }
-    ets_cargo *cargo = &scan->log.cargoes.items[from->cargo];
+    ets_payload *payload = &scan->log.payloads.items[from->payload];
     if (number > from->next_number) {
-        cargo->first_gap = cargo->missing_lines ? cargo->first_gap : line;
-        cargo->missing_lines += number - from->next_number;
+        payload->first_gap = payload->missing_lines ? payload->first_gap : line;
+        payload->missing_lines += number - from->next_number;
     }
     from->next_number = (number + 1) & ETS_LINE_NUMBER_MASK;
-    return cargo;
+    return payload;
 }
 
 static void read_line(scanner *scan) {
@@ -194,13 +194,13 @@ static void read_line(scanner *scan) {
     if (from->next_number == (header >> 8) + 1 && from->last_checksum == checksum) {
         return; /* The same line, logged twice. */
     }
-    ets_cargo *cargo = cargo_for_line(scan, from, header, line);
+    ets_payload *payload = payload_for_line(scan, from, header, line);
     from->last_checksum = checksum;
     for (size_t i = ETS_LINE_HEADER_SIZE; i < size; i++) {
-        ETS_PUSH(scan->arena, cargo->data, packet[i]);
+        ETS_PUSH(scan->arena, payload->data, packet[i]);
     }
     if (header & ETS_LINE_LAST) {
-        cargo->ended = true;
+        payload->ended = true;
         from->open = false;
     }
 }
@@ -234,12 +234,12 @@ static void read_runner_command(scanner *scan) {
         scan->debug_buffer = (ets_bytes){data, size};
         return;
     }
-    ETS_PUSH(scan->arena, scan->log.cargoes,
-             (ets_cargo){.kind = ETS_CARGO_RUNNER_DUMP,
-                         .line = line,
-                         .data = {data, size, size},
-                         .debug_buffer = scan->debug_buffer,
-                         .ended = true});
+    ETS_PUSH(scan->arena, scan->log.payloads,
+             (ets_payload){.kind = ETS_PAYLOAD_RUNNER_DUMP,
+                           .line = line,
+                           .data = {data, size, size},
+                           .debug_buffer = scan->debug_buffer,
+                           .ended = true});
     scan->debug_buffer = (ets_bytes){0};
     scan->in_runner_block = false;
 }

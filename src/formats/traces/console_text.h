@@ -4,15 +4,15 @@
 
 #include "formats/source.h"
 
-typedef enum ets_cargo_kind {
-    ETS_CARGO_STREAM,      /* A streamed journal, which may have gaps. */
-    ETS_CARGO_FILE,        /* A journal or an ETDump. */
-    ETS_CARGO_RUNNER_DUMP, /* The ETDump that ExecuTorch's Arm runner printed. */
-} ets_cargo_kind;
+typedef enum ets_payload_kind {
+    ETS_PAYLOAD_STREAM,      /* A streamed journal, which may have gaps. */
+    ETS_PAYLOAD_FILE,        /* A journal or an ETDump. */
+    ETS_PAYLOAD_RUNNER_DUMP, /* The ETDump that ExecuTorch's Arm runner printed. */
+} ets_payload_kind;
 
 /* One stream or file. */
-typedef struct ets_cargo {
-    ets_cargo_kind kind;
+typedef struct ets_payload {
+    ets_payload_kind kind;
     size_t line; /* Of the log, from 1, where it begins. */
     ETS_LIST(uint8_t) data;
     ets_bytes debug_buffer; /* What the Arm runner printed with it. */
@@ -20,10 +20,10 @@ typedef struct ets_cargo {
     bool ended; /* A file's last line came. */
     size_t missing_lines;
     size_t first_gap; /* The line of the log that follows the first missing one. */
-} ets_cargo;
+} ets_payload;
 
 typedef struct ets_console_log {
-    ETS_LIST(ets_cargo) cargoes; /* In order of their first lines. */
+    ETS_LIST(ets_payload) payloads; /* In order of their first lines. */
     size_t damaged_lines;
     size_t first_damaged_line;
 } ets_console_log;

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "formats/containers/flat_shape.h"
+#include "formats/traces/block_reader.h"
+#include "formats/traces/etdump_notes.h"
 
 /* The slots of ExecuTorch's etdump_schema_flatcc.fbs. */
 /* clang-format off */
@@ -25,12 +27,12 @@ enum {
 };
 
 typedef struct reader {
-    ets_arena *arena;
-    ets_trace *trace;
+    ets_block_decoder *decoder;
+    const ets_track *track;
 } reader;
 
 static const ets_event blank_event = {
-    .name = ETS_NONE, .delegate_name = ETS_NONE, .chain = -1, .delegate_id = -1, .detail = ETS_NONE};
+    .name = ETS_NONE, .delegate_name = ETS_NONE, .chain = -1, .delegate_id = -1};
 
 static bool has_size_prefix(ets_bytes bytes) {
     return ets_flat_has_identifier(bytes, 8, "ED00");
@@ -47,52 +49,49 @@ ETS_FLAT_INLINE ets_name_id read_likely_name(const reader *in, ets_flat_table ta
     if (!name.data) {
         return ETS_NONE;
     }
-    const ets_key *key = guess == ETS_NONE ? NULL : &in->trace->names.list.items[guess];
+    const ets_key *key = guess == ETS_NONE ? NULL : &in->decoder->trace->names.list.items[guess];
     if (key && key->size == name.size && memcmp(key->text, name.data, name.size) == 0) {
         return guess;
     }
-    return ets_keys_add(in->arena, &in->trace->names, name.data, name.size);
+    return ets_decode_name(in->decoder, name.data, name.size);
 }
 
 static ets_name_id read_name(const reader *in, ets_flat_table table, uint32_t slot) {
     return read_likely_name(in, table, slot, ETS_NONE);
 }
 
-ETS_FLAT_INLINE void read_span(const reader *in, ets_flat_table span, const ets_event *likely,
-                               ets_event *event) {
+/* `event` comes in with the names that the span is likely to have. */
+ETS_FLAT_INLINE void read_span(const reader *in, ets_flat_table span, ets_event *event) {
     event->start = ets_flat_u64(span, SPAN_START);
     event->end = ets_flat_u64(span, SPAN_END);
-    event->name = read_likely_name(in, span, SPAN_NAME, likely->name);
-    event->delegate_name = read_likely_name(in, span, SPAN_DELEGATE_NAME, likely->delegate_name);
+    event->name = read_likely_name(in, span, SPAN_NAME, event->name);
+    event->delegate_name = read_likely_name(in, span, SPAN_DELEGATE_NAME, event->delegate_name);
     event->chain = ets_flat_i32(span, SPAN_CHAIN, 0);
     event->instruction = ets_flat_i32(span, SPAN_INSTRUCTION, -1);
     event->delegate_id = ets_flat_i32(span, SPAN_DELEGATE_ID, -1);
-    event->detail = ETS_NONE;
     event->type = ETS_EVENT_SPAN;
     event->flags = 0;
     ets_bytes metadata = ets_flat_bytes(span, SPAN_METADATA);
-    if (metadata.size) {
-        event->detail = (uint32_t)in->trace->metadata.count;
-        ETS_PUSH(in->arena, in->trace->metadata, metadata);
-    }
+    event->metadata = metadata.size ? ETS_COPY(in->decoder->details, &metadata) : NULL;
 }
 
-static ets_event read_allocation(const reader *in, const ets_block *block, ets_flat_table stored) {
+static ets_event read_allocation(const reader *in, ets_flat_table stored) {
+    const ets_block_decoder *decoder = in->decoder;
     int32_t allocator = ets_flat_i32(stored, ALLOCATION_ALLOCATOR, 0);
-    bool is_named = allocator > 0 && (size_t)allocator <= block->allocators.count;
+    bool is_named = allocator > 0 && (size_t)allocator <= decoder->allocators.count;
+    ets_trace_allocation allocation = {
+        .allocator = allocator,
+        .allocator_name = is_named ? decoder->allocators.items[allocator - 1] : ETS_NONE,
+        .size = ets_flat_u64(stored, ALLOCATION_SIZE),
+    };
     ets_event event = blank_event;
     event.type = ETS_EVENT_ALLOCATION;
-    event.detail = (uint32_t)in->trace->allocations.count;
-    ETS_PUSH(in->arena, in->trace->allocations,
-             (ets_trace_allocation){
-                 .allocator = allocator,
-                 .allocator_name = is_named ? block->allocators.items[allocator - 1] : ETS_NONE,
-                 .size = ets_flat_u64(stored, ALLOCATION_SIZE),
-             });
+    event.allocation = ETS_COPY(decoder->details, &allocation);
     return event;
 }
 
-static ets_trace_tensor read_tensor(ets_arena *arena, ets_flat_table stored) {
+static ets_trace_tensor read_tensor(const reader *in, ets_flat_table stored) {
+    ets_arena *arena = in->decoder->details;
     ets_trace_tensor tensor = {
         .shape = ets_flat_shape(arena, stored, TENSOR_SIZES, 8),
         .offset = (int64_t)ets_flat_u64(stored, TENSOR_OFFSET),
@@ -100,6 +99,9 @@ static ets_trace_tensor read_tensor(ets_arena *arena, ets_flat_table stored) {
     /* An empty tensor has the offset -1 too, but nothing of it is lost. */
     bool is_lost = tensor.offset < 0 && ets_shape_elements(&tensor.shape) > 0;
     tensor.state = is_lost ? ETS_TENSOR_DROPPED : ETS_TENSOR_EXTERNAL;
+    /* A debug buffer from a console log has no file of its own, so its bytes go to the tensors. */
+    tensor.data = ets_tensor_bytes(&tensor.shape, in->track->debug_buffer, tensor.offset);
+    tensor.state = tensor.data.data ? ETS_TENSOR_STORED : tensor.state;
 
     ets_flat_vector stored_strides = ets_flat_scalars(stored, TENSOR_STRIDES, 8);
     if (stored_strides.count && stored_strides.count != tensor.shape.rank) {
@@ -115,17 +117,17 @@ static ets_trace_tensor read_tensor(ets_arena *arena, ets_flat_table stored) {
     return tensor;
 }
 
-static void read_tensor_list(ets_arena *arena, ets_flat_table list, ets_trace_value *value) {
+static void read_tensor_list(const reader *in, ets_flat_table list, ets_trace_value *value) {
     ets_flat_vector stored = ets_flat_tables(list, 0);
-    ets_trace_tensor *tensors = ETS_NEW(arena, ets_trace_tensor, stored.count);
+    ets_trace_tensor *tensors = ETS_NEW(in->decoder->details, ets_trace_tensor, stored.count);
     for (uint32_t i = 0; i < stored.count; i++) {
-        tensors[i] = read_tensor(arena, ets_flat_table_at(stored, i));
+        tensors[i] = read_tensor(in, ets_flat_table_at(stored, i));
     }
     value->tensors = tensors;
     value->tensor_count = stored.count;
 }
 
-static ets_trace_value read_value(ets_arena *arena, ets_flat_table stored) {
+static ets_trace_value read_value(const reader *in, ets_flat_table stored) {
     static const struct {
         ets_value_kind kind;
         uint32_t slot;
@@ -161,24 +163,23 @@ static ets_trace_value read_value(ets_arena *arena, ets_flat_table stored) {
         value.real = ets_flat_double(content, 0);
         break;
     case TYPE_TENSOR: {
-        ets_trace_tensor *tensor = ETS_NEW(arena, ets_trace_tensor, 1);
-        *tensor = read_tensor(arena, content);
+        ets_trace_tensor *tensor = ETS_NEW(in->decoder->details, ets_trace_tensor, 1);
+        *tensor = read_tensor(in, content);
         value.tensors = tensor;
         value.tensor_count = 1;
         break;
     }
     default:
-        read_tensor_list(arena, content, &value);
+        read_tensor_list(in, content, &value);
     }
     return value;
 }
 
 static ets_event read_debug_event(const reader *in, ets_flat_table stored) {
-    ets_trace_value value = read_value(in->arena, ets_flat_child(stored, DEBUG_VALUE));
-    ETS_PUSH(in->arena, in->trace->values, value);
+    ets_trace_value value = read_value(in, ets_flat_child(stored, DEBUG_VALUE));
     ets_event event = blank_event;
     event.type = ETS_EVENT_VALUE;
-    event.detail = (uint32_t)in->trace->values.count - 1;
+    event.value = ETS_COPY(in->decoder->details, &value);
     event.name = read_name(in, stored, DEBUG_NAME);
     event.delegate_name = read_name(in, stored, DEBUG_DELEGATE_NAME);
     event.chain = (int32_t)ets_flat_u64(stored, DEBUG_CHAIN);
@@ -187,9 +188,9 @@ static ets_event read_debug_event(const reader *in, ets_flat_table stored) {
     return event;
 }
 
-static ets_event read_other_event(const reader *in, const ets_block *block, ets_flat_table stored) {
+static ets_event read_other_event(const reader *in, ets_flat_table stored) {
     if (ets_flat_has(stored, EVENT_ALLOCATION)) {
-        return read_allocation(in, block, ets_flat_child(stored, EVENT_ALLOCATION));
+        return read_allocation(in, ets_flat_child(stored, EVENT_ALLOCATION));
     }
     if (!ets_flat_has(stored, EVENT_DEBUG)) {
         ets_flat_fail(stored.buffer, ETS_DAMAGED, stored.position, "an event is of no known kind");
@@ -197,25 +198,23 @@ static ets_event read_other_event(const reader *in, const ets_block *block, ets_
     return read_debug_event(in, ets_flat_child(stored, EVENT_DEBUG));
 }
 
-/* The analyser's hot loop. The trace has room for the events. Runs repeat, so each span is likely to have
- * the names of the one at its place in the block before. */
-static void read_events(const reader *in, const ets_block *block, ets_flat_vector stored_events) {
-    ets_trace *trace = in->trace;
-    ets_block before = trace->blocks.count ? ETS_LAST(trace->blocks) : (ets_block){0};
-    ets_event *events = trace->events.items;
-    uint32_t i = 0;
-    for (; i < stored_events.count && stored_events.buffer->status == ETS_OK; i++) {
+/* The hot loop. Runs repeat, so each span is likely to have the names of the event that it overwrites. */
+static void read_events(const reader *in, ets_flat_vector stored_events) {
+    ets_block_decoder *decoder = in->decoder;
+    ETS_RESERVE(decoder->arena, decoder->events, stored_events.count);
+    for (uint32_t i = 0; i < stored_events.count && stored_events.buffer->status == ETS_OK; i++) {
         ets_flat_prefetch(stored_events, i + PREFETCH_DISTANCE);
         ets_flat_table stored = ets_flat_table_at(stored_events, i);
-        ets_event *event = &events[block->first_event + i];
+        ets_event *event = &decoder->events.items[decoder->events.count];
+        if (decoder->events.count++ >= decoder->earlier_count) {
+            *event = blank_event;
+        }
         if (ets_flat_has(stored, EVENT_SPAN)) {
-            const ets_event *likely = i < before.event_count ? &events[before.first_event + i] : &blank_event;
-            read_span(in, ets_flat_child(stored, EVENT_SPAN), likely, event);
+            read_span(in, ets_flat_child(stored, EVENT_SPAN), event);
         } else {
-            *event = read_other_event(in, block, stored);
+            *event = read_other_event(in, stored);
         }
     }
-    trace->events.count += i;
 }
 
 /* Whether a vector that should hold blocks or allocators holds events. All three are tables with an offset
@@ -233,41 +232,56 @@ static bool holds_events(ets_flat_vector items) {
 }
 
 static void read_block(const reader *in, ets_flat_table stored) {
-    ets_trace *trace = in->trace;
     ets_flat_vector allocators = ets_flat_tables(stored, BLOCK_ALLOCATORS);
     /* ExecuTorch 0.1 has the same identifier and version, but keeps events where allocators now are. */
     if (allocators.count && holds_events(allocators)) {
         ets_flat_fail(stored.buffer, ETS_UNSUPPORTED, stored.position,
                       "it has the layout of ExecuTorch 0.1; record it again with 0.2 or later");
     }
-    ets_flat_vector events = ets_flat_tables(stored, BLOCK_EVENTS);
-    ets_block block = {
-        .name = read_name(in, stored, BLOCK_NAME),
-        .method = ETS_NONE,
-        .track = (uint32_t)trace->tracks.count,
-        .flags = events.position ? 0 : ETS_BLOCK_NO_EVENTS,
-        .bundled_input = ets_flat_i32(stored, BLOCK_BUNDLED_INPUT, -1),
-        .first_event = trace->events.count,
-    };
     for (uint32_t i = 0; i < allocators.count; i++) {
         ets_name_id name = read_name(in, ets_flat_table_at(allocators, i), 0);
-        ETS_PUSH(in->arena, block.allocators, name);
+        ETS_PUSH(in->decoder->arena, in->decoder->allocators, name);
     }
-    ETS_RESERVE(in->arena, trace->events, events.count);
-    read_events(in, &block, events);
-    block.event_count = trace->events.count - block.first_event;
-    ETS_PUSH(in->arena, trace->blocks, block);
+    read_events(in, ets_flat_tables(stored, BLOCK_EVENTS));
+    ets_release_when_far(in->track->mapping, &in->decoder->unreleased,
+                         in->track->dump.data + stored.position);
 }
 
-/* So that the events are allocated once. 0 if there is a fault, which reading will find again. */
-static size_t count_events(ets_flat_vector blocks) {
-    ets_flatbuffer trial = *blocks.buffer;
-    blocks.buffer = &trial;
-    size_t count = 0;
-    for (uint32_t i = 0; i < blocks.count; i++) {
-        count += ets_flat_tables(ets_flat_table_at(blocks, i), BLOCK_EVENTS).count;
+static ets_flat_table open_dump(ets_flatbuffer *buffer, ets_bytes dump) {
+    bool is_whole = has_size_prefix(dump);
+    ets_flat_table root = ets_flat_open(buffer, dump, is_whole ? 4 : 0);
+    buffer->is_whole = is_whole;
+    return root;
+}
+
+static void decode_block(ets_block_decoder *decoder, const ets_track *track, const ets_block *block) {
+    ets_flatbuffer buffer;
+    ets_flat_vector blocks = ets_flat_tables(open_dump(&buffer, track->dump), DUMP_BLOCKS);
+    if (block->place.number < blocks.count) {
+        read_block(&(reader){decoder, track}, ets_flat_table_at(blocks, block->place.number));
     }
-    return trial.status == ETS_OK ? count : 0;
+}
+
+static void index_blocks(const ets_source *source, ets_trace *trace, const ets_track *track,
+                         ets_flat_vector blocks) {
+    ets_block_decoder decoder = ets_open_indexing_decoder(source, trace);
+    reader in = {&decoder, track};
+    for (uint32_t i = 0; i < blocks.count && blocks.buffer->status == ETS_OK; i++) {
+        ets_flat_table stored = ets_flat_table_at(blocks, i);
+        ets_block block = {
+            .place.number = i,
+            .name = read_name(&in, stored, BLOCK_NAME),
+            .method = ETS_NONE,
+            .track = (uint32_t)trace->tracks.count,
+            .flags = ets_flat_has(stored, BLOCK_EVENTS) ? 0 : ETS_BLOCK_NO_EVENTS,
+            .bundled_input = ets_flat_i32(stored, BLOCK_BUNDLED_INPUT, -1),
+            .sizes = ETS_NONE,
+            .position = -1,
+        };
+        read_block(&in, stored);
+        ets_index_block(&decoder, block, (double)i / blocks.count);
+    }
+    ets_arena_close(decoder.arena);
 }
 
 ets_status ets_read_etdump(const ets_source *source, ets_trace *trace) {
@@ -275,9 +289,8 @@ ets_status ets_read_etdump(const ets_source *source, ets_trace *trace) {
     if (!ets_is_etdump(bytes)) {
         return ets_fail(source->error, ETS_UNSUPPORTED, "%s: not an ETDump", source->name);
     }
-    size_t start = has_size_prefix(bytes) ? 4 : 0;
-    if (start) {
-        uint64_t size = start + ets_load_little(bytes.data, 4);
+    if (has_size_prefix(bytes)) {
+        uint64_t size = 4 + ets_load_little(bytes.data, 4);
         if (size > bytes.size) {
             return ets_fail_as_cut(source, "ETDump", size);
         }
@@ -285,25 +298,23 @@ ets_status ets_read_etdump(const ets_source *source, ets_trace *trace) {
     }
 
     ets_flatbuffer buffer;
-    ets_flat_table root = ets_flat_open(&buffer, bytes, start);
-    buffer.is_whole = start != 0;
+    ets_flat_table root = open_dump(&buffer, bytes);
     uint32_t version = ets_flat_u32(root, DUMP_VERSION);
     if (version != 0) {
         ets_flat_fail(&buffer, ETS_UNSUPPORTED, root.position, "its version is %u, not 0", version);
     }
-    reader in = {source->arena, trace};
     ets_flat_vector blocks = ets_flat_tables(root, DUMP_BLOCKS);
     if (holds_events(blocks)) {
         ets_flat_fail(&buffer, ETS_DAMAGED, blocks.position,
                       "it has events where its runs should be, as ETDumpGen leaves it after failing to log a "
                       "half or bfloat16 tensor");
     }
-    size_t event_count = count_events(blocks);
-    ETS_RESERVE(source->arena, trace->events, event_count);
-    for (uint32_t i = 0; i < blocks.count && buffer.status == ETS_OK; i++) {
-        read_block(&in, ets_flat_table_at(blocks, i));
-    }
+    ets_track track = {
+        .file = source->name, .decode = decode_block, .mapping = source->mapping, .dump = bytes};
+    size_t first_block = trace->blocks.count;
+    index_blocks(source, trace, &track, blocks);
     ETS_TRY(ets_flat_status(&buffer, source, "ETDump"));
-    ETS_PUSH(source->arena, trace->tracks, (ets_track){.file = source->name});
+    ETS_PUSH(source->arena, trace->tracks, track);
+    ets_read_etdump_notes(source, trace, first_block);
     return ETS_OK;
 }

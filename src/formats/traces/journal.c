@@ -79,7 +79,8 @@ static size_t read_image(const ets_source *source, ets_trace *trace, size_t offs
     ets_chunk_place chunk;
     for (ets_chunk_walk_init(&walk, header, chunks_start, room); ets_chunk_walk_next(&walk, &chunk);) {
         extent = (size_t)(chunk.start - chunks_start) + sizeof(ets_chunk) + chunk.size;
-        if (header->layout != ETS_LAYOUT_RING || copy_from_ring(source->arena, &chunk)) {
+        bool may_change = header->layout == ETS_LAYOUT_RING && !(header->flags & ETS_JOURNAL_CLOSED);
+        if (!may_change || copy_from_ring(source->arena, &chunk)) {
             ETS_PUSH(source->arena, chunks, chunk);
         }
         ets_release_pages(source->mapping, (ets_bytes){chunk.start, sizeof(ets_chunk) + chunk.size});

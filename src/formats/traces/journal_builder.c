@@ -4,15 +4,20 @@
 #include <etscope/record.h>
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
+#include "base/units.h"
+#include "formats/traces/run_sizes.h"
 #include "record/attached.h"
 
 /* A name is only ever the start of an entry, so the work is linear in the table's size. */
 static void read_names(ets_journal_builder *builder, const uint8_t *names) {
     ets_arena *arena = builder->source->arena;
+    ets_journal_contents *contents = builder->contents;
     size_t size = builder->header.names_used;
-    builder->name_ids = ETS_NEW(arena, uint32_t, size / 4 + 1);
+    contents->last_name = (uint32_t)(size / 4);
+    contents->names = ets_new_indices(arena, size / 4 + 1);
     uint32_t length;
     for (size_t offset = 0; offset + 8 <= size; offset += ETS_NAME_ENTRY_SIZE((size_t)length)) {
         memcpy(&length, names + offset, sizeof length);
@@ -20,68 +25,95 @@ static void read_names(ets_journal_builder *builder, const uint8_t *names) {
             break;
         }
         const char *text = (const char *)names + offset + 4;
-        builder->name_ids[ETS_NAME_AT_OFFSET(offset)] =
-            ets_keys_add(arena, &builder->trace->names, text, strnlen(text, length)) + 1;
+        contents->names[ETS_NAME_AT_OFFSET(offset)] =
+            ets_add_trace_name(arena, builder->trace, text, strnlen(text, length));
     }
 }
 
-ets_name_id ets_journal_name(ets_journal_builder *builder, uint32_t name) {
-    if (name == ETS_NO_NAME) {
-        return ETS_NONE;
+static void read_attributes(const ets_journal_builder *builder, const uint8_t *names, ets_track *track) {
+    ets_arena *arena = builder->source->arena;
+    ets_attribute_cursor cursor;
+    ets_attribute found;
+    ets_attribute_cursor_init(&cursor, names, builder->header.names_used);
+    while (ets_attribute_cursor_next(&cursor, &found)) {
+        ETS_PUSH(arena, track->attributes,
+                 (ets_track_attribute_entry){ets_copy_text(arena, found.key, found.key_length),
+                                             ets_copy_text(arena, found.value, found.value_length)});
     }
-    if (name <= builder->header.names_used / 4 && builder->name_ids[name] != 0) {
-        return builder->name_ids[name] - 1;
-    }
-    builder->lost_names++;
-    return ets_keys_add_text(builder->source->arena, &builder->trace->names, ETS_LOST_NAME);
 }
 
 void ets_journal_builder_begin(ets_journal_builder *builder, const ets_source *source, ets_trace *trace,
                                const ets_journal_header *header, const uint8_t *names) {
-    static const char *const clocks[] = {[ETS_CLOCK_CUSTOM] = "custom",
-                                         [ETS_CLOCK_MONOTONIC] = "monotonic",
-                                         [ETS_CLOCK_CPU_COUNTER] = "cpu-counter",
-                                         [ETS_CLOCK_EXECUTORCH] = "executorch",
-                                         [ETS_CLOCK_CYCLES] = "cycles"};
-    *builder = (ets_journal_builder){.source = source, .trace = trace, .header = *header};
+    *builder = (ets_journal_builder){.source = source,
+                                     .trace = trace,
+                                     .header = *header,
+                                     .contents = ETS_NEW(source->arena, ets_journal_contents, 1),
+                                     .events = ets_open_indexing_decoder(source, trace),
+                                     .first_block = trace->blocks.count};
+    builder->records = (ets_record_decoder){&builder->events, builder->contents, source->mapping};
     read_names(builder, names);
     ets_bytes mark = {names - header->size + offsetof(ets_journal_header, origin),
                       offsetof(ets_journal_header, fingerprint) - offsetof(ets_journal_header, origin)};
-    /* Stored times are widened already, whatever the counter's width. */
-    ETS_PUSH(source->arena, trace->tracks,
-             (ets_track){.file = source->name,
-                         .is_journal = true,
-                         .growth = {(header->flags & ETS_JOURNAL_CLOSED) == 0, source->bytes.size, mark},
-                         .tick_rate = (double)header->ticks_per_second,
-                         .clock_width = 64,
-                         .clock = header->clock_id < ETS_COUNT(clocks) ? clocks[header->clock_id] : NULL,
-                         .origin = header->origin,
-                         .recording = header->recording_id,
-                         .fingerprint = header->fingerprint,
-                         .span_cost = header->span_cost / 256.0});
+    ets_track track = {
+        .file = source->name,
+        .is_journal = true,
+        .growth = {(header->flags & ETS_JOURNAL_CLOSED) == 0, source->bytes.size, mark},
+        /* The recorder widens its counter's readings, but version 0.1.0 took ExecuTorch's to be wide already.
+         */
+        .clock_width = header->clock_id == ETS_CLOCK_EXECUTORCH ? 0 : 64,
+        .origin = header->origin,
+        .recording = header->recording_id,
+        .writer = header->track,
+        .fingerprint = header->fingerprint,
+        .span_cost = header->span_cost / 256.0,
+        .decode = ets_decode_journal_block,
+        .mapping = source->mapping,
+        .journal = builder->contents,
+    };
+    ets_state_track_clock(&track, header->clock_id, header->ticks_per_second);
+    read_attributes(builder, names, &track);
+    ETS_PUSH(source->arena, trace->tracks, track);
 }
 
-static void flag_block(ets_journal_builder *builder, uint32_t flags) {
+static void flag_block(ets_journal_builder *builder, unsigned flags) {
+    builder->block.flags |= (uint16_t)flags;
+}
+
+static void end_block(ets_journal_builder *builder) {
     if (builder->in_block) {
-        ETS_LAST(builder->trace->blocks).flags |= flags;
+        ets_index_block(&builder->events, builder->block,
+                        (double)builder->chunk_bytes / (double)builder->source->bytes.size);
     }
 }
 
-static void begin_block(ets_journal_builder *builder, const ets_position *position, uint32_t flags) {
-    ets_arena *arena = builder->source->arena;
-    ets_trace *trace = builder->trace;
-    ets_block block = {.name = position->block != ETS_NO_NAME
-                                   ? ets_journal_name(builder, position->block)
-                                   : ets_keys_add_text(arena, &trace->names, "Execute"),
-                       .method = ets_journal_name(builder, position->method),
-                       .track = (uint32_t)trace->tracks.count - 1,
-                       .flags = flags | ((position->run_flags & ETS_RUN_WARMUP) != 0 ? ETS_BLOCK_WARMUP : 0),
-                       .bundled_input = -1,
-                       .first_event = trace->events.count};
-    ETS_PUSH(arena, trace->blocks, block);
+/* Makes the block begin at the cursor, which is in the latest chunk. */
+static void set_block_start(ets_journal_builder *builder, const ets_cursor *cursor) {
+    ets_block_place *place = &builder->block.place;
+    place->chunk = (uint32_t)builder->contents->chunks.count - 1;
+    place->offset =
+        (uint32_t)(cursor->next - (ETS_LAST(builder->contents->chunks).start + sizeof(ets_chunk)));
+    place->chain = cursor->position.chain;
+    place->instruction = cursor->position.instruction;
+}
+
+static void begin_block(ets_journal_builder *builder, const ets_position *position, bool lost_start) {
+    end_block(builder);
+    ets_record_decoder *records = &builder->records;
+    builder->block = (ets_block){
+        .place = {.number = position->run, .time = position->time},
+        .name = position->block != ETS_NO_NAME
+                    ? ets_journal_name(records, position->block)
+                    : ets_decode_name(&builder->events, "Execute", strlen("Execute")),
+        .method = ets_journal_name(records, position->method),
+        .track = (uint32_t)builder->trace->tracks.count - 1,
+        .bundled_input = -1,
+        .sizes = ETS_NONE,
+        .position = -1,
+    };
+    flag_block(builder, lost_start ? ETS_BLOCK_CUT | ETS_BLOCK_LOST_START : 0);
+    flag_block(builder, position->run_flags & ETS_RUN_WARMUP ? ETS_BLOCK_WARMUP : 0);
     builder->in_block = true;
-    builder->run = position->run;
-    builder->last_time = position->time;
+    records->has_gap = lost_start;
 }
 
 /* The counts only grow, so one that falls is damage and not a loss. */
@@ -94,56 +126,95 @@ static void count_missing(ets_journal_builder *builder, const ets_position *late
 }
 
 static void note_gap(ets_journal_builder *builder) {
-    builder->after_gap = true;
+    builder->after_gap = builder->records.has_gap = true;
     flag_block(builder, ETS_BLOCK_CUT);
 }
 
-static void begin_block_midway(ets_journal_builder *builder, const ets_position *position) {
-    if (!builder->in_block || builder->run != position->run) {
-        begin_block(builder, position, builder->after_gap ? ETS_BLOCK_CUT : 0);
+/* Begins a block for a run whose first record is not here, unless it is the current one. */
+static bool begin_block_midway(ets_journal_builder *builder, const ets_position *position) {
+    bool is_new = !builder->in_block || builder->block.place.number != position->run;
+    if (is_new) {
+        begin_block(builder, position, builder->after_gap);
+    }
+    return is_new;
+}
+
+/* The first error is the cause. */
+static void note_error(ets_journal_builder *builder, const ets_error_record *error) {
+    ets_block *block = &builder->block;
+    if ((block->flags & ETS_BLOCK_FAILED) != 0) {
+        return;
+    }
+    flag_block(builder, ETS_BLOCK_FAILED);
+    block->failure.code = error->code;
+    block->failure.chain = error->chain;
+    block->failure.instruction = error->instruction;
+    if (error->method != ETS_NO_NAME) {
+        block->method = ets_journal_name(&builder->records, error->method);
     }
 }
 
-/* Reading records brings in the pages around them, which hold tensors that may never be read. */
-static void release_behind(const ets_journal_builder *builder, const ets_cursor *cursor,
-                           const uint8_t **kept) {
-    ets_bytes passed = {*kept, (size_t)(cursor->next - *kept)};
-    if (passed.size >= 1 << 20 || cursor->next == cursor->end) {
-        ets_release_pages(builder->source->mapping, passed);
-        *kept = cursor->next;
+/* Keeps in the index what a record says of its run as a whole. */
+static void note_record(ets_journal_builder *builder, const ets_record *record) {
+    if (record->kind == ETS_KIND_BUNDLED_INPUT) {
+        builder->block.bundled_input = (int32_t)((const ets_small_record *)record->body)->value;
+    } else if (record->kind == ETS_KIND_ERROR) {
+        note_error(builder, record->body);
+    } else if (record->kind == ETS_KIND_INPUTS) {
+        ets_index_run_sizes(&builder->events, &builder->block, record);
+    } else if (record->kind == ETS_KIND_CUT) {
+        flag_block(builder, ETS_BLOCK_CUT);
     }
 }
 
+static void count_records(ets_journal_builder *builder, const ets_cursor *cursor, size_t count) {
+    builder->block.place.record_count += (uint32_t)count;
+    builder->after_gap = false;
+    builder->position = cursor->position;
+}
+
+/* False if the chunk is damaged. */
 static bool add_records(ets_journal_builder *builder, ets_cursor *cursor) {
-    const uint8_t *kept = cursor->next;
-    ets_record record;
-    while (ets_cursor_next(cursor, &record)) {
-        release_behind(builder, cursor, &kept);
-        if (record.kind == ETS_KIND_RUN) {
-            flag_block(builder, record.flags >> ETS_RUN_ABANDONED_SHIFT != 0 && !builder->after_gap
-                                    ? ETS_BLOCK_CUT
-                                    : 0);
-            begin_block(builder, &cursor->position, 0);
-        } else {
-            begin_block_midway(builder, &cursor->position);
-            if (!ets_journal_add_record(builder, &record)) {
-                return false;
-            }
+    for (;;) {
+        bool continues = builder->in_block && builder->block.place.number == cursor->position.run;
+        size_t count = continues ? ets_decode_short_spans(&builder->records, cursor, SIZE_MAX) : 0;
+        if (count > 0) {
+            count_records(builder, cursor, count);
+            continue;
         }
-        builder->after_gap = false;
-        builder->position = cursor->position;
+        ets_cursor before = *cursor;
+        ets_record record;
+        if (!ets_cursor_next(cursor, &record)) {
+            return !cursor->broken;
+        }
+        if (record.kind == ETS_KIND_RUN) {
+            bool left_spans_open = record.flags >> ETS_RUN_ABANDONED_SHIFT != 0 && !builder->after_gap;
+            flag_block(builder, left_spans_open ? ETS_BLOCK_CUT : 0);
+            begin_block(builder, &cursor->position, false);
+            set_block_start(builder, cursor);
+            count_records(builder, cursor, 0);
+            continue;
+        }
+        if (begin_block_midway(builder, &before.position)) {
+            set_block_start(builder, &before);
+        }
+        if (!ets_decode_record(&builder->records, &record)) {
+            return false;
+        }
+        note_record(builder, &record);
+        count_records(builder, cursor, 1);
     }
-    return !cursor->broken;
 }
 
 void ets_journal_builder_add(ets_journal_builder *builder, const ets_chunk_place *chunk) {
-    const void *start = chunk->start;
-    if ((uintptr_t)start % 8 != 0) {
-        size_t size = sizeof(ets_chunk) + chunk->size;
-        start = memcpy(ets_allocate(builder->source->arena, size, 1), start, size);
+    ets_arena *arena = builder->source->arena;
+    size_t size = sizeof(ets_chunk) + chunk->size;
+    ETS_PUSH(arena, builder->contents->chunks, *chunk);
+    if ((uintptr_t)chunk->start % 8 != 0) {
+        ETS_LAST(builder->contents->chunks).start = memcpy(ets_allocate(arena, size, 1), chunk->start, size);
     }
     ets_cursor cursor;
-    ets_cursor_init(&cursor, start, chunk->size);
+    ets_cursor_init(&cursor, ETS_LAST(builder->contents->chunks).start, chunk->size);
     if (chunk->sequence != builder->next_sequence) {
         builder->missing_chunks += builder->has_chunk ? chunk->sequence - builder->next_sequence : 0;
         note_gap(builder);
@@ -158,6 +229,7 @@ void ets_journal_builder_add(ets_journal_builder *builder, const ets_chunk_place
         note_gap(builder);
     }
     builder->has_chunk = true;
+    builder->chunk_bytes += size;
     builder->next_sequence = chunk->sequence + 1;
     builder->depth = chunk->fill & ETS_FILL_DEPTH_MASK;
 }
@@ -165,6 +237,16 @@ void ets_journal_builder_add(ets_journal_builder *builder, const ets_chunk_place
 static int innermost_first(const void *a, const void *b) {
     const ets_open_span *x = a, *y = b;
     return x->start != y->start ? ETS_COMPARE(y->start, x->start) : ETS_COMPARE(y->handle, x->handle);
+}
+
+/* The last time on the track's own clock that the current block shows. */
+static uint64_t last_time(const ets_journal_builder *builder) {
+    for (const ets_event *event = &ETS_LAST(builder->events.events); event->type != ETS_EVENT_EDGE; event--) {
+        if (event->type == ETS_EVENT_SPAN && !ets_event_is_delegated(event) && !event->flags) {
+            return event->end;
+        }
+    }
+    return builder->block.place.time;
 }
 
 static void add_open_spans(ets_journal_builder *builder, ets_bytes stack) {
@@ -175,7 +257,7 @@ static void add_open_spans(ets_journal_builder *builder, ets_bytes stack) {
     }
     memcpy(spans, stack.data, count * sizeof *spans);
     qsort(spans, count, sizeof *spans, innermost_first);
-    uint64_t end = ETS_MAX(builder->last_time, spans[0].start);
+    uint64_t end = ETS_MAX(last_time(builder), spans[0].start);
     for (size_t i = 0; i < count; i++) {
         ets_record record = {.kind = spans[i].handle & ETS_SPAN_KIND_MASK,
                              .identity = spans[i].identity,
@@ -184,16 +266,23 @@ static void add_open_spans(ets_journal_builder *builder, ets_bytes stack) {
                              .start = spans[i].start,
                              .end = end};
         if (record.kind != 0) {
-            (void)ets_journal_add_record(builder, &record);
-            ETS_LAST(builder->trace->events).flags |= ETS_EVENT_OPEN;
+            ETS_PUSH(builder->source->arena, builder->contents->open_spans, record);
         }
     }
+    flag_block(builder, ETS_BLOCK_OPEN_SPANS);
+    ets_decode_open_spans(&builder->records);
+}
+
+/* Version 0.1.0 did not store a run's end while recording was switched off, though it stored this span's. */
+static bool ends_with_its_method(const ets_journal_builder *builder, const ets_position *position) {
+    const char *name = ets_trace_name(builder->trace, ETS_LAST(builder->events.events).name);
+    return builder->block.place.number == position->run && ets_same_text(name, "Method::execute");
 }
 
 static bool is_unfinished(const ets_journal_builder *builder, const ets_position *position) {
     bool has_ended = position->run != 0 && (uint16_t)position->run == builder->header.ended_run;
     bool open_ended = position->run == 0 || (position->run_flags & ETS_RUN_OPEN_ENDED) != 0;
-    return !has_ended && (builder->depth != 0 || !open_ended);
+    return !has_ended && (builder->depth != 0 || !(open_ended || ends_with_its_method(builder, position)));
 }
 
 /* A full journal's header still knows the run in progress, and the last error. */
@@ -208,7 +297,7 @@ static void finish_full_journal(ets_journal_builder *builder) {
         ets_error_record error = {.code = header->error.code,
                                   .chain = header->error.chain,
                                   .instruction = header->error.instruction};
-        (void)ets_journal_add_record(builder, &(ets_record){.kind = ETS_KIND_ERROR, .body = &error});
+        note_error(builder, &error);
     }
 }
 
@@ -217,6 +306,42 @@ static void warn(const ets_journal_builder *builder, uint64_t count, const char 
     if (count != 0) {
         ETS_WARN(source, "%s: %" PRIu64 " %s%s %s", source->name, count, thing, count == 1 ? "" : "s", fate);
     }
+}
+
+/* Where names were lost, a run that has none may be of any method, so it must not be taken for another's. */
+static void mark_lost_methods(ets_journal_builder *builder) {
+    ets_trace *trace = builder->trace;
+    bool names_methods = false;
+    for (size_t i = builder->first_block; i < trace->blocks.count; i++) {
+        names_methods |= trace->blocks.items[i].method != ETS_NONE;
+    }
+    for (size_t i = builder->first_block; names_methods && i < trace->blocks.count; i++) {
+        if (trace->blocks.items[i].method == ETS_NONE && trace->blocks.items[i].place.number != 0) {
+            trace->blocks.items[i].method =
+                ets_decode_name(&builder->events, ETS_LOST_NAME, strlen(ETS_LOST_NAME));
+        }
+    }
+}
+
+/* A ring needs room for two runs, so that one is whole at any moment. A fifth of its memory holds names. */
+static void warn_of_small_ring(const ets_journal_builder *builder) {
+    const ets_trace *trace = builder->trace;
+    uint64_t spans_read = builder->position.spans - builder->missing.spans;
+    size_t blocks = trace->blocks.count - builder->first_block;
+    if (builder->header.layout == ETS_LAYOUT_PACKET || blocks == 0 || blocks > 2 || spans_read == 0 ||
+        builder->missing_chunks ||
+        !(trace->blocks.items[builder->first_block].flags & ETS_BLOCK_LOST_START) ||
+        !(ETS_LAST(trace->blocks).flags & (ETS_BLOCK_CUT | ETS_BLOCK_UNFINISHED))) {
+        return;
+    }
+    double run_spans = (double)builder->position.spans / ETS_MAX(builder->position.run, 1);
+    double run_bytes = run_spans * (double)builder->chunk_bytes / (double)spans_read;
+    double needed = exp2(ceil(log2((2 * run_bytes + 2.0 * builder->header.chunk_size) * 5 / 4 + 2048)));
+    ETS_WARN(builder->source,
+             "%s: the ring holds no whole run. A run takes about %s, so give the recorder a memory_size of "
+             "%s or more",
+             builder->source->name, ets_format_amount(builder->source->arena, run_bytes, ETS_UNIT_BYTES),
+             ets_format_amount(builder->source->arena, needed, ETS_UNIT_BYTES));
 }
 
 void ets_journal_builder_end(ets_journal_builder *builder, ets_bytes stack, bool complete) {
@@ -239,12 +364,18 @@ void ets_journal_builder_end(ets_journal_builder *builder, ets_bytes stack, bool
         flag_block(builder, unfinished ? ETS_BLOCK_UNFINISHED : 0);
         add_open_spans(builder, stack);
     }
+    end_block(builder);
+    if (header->lost_names != 0) {
+        mark_lost_methods(builder);
+    }
+    ets_arena_close(builder->events.arena);
+    warn_of_small_ring(builder);
     ETS_LAST(builder->trace->tracks).dropped = (ets_dropped){builder->missing.spans + header->lost_spans,
                                                              builder->missing.values + header->lost_values,
                                                              builder->missing.logs + header->lost_logs};
     warn(builder, builder->missing_chunks, "chunk", "went missing or failed the checksum");
     warn(builder, builder->damaged_chunks, "damaged chunk", "could be read only in part");
-    warn(builder, builder->lost_names, "event", "had a name that is not in the file");
+    warn(builder, builder->records.lost_names, "event", "had a name that is not in the file");
     /* A journal that never ran out of room can have lost a span in no other way. */
     warn(builder, header->stopped_at == 0 ? header->lost_spans : 0, "open span",
          "gave way to later ones, so runs may look short: raise max_depth");

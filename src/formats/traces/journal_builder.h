@@ -1,19 +1,22 @@
-/* Turns one recording's chunks, given oldest first, into a track of the trace. */
+/* Indexes one recording's chunks, given oldest first, as a track of the trace. */
 #ifndef ETS_FORMATS_TRACES_JOURNAL_BUILDER_H
 #define ETS_FORMATS_TRACES_JOURNAL_BUILDER_H
 
-#include "formats/traces/trace.h"
-#include "record/cursor.h"
+#include "formats/traces/journal_records.h"
 
+/* It points into itself, so it must not move once it has begun. */
 typedef struct ets_journal_builder {
     const ets_source *source;
     ets_trace *trace;
     ets_journal_header header;
-    uint32_t *name_ids; /* By the journal's name; 0 for none, and otherwise the trace's id plus 1. */
+    ets_journal_contents *contents;
+    ets_block_decoder events;
+    ets_record_decoder records;
 
     bool in_block;
-    uint32_t run; /* The current block's number. */
-    uint64_t last_time;
+    ets_block block; /* The current one, which goes into the index when the next begins. */
+    size_t first_block;
+    uint64_t chunk_bytes; /* Of all the chunks so far. */
 
     bool has_chunk;
     bool after_gap; /* Records are missing just before the next one. */
@@ -23,7 +26,6 @@ typedef struct ets_journal_builder {
     ets_dropped missing;   /* Written, but not in the file. */
     uint64_t missing_chunks;
     uint64_t damaged_chunks;
-    uint64_t lost_names;
 } ets_journal_builder;
 
 /* `names` holds `header->names_used` bytes. */
@@ -36,11 +38,5 @@ void ets_journal_builder_add(ets_journal_builder *builder, const ets_chunk_place
 /* `stack` holds the open spans, and is empty if they are not known. `complete` says that the last chunk added
  * is the last that the header knows of. */
 void ets_journal_builder_end(ets_journal_builder *builder, ets_bytes stack, bool complete);
-
-/* For journal_records.c. ETS_NONE for no name. */
-ets_name_id ets_journal_name(ets_journal_builder *builder, uint32_t name);
-
-/* Appends to the current block what a record holds. False if the record makes no sense. */
-bool ets_journal_add_record(ets_journal_builder *builder, const ets_record *record);
 
 #endif

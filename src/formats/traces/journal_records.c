@@ -1,40 +1,44 @@
-/* A journal's records as the trace's events. */
+#include "formats/traces/journal_records.h"
+
+#include <etscope/record.h>
 #include <etscope/record_values.h>
 
-#include <string.h>
-
-#include "formats/traces/journal_builder.h"
 #include "record/elements.h"
 
-static ets_block *current_block(const ets_journal_builder *builder) {
-    return &ETS_LAST(builder->trace->blocks);
+static ets_name_id lost_name(ets_record_decoder *decoder) {
+    return ets_decode_name(decoder->into, ETS_LOST_NAME, strlen(ETS_LOST_NAME));
 }
 
-static ets_event *add_event(ets_journal_builder *builder, ets_event_type type, int32_t chain,
+ets_name_id ets_journal_name(ets_record_decoder *decoder, uint32_t name) {
+    if (name == ETS_NO_NAME) {
+        return ETS_NONE;
+    }
+    if (name <= decoder->journal->last_name && decoder->journal->names[name] != ETS_NONE) {
+        return decoder->journal->names[name];
+    }
+    decoder->lost_names++;
+    return lost_name(decoder);
+}
+
+/* An event without a name would no longer be a delegate's. */
+static ets_name_id delegate_name(ets_record_decoder *decoder, uint32_t name) {
+    return name == ETS_NO_NAME ? lost_name(decoder) : ets_journal_name(decoder, name);
+}
+
+static ets_event *add_event(ets_record_decoder *decoder, ets_event_type type, int32_t chain,
                             int32_t instruction) {
-    ETS_PUSH(builder->source->arena, builder->trace->events,
+    ETS_PUSH(decoder->into->arena, decoder->into->events,
              (ets_event){.name = ETS_NONE,
                          .delegate_name = ETS_NONE,
                          .chain = chain,
                          .instruction = instruction,
                          .delegate_id = -1,
-                         .detail = ETS_NONE,
                          .type = (uint8_t)type});
-    current_block(builder)->event_count++;
-    return &ETS_LAST(builder->trace->events);
+    return &ETS_LAST(decoder->into->events);
 }
 
-/* An event without a name would no longer be a delegate's. */
-static ets_name_id delegate_name(ets_journal_builder *builder, uint32_t name) {
-    ets_name_id id = ets_journal_name(builder, name);
-    return id != ETS_NONE ? id
-                          : ets_keys_add_text(builder->source->arena, &builder->trace->names, ETS_LOST_NAME);
-}
-
-static void add_span(ets_journal_builder *builder, const ets_record *record) {
-    ets_arena *arena = builder->source->arena;
-    ets_trace *trace = builder->trace;
-    ets_event *span = add_event(builder, ETS_EVENT_SPAN, record->chain, record->instruction);
+static void add_span(ets_record_decoder *decoder, const ets_record *record) {
+    ets_event *span = add_event(decoder, ETS_EVENT_SPAN, record->chain, record->instruction);
     span->start = record->start;
     span->end = record->end;
     span->flags = (record->flags & ETS_SPAN_OTHER_CLOCK) != 0 ? ETS_EVENT_OTHER_CLOCK : 0;
@@ -42,71 +46,95 @@ static void add_span(ets_journal_builder *builder, const ets_record *record) {
         span->delegate_id = (int32_t)record->identity;
     } else if (record->name != NULL) {
         *(record->kind == ETS_KIND_SPAN ? &span->name : &span->delegate_name) =
-            ets_keys_add(arena, &trace->names, record->name, strnlen(record->name, record->name_length));
+            ets_decode_name(decoder->into, record->name, strnlen(record->name, record->name_length));
     } else if (record->kind == ETS_KIND_SPAN) {
-        span->name = ets_journal_name(builder, record->identity);
+        span->name = ets_journal_name(decoder, record->identity);
     } else {
-        span->delegate_name = delegate_name(builder, record->identity);
+        span->delegate_name = delegate_name(decoder, record->identity);
     }
     if (record->metadata_size != 0) {
-        span->detail = (uint32_t)trace->metadata.count;
-        ETS_PUSH(arena, trace->metadata, (ets_bytes){record->metadata, record->metadata_size});
-    }
-    if (record->kind == ETS_KIND_SPAN) { /* A delegate's may be on another clock. */
-        builder->last_time = (record->flags & ETS_SPAN_OTHER_CLOCK) != 0 ? builder->last_time : record->end;
+        ets_bytes metadata = {record->metadata, record->metadata_size};
+        span->metadata = ETS_COPY(decoder->into->details, &metadata);
     }
 }
 
-static void add_allocation(ets_journal_builder *builder, const ets_record *record) {
+/* Nearly every record is a short span whose name is in the table. This loop decodes those three times as fast
+ * as the general cursor does, and stops at anything else. */
+size_t ets_decode_short_spans(ets_record_decoder *decoder, ets_cursor *cursor, size_t most) {
+    enum {
+        BATCH = 4096
+    };
+    ets_block_decoder *into = decoder->into;
+    most = ETS_MIN(ETS_MIN(most, (size_t)BATCH),
+                   (size_t)(cursor->end - cursor->next) / sizeof(ets_small_record));
+    ETS_RESERVE(into->arena, into->events, most);
+    ets_event *events = into->events.items + into->events.count;
+    const ets_small_record *words = (const ets_small_record *)cursor->next;
+    const ets_name_id *names = decoder->journal->names;
+    uint32_t last_name = decoder->journal->last_name;
+    ets_position position = {.time = cursor->position.time,
+                             .chain = cursor->position.chain,
+                             .instruction = cursor->position.instruction};
+    size_t count = 0;
+    for (; count < most; count++) {
+        uint32_t head = words[count].head, kind = head & ETS_SPAN_KIND_MASK;
+        uint32_t identity = ets_short_span_identity(head);
+        ets_name_id name = identity <= last_name ? names[identity] : ETS_NONE;
+        if ((kind != ETS_KIND_SPAN && kind != ETS_KIND_DELEGATE_NAME) || name == ETS_NONE) {
+            break;
+        }
+        ets_record span;
+        ets_decode_short_span(&position, head, words[count].value, &span);
+        events[count] = (ets_event){.start = span.start,
+                                    .end = span.end,
+                                    .name = kind == ETS_KIND_SPAN ? name : ETS_NONE,
+                                    .delegate_name = kind == ETS_KIND_SPAN ? ETS_NONE : name,
+                                    .chain = span.chain,
+                                    .instruction = span.instruction,
+                                    .delegate_id = -1};
+    }
+    cursor->position.time = position.time;
+    cursor->position.instruction = position.instruction;
+    cursor->position.spans += count;
+    cursor->next += count * sizeof *words;
+    into->events.count += count;
+    ets_release_when_far(decoder->mapping, &into->unreleased, cursor->next);
+    return count;
+}
+
+static void add_allocation(ets_record_decoder *decoder, const ets_record *record) {
     const ets_allocation_record *fields = record->body;
-    const ets_block *block = current_block(builder);
     ets_trace_allocation allocation = {0, ETS_NONE, fields->size};
     uint32_t allocator = fields->allocator;
     if (record->kind == ETS_KIND_POOL_USE) {
-        allocation.allocator_name = ets_journal_name(builder, allocator);
+        allocation.allocator_name = ets_journal_name(decoder, allocator);
     } else {
         allocation.allocator = (int32_t)allocator;
-        /* In a cut run the list may have lost its start. */
-        if (allocator - 1 < block->allocators.count && (block->flags & ETS_BLOCK_CUT) == 0) {
-            allocation.allocator_name = block->allocators.items[allocator - 1];
+        /* After a gap the list may have lost its start. */
+        if (allocator - 1 < decoder->into->allocators.count && !decoder->has_gap) {
+            allocation.allocator_name = decoder->into->allocators.items[allocator - 1];
         }
     }
-    add_event(builder, ETS_EVENT_ALLOCATION, -1, 0)->detail = (uint32_t)builder->trace->allocations.count;
-    ETS_PUSH(builder->source->arena, builder->trace->allocations, allocation);
+    add_event(decoder, ETS_EVENT_ALLOCATION, -1, 0)->allocation =
+        ETS_COPY(decoder->into->details, &allocation);
 }
 
-static bool add_log(ets_journal_builder *builder, const ets_record *record) {
-    ets_arena *arena = builder->source->arena;
+static bool add_log(ets_record_decoder *decoder, const ets_record *record) {
+    ets_arena *arena = decoder->into->details;
     ets_log_record fields = *(const ets_log_record *)record->body;
     if (sizeof fields + fields.file_size + fields.function_size + fields.text_size > record->size) {
         return false;
     }
     const char *file = (const char *)record->body + sizeof fields, *function = file + fields.file_size;
     const char *level = fields.level == 0 || fields.level > 'Z' ? NULL : strchr("DIEF", fields.level);
-    ets_event *event = add_event(builder, ETS_EVENT_LOG, -1, 0);
+    ets_trace_log log = {*(level != NULL ? level : "?"), fields.line,
+                         ets_copy_text(arena, file, fields.file_size),
+                         ets_copy_text(arena, function, fields.function_size),
+                         ets_copy_text(arena, function + fields.function_size, fields.text_size)};
+    ets_event *event = add_event(decoder, ETS_EVENT_LOG, -1, 0);
     event->start = event->end = fields.ticks;
-    event->detail = (uint32_t)builder->trace->logs.count;
-    ETS_PUSH(arena, builder->trace->logs,
-             (ets_trace_log){*(level != NULL ? level : "?"), fields.line,
-                             ets_copy_text(arena, file, fields.file_size),
-                             ets_copy_text(arena, function, fields.function_size),
-                             ets_copy_text(arena, function + fields.function_size, fields.text_size)});
+    event->log = ETS_COPY(arena, &log);
     return true;
-}
-
-/* The first error is the cause. */
-static void add_error(ets_journal_builder *builder, const ets_error_record *error) {
-    ets_block *block = current_block(builder);
-    if ((block->flags & ETS_BLOCK_FAILED) != 0) {
-        return;
-    }
-    block->flags |= ETS_BLOCK_FAILED;
-    block->failure.code = error->code;
-    block->failure.chain = error->chain;
-    block->failure.instruction = error->instruction;
-    if (error->method != ETS_NO_NAME) {
-        block->method = ets_journal_name(builder, error->method);
-    }
 }
 
 static bool read_tensor(ets_arena *arena, const ets_tensor_parts *parts, ets_trace_tensor *tensor) {
@@ -169,7 +197,7 @@ static bool read_tensors(ets_arena *arena, const ets_record *record, ets_trace_v
     return true;
 }
 
-static bool add_value(ets_journal_builder *builder, const ets_record *record) {
+static bool add_value(ets_record_decoder *decoder, const ets_record *record) {
     static const ets_value_kind kinds[] = {
         [ETS_RECORD_INT] = ETS_VALUE_INT,       [ETS_RECORD_BOOL] = ETS_VALUE_BOOL,
         [ETS_RECORD_FLOAT] = ETS_VALUE_DOUBLE,  [ETS_RECORD_DOUBLE] = ETS_VALUE_DOUBLE,
@@ -186,43 +214,85 @@ static bool add_value(ets_journal_builder *builder, const ets_record *record) {
         memcpy(&value.real, scalar, sizeof value.real);
     } else if (value.kind == ETS_VALUE_INT || value.kind == ETS_VALUE_BOOL) {
         memcpy(&value.integer, scalar, sizeof value.integer);
-    } else if (value.kind != ETS_VALUE_NONE && !read_tensors(builder->source->arena, record, &value)) {
+    } else if (value.kind != ETS_VALUE_NONE && !read_tensors(decoder->into->details, record, &value)) {
         return false;
     }
-    ets_event *event = add_event(builder, ETS_EVENT_VALUE, fields.chain, fields.instruction);
+    ets_event *event = add_event(decoder, ETS_EVENT_VALUE, fields.chain, fields.instruction);
     if ((fields.flags & ETS_RECORD_NAMED) != 0) {
-        event->delegate_name = delegate_name(builder, fields.identity);
+        event->delegate_name = delegate_name(decoder, fields.identity);
     } else if ((fields.flags & ETS_RECORD_DELEGATED) != 0) {
         event->delegate_id = (int32_t)fields.identity;
     }
-    event->detail = (uint32_t)builder->trace->values.count;
-    ETS_PUSH(builder->source->arena, builder->trace->values, value);
+    event->value = ETS_COPY(decoder->into->details, &value);
     return true;
 }
 
-bool ets_journal_add_record(ets_journal_builder *builder, const ets_record *record) {
-    const ets_small_record *small = record->body;
+bool ets_decode_record(ets_record_decoder *decoder, const ets_record *record) {
     switch (record->kind) {
-    case ETS_KIND_BUNDLED_INPUT:
-        current_block(builder)->bundled_input = (int32_t)small->value;
+    case ETS_KIND_SPAN:
+    case ETS_KIND_DELEGATE_NAME:
+    case ETS_KIND_DELEGATE_ID:
+        add_span(decoder, record);
         return true;
-    case ETS_KIND_ALLOCATOR:
-        ETS_PUSH(builder->source->arena, current_block(builder)->allocators,
-                 ets_journal_name(builder, small->value));
+    case ETS_KIND_ALLOCATOR: {
+        ets_name_id name = ets_journal_name(decoder, ((const ets_small_record *)record->body)->value);
+        ETS_PUSH(decoder->into->arena, decoder->into->allocators, name);
         return true;
+    }
     case ETS_KIND_ALLOCATION:
     case ETS_KIND_POOL_USE:
-        add_allocation(builder, record);
+        add_allocation(decoder, record);
         return true;
     case ETS_KIND_LOG:
-        return add_log(builder, record);
-    case ETS_KIND_ERROR:
-        add_error(builder, record->body);
-        return true;
+        return add_log(decoder, record);
     case ETS_KIND_VALUE:
-        return add_value(builder, record);
+        return add_value(decoder, record);
     default:
-        add_span(builder, record);
-        return true;
+        return true; /* It is about the run as a whole, so the index has it. */
+    }
+}
+
+void ets_decode_open_spans(ets_record_decoder *decoder) {
+    for (size_t i = 0; i < decoder->journal->open_spans.count; i++) {
+        add_span(decoder, &decoder->journal->open_spans.items[i]);
+        ETS_LAST(decoder->into->events).flags |= ETS_EVENT_OPEN;
+    }
+}
+
+/* Returns how many of the `wanted` records are still to come when the chunk ends or turns out damaged. */
+static size_t decode_chunk(ets_record_decoder *decoder, ets_cursor *cursor, size_t wanted) {
+    ets_record record;
+    while (wanted > 0) {
+        size_t count = ets_decode_short_spans(decoder, cursor, wanted);
+        if (count == 0 && (!ets_cursor_next(cursor, &record) || !ets_decode_record(decoder, &record))) {
+            break;
+        }
+        wanted -= count ? count : 1;
+    }
+    return wanted;
+}
+
+void ets_decode_journal_block(ets_block_decoder *into, const ets_track *track, const ets_block *block) {
+    const ets_block_place *place = &block->place;
+    const ets_journal_contents *journal = track->journal;
+    ets_record_decoder decoder = {into, journal, track->mapping, block->flags & ETS_BLOCK_LOST_START};
+    size_t wanted = place->record_count;
+    for (size_t i = place->chunk; wanted > 0 && i < journal->chunks.count; i++) {
+        const ets_chunk_place *chunk = &journal->chunks.items[i];
+        ets_cursor cursor;
+        ets_cursor_init(&cursor, chunk->start, chunk->size);
+        if (i == place->chunk) {
+            cursor.next += place->offset;
+            cursor.position.time = place->time;
+            cursor.position.chain = place->chain;
+            cursor.position.instruction = place->instruction;
+        } else {
+            decoder.has_gap |= chunk->sequence != chunk[-1].sequence + 1;
+        }
+        wanted = decode_chunk(&decoder, &cursor, wanted);
+        decoder.has_gap |= cursor.next != cursor.end;
+    }
+    if (block->flags & ETS_BLOCK_OPEN_SPANS) {
+        ets_decode_open_spans(&decoder);
     }
 }

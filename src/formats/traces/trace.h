@@ -1,8 +1,12 @@
-/* The one trace model. Readers of journals and ETDumps append to it, so several files merge as tracks. */
+/* The one trace model. Readers of journals and ETDumps append to it, so several files merge as tracks.
+ *
+ * A trace holds no events. It is an index: a few numbers for each block, and where in its file the block
+ * lies. block_reader.h decodes a block's events when they are wanted. */
 #ifndef ETS_FORMATS_TRACES_TRACE_H
 #define ETS_FORMATS_TRACES_TRACE_H
 
 #include "base/keys.h"
+#include "base/progress.h"
 #include "formats/scalar.h"
 #include "formats/source.h"
 
@@ -14,24 +18,15 @@ typedef enum ets_event_type {
     ETS_EVENT_VALUE,
     ETS_EVENT_ALLOCATION,
     ETS_EVENT_LOG,
+    /* Not an event. One lies before a block's first and one after its last, so that code which is given a
+     * single event can look at its neighbours. */
+    ETS_EVENT_EDGE,
 } ets_event_type;
 
 enum {
     ETS_EVENT_OPEN = 1,        /* A span that never ended. Its `end` is the last time known in its block. */
     ETS_EVENT_OTHER_CLOCK = 2, /* A journal says that its times are not on the track's clock. */
 };
-
-typedef struct ets_event {
-    uint64_t start, end; /* Ticks as stored. A log line has its time in both. */
-    ets_name_id name;
-    ets_name_id delegate_name;
-    int32_t chain;       /* -1 outside any instruction. */
-    int32_t instruction; /* Means nothing when `chain` is -1. */
-    int32_t delegate_id; /* -1 if there is none. */
-    uint32_t detail;     /* By `type`, an index into metadata, values, allocations or logs; or ETS_NONE. */
-    uint8_t type;
-    uint8_t flags;
-} ets_event;
 
 typedef enum ets_tensor_state {
     ETS_TENSOR_STORED,   /* `data` holds it. */
@@ -82,29 +77,84 @@ typedef struct ets_trace_log {
     const char *file, *function, *message; /* Never NULL. */
 } ets_trace_log;
 
+typedef struct ets_event {
+    uint64_t start, end;           /* Ticks as stored. A log line has its time in both. */
+    union {                        /* By `type`. */
+        const ets_bytes *metadata; /* NULL for a span with none, or with 0 bytes. */
+        const ets_trace_value *value;
+        const ets_trace_allocation *allocation;
+        const ets_trace_log *log;
+    };
+    ets_name_id name;
+    ets_name_id delegate_name;
+    int32_t chain;       /* -1 outside any instruction. */
+    int32_t instruction; /* Means nothing when `chain` is -1. */
+    int32_t delegate_id; /* -1 if there is none. */
+    uint8_t type;
+    uint8_t flags;
+} ets_event;
+
+#define ETS_EDGE                            \
+    ((ets_event){.name = ETS_NONE,          \
+                 .delegate_name = ETS_NONE, \
+                 .chain = -1,               \
+                 .delegate_id = -1,         \
+                 .type = ETS_EVENT_EDGE})
+
 enum {
     ETS_BLOCK_WARMUP = 1,
-    ETS_BLOCK_CUT = 2,        /* Some of its events were lost: to a full buffer, a ring or damage. */
-    ETS_BLOCK_UNFINISHED = 4, /* A journal has no end for it: the process died, or is still running. */
-    ETS_BLOCK_FAILED = 8,     /* `failure` is set. */
-    ETS_BLOCK_NO_EVENTS = 16, /* An ETDump has no `events` vector for it, not even an empty one. */
+    ETS_BLOCK_CUT = 2,         /* Some of its events were lost: to a full buffer, a ring or damage. */
+    ETS_BLOCK_UNFINISHED = 4,  /* A journal has no end for it: the process died, or is still running. */
+    ETS_BLOCK_FAILED = 8,      /* `failure` is set. */
+    ETS_BLOCK_NO_EVENTS = 16,  /* An ETDump has no `events` vector for it, not even an empty one. */
+    ETS_BLOCK_LOST_START = 32, /* It is cut, and its first events are among those lost. */
+    ETS_BLOCK_OPEN_SPANS = 64, /* It ends with the spans that were open when its journal stopped. */
 };
+
+/* Where a block lies in its file. An ETDump's needs only `number`. */
+typedef struct ets_block_place {
+    uint32_t number;        /* Its place in an ETDump, or a journal's number for the run. */
+    uint32_t chunk, offset; /* Of its first record. */
+    uint32_t record_count;
+    /* What the first record is decoded from. The time is the run's start, unless that was lost. */
+    uint64_t time;
+    int32_t chain, instruction;
+} ets_block_place;
 
 /* One load or one execution, as the tracer saw it. Its events are in stored order: a span comes when it
  * ends, so children come before their parent, and open spans come last, innermost first. */
 typedef struct ets_block {
+    ets_block_place place;
     ets_name_id name;   /* "Default" or "Execute", from ExecuTorch. */
     ets_name_id method; /* Only a journal has it. */
     uint32_t track;
-    uint32_t flags;
+    uint16_t flags;
+    uint16_t event_types;  /* A bit for each ets_event_type that it has. */
     int32_t bundled_input; /* -1 if there is none. */
-    size_t first_event, event_count;
-    ETS_LIST(ets_name_id) allocators;
+    uint32_t event_count;
+    /* Blocks with the same number here have events that differ only in their times and details. Most blocks
+     * repeat an earlier one, so what follows from the rest need be worked out only once. */
+    uint32_t pattern;
+    float longest_span; /* In ticks, delegates' spans aside. It is roughly how long the block took. */
+    uint32_t sizes;     /* Its inputs' sizes, as an index into the trace's; or ETS_NONE. */
+    int32_t position;   /* How many tokens a language model had been given before it; -1 if unknown. */
     struct {
         uint32_t code; /* ExecuTorch's. */
         int32_t chain, instruction;
     } failure;
 } ets_block;
+
+static inline bool ets_block_has(const ets_block *block, ets_event_type type) {
+    return block->event_types >> type & 1;
+}
+
+/* The sizes of a run's inputs, numbered as the method's. Only `sizes` and `rank` are set, and `sizes` is NULL
+ * for an input that is not a tensor. */
+typedef ETS_LIST(ets_shape) ets_run_sizes;
+
+typedef struct ets_track_attribute_entry {
+    const char *key, *value;
+} ets_track_attribute_entry;
 
 typedef struct ets_dropped {
     uint64_t spans, values, logs;
@@ -117,10 +167,14 @@ typedef struct ets_growth {
     ets_bytes mark;  /* Bytes within that, which another recording would change. May be empty. */
 } ets_growth;
 
+struct ets_block_decoder;
+struct ets_journal_contents;
+
 /* One writer's events: a journal or an ETDump. */
 typedef struct ets_track {
     const char *file;
     bool is_journal;
+    bool states_clock; /* False for an ETDump that does not, whose ticks are then assumed to be ns. */
     ets_growth growth;
     double tick_rate;     /* Ticks per second. 0 if unknown, as in every ETDump. */
     uint32_t clock_width; /* Stored times of the host's clock wrap at this many bits. 0 if unknown. */
@@ -129,19 +183,39 @@ typedef struct ets_track {
     uint64_t recording;   /* Tracks that share a nonzero id ran side by side. */
     uint64_t fingerprint; /* Of the program; 0 if unknown. */
     double span_cost;     /* The recorder's own ticks a span; 0 if unknown. */
+    uint32_t writer;      /* Its number within the recording. */
     ets_dropped dropped;
+    ETS_LIST(ets_track_attribute_entry) attributes;
+
+    /* How its blocks are read again. */
+    void (*decode)(struct ets_block_decoder *decoder, const struct ets_track *track, const ets_block *block);
+    ets_mapping mapping;
+    ets_bytes dump;                             /* An ETDump's. */
+    ets_bytes debug_buffer;                     /* One that came with the dump in a console log. */
+    const struct ets_journal_contents *journal; /* A journal's. */
 } ets_track;
+
+/* Sets the clock from one of the recorder's ETS_CLOCK_ ids, and its rate, which is 0 if unknown. */
+void ets_state_track_clock(ets_track *track, uint32_t clock_id, uint64_t ticks_per_second);
+
+/* The value that the recording gave the key, or NULL. */
+const char *ets_track_attribute(const ets_track *track, const char *key);
+
+/* The same as a number; 0 unless it is one above 0. */
+double ets_track_number(const ets_track *track, const char *key);
 
 /* A zeroed trace is empty. */
 typedef struct ets_trace {
     ets_keys names;
     ETS_LIST(ets_track) tracks;
     ETS_LIST(ets_block) blocks;
-    ETS_LIST(ets_event) events;
-    ETS_LIST(ets_bytes) metadata; /* A span with none, or with 0 bytes, has the detail ETS_NONE. */
-    ETS_LIST(ets_trace_value) values;
-    ETS_LIST(ets_trace_allocation) allocations;
-    ETS_LIST(ets_trace_log) logs;
+    ets_keys patterns;  /* Digests, numbered as the blocks' patterns. */
+    ets_keys size_keys; /* Numbered as `sizes`. */
+    ETS_LIST(ets_run_sizes) sizes;
+    uint64_t event_count;
+    uint64_t name_bytes; /* Counted for each event, as far as the limit below needs. */
+    size_t longest_name;
+    ets_progress progress;
 } ets_trace;
 
 /* A name is stored once but printed for each event that has it, so a small trace could make a vast output.
@@ -167,8 +241,23 @@ static inline bool ets_event_is_delegated(const ets_event *event) {
     return event->delegate_id != -1 || event->delegate_name != ETS_NONE;
 }
 
-static inline ets_bytes ets_event_metadata(const ets_trace *trace, const ets_event *span) {
-    return span->detail == ETS_NONE ? (ets_bytes){0} : trace->metadata.items[span->detail];
+static inline ets_bytes ets_event_metadata(const ets_event *span) {
+    return span->metadata ? *span->metadata : (ets_bytes){0};
+}
+
+/* A digest of all that makes the events' pattern. */
+uint64_t ets_digest_events(const ets_event *events, size_t count);
+
+/* Numbers a name that a reader has found. */
+ets_name_id ets_add_trace_name(ets_arena *arena, ets_trace *trace, const void *text, size_t size);
+
+/* Appends a block whose events a reader has just decoded, and fills in what the index keeps of them. */
+void ets_add_block(ets_arena *arena, ets_trace *trace, ets_block block, const ets_event *events,
+                   size_t count);
+
+/* The block's inputs' sizes, or NULL if they were not recorded. */
+static inline const ets_run_sizes *ets_block_sizes(const ets_trace *trace, const ets_block *block) {
+    return block->sizes == ETS_NONE ? NULL : &trace->sizes.items[block->sizes];
 }
 
 /* The bytes of a tensor whose elements lie in a row from `offset` in `data`; none if they are not all there.

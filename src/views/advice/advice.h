@@ -3,7 +3,10 @@
 #define ETS_VIEWS_ADVICE_ADVICE_H
 
 #include "analysis/advice/advice.h"
-#include "views/output/writer.h"
+#include "views/output/fields.h"
+
+/* Of an ets_advice, in JSON. */
+extern const ets_fields *const ets_advice_fields;
 
 /* Writes the first `top` pieces, each after an empty line, and says how many more there are. It does not
  * write the notes. */

@@ -1,4 +1,5 @@
 /* A check for programs to read: as JSON, and as CSV with one fact a row. */
+#include "views/advice/advice.h"
 #include "views/check/check.h"
 #include "views/labels/label.h"
 
@@ -82,19 +83,6 @@ ETS_DEFINE_FIELDS(state_fields, ets_state, state, STATE_FIELDS);
     FIELD(file, text, ETS_IN_JSON, weight->file, "Unknown if it is in a .ptd that was not given.") \
     FIELD(backend, text, ETS_IN_JSON, weight->backend, "The delegate that reads it.")
 ETS_DEFINE_FIELDS(weight_fields, ets_weight, weight, WEIGHT_FIELDS);
-
-#define ADVICE_FIELDS(FIELD)                                                                    \
-    FIELD(rule, text, ETS_IN_JSON, piece->rule, "The rule's name.")                             \
-    FIELD(cause, text, ETS_IN_JSON, piece->cause, "What is wrong.")                             \
-    FIELD(fix, text, ETS_IN_JSON, piece->fix, "What to change, with any code.")                 \
-    FIELD(code, text, ETS_IN_JSON, piece->code, "The code alone.")                              \
-    FIELD(modules, modules, ETS_IN_JSON, &piece->label, "The modules that it is about.")        \
-    FIELD(source, sources, ETS_IN_JSON, &piece->label, "The lines that it is about.")           \
-    FIELD(time, number, ETS_IN_JSON, piece->time, "Unknown without a run.")                     \
-    FIELD(gain, number, ETS_IN_JSON, piece->gain, "Unknown without a run.")                     \
-    FIELD(changes_results, flag, ETS_IN_JSON, piece->changes_results, "By more than rounding.") \
-    FIELD(results, text, ETS_IN_JSON, piece->results, "How results change.")
-ETS_DEFINE_FIELDS(advice_fields, ets_advice, piece, ADVICE_FIELDS);
 
 static void put_rows(ets_json *json, const char *key, const ets_fields *fields, const void *rows,
                      size_t count, size_t row_size) {
@@ -206,7 +194,7 @@ void ets_view_check_json(ets_writer *out, const ets_check *check, const ets_prog
     for (size_t i = 0; i < check->advice.count; i++) {
         ets_json_begin_object(&json, NULL);
         ets_json_string(&json, "method", check->advice.items[i].method);
-        ets_json_fields(&json, &advice_fields, &check->advice.items[i].piece);
+        ets_json_fields(&json, ets_advice_fields, &check->advice.items[i].piece);
         ets_json_end_object(&json);
     }
     ets_json_end_array(&json);

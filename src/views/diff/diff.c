@@ -3,45 +3,34 @@
 
 #include <math.h>
 
-#include "analysis/labels/describe.h"
 #include "base/units.h"
-#include "views/output/table.h"
-
-static const char *with_sign(ets_arena *arena, double value, const char *magnitude) {
-    return magnitude ? ets_format(arena, "%s%s", value < 0 ? "-" : value > 0 ? "+" : "", magnitude) : NULL;
-}
-
-static const char *signed_amount(ets_arena *arena, double amount, ets_unit unit) {
-    return with_sign(arena, amount, ets_format_amount(arena, fabs(amount), unit));
-}
-
-static const char *signed_share(ets_arena *arena, double share) {
-    return with_sign(arena, share, ets_format_share(arena, fabs(share)));
-}
 
 static const char *describe_interval(ets_arena *arena, const ets_change *change) {
     return isnan(change->relative_low)
                ? NULL
-               : ets_format(arena, "%s to %s", signed_share(arena, change->relative_low),
-                            signed_share(arena, change->relative_high));
+               : ets_format(arena, "%s to %s", ets_format_signed_share(arena, change->relative_low),
+                            ets_format_signed_share(arena, change->relative_high));
 }
 
 static const char *describe_runs(ets_arena *arena, const ets_diff_table *table, ets_side which) {
     const ets_diff_side *side = &table->sides[which];
     ets_unit unit = table->unit;
-    size_t runs = side->table->runs.count, processes = side->batches.processes;
+    size_t runs = side->table->times->runs.count, processes = side->process_count;
     if (runs == 0) {
         return "no complete run";
     }
     return ets_format(arena, "%zu run%s in %zu process%s, level %s, p50 %s, p90 %s", runs, ets_plural(runs),
                       processes, processes == 1 ? "" : "es",
                       ets_format_amount(arena, table->total.levels[which], unit),
-                      ets_format_amount(arena, side->table->total.p50, unit),
-                      ets_format_amount(arena, side->table->total.p90, unit));
+                      ets_format_amount(arena, side->table->times->total.p50, unit),
+                      ets_format_amount(arena, side->table->times->total.p90, unit));
 }
 
 static const char *method_name(const ets_diff_table *table) {
-    return table->method ? table->method : "(unnamed method)";
+    if (table->phase == ETS_PHASE_LOAD || !(table->method || table->stage)) {
+        return table->method ? table->method : "(unnamed method)";
+    }
+    return table->title;
 }
 
 static const char *describe_total(ets_arena *arena, const ets_diff_table *table) {
@@ -63,7 +52,7 @@ static const char *describe_total(ets_arena *arena, const ets_diff_table *table)
                       ets_format_amount(arena, total->levels[ETS_SIDE_NEW], table->unit),
                       table->unit_assumed ? " (unit assumed)" : "");
     if (!isnan(total->relative)) {
-        text = ets_format(arena, "%s, %s", text, signed_share(arena, total->relative));
+        text = ets_format(arena, "%s, %s", text, ets_format_signed_share(arena, total->relative));
     }
     const char *interval = describe_interval(arena, total);
     return interval ? ets_format(arena, "%s (%g%% interval %s)", text, 100 * (1 - ETS_DIFF_RISK), interval)
@@ -74,42 +63,27 @@ static void put_rows(ets_writer *out, const ets_diff_table *table, ets_grouping 
     static const char *const titles[] = {[ETS_BY_OP] = "Operator",   [ETS_BY_INSTRUCTION] = "Instruction",
                                          [ETS_BY_MODULE] = "Module", [ETS_BY_CLASS] = "Class",
                                          [ETS_BY_SOURCE] = "Source", [ETS_BY_BACKEND] = "Backend"};
-    const ets_column columns[] = {
-        {"#", ETS_COLUMN_NUMBER},
-        {titles[by], by == ETS_BY_MODULE || by == ETS_BY_SOURCE ? ETS_COLUMN_PATH : ETS_COLUMN_TEXT},
-        {"Base", ETS_COLUMN_NUMBER, 3},
-        {"New", ETS_COLUMN_NUMBER, 2},
-        {"Change", ETS_COLUMN_NUMBER},
-        {"+/-", ETS_COLUMN_NUMBER, 1},
-        {"%", ETS_COLUMN_NUMBER},
-        {"Verdict", ETS_COLUMN_TEXT},
-        {by == ETS_BY_MODULE ? "Source" : "Module", ETS_COLUMN_PATH, 4},
+    const ets_layout_column columns[] = {
+        {"shown_instruction", {"#", ETS_COLUMN_NUMBER}},
+        {"shown_name",
+         {titles[by], by == ETS_BY_MODULE || by == ETS_BY_SOURCE ? ETS_COLUMN_PATH : ETS_COLUMN_TEXT}},
+        {"base", {"Base", ETS_COLUMN_NUMBER, 3}},
+        {"new", {"New", ETS_COLUMN_NUMBER, 2}},
+        {"shown_change", {"Change", ETS_COLUMN_NUMBER}},
+        {"shown_margin", {"+/-", ETS_COLUMN_NUMBER, 1}},
+        {"shown_relative", {"%", ETS_COLUMN_NUMBER}},
+        {"shown_verdict", {"Verdict", ETS_COLUMN_TEXT}},
+        {by == ETS_BY_MODULE ? "source" : "modules",
+         {by == ETS_BY_MODULE ? "Source" : "Module", ETS_COLUMN_PATH, 4}},
+        {0},
     };
-    ets_arena *arena = out->arena;
-    ets_table cells = {out, columns, ETS_COUNT(columns)};
+    ets_layout layout = ets_begin_layout(out, ets_diff_fields, columns);
     for (size_t i = 0; i < table->rows.count; i++) {
-        const ets_row *row = table->rows.items[i].row;
-        const ets_change *change = &table->rows.items[i].change;
-        bool numbered = by == ETS_BY_INSTRUCTION && row->instruction >= 0;
-        ets_table_add(&cells, numbered ? ets_format(arena, "%d", row->instruction) : NULL);
-        ets_table_add(&cells, row->name && *row->name ? row->name
-                              : by == ETS_BY_MODULE   ? "(root)"
-                                                      : "(unnamed)");
-        ets_table_add(&cells, ets_format_amount(arena, change->levels[ETS_SIDE_BASE], row->unit));
-        ets_table_add(&cells, ets_format_amount(arena, change->levels[ETS_SIDE_NEW], row->unit));
-        ets_table_add(&cells, signed_amount(arena, change->amount, row->unit));
-        ets_table_add(&cells, ets_format_amount(arena, change->margin, row->unit));
-        ets_table_add(&cells,
-                      change->verdict == ETS_CHANGE_REMOVED ? NULL : signed_share(arena, change->relative));
-        ets_table_add(&cells, change->verdict == ETS_CHANGE_TOO_FEW_RUNS
-                                  ? NULL
-                                  : ets_change_verdict_name(change->verdict));
-        ets_table_add(
-            &cells, (by == ETS_BY_MODULE ? ets_describe_sources : ets_describe_modules)(arena, &row->label));
+        ets_layout_add(&layout, &(ets_diff_line){table, &table->rows.items[i], by});
     }
     if (table->rows.count > 0) {
         ets_put(out, "\n");
-        ets_table_write(&cells);
+        ets_table_write(&layout.table);
     }
     if (table->hidden_rows > 0) {
         ets_put(out, ets_is_markdown(out) ? "\n" : "");

@@ -3,7 +3,17 @@
 #define ETS_VIEWS_DIFF_DIFF_H
 
 #include "analysis/diff/diff.h"
-#include "views/output/writer.h"
+#include "views/output/fields.h"
+
+/* A row of a table, or its total as a row with no `row` of a report. */
+typedef struct ets_diff_line {
+    const ets_diff_table *table;
+    const ets_diff_row *row;
+    ets_grouping by;
+} ets_diff_line;
+
+/* Of an ets_diff_line. */
+extern const ets_fields *const ets_diff_fields;
 
 void ets_view_diff(ets_writer *out, const ets_diff *diff);
 

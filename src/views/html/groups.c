@@ -2,7 +2,7 @@
 #include "analysis/labels/describe.h"
 #include "base/units.h"
 #include "views/html/parts.h"
-#include "views/labels/label.h"
+#include "views/report/report_fields.h"
 
 static void put_row(ets_json *json, const ets_row *row) {
     ets_json_begin_object(json, NULL);
@@ -10,10 +10,10 @@ static void put_row(ets_json *json, const ets_row *row) {
     ets_json_string(json, "kind", ets_row_kind_name(row->kind));
     ets_json_string(json, "unit", ets_unit_name(row->unit));
     ets_page_number(json, "calls", row->calls);
-    ets_page_number(json, "self", row->self.mean);
+    ets_page_number(json, "self", row->typical);
     ets_page_number(json, "p50", row->self.p50);
     ets_page_number(json, "min", row->self.min);
-    ets_page_number(json, "share", row->share);
+    ets_page_number(json, "share", row->typical_share);
     if (row->instruction >= 0) {
         ets_json_integer(json, "instruction", row->instruction);
     }
@@ -83,18 +83,19 @@ static void put_latency(ets_json *json, const ets_digest_group *group) {
 }
 
 static void put_figures(ets_json *json, const ets_report_table *table) {
-    ets_json_integer(json, "runs", (int64_t)table->runs.count);
+    ets_json_integer(json, "runs", (int64_t)table->times->runs.count);
     ets_json_begin_object(json, "left_out");
     for (ets_run_state state = ETS_STATE_WARMUP; state < ETS_STATE_COUNT; state++) {
-        ets_json_integer(json, ets_run_state_name(state), (int64_t)table->left_out[state]);
+        ets_json_integer(json, ets_run_state_name(state), (int64_t)table->times->left_out[state]);
     }
     ets_json_end_object(json);
     ets_json_begin_object(json, "total");
-    ets_page_number(json, "mean", table->total.mean);
-    ets_page_number(json, "p50", table->total.p50);
-    ets_page_number(json, "p90", table->total.p90);
-    ets_page_number(json, "min", table->total.min);
-    ets_page_number(json, "stddev", table->total.stddev);
+    ets_page_number(json, "typical", table->times->typical);
+    ets_page_number(json, "mean", table->times->total.mean);
+    ets_page_number(json, "p50", table->times->total.p50);
+    ets_page_number(json, "p90", table->times->total.p90);
+    ets_page_number(json, "min", table->times->total.min);
+    ets_page_number(json, "stddev", table->times->total.stddev);
     ets_json_end_object(json);
     ets_json_begin_object(json, "shares");
     for (ets_row_kind kind = 0; kind < ETS_COUNT(table->kind_shares); kind++) {
@@ -103,23 +104,24 @@ static void put_figures(ets_json *json, const ets_report_table *table) {
     ets_json_end_object(json);
     ets_json_number(json, "delegated_share", table->delegated_share);
     ets_json_integer(json, "delegate_calls", (int64_t)table->delegate_calls);
-    ets_page_texts(json, "findings", table->findings, ETS_PAGE_NOTES);
+    ets_page_texts(json, "findings", ets_all_findings(json->out->arena, table), ETS_PAGE_NOTES);
 }
 
 void ets_page_groups(ets_json *json, const ets_page *page) {
     ets_json_begin_array(json, "groups");
     for (size_t i = 0; i < page->digest.groups.count; i++) {
         const ets_digest_group *group = &page->digest.groups.items[i];
-        const ets_report_table *by_op = &page->by_op.tables.items[group->table];
+        const ets_report_table *by_op = &page->reports[ETS_PAGE_BY_OP].tables.items[group->table];
         ets_json_begin_object(json, NULL);
         ets_json_string(json, "phase", ets_phase_name(by_op->group->phase));
+        ets_page_text(json, "title", by_op->title);
         ets_page_text(json, "method", by_op->group->method.name);
         ets_json_string(json, "unit", ets_unit_name(by_op->group->unit));
         ets_json_bool(json, "unit_assumed", by_op->group->unit_assumed);
         put_figures(json, by_op);
         put_latency(json, group);
-        const ets_report_table *modules = &page->by_module.tables.items[group->table];
-        const ets_report_table *folded = &page->by_folded_module.tables.items[group->table];
+        const ets_report_table *modules = &page->reports[ETS_PAGE_BY_MODULE].tables.items[group->table];
+        const ets_report_table *folded = &page->reports[ETS_PAGE_BY_FOLDED_MODULE].tables.items[group->table];
         put_tree(json, "tree", modules);
         if (folded->tree.count < modules->tree.count) {
             put_tree(json, "folded_tree", folded);
@@ -127,10 +129,10 @@ void ets_page_groups(ets_json *json, const ets_page *page) {
         ets_json_begin_object(json, "tables");
         put_rows(json, "op", by_op);
         if (by_op->group->phase == ETS_PHASE_EXECUTE) {
-            put_rows(json, "instruction", &page->by_instruction.tables.items[group->table]);
+            put_rows(json, "instruction", &page->reports[ETS_PAGE_BY_INSTRUCTION].tables.items[group->table]);
         }
         if (by_op->group->phase == ETS_PHASE_EXECUTE && by_op->group->method.record) {
-            put_rows(json, "source", &page->by_source.tables.items[group->table]);
+            put_rows(json, "source", &page->reports[ETS_PAGE_BY_SOURCE].tables.items[group->table]);
         }
         ets_json_end_object(json);
         ets_json_end_object(json);

@@ -21,10 +21,19 @@ enum {
     ETS_PAGE_PEAK_BUFFERS = 12, /* Listed for one arena. */
 };
 
+typedef enum ets_page_report {
+    ETS_PAGE_BY_OP,
+    ETS_PAGE_BY_INSTRUCTION,
+    ETS_PAGE_BY_SOURCE,
+    ETS_PAGE_BY_MODULE,
+    ETS_PAGE_BY_FOLDED_MODULE,
+    ETS_PAGE_REPORT_COUNT,
+} ets_page_report;
+
 typedef struct ets_page {
     const ets_analysis *analysis;
-    /* Their tables are of the same groups, in the same order. */
-    ets_report_data by_op, by_instruction, by_module, by_folded_module, by_source;
+    /* Their tables are of the same kinds of run, in the same order. */
+    ets_report_data reports[ETS_PAGE_REPORT_COUNT];
     ets_digest digest;
     ets_timeline *timeline;
     ets_explanation explanation;

@@ -12,10 +12,10 @@ enum {
 
 /* `sites` gathers the analysis's sites that are used, and so gives them their numbers on the page. */
 static void put_span(ets_json *json, const ets_analysis *analysis, ets_keys *sites,
-                     const ets_thinned_span *item) {
-    const ets_span_time *span = &analysis->spans[item->place.event];
+                     const ets_placed_run *placed, const ets_thinned_span *item) {
+    const ets_span_time *span = &placed->spans[item->place.event];
     bool is_mark = item->place.kind == ETS_PLACED_MARK;
-    bool is_open = analysis->trace->events.items[item->place.event].flags & ETS_EVENT_OPEN;
+    bool is_open = placed->events[item->place.event].flags & ETS_EVENT_OPEN;
     if (analysis->sites.items[span->site].reading.timing == ETS_TIMING_IGNORED) {
         return;
     }
@@ -33,8 +33,8 @@ static void put_span(ets_json *json, const ets_analysis *analysis, ets_keys *sit
     ets_json_end_array(json);
 }
 
-static void put_log(ets_json *json, const ets_trace *trace, const ets_placement *place) {
-    const ets_trace_log *log = &trace->logs.items[trace->events.items[place->event].detail];
+static void put_log(ets_json *json, const ets_placed_run *placed, const ets_placement *place) {
+    const ets_trace_log *log = placed->events[place->event].log;
     ets_json_begin_object(json, NULL);
     ets_json_number(json, "at", place->start);
     ets_page_text(json, "text", ets_describe_log(json->out->arena, log));
@@ -44,24 +44,24 @@ static void put_log(ets_json *json, const ets_trace *trace, const ets_placement 
 static void put_run(ets_json *json, const ets_page *page, ets_keys *sites, const ets_chosen_run *chosen) {
     const ets_run *run = &page->analysis->runs.items[chosen->run];
     ets_arena *scratch = ets_arena_open_child(json->out->arena);
-    ets_thinned_run thinned =
-        ets_thin_run(scratch, page->timeline, ets_place_run(page->timeline, chosen->run));
+    const ets_placed_run *placed = ets_place_run(page->timeline, chosen->run);
+    ets_thinned_run thinned = ets_thin_run(scratch, page->timeline, placed);
     ets_json_begin_object(json, NULL);
     ets_json_integer(json, "run", chosen->run);
     ets_json_integer(json, "group", chosen->group);
     ets_page_text(json, "rank", chosen->rank);
     ets_json_string(json, "state", ets_run_state_name(run->state));
-    ets_page_number(json, "total", run->total);
+    ets_page_number(json, "total", page->reports[ETS_PAGE_BY_OP].times->run_totals[chosen->run]);
     ets_json_integer(json, "merged", (int64_t)thinned.lost);
     ets_json_begin_array(json, "spans");
     size_t i = 0;
     for (; i < thinned.items.count && thinned.items.items[i].place.kind != ETS_PLACED_LOG; i++) {
-        put_span(json, page->analysis, sites, &thinned.items.items[i]);
+        put_span(json, page->analysis, sites, placed, &thinned.items.items[i]);
     }
     ets_json_end_array(json);
     ets_json_begin_array(json, "logs");
     for (; i < thinned.items.count; i++) {
-        put_log(json, page->analysis->trace, &thinned.items.items[i].place);
+        put_log(json, placed, &thinned.items.items[i].place);
     }
     ets_json_end_array(json);
     ets_json_end_object(json);

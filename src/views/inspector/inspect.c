@@ -76,7 +76,7 @@ static ets_texts decoded_metadata(ets_arena *arena, const ets_inspect *inspect, 
     ets_texts texts = {0};
     for (size_t i = 0; inspect->options.delegate_metadata && row->shown.metadata && i < row->spans.count;
          i++) {
-        const ets_event *span = &trace->events.items[row->spans.items[i]];
+        const ets_event *span = row->spans.items[i];
         const char *text = ets_describe_delegate_metadata(arena, trace, row->shown.backend, span);
         ETS_PUSH(arena, texts, text ? text : "");
     }

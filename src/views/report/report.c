@@ -1,181 +1,174 @@
 /* A report for people: in a terminal, or as Markdown. */
-#include <math.h>
-
-#include "analysis/labels/describe.h"
-#include "base/units.h"
-#include "views/labels/label.h"
-#include "views/output/table.h"
 #include "views/report/report.h"
-
-typedef enum field {
-    FIELD_END,
-    FIELD_INSTRUCTION,
-    FIELD_SHARE,
-    FIELD_MEDIAN,
-    FIELD_SPREAD,
-    FIELD_CALLS,
-    FIELD_RATE,
-    FIELD_NAME,
-    FIELD_WHERE,
-    FIELD_MODULE,
-    FIELD_SOURCE,
-    FIELD_SHAPES,
-    FIELD_DETAIL,
-    FIELD_FILE,
-} field;
-
-typedef struct layout_column {
-    field shows;
-    ets_column column;
-} layout_column;
+#include "analysis/labels/describe.h"
+#include "views/advice/advice.h"
+#include "views/report/report_fields.h"
 
 enum {
-    MOST_COLUMNS = 12
+    MOST_COLUMNS = 16,
+    PIECES_OF_ADVICE = 3,
 };
 
 /* clang-format off */
 #define NUMBERS \
-    {FIELD_SHARE, {"share"}}, \
-    {FIELD_MEDIAN, {"median"}}, \
-    {FIELD_SPREAD, {"spread", ETS_COLUMN_NUMBER, 1}}, \
-    {FIELD_CALLS, {"calls", ETS_COLUMN_NUMBER, 2}}, \
-    {FIELD_RATE, {"GFLOP/s", ETS_COLUMN_NUMBER, 4}}
+    {"shown_share", {"share"}}, \
+    {"shown_time", {"typical"}}, \
+    {"shown_spread", {"spread", ETS_COLUMN_NUMBER, 5}}, \
+    {"calls", {"calls", ETS_COLUMN_NUMBER, 2}}, \
+    {"gflops_per_second", {"GFLOP/s", ETS_COLUMN_NUMBER, 3}}
+#define LIMITS \
+    {"gbytes_per_second", {"GB/s", ETS_COLUMN_NUMBER, 4}}, \
+    {"bound", {"bound", ETS_COLUMN_TEXT, 6}}, \
+    {"dtype", {"type", ETS_COLUMN_TEXT, 8}}
 
-static const layout_column layouts[][MOST_COLUMNS] = {
+static const ets_layout_column layouts[][MOST_COLUMNS] = {
     [ETS_BY_OP] = {
-        NUMBERS,
-        {FIELD_NAME, {"operator", ETS_COLUMN_TEXT}},
-        {FIELD_WHERE, {"runs in", ETS_COLUMN_TEXT, 5}},
-        {FIELD_SOURCE, {"source", ETS_COLUMN_PATH, 3}},
-        {FIELD_SHAPES, {"shapes", ETS_COLUMN_TEXT, 6}},
+        NUMBERS, LIMITS,
+        {"name", {"operator", ETS_COLUMN_TEXT}},
+        {"shown_place", {"runs in", ETS_COLUMN_TEXT, 7}},
+        {"shown_source", {"source", ETS_COLUMN_PATH, 1}},
+        {"shown_shapes", {"shapes", ETS_COLUMN_TEXT, 9}},
     },
     [ETS_BY_INSTRUCTION] = {
-        {FIELD_INSTRUCTION, {"#"}},
-        {FIELD_SHARE, {"share"}},
-        {FIELD_MEDIAN, {"median"}},
-        {FIELD_SPREAD, {"spread", ETS_COLUMN_NUMBER, 3}},
-        {FIELD_CALLS, {"calls", ETS_COLUMN_NUMBER, 7}},
-        {FIELD_RATE, {"GFLOP/s", ETS_COLUMN_NUMBER, 4}},
-        {FIELD_NAME, {"operator", ETS_COLUMN_TEXT}},
-        {FIELD_MODULE, {"module", ETS_COLUMN_PATH, 1}},
-        {FIELD_SOURCE, {"source", ETS_COLUMN_PATH, 2}},
-        {FIELD_SHAPES, {"shapes", ETS_COLUMN_TEXT, 6}},
-        {FIELD_DETAIL, {"detail", ETS_COLUMN_TEXT, 5}},
+        {"instruction", {"#"}},
+        {"shown_share", {"share"}},
+        {"shown_time", {"typical"}},
+        {"shown_spread", {"spread", ETS_COLUMN_NUMBER, 3}},
+        {"calls", {"calls", ETS_COLUMN_NUMBER, 10}},
+        {"gflops_per_second", {"GFLOP/s", ETS_COLUMN_NUMBER, 4}},
+        {"gbytes_per_second", {"GB/s", ETS_COLUMN_NUMBER, 7}},
+        {"bound", {"bound", ETS_COLUMN_TEXT, 8}},
+        {"dtype", {"type", ETS_COLUMN_TEXT, 9}},
+        {"name", {"operator", ETS_COLUMN_TEXT}},
+        {"shown_module", {"module", ETS_COLUMN_PATH, 1}},
+        {"shown_source", {"source", ETS_COLUMN_PATH, 2}},
+        {"shown_shapes", {"shapes", ETS_COLUMN_TEXT, 6}},
+        {"detail", {"detail", ETS_COLUMN_TEXT, 5}},
     },
-    [ETS_BY_MODULE] = {NUMBERS, {FIELD_NAME, {"not part of the total", ETS_COLUMN_PATH}}},
-    [ETS_BY_CLASS] = {NUMBERS, {FIELD_NAME, {"class", ETS_COLUMN_PATH}}},
-    [ETS_BY_SOURCE] = {
-        NUMBERS,
-        {FIELD_NAME, {"source", ETS_COLUMN_PATH}},
-        {FIELD_DETAIL, {"line", ETS_COLUMN_TEXT}},
-    },
-    [ETS_BY_BACKEND] = {NUMBERS, {FIELD_NAME, {"backend", ETS_COLUMN_TEXT}}},
+    [ETS_BY_MODULE] = {NUMBERS, {"name", {"module", ETS_COLUMN_PATH}}},
+    [ETS_BY_CLASS] = {NUMBERS, {"name", {"class", ETS_COLUMN_PATH}}},
+    [ETS_BY_SOURCE] = {NUMBERS, {"name", {"source", ETS_COLUMN_PATH}}, {"detail", {"line", ETS_COLUMN_TEXT}}},
+    [ETS_BY_BACKEND] = {NUMBERS, {"name", {"backend", ETS_COLUMN_TEXT}}},
     [ETS_BY_RUN] = {
-        {FIELD_NAME, {"run", ETS_COLUMN_TEXT}},
-        {FIELD_MEDIAN, {"time"}},
-        {FIELD_SHARE, {"share"}},
-        {FIELD_DETAIL, {"left out", ETS_COLUMN_TEXT}},
-        {FIELD_FILE, {"trace", ETS_COLUMN_PATH}},
+        {"name", {"run", ETS_COLUMN_TEXT}},
+        {"shown_time", {"time"}},
+        {"share", {"share"}},
+        {"detail", {"left out", ETS_COLUMN_TEXT}},
+        {"file", {"trace", ETS_COLUMN_PATH}},
     },
+};
+
+static const ets_layout_column aside_layout[MOST_COLUMNS] = {
+    {"shown_time", {"typical"}},
+    {"name", {"reported by the backend", ETS_COLUMN_TEXT}},
+    {"detail", {"detail", ETS_COLUMN_TEXT, 1}},
 };
 /* clang-format on */
 
-static const char *format_rate(ets_arena *arena, double rate) {
-    return rate > 0 ? ets_format(arena, "%.*f", rate < 9.995 ? 2 : 1, rate) : NULL;
+static ets_layout begin_rows(ets_writer *out, const ets_report_options *options, const ets_row *first) {
+    ets_layout_column columns[MOST_COLUMNS + 1] = {{"wasted", {"wasted"}}};
+    bool is_aside = first->section == ETS_SECTION_ASIDE && options->by != ETS_BY_RUN;
+    memcpy(columns + 1, is_aside ? aside_layout : layouts[options->by], sizeof layouts[0]);
+    return ets_begin_layout(out, ets_report_fields, columns + (options->sort != ETS_SORT_WASTED));
 }
 
-static const char *module_cell(ets_arena *arena, const ets_label *label) {
-    return label->attribution == ETS_ATTRIBUTION_INSERTED ? "(added by the backend)"
-                                                          : ets_describe_modules(arena, label);
+/* Rows in a unit of their own have a table for each backend and unit, since their shares are of that. */
+static bool go_together(const ets_row *a, const ets_row *b) {
+    return a->section == b->section &&
+           (a->section != ETS_SECTION_OWN_UNIT ||
+            (a->unit == b->unit && ets_same_text(a->label.backend, b->label.backend)));
 }
 
-static const char *cell(ets_arena *arena, const ets_report_table *table, const ets_row *row, field shows) {
-    bool is_work = row->kind == ETS_ROW_KERNEL || row->kind == ETS_ROW_DELEGATED;
-    switch (shows) {
-    case FIELD_INSTRUCTION:
-        return row->instruction < 0 ? NULL : ets_format(arena, "%d", row->instruction);
-    case FIELD_SHARE:
-        return ets_format_share(arena, row->share);
-    case FIELD_MEDIAN:
-        return ets_format(arena, "%s%s", row->estimated ? "~" : "",
-                          ets_format_amount(arena, row->self.p50, row->unit));
-    case FIELD_SPREAD:
-        return table->runs.count > 1 && !isnan(row->spread) ? ets_format(arena, "%.0f%%", row->spread * 100)
-                                                            : NULL;
-    case FIELD_CALLS:
-        return ets_format(arena, row->calls == floor(row->calls) ? "%.0f" : "%.2f", row->calls);
-    case FIELD_RATE:
-        return format_rate(arena, row->flop_rate);
-    case FIELD_WHERE:
-        return row->label.backend ? row->label.backend
-               : row->kind == ETS_ROW_DELEGATE_OVERHEAD || row->kind == ETS_ROW_DELEGATED
-                   ? "delegate"
-                   : ets_row_kind_name(row->kind);
-    case FIELD_MODULE:
-        return module_cell(arena, &row->label);
-    case FIELD_SOURCE:
-        return row->label.attribution > ETS_ATTRIBUTION_INSERTED || row->label.sources.count == 1
-                   ? ets_describe_sources(arena, &row->label)
-                   : NULL;
-    case FIELD_SHAPES:
-        return is_work ? ets_describe_shapes(arena, &row->label) : NULL;
-    case FIELD_DETAIL:
-        return row->detail;
-    case FIELD_FILE:
-        return row->file;
-    default:
-        return row->name;
-    }
+static bool is_listed(const ets_report_options *options, const ets_row *row) {
+    bool is_in_tree =
+        options->by == ETS_BY_MODULE && options->sort == ETS_SORT_TIME && ets_row_is_counted(row);
+    bool says_nothing = options->fits_screen && row->section == ETS_SECTION_ASIDE && row->self.max == 0;
+    return options->by == ETS_BY_RUN || !(is_in_tree || says_nothing);
 }
 
-static void put_rows(ets_writer *out, ets_grouping by, const ets_report_table *table) {
-    ets_column columns[MOST_COLUMNS];
-    ets_table text = {out, columns};
-    for (; layouts[by][text.column_count].shows != FIELD_END; text.column_count++) {
-        columns[text.column_count] = layouts[by][text.column_count].column;
-    }
-    for (size_t i = 0; i < table->rows.count; i++) {
-        const ets_row *row = &table->rows.items[i];
-        for (size_t j = 0; j < text.column_count && !(by == ETS_BY_MODULE && row->counted); j++) {
-            ets_table_add(&text, cell(out->arena, table, row, layouts[by][j].shows));
+/* Writes those rows from `first` on that go with it, and marks them as written. */
+static void put_section(ets_writer *out, const ets_report_options *options, const ets_report_table *table,
+                        size_t first, bool *is_written) {
+    const ets_row *rows = table->rows.items;
+    ets_layout layout = begin_rows(out, options, &rows[first]);
+    for (size_t i = first; i < table->rows.count; i++) {
+        if (is_listed(options, &rows[i]) &&
+            (options->by == ETS_BY_RUN || go_together(&rows[first], &rows[i]))) {
+            ets_layout_add(&layout, &(ets_report_line){table, &rows[i]});
+            is_written[i] = true;
         }
     }
-    ets_put(out, text.cells.count ? "\n" : "");
-    ets_table_write(&text);
+    ets_put(out, "\n");
+    if (rows[first].section == ETS_SECTION_OWN_UNIT) {
+        const char *backend = rows[first].label.backend;
+        ets_put_paragraph(out, "",
+                          ets_format(out->arena, "%s, in %s, which are not part of the total:",
+                                     backend ? backend : "The delegate", ets_unit_name(rows[first].unit)));
+        ets_put(out, ets_is_markdown(out) ? "\n" : "");
+    }
+    ets_table_write(&layout.table);
 }
 
-static void put_tree(ets_writer *out, const ets_report_table *table) {
-    static const ets_column columns[] = {
-        {"share"},
-        {"total"},
-        {"self"},
-        {"GFLOP/s", ETS_COLUMN_NUMBER, 1},
-        {"module", ETS_COLUMN_TEXT},
-        {"class", ETS_COLUMN_TEXT, 2},
-    };
-    ets_arena *arena = out->arena;
-    ets_table text = {out, columns, ETS_COUNT(columns)};
-    for (size_t i = 0; i < table->tree.count; i++) {
-        const ets_branch *branch = &table->tree.items[i];
-        /* Markdown would swallow the indentation, so it gets whole paths. */
-        const char *name = ets_is_markdown(out) && branch->depth
-                               ? branch->path
-                               : ets_format(arena, "%*s%s", 2 * (int)branch->depth, "", branch->name);
-        ets_table_add(&text, ets_format_share(arena, branch->share));
-        ets_table_add(&text, ets_format_amount(arena, branch->total, table->group->unit));
-        ets_table_add(&text,
-                      branch->self != 0 ? ets_format_amount(arena, branch->self, table->group->unit) : NULL);
-        ets_table_add(&text, format_rate(arena, branch->flop_rate));
-        ets_table_add(&text,
-                      branch->instances > 1 ? ets_format(arena, "%s (x%u)", name, branch->instances) : name);
-        ets_table_add(&text, branch->class_name ? ets_after_last(branch->class_name, '.') : NULL);
+static void put_rows(ets_writer *out, const ets_report_options *options, const ets_report_table *table) {
+    bool *is_written = ETS_NEW(out->arena, bool, table->rows.count);
+    for (ets_row_section section = ETS_SECTION_COUNTED; section <= ETS_SECTION_ASIDE; section++) {
+        for (size_t i = 0; i < table->rows.count; i++) {
+            const ets_row *row = &table->rows.items[i];
+            if (!is_written[i] && is_listed(options, row) &&
+                (row->section == section || options->by == ETS_BY_RUN)) {
+                put_section(out, options, table, i, is_written);
+            }
+        }
     }
-    ets_put(out, text.cells.count ? "\n" : "");
-    ets_table_write(&text);
+}
+
+typedef struct tree_line {
+    const ets_branch *branch;
+    ets_unit unit;
+    bool has_whole_paths; /* Markdown would swallow the indentation. */
+} tree_line;
+
+static const char *branch_name(ets_arena *arena, const tree_line *line) {
+    const ets_branch *branch = line->branch;
+    const char *name = line->has_whole_paths && branch->depth
+                           ? branch->path
+                           : ets_format(arena, "%*s%s", 2 * (int)branch->depth, "", branch->name);
+    return branch->instances > 1 ? ets_format(arena, "%s (x%u)", name, branch->instances) : name;
+}
+
+#define BRANCH line->branch
+#define TREE_FIELDS(FIELD)                                                                                  \
+    FIELD(share, share, ETS_IN_LAYOUTS, BRANCH->share, NULL)                                                \
+    FIELD(total, amount, ETS_IN_LAYOUTS, ets_amount_of(BRANCH->total, line->unit), NULL)                    \
+    FIELD(self, amount, ETS_IN_LAYOUTS, ets_amount_of(BRANCH->self != 0 ? BRANCH->self : NAN, line->unit),  \
+          NULL)                                                                                             \
+    FIELD(rate, positive, ETS_IN_LAYOUTS, BRANCH->flop_rate, NULL)                                          \
+    FIELD(module, text, ETS_IN_LAYOUTS, branch_name(arena, line), NULL)                                     \
+    FIELD(class, text, ETS_IN_LAYOUTS, BRANCH->class_name ? ets_after_last(BRANCH->class_name, '.') : NULL, \
+          NULL)
+ETS_DEFINE_FIELDS(tree_fields, tree_line, line, TREE_FIELDS);
+
+static void put_tree(ets_writer *out, const ets_report_table *table) {
+    static const ets_layout_column columns[] = {
+        {"share", {"share"}},
+        {"total", {"total"}},
+        {"self", {"self"}},
+        {"rate", {"GFLOP/s", ETS_COLUMN_NUMBER, 1}},
+        {"module", {"module", ETS_COLUMN_TEXT}},
+        {"class", {"class", ETS_COLUMN_TEXT, 2}},
+        {0},
+    };
+    ets_layout layout = ets_begin_layout(out, &tree_fields, columns);
+    for (size_t i = 0; i < table->tree.count; i++) {
+        ets_layout_add(&layout,
+                       &(tree_line){&table->tree.items[i], table->group->unit, ets_is_markdown(out)});
+    }
+    ets_put(out, table->tree.count ? "\n" : "");
+    ets_table_write(&layout.table);
 }
 
 /* "10 runs; left out: 1 warm-up, 2 cut". */
-static const char *count_runs(ets_arena *arena, const ets_report_table *table) {
+static const char *count_runs(ets_arena *arena, const ets_time_table *table) {
     ets_texts parts = {0};
     for (ets_run_state state = ETS_STATE_COMPLETE; state < ETS_STATE_COUNT; state++) {
         size_t count = state == ETS_STATE_COMPLETE ? table->skipped_runs : table->left_out[state];
@@ -190,28 +183,61 @@ static const char *count_runs(ets_arena *arena, const ets_report_table *table) {
                : runs;
 }
 
-static void put_heading(ets_writer *out, const ets_report_table *table, const char *title) {
-    ets_arena *arena = out->arena;
-    ets_unit unit = table->group->unit;
-    const ets_summary *total = &table->total;
-    const char *lead = table->runs.count ? ets_format_amount(arena, total->p50, unit) : "no run to measure";
-    if (table->runs.count && !isnan(table->delegated_share)) {
+static const char *describe_lead(ets_arena *arena, const ets_report_table *table) {
+    const ets_time_table *times = table->times;
+    if (!times->runs.count) {
+        return "no run to measure";
+    }
+    const char *lead = ets_format_amount(arena, times->typical, table->group->unit);
+    if (times->tokens > 1) {
+        lead = ets_format(arena, "%s for %.0f tokens", lead, times->tokens);
+    }
+    if (!isnan(table->tokens_per_second)) {
+        lead = ets_format(arena, "%s, %.*f tokens/s", lead, table->tokens_per_second < 99.95,
+                          table->tokens_per_second);
+    }
+    if (!isnan(table->delegated_share)) {
         lead = ets_format(arena, "%s, %s delegated", lead, ets_format_share(arena, table->delegated_share));
     }
-    if (table->delegate_calls) {
-        lead = ets_format(arena, "%s in %zu partition%s", lead, table->delegate_calls,
-                          ets_plural(table->delegate_calls));
-    }
+    size_t calls = table->delegate_calls;
+    return calls ? ets_format(arena, "%s in %zu partition%s", lead, calls, ets_plural(calls)) : lead;
+}
 
-    ets_put_heading(out, ets_format(arena, "%s: %s", title, lead));
-    const char *runs = count_runs(arena, table);
-    if (table->runs.count > 1) {
-        runs = ets_format(
-            arena, "min %s, mean %s, p90 %s, max %s; median of %s",
-            ets_format_amount(arena, total->min, unit), ets_format_amount(arena, total->mean, unit),
-            ets_format_amount(arena, total->p90, unit), ets_format_amount(arena, total->max, unit), runs);
+static const char *describe_spread(ets_arena *arena, const ets_report_table *table) {
+    const ets_time_table *times = table->times;
+    const struct {
+        const char *name;
+        double time;
+    } figures[] = {{"min", times->total.min}, {"median", times->total.p50}, {"mean", times->total.mean},
+                   {"p90", times->total.p90}, {"p99", times->p99},          {"max", times->total.max}};
+    ets_texts parts = {0};
+    for (size_t i = 0; i < ETS_COUNT(figures) && times->runs.count > 1; i++) {
+        if (!isnan(figures[i].time)) {
+            ets_add_text(arena, &parts, "%s %s", figures[i].name,
+                         ets_format_amount(arena, figures[i].time, table->group->unit));
+        }
     }
-    ets_put_paragraph(out, ets_is_markdown(out) ? "\n" : "", runs);
+    return ets_format(arena, "%s%s%s", ets_join(arena, parts.items, parts.count, ", "),
+                      parts.count ? "; " : "", count_runs(arena, times));
+}
+
+static void put_heading(ets_writer *out, const ets_report_data *report, const ets_report_table *table) {
+    ets_arena *arena = out->arena;
+    const char *gap = ets_is_markdown(out) ? "\n" : "";
+    ets_put_heading(out, ets_format(arena, "%s: %s", table->title, describe_lead(arena, table)));
+    ets_put_paragraph(out, gap, describe_spread(arena, table));
+    if (!isnan(table->first_token_time)) {
+        ets_put_paragraph(out, gap,
+                          ets_format(arena, "Time to first token: %s, without loading or sampling.",
+                                     ets_format_amount(arena, table->first_token_time, table->group->unit)));
+    }
+    if (ets_filter_is_set(&report->filter) && table->times->typical > 0) {
+        ets_put_paragraph(out, gap,
+                          ets_format(arena, "%s: %s, %s of the run.",
+                                     ets_describe_filter(arena, &report->filter),
+                                     ets_format_amount(arena, table->selected_time, table->group->unit),
+                                     ets_format_share(arena, table->selected_time / table->times->typical)));
+    }
 }
 
 /* NULL if --top left nothing out. */
@@ -249,24 +275,44 @@ static void put_footer(ets_writer *out, const ets_report_table *table, const ets
     if (is_estimated) {
         ets_put_paragraph(out, gap, "Times marked ~ are the backend's estimates, not measurements.");
     }
+}
+
+/* They are of the whole run, so a report of a part of it has none. */
+static void put_findings(ets_writer *out, const ets_report_data *report, const ets_report_table *table) {
+    if (ets_filter_is_set(&report->filter)) {
+        return;
+    }
     for (size_t i = 0; i < table->findings.count; i++) {
         ets_put(out, i ? "" : "\n");
         ets_put_paragraph(out, "- ", table->findings.items[i]);
     }
+    bool is_brief = report->options.fits_screen && table->times->kind.stage != ETS_NO_STAGE;
+    bool wants_all = !report->options.fits_screen && !report->options.top;
+    ets_view_advice(out, &table->advice, is_brief ? 1 : wants_all ? SIZE_MAX : PIECES_OF_ADVICE);
 }
 
-static const char *title_of(ets_arena *arena, const ets_group *group, size_t unnamed, size_t *number) {
-    const char *name = group->method.name;
-    if (group->phase == ETS_PHASE_LOAD) {
-        return name ? ets_format(arena, "load of %s", name) : "load";
+static bool has_bound(const ets_report_table *table) {
+    for (size_t i = 0; i < table->rows.count; i++) {
+        if (table->rows.items[i].roofline.bound != ETS_BOUND_UNKNOWN) {
+            return true;
+        }
     }
-    if (name) {
-        return name;
+    return false;
+}
+
+/* NULL unless the report shows what bounds its rows. */
+static const char *describe_limits(ets_arena *arena, const ets_report_data *report) {
+    ets_texts limits = {0};
+    bool shows_bounds = report->options.by == ETS_BY_OP || report->options.by == ETS_BY_INSTRUCTION ||
+                        report->options.sort == ETS_SORT_WASTED;
+    for (size_t i = 0; shows_bounds && i < report->tables.count && limits.count < MOST_COLUMNS; i++) {
+        const char *peaks = ets_describe_peaks(arena, &report->tables.items[i].workload.peaks);
+        if (peaks && has_bound(&report->tables.items[i])) {
+            ets_add_distinct(arena, &limits, peaks);
+        }
     }
-    if (group->alike.count) {
-        return ets_join(arena, group->alike.items, group->alike.count, " or ");
-    }
-    return unnamed > 1 ? ets_format(arena, "method %zu", ++*number) : "execution";
+    return limits.count ? ets_format(arena, "Limits: %s.", ets_join(arena, limits.items, limits.count, "; "))
+                        : NULL;
 }
 
 /* Beside executions, a load is worth only a line. */
@@ -276,36 +322,26 @@ static void put_loads(ets_writer *out, const ets_report_data *report) {
     for (size_t i = 0; report->tables.items[i].group->phase == ETS_PHASE_LOAD; i++) {
         const ets_report_table *table = &report->tables.items[i];
         const char *name = table->group->method.name;
-        const char *time = table->runs.count ? ets_format_amount(arena, table->total.p50, table->group->unit)
-                                             : "not measured";
-        time =
-            table->runs.count > 1 ? ets_format(arena, "%s (median of %zu)", time, table->runs.count) : time;
+        const char *time = table->times->runs.count
+                               ? ets_format_amount(arena, table->times->total.p50, table->group->unit)
+                               : "not measured";
+        time = table->times->runs.count > 1
+                   ? ets_format(arena, "%s (median of %zu)", time, table->times->runs.count)
+                   : time;
         ETS_PUSH(arena, loads, name ? ets_format(arena, "%s %s", name, time) : time);
     }
     ets_put_paragraph(out, "",
                       ets_format(arena, "Load: %s.", ets_join(arena, loads.items, loads.count, ", ")));
 }
 
-/* The tables from `first` on. A method has several if its runs differ in their instructions or their unit. */
-static void put_tables(ets_writer *out, const ets_report_data *report, size_t first) {
-    size_t unnamed = 0, number = 0;
-    for (size_t i = first; i < report->tables.count; i++) {
-        unnamed += !report->tables.items[i].group->method.name && !report->tables.items[i].group->alike.count;
-    }
-    ets_keys titles = {0};
-    for (size_t i = first; i < report->tables.count; i++) {
-        const ets_report_table *table = &report->tables.items[i];
-        const char *title = title_of(out->arena, table->group, unnamed, &number);
-        size_t known = titles.list.count;
-        if (ets_keys_add_text(out->arena, &titles, title) < known) {
-            title = ets_format(out->arena, "%s, as it ran in run %u", title, table->group->runs.items[0]);
-        }
-        ets_put(out, i > first ? "\n" : "");
-        put_heading(out, table, title);
+static void put_table(ets_writer *out, const ets_report_data *report, const ets_report_table *table) {
+    put_heading(out, report, table);
+    if (report->options.sort == ETS_SORT_TIME) {
         put_tree(out, table);
-        put_rows(out, report->options.by, table);
-        put_footer(out, table, &report->options);
     }
+    put_rows(out, &report->options, table);
+    put_footer(out, table, &report->options);
+    put_findings(out, report, table);
 }
 
 static void put_document(ets_writer *out, const ets_report_data *report) {
@@ -317,17 +353,25 @@ static void put_document(ets_writer *out, const ets_report_data *report) {
         assumed = group->unit_assumed ? group : assumed;
     }
     size_t brief = loads < report->tables.count ? loads : 0;
-    put_tables(out, report, brief);
-    ets_put(out, brief || assumed ? "\n" : "");
+    for (size_t i = brief; i < report->tables.count; i++) {
+        ets_put(out, i > brief ? "\n" : "");
+        put_table(out, report, &report->tables.items[i]);
+    }
+    const char *limits = describe_limits(out->arena, report);
+    ets_put(out, brief || assumed || limits ? "\n" : "");
+    if (limits) {
+        ets_put_paragraph(out, "", limits);
+    }
     if (brief) {
         put_loads(out, report);
     }
     if (assumed) {
         ets_put_paragraph(
             out, "",
-            ets_format(out->arena,
-                       "An ETDump has no clock rate, so its ticks are assumed to be %s; see --tick-rate.",
-                       ets_unit_name(assumed->unit)));
+            ets_format(out->arena, "An ETDump has no clock rate, so its ticks are assumed to be %s; %s.",
+                       ets_unit_name(assumed->unit),
+                       assumed->unit == ETS_UNIT_CYCLES ? "for a trace from Linux, give --tick-rate 1e9"
+                                                        : "see --tick-rate"));
     }
 }
 

@@ -1,7 +1,6 @@
 #include "views/timeline/chrome.h"
 
 #include "analysis/labels/describe.h"
-#include "analysis/report/report.h"
 #include "base/units.h"
 #include "views/labels/label.h"
 #include "views/timeline/timeline_words.h"
@@ -137,8 +136,9 @@ static void put_run_arguments(chrome *view, uint32_t run_index) {
     ets_json_string(&view->json, "state", ets_run_state_name(run->state));
 }
 
-static void put_span(chrome *view, uint32_t run_index, const ets_placement *place) {
-    const ets_span_time *span = &view->analysis->spans[place->event];
+static void put_span(chrome *view, uint32_t run_index, const ets_placed_run *placed,
+                     const ets_placement *place) {
+    const ets_span_time *span = &placed->spans[place->event];
     const ets_site *site = &view->analysis->sites.items[span->site];
     const site_members *members = members_of(view, span->site);
     ets_json_begin_object(&view->json, NULL);
@@ -152,15 +152,14 @@ static void put_span(chrome *view, uint32_t run_index, const ets_placement *plac
         ets_json_number(&view->json, "amount", span->duration);
         ets_json_string(&view->json, "unit", ets_unit_name(site->unit));
     }
-    if (view->analysis->trace->events.items[place->event].flags & ETS_EVENT_OPEN) {
+    if (placed->events[place->event].flags & ETS_EVENT_OPEN) {
         ets_json_bool(&view->json, "never_ended", true);
     }
     end_event(view);
 }
 
-static void put_log(chrome *view, const ets_placement *place) {
-    const ets_trace *trace = view->analysis->trace;
-    const ets_trace_log *log = &trace->logs.items[trace->events.items[place->event].detail];
+static void put_log(chrome *view, const ets_placed_run *placed, const ets_placement *place) {
+    const ets_trace_log *log = placed->events[place->event].log;
     begin_event(view, log->message, "log", place);
     ets_json_string(&view->json, "level", (const char[]){log->level, '\0'});
     ets_json_string(&view->json, "file", log->file);
@@ -198,17 +197,21 @@ void ets_view_chrome(ets_writer *out, ets_timeline *timeline, ets_texts *warning
     ets_json_string(&view.json, "displayTimeUnit", "ns");
     ets_json_begin_array(&view.json, "traceEvents");
     for (uint32_t run = 0; run < analysis->runs.count && !out->failed; run++) {
+        if (!ets_run_is_chosen(analysis->inputs, run)) {
+            continue;
+        }
         const ets_placed_run *placed = ets_place_run(timeline, run);
         name_new_lanes(&view, warnings);
         for (size_t i = 0; i < placed->items.count; i++) {
             if (placed->items.items[i].kind == ETS_PLACED_LOG) {
-                put_log(&view, &placed->items.items[i]);
+                put_log(&view, placed, &placed->items.items[i]);
             } else {
-                put_span(&view, run, &placed->items.items[i]);
+                put_span(&view, run, placed, &placed->items.items[i]);
             }
         }
         put_outcome(&view, run, placed);
     }
+    ets_add_timeline_warnings(timeline, warnings);
     ets_json_end_array(&view.json);
     ets_json_end_object(&view.json);
 }

@@ -1,7 +1,5 @@
 #include "views/timeline/timeline_words.h"
 
-#include "analysis/report/report.h"
-
 const char *ets_describe_lane(ets_arena *arena, const ets_lane *lane) {
     const char *name = ets_format(arena, "Track %u", lane->track);
     if (lane->own_clock) {

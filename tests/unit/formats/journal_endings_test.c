@@ -3,7 +3,7 @@
 
 static void expect_open_spans(const ets_trace *trace, uint32_t flags) {
     const ets_block *block = &ETS_LAST(trace->blocks);
-    const ets_event *outer = &ETS_LAST(trace->events), *inner = outer - 1;
+    const ets_event *outer = &ETS_LAST(events_of(trace)), *inner = outer - 1;
     assert_int_equal(block->flags, flags);
     assert_string_equal(ets_trace_name(trace, block->method), "last");
     assert_true(outer->flags == ETS_EVENT_OPEN && outer->chain == -1 && outer->end == inner->start);
@@ -57,7 +57,7 @@ static void test_a_full_journal_flags_only_the_run_that_it_cut(void **unused) {
         expect_true_spans(trace);
         const ets_block *last = &ETS_LAST(trace->blocks);
         assert_int_equal(last->flags, last->event_count == RUN_SPANS ? 0 : ETS_BLOCK_CUT);
-        assert_int_equal(trace->events.count + trace->tracks.items[0].dropped.spans, 20 * RUN_SPANS);
+        assert_int_equal(events_of(trace).count + trace->tracks.items[0].dropped.spans, 20 * RUN_SPANS);
         close_reading(&read);
         free(test.allocation);
     }

@@ -23,10 +23,10 @@ static inline void record_runs(rig *test, int runs) {
 /* Every span is one of those recorded, in order, and every run that is not flagged is whole. Returns the
  * number of finished spans. */
 static inline size_t expect_true_spans(const ets_trace *trace) {
-    size_t finished = trace->events.count;
-    finished -= finished != 0 && ETS_LAST(trace->events).flags == ETS_EVENT_OPEN;
+    size_t finished = events_of(trace).count;
+    finished -= finished != 0 && ETS_LAST(events_of(trace)).flags == ETS_EVENT_OPEN;
     for (size_t i = 0; i < finished; i++) {
-        const ets_event *span = &trace->events.items[i];
+        const ets_event *span = &events_of(trace).items[i];
         uint64_t place = span->end - span->start;
         assert_int_equal(span->instruction, place % RUN_SPANS);
         assert_int_equal(span->start, place * (place - 1) / 2);

@@ -201,11 +201,11 @@ static void describe_event(byte_buffer *text, const ets_trace *trace, const ets_
              event->delegate_id, event->chain, event->instruction);
     if (event->type == ETS_EVENT_SPAN) {
         say(text, "span %s %" PRIu64 "-%" PRIu64 " ", site, event->start, event->end);
-        say_bytes(text, ets_event_metadata(trace, event).data, ets_event_metadata(trace, event).size);
+        say_bytes(text, ets_event_metadata(event).data, ets_event_metadata(event).size);
     } else if (event->type == ETS_EVENT_VALUE) {
-        describe_value(text, site, &trace->values.items[event->detail], debug);
+        describe_value(text, site, event->value, debug);
     } else {
-        const ets_trace_allocation *allocation = &trace->allocations.items[event->detail];
+        const ets_trace_allocation *allocation = event->allocation;
         say(text, "allocation %d %" PRIu64 "\n", allocation->allocator, allocation->size);
     }
 }
@@ -214,17 +214,19 @@ static void describe_event(byte_buffer *text, const ets_trace *trace, const ets_
 static void expect_events(generator *g, byte_buffer *file, ets_bytes debug) {
     reading read;
     const ets_trace *trace = read_bytes(&read, file->data, file->size);
+    ets_block_reader reader = ets_open_block_reader(read.source.arena, trace, "testing");
     assert_int_equal(read.status, ETS_OK);
     assert_int_equal(trace->tracks.items[0].dropped.spans + trace->tracks.items[0].dropped.values, 0);
     byte_buffer text = {0};
     for (size_t i = 0; i < trace->blocks.count; i++) {
         const ets_block *block = &trace->blocks.items[i];
         say(&text, "run %s input %d\n", ets_trace_name(trace, block->name), block->bundled_input);
-        for (size_t j = 0; j < block->allocators.count; j++) {
-            say(&text, "allocator %s\n", ets_trace_name(trace, block->allocators.items[j]));
+        const ets_block_events *events = ets_read_block(&reader, (uint32_t)i, NULL);
+        for (size_t j = 0; j < events->allocator_count; j++) {
+            say(&text, "allocator %s\n", ets_trace_name(trace, events->allocators[j]));
         }
         for (size_t j = 0; j < block->event_count; j++) {
-            describe_event(&text, trace, &trace->events.items[block->first_event + j], debug);
+            describe_event(&text, trace, &events->items[j], debug);
         }
     }
     assert_int_equal(text.size, g->expected.size);

@@ -4,11 +4,13 @@
 
 #include "formats/traces/etdump.h"
 #include "formats/traces/journal.h"
+#include "formats/whole_trace.h"
 #include "record/record_support.h"
 
 typedef struct reading {
+    ets_trace trace; /* First, so that a pointer to it is one to the whole. */
+    event_list events;
     ets_source source;
-    ets_trace trace;
     ets_texts warnings;
     ets_error error;
     ets_status status;
@@ -17,8 +19,15 @@ typedef struct reading {
 
 static inline ets_status read_guarded(void *context) {
     reading *read = context;
-    return ets_is_etdump(read->source.bytes) ? ets_read_etdump(&read->source, &read->trace)
-                                             : ets_read_journal(&read->source, &read->trace);
+    ETS_TRY((ets_is_etdump(read->source.bytes) ? ets_read_etdump : ets_read_journal)(&read->source,
+                                                                                     &read->trace));
+    read->events = all_events(read->source.arena, &read->trace);
+    return ETS_OK;
+}
+
+/* Of a trace that is part of a `reading`. */
+static inline event_list events_of(const ets_trace *trace) {
+    return ((const reading *)trace)->events;
 }
 
 /* It reads a copy of the exact size, so that a sanitizer sees any byte past the end. */

@@ -62,8 +62,9 @@ static void test_damage_to_any_byte_is_survived_and_in_a_stream_is_detected(void
             if (policy == ETS_POLICY_STREAM) {
                 assert_int_equal(read.status, ETS_OK);
                 expect_true_spans(trace);
-                assert_true(trace->events.count >= 8 * RUN_SPANS - 12); /* A chunk holds up to 12. */
-                assert_int_equal(trace->events.count + trace->tracks.items[0].dropped.spans, 8 * RUN_SPANS);
+                assert_true(events_of(trace).count >= 8 * RUN_SPANS - 12); /* A chunk holds up to 12. */
+                assert_int_equal(events_of(trace).count + trace->tracks.items[0].dropped.spans,
+                                 8 * RUN_SPANS);
             }
             close_reading(&read);
             file.data[i / 2] ^= change;
@@ -81,8 +82,8 @@ static void test_a_stream_may_start_late_and_restart(void **unused) {
         const ets_trace *trace = read_bytes(&read, file.data + start, file.size - start);
         assert_true(ets_is_journal(read.source.bytes) && read.status == ETS_OK);
         expect_true_spans(trace);
-        assert_string_equal(ets_trace_name(trace, trace->events.items[0].name), "layer");
-        assert_int_equal(trace->events.count + trace->tracks.items[0].dropped.spans, 12 * RUN_SPANS);
+        assert_string_equal(ets_trace_name(trace, events_of(trace).items[0].name), "layer");
+        assert_int_equal(events_of(trace).count + trace->tracks.items[0].dropped.spans, 12 * RUN_SPANS);
         close_reading(&read);
     }
     make_file(&file, ETS_POLICY_STREAM, 3);
@@ -126,7 +127,7 @@ static void test_journals_are_found_in_a_dump_of_memory(void **unused) {
     reading read;
     const ets_trace *trace = read_bytes(&read, dump.data, dump.size);
     assert_true(ets_is_journal(read.source.bytes) && read.warnings.count == 0 && trace->tracks.count == 2);
-    assert_int_equal(trace->events.count + trace->tracks.items[0].dropped.spans, 32 * RUN_SPANS);
+    assert_int_equal(events_of(trace).count + trace->tracks.items[0].dropped.spans, 32 * RUN_SPANS);
     assert_int_equal(trace->blocks.items[0].flags, ETS_BLOCK_CUT);
     assert_string_equal(ets_trace_name(trace, trace->blocks.items[0].method), "forward");
     close_reading(&read);
@@ -168,7 +169,8 @@ static void test_unknown_kinds_are_skipped_and_unknown_versions_refused(void **u
     timed_span(&test, ETS_NO_NAME, 1, 6);
     reading read;
     const ets_trace *trace = read_memory(&read, &test);
-    assert_true(trace->events.count == 2 && trace->events.items[1].end == 11 && read.warnings.count == 0);
+    assert_true(events_of(trace).count == 2 && events_of(trace).items[1].end == 11 &&
+                read.warnings.count == 0);
     close_reading(&read);
 
     state->header->version = 2;
@@ -191,7 +193,7 @@ static void test_an_etdump_leaves_out_the_run_that_a_ring_cut(void **unused) {
         reading read;
         const ets_trace *trace = read_bytes(&read, dump.data, dump.size);
         expect_true_spans(trace);
-        assert_in_range(stats_of(&test.recorder).spans - trace->events.count, 0, RUN_SPANS);
+        assert_in_range(stats_of(&test.recorder).spans - events_of(trace).count, 0, RUN_SPANS);
         close_reading(&read);
         free(dump.data);
         free(test.allocation);
@@ -212,7 +214,7 @@ static void test_a_name_from_another_recorder_spoils_no_file(void **unused) {
             reading read;
             const ets_trace *trace = read_bytes(&read, files[i].data, files[i].size);
             assert_int_equal(read.status, ETS_OK);
-            assert_string_equal(ets_trace_name(trace, trace->events.items[0].name), "(name lost)");
+            assert_string_equal(ets_trace_name(trace, events_of(trace).items[0].name), "(name lost)");
             close_reading(&read);
             free(files[i].data);
         }

@@ -87,7 +87,6 @@ static ets_record only_inputs_record(const ets_recorder *recorder) {
     ets_cursor cursor;
     ets_record record;
     ets_cursor_init(&cursor, chunk, ETS_FILL_BYTES(chunk->fill));
-    cursor.gives_inputs = true;
     assert_true(ets_cursor_next(&cursor, &record));
     assert_int_equal(record.kind, ETS_KIND_INPUTS);
     return record;

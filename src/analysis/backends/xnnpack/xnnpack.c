@@ -20,22 +20,23 @@ static bool is_kernel_name(const char *name) {
 }
 
 static bool recognises(const ets_trace *trace, const ets_event *span) {
-    return span->detail == ETS_NONE && is_kernel_name(ets_trace_name(trace, span->delegate_name));
+    return !span->metadata && is_kernel_name(ets_trace_name(trace, span->delegate_name));
 }
 
 static bool continues(const ets_event *event, const ets_event *kernel) {
-    return event->type != ETS_EVENT_SPAN ||
-           (event->delegate_name != ETS_NONE && event->chain == kernel->chain &&
-            event->instruction == kernel->instruction);
+    if (event->type != ETS_EVENT_SPAN) {
+        return event->type != ETS_EVENT_EDGE;
+    }
+    return event->delegate_name != ETS_NONE && event->chain == kernel->chain &&
+           event->instruction == kernel->instruction;
 }
 
 /* The sites' own order is not the kernels' if the first run lost its start. The execution that brought the
  * last new site is the first whole one. */
 static sequence find_sequence(ets_arena *arena, const ets_delegate_call *call) {
-    const ets_event *last = ETS_LAST(call->sites)->event, *events = call->trace->events.items;
-    const ets_block *block = ets_block_of(call->trace, last);
-    const ets_event *first = events + block->first_event, *end = first + block->event_count, *event = last;
-    while (event > first && continues(event - 1, last)) {
+    const ets_event *last = ETS_LAST(call->sites)->event, *event = last;
+    const ets_block *block = ETS_LAST(call->sites)->block;
+    while (continues(event - 1, last)) {
         event--;
     }
     ets_keys names = {0};
@@ -48,7 +49,7 @@ static sequence find_sequence(ets_arena *arena, const ets_delegate_call *call) {
     }
     sequence found = {.may_be_cut = block->flags & (ETS_BLOCK_CUT | ETS_BLOCK_UNFINISHED)};
     bool *taken = ETS_NEW(arena, bool, by_name.count);
-    for (; event < end && continues(event, last); event++) {
+    for (; continues(event, last); event++) {
         uint32_t index = ets_keys_find(&names, &event->delegate_name, sizeof event->delegate_name);
         /* A loop repeats a call, and at the method-only level nothing stands between the repeats. */
         if (event->type == ETS_EVENT_SPAN && index < by_name.count && !taken[index]) {
@@ -173,7 +174,8 @@ static void check_record(ets_arena *scratch, ets_delegate_call *call, const sequ
 static void read_sites(ets_delegate_call *call) {
     for (size_t i = 0; i < call->sites.count; i++) {
         ets_site *site = call->sites.items[i];
-        site->reading = (ets_reading){.timing = ETS_TIMING_LEAF};
+        /* XNNPACK times in microseconds, and builds each kernel's name anew, which took 150 ns on x86-64. */
+        site->reading = (ets_reading){.timing = ETS_TIMING_LEAF, .resolution = 1000, .logging_cost = 150};
         site->op = ets_without_number(call->arena, site->name, strlen(site->name), " #");
     }
     const ets_instruction *instruction =

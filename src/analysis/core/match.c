@@ -1,4 +1,4 @@
-#include "analysis/core/fit.h"
+#include "analysis/core/match.h"
 
 #include <string.h>
 
@@ -12,11 +12,11 @@ typedef struct evidence {
     const ets_shape *result;
 } evidence;
 
-typedef struct testimony {
+typedef struct known_method {
     ETS_LIST(evidence) instructions;
     bool is_whole; /* It has every instruction of the method. */
     bool jumps;
-} testimony;
+} known_method;
 
 static const char *kind_name(ets_instruction_kind kind) {
     static const char *const names[] = {"something else", "a kernel call", "a delegate call",
@@ -44,8 +44,9 @@ static evidence executed_evidence(const ets_analysis *analysis, const ets_execut
     return found;
 }
 
-static testimony group_testimony(ets_arena *arena, const ets_analysis *analysis, const ets_group *group) {
-    testimony all = {0};
+static known_method group_known_method(ets_arena *arena, const ets_analysis *analysis,
+                                       const ets_group *group) {
+    known_method all = {0};
     bool has_calls = false;
     for (size_t i = 0; i < group->instructions.count; i++) {
         const ets_executed *executed = &group->instructions.items[i];
@@ -57,8 +58,7 @@ static testimony group_testimony(ets_arena *arena, const ets_analysis *analysis,
     }
     for (size_t i = 0; has_calls && !all.jumps && i < group->runs.count; i++) {
         const ets_run *run = &analysis->runs.items[group->runs.items[i]];
-        bool is_stepped = run->event_count != analysis->trace->blocks.items[run->block].event_count;
-        all.is_whole |= ets_ran_to_the_end(run) && !is_stepped;
+        all.is_whole |= ets_ran_to_the_end(run) && !run->is_stepped;
     }
     return all;
 }
@@ -70,7 +70,7 @@ static bool is_operator(const char *stored, const char *planned) {
     return ets_same_operator(stored, planned);
 }
 
-static const char *plan_misfit(ets_arena *arena, const testimony *ran, const ets_plan *plan) {
+static const char *plan_mismatch(ets_arena *arena, const known_method *ran, const ets_plan *plan) {
     for (size_t i = 0; i < ran->instructions.count; i++) {
         const evidence *seen = &ran->instructions.items[i];
         const ets_instruction *planned = ets_plan_instruction(plan, seen->chain, seen->instruction);
@@ -105,11 +105,11 @@ static const char *conclude(ets_arena *arena, ets_arena *scratch, const char *re
     return reason;
 }
 
-const char *ets_plan_misfit(ets_arena *arena, const ets_analysis *analysis, const ets_group *group,
-                            const ets_plan *plan) {
+const char *ets_plan_mismatch(ets_arena *arena, const ets_analysis *analysis, const ets_group *group,
+                              const ets_plan *plan) {
     ets_arena *scratch = ets_arena_open_child(arena);
-    testimony ran = group_testimony(scratch, analysis, group);
-    return conclude(arena, scratch, plan_misfit(scratch, &ran, plan));
+    known_method ran = group_known_method(scratch, analysis, group);
+    return conclude(arena, scratch, plan_mismatch(scratch, &ran, plan));
 }
 
 /* Passes that run after the record is taken bring in these operators, under other nodes' handles. */
@@ -125,8 +125,8 @@ enum {
     KERNELS_FOR_EACH_DIFFERENCE = 10
 };
 
-static const char *operators_misfit(ets_arena *arena, const testimony *known,
-                                    const ets_etrecord_method *record) {
+static const char *operators_mismatch(ets_arena *arena, const known_method *known,
+                                      const ets_etrecord_method *record) {
     size_t compared = 0;
     size_t different = 0;
     const char *reason = NULL;
@@ -156,8 +156,8 @@ static const char *operators_misfit(ets_arena *arena, const testimony *known,
     return different * KERNELS_FOR_EACH_DIFFERENCE > compared ? reason : NULL;
 }
 
-static const char *record_misfit(ets_arena *arena, const testimony *known,
-                                 const ets_etrecord_method *record) {
+static const char *etrecord_mismatch(ets_arena *arena, const known_method *known,
+                                     const ets_etrecord_method *record) {
     if (!record->instructions.count && known->instructions.count) {
         return "it maps no instruction to its graph";
     }
@@ -180,13 +180,13 @@ static const char *record_misfit(ets_arena *arena, const testimony *known,
                               seen->instruction, seen->name);
         }
     }
-    return operators_misfit(arena, known, record);
+    return operators_mismatch(arena, known, record);
 }
 
-const char *ets_record_misfit_to_plan(ets_arena *arena, const ets_etrecord_method *record,
-                                      const ets_plan *plan) {
+const char *ets_etrecord_mismatch_with_plan(ets_arena *arena, const ets_etrecord_method *record,
+                                            const ets_plan *plan) {
     ets_arena *scratch = ets_arena_open_child(arena);
-    testimony known = {.is_whole = true};
+    known_method known = {.is_whole = true};
     const ets_instruction *planned = NULL;
     for (int32_t i = 0; (planned = ets_plan_instruction(plan, 0, i)); i++) {
         evidence seen = {0, i, planned->kind, planned->operator_name};
@@ -197,12 +197,12 @@ const char *ets_record_misfit_to_plan(ets_arena *arena, const ets_etrecord_metho
         known.jumps = known.jumps || planned->kind == ETS_INSTRUCTION_JUMP;
         ETS_PUSH(scratch, known.instructions, seen);
     }
-    return conclude(arena, scratch, record_misfit(scratch, &known, record));
+    return conclude(arena, scratch, etrecord_mismatch(scratch, &known, record));
 }
 
-const char *ets_record_misfit_to_group(ets_arena *arena, const ets_etrecord_method *record,
-                                       const ets_analysis *analysis, const ets_group *group) {
+const char *ets_etrecord_mismatch_with_group(ets_arena *arena, const ets_etrecord_method *record,
+                                             const ets_analysis *analysis, const ets_group *group) {
     ets_arena *scratch = ets_arena_open_child(arena);
-    testimony ran = group_testimony(scratch, analysis, group);
-    return conclude(arena, scratch, record_misfit(scratch, &ran, record));
+    known_method ran = group_known_method(scratch, analysis, group);
+    return conclude(arena, scratch, etrecord_mismatch(scratch, &ran, record));
 }

@@ -1,0 +1,25 @@
+#include "analysis/core/run_reader.h"
+
+ets_run_reader ets_open_run_reader(ets_arena *arena, const ets_analysis *analysis, const char *task) {
+    return (ets_run_reader){analysis, ets_open_block_reader(arena, analysis->trace, task),
+                            ets_open_nester(arena, analysis)};
+}
+
+static uint32_t look_up_site(const ets_analysis *analysis, const ets_run *run, const ets_event *event) {
+    ets_site_key key = ets_site_key_of(run->group, event);
+    return event->type == ETS_EVENT_SPAN ? ets_keys_find(&analysis->site_keys, &key, sizeof key) : ETS_NONE;
+}
+
+ets_run_events ets_read_run(ets_run_reader *reader, uint32_t index, ets_arena *keep) {
+    const ets_analysis *analysis = reader->analysis;
+    const ets_run *run = &analysis->runs.items[index];
+    const ets_event *events = ets_read_block(&reader->blocks, run->block, keep)->items + run->first_in_block;
+    ETS_RESERVE(reader->nester.arena, reader->spans, (size_t)run->event_count + 1);
+    ets_span_time *spans = reader->spans.items;
+    const uint32_t *map = run->site_map == ETS_NONE ? NULL : analysis->site_maps.items[run->site_map];
+    for (size_t i = 0; i < run->event_count; i++) {
+        spans[i] = (ets_span_time){map ? map[i] : look_up_site(analysis, run, &events[i]), ETS_NONE};
+    }
+    double total = ets_nest_run(&reader->nester, run, events, spans);
+    return (ets_run_events){events, spans, run->event_count, total};
+}

@@ -1,0 +1,225 @@
+/* The one pass: each run is read, folded into its table and forgotten. */
+#include <math.h>
+
+#include "analysis/core/run_reader.h"
+#include "analysis/table/typical.h"
+
+enum {
+    SAMPLED_RUNS = 41, /* Of each table, read beforehand to learn what is slow for each row. */
+    FEWEST_STEPS_FOR_GROWTH = 16,
+};
+
+/* A row's time in the run in hand. */
+typedef struct row_time {
+    double time;
+    uint32_t run; /* The last that had the row, plus 1. */
+} row_time;
+
+typedef struct table_tally {
+    ets_row_tally *rows;
+    row_time *current;
+    ets_run_loss *losses; /* By counted run, like `stretches`. */
+    uint8_t *stretches;
+    size_t runs_done;
+} table_tally;
+
+typedef struct measurer {
+    ets_arena *arena, *scratch;
+    ets_time_tables *tables;
+    ets_run_reader reader;
+    uint32_t *index_in_group; /* By site. A copy of theirs, packed so that it stays in the cache. */
+    ets_indices present;      /* The rows that the run in hand has. */
+} measurer;
+
+/* Sums the run's self times by row, and returns its total. */
+static double read_rows(measurer *work, const ets_time_table *table, table_tally *tally, uint32_t index) {
+    ets_run_events run = ets_read_run(&work->reader, index, NULL);
+    work->present.count = 0;
+    ETS_RESERVE(work->scratch, work->present, run.count);
+    uint32_t *present = work->present.items;
+    size_t count = 0;
+    for (const ets_span_time *span = run.spans; span < run.spans + run.count; span++) {
+        uint32_t row =
+            span->site == ETS_NONE ? ETS_NONE : table->row_of_site[work->index_in_group[span->site]];
+        if (row == ETS_NONE) {
+            continue;
+        }
+        row_time *current = &tally->current[row];
+        if (current->run == index + 1) {
+            current->time += span->self;
+        } else {
+            *current = (row_time){span->self, index + 1};
+            present[count++] = row;
+        }
+    }
+    work->present.count = count;
+    return run.total;
+}
+
+static void set_limits(measurer *work, const ets_time_table *table, table_tally *tally) {
+    ets_arena *scratch = ets_arena_open_child(work->scratch);
+    ets_indices sample = ets_sample_runs(scratch, table->runs, SAMPLED_RUNS);
+    double *times = ets_allocate(scratch, table->rows.count, sample.count * sizeof(double));
+    double *totals = ETS_NEW(scratch, double, sample.count);
+    uint32_t *counts = ETS_NEW(scratch, uint32_t, table->rows.count);
+    for (size_t i = 0; i < sample.count; i++) {
+        totals[i] = read_rows(work, table, tally, sample.items[i]);
+        for (size_t j = 0; j < work->present.count; j++) {
+            uint32_t row = work->present.items[j];
+            times[row * sample.count + counts[row]++] = tally->current[row].time;
+        }
+    }
+    ets_sort_samples(totals, sample.count);
+    /* The lower quartile, since on a busy machine most runs may have a stall somewhere. */
+    double run_time = ets_percentile(totals, sample.count, 25);
+    for (size_t i = 0; i < table->rows.count; i++) {
+        ets_set_slow_limit(&tally->rows[i], table->rows.items[i].site, times + i * sample.count, counts[i],
+                           run_time);
+        tally->current[i].run = 0;
+    }
+    ets_arena_close(scratch);
+}
+
+/* Where no position was recorded, steps are counted from the last run that was not a step. */
+static double *find_positions(const measurer *work, const ets_time_table *table) {
+    double *positions = ETS_NEW(work->scratch, double, table->runs.count);
+    for (size_t i = 0; i < table->runs.count; i++) {
+        uint32_t run = table->runs.items[i];
+        int32_t recorded = ets_block_of_run(work->tables->analysis, run)->position;
+        bool follows_step = i > 0 && table->runs.items[i - 1] == run - 1;
+        positions[i] = recorded >= 0 ? recorded : follows_step ? positions[i - 1] + 1 : 0;
+    }
+    return positions;
+}
+
+static void find_stretches(const measurer *work, ets_time_table *table, uint8_t *stretches) {
+    size_t count = table->runs.count;
+    const double *positions = find_positions(work, table);
+    double *sorted = memcpy(ETS_NEW(work->scratch, double, count), positions, count * sizeof *sorted);
+    ets_sort_samples(sorted, count);
+    double early = sorted[count / 4 - 1], late = sorted[count - count / 4];
+    double sums[ETS_STRETCH_COUNT] = {0}, counts[ETS_STRETCH_COUNT] = {0};
+    for (size_t i = 0; i < count && late > early; i++) {
+        stretches[i] = positions[i] <= early  ? ETS_EARLY_STEPS
+                       : positions[i] >= late ? ETS_LATE_STEPS
+                                              : ETS_MIDDLE_STEPS;
+        sums[stretches[i]] += positions[i];
+        counts[stretches[i]]++;
+    }
+    if (late > early) {
+        table->early_position = sums[ETS_EARLY_STEPS] / counts[ETS_EARLY_STEPS];
+        table->late_position = sums[ETS_LATE_STEPS] / counts[ETS_LATE_STEPS];
+    }
+}
+
+static table_tally begin_table(measurer *work, ets_time_table *table) {
+    table_tally tally = {ETS_NEW(work->scratch, ets_row_tally, table->rows.count),
+                         ETS_NEW(work->scratch, row_time, table->rows.count),
+                         ETS_NEW(work->scratch, ets_run_loss, table->runs.count),
+                         ETS_NEW(work->scratch, uint8_t, table->runs.count)};
+    table->totals = ETS_NEW(work->arena, double, table->runs.count);
+    set_limits(work, table, &tally);
+    if (table->kind.stage == ETS_DECODE && table->runs.count >= FEWEST_STEPS_FOR_GROWTH) {
+        find_stretches(work, table, tally.stretches);
+    }
+    return tally;
+}
+
+static void tally_rows(const measurer *work, const ets_time_table *table, table_tally *tally) {
+    ets_stretch stretch = tally->stretches[tally->runs_done];
+    ets_run_loss *loss = &tally->losses[tally->runs_done];
+    double worst = 0;
+    for (size_t i = 0; i < work->present.count; i++) {
+        uint32_t index = work->present.items[i];
+        ets_row_tally *row = &tally->rows[index];
+        double time = tally->current[index].time;
+        if (time <= row->limit) {
+            row->sums[stretch] += time;
+            row->counts[stretch]++;
+            continue;
+        }
+        row->slow_count++;
+        row->slow_sum += time;
+        row->slow_squares += time * time;
+        double lost = table->rows.items[index].site->counted ? time - row->median : 0;
+        loss->time = (float)fmin(loss->time + lost, 1e38);
+        loss->row = lost > worst ? index : loss->row;
+        worst = fmax(worst, lost);
+        if (table->replaces_stalls) {
+            tally->current[index].time = row->median;
+            table->totals[tally->runs_done] -= lost;
+        }
+    }
+}
+
+static void add_to_sums(const measurer *work, const table_tally *tally, ets_row_sums *sums) {
+    for (size_t i = 0; i < work->present.count; i++) {
+        uint32_t row = work->present.items[i];
+        if (sums->sum_of_row[row] != ETS_NONE) {
+            sums->current[sums->sum_of_row[row]] += tally->current[row].time;
+        }
+    }
+    double *kept = tally->runs_done % sums->stride ? NULL : sums->samples + tally->runs_done / sums->stride;
+    for (size_t i = 0; i < sums->count; i++) {
+        if (kept) {
+            kept[i * sums->sample_count] = sums->current[i];
+        }
+        if (sums->distributions) {
+            ets_distribution_add(work->arena, &sums->distributions[i], sums->current[i]);
+        }
+        sums->current[i] = 0;
+    }
+}
+
+static void add_run(measurer *work, const ets_time_table *table, table_tally *tally, uint32_t run) {
+    double total = work->tables->run_totals[run] = read_rows(work, table, tally, run);
+    if (tally->runs_done == table->runs.count || table->runs.items[tally->runs_done] != run) {
+        return; /* It is left out of the statistics. */
+    }
+    table->totals[tally->runs_done] = total;
+    tally_rows(work, table, tally);
+    for (size_t i = 0; i < table->sums.count; i++) {
+        add_to_sums(work, tally, table->sums.items[i]);
+    }
+    tally->runs_done++;
+}
+
+static void finish_table(const measurer *work, ets_time_table *table, const table_tally *tally) {
+    ets_arena *scratch = ets_arena_open_child(work->scratch);
+    size_t count = table->runs.count;
+    double *sorted = ETS_NEW(scratch, double, count);
+    for (size_t i = 0; i < count; i++) {
+        sorted[i] = work->tables->run_totals[table->runs.items[i]];
+    }
+    table->total = ets_summarise(sorted, count);
+    table->p99 = count >= ETS_FEWEST_RUNS_FOR_P99 ? ets_percentile(sorted, count, 99) : NAN;
+    ets_settle_typical_times(scratch, table, tally->rows, tally->losses);
+    ets_arena_close(scratch);
+}
+
+void ets_measure_tables(ets_arena *arena, ets_time_tables *tables) {
+    const ets_analysis *analysis = tables->analysis;
+    ets_arena *scratch = ets_arena_open_child(arena);
+    measurer work = {arena, scratch, tables, ets_open_run_reader(scratch, analysis, "measuring runs"),
+                     ETS_NEW(scratch, uint32_t, analysis->sites.count)};
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        work.index_in_group[i] = analysis->sites.items[i].index_in_group;
+    }
+    tables->run_totals = ETS_NEW(arena, double, analysis->runs.count);
+    table_tally *tallies = ETS_NEW(scratch, table_tally, tables->list.count);
+    for (size_t i = 0; i < tables->list.count; i++) {
+        tallies[i] = begin_table(&work, &tables->list.items[i]);
+    }
+    work.reader.nester.backward_spans = 0; /* Those of the sampled runs are about to be seen again. */
+    for (uint32_t run = 0; run < analysis->runs.count; run++) {
+        uint32_t table = tables->table_of_run[run];
+        if (table != ETS_NONE) {
+            add_run(&work, &tables->list.items[table], &tallies[table], run);
+        }
+    }
+    for (size_t i = 0; i < tables->list.count; i++) {
+        finish_table(&work, &tables->list.items[i], &tallies[i]);
+    }
+    ets_warn_of_backward_spans(arena, &work.reader.nester, &tables->warnings);
+    ets_arena_close(scratch);
+}

@@ -1,0 +1,86 @@
+#include "formats/traces/block_reader.h"
+
+enum {
+    EVENTS_BETWEEN_PROGRESS = 1 << 18
+};
+
+ets_block_decoder ets_open_indexing_decoder(const ets_source *source, ets_trace *trace) {
+    ets_block_decoder decoder = {.arena = ets_arena_open_child(source->arena),
+                                 .trace = trace,
+                                 .growing = trace,
+                                 .trace_arena = source->arena};
+    ets_clear_decoder(&decoder, NULL);
+    return decoder;
+}
+
+void ets_clear_decoder(ets_block_decoder *decoder, ets_arena *keep) {
+    ets_arena_close(decoder->scratch);
+    decoder->scratch = ets_arena_open_child(decoder->arena);
+    decoder->details = keep ? keep : decoder->scratch;
+    decoder->earlier_count = decoder->events.count;
+    decoder->events.count = decoder->allocators.count = 0;
+    ETS_PUSH(decoder->arena, decoder->events, ETS_EDGE);
+}
+
+ets_name_id ets_decode_name(ets_block_decoder *decoder, const void *text, size_t size) {
+    return decoder->growing ? ets_add_trace_name(decoder->trace_arena, decoder->growing, text, size)
+                            : ets_keys_find(&decoder->trace->names, text, size);
+}
+
+static void count_progress(ets_block_decoder *decoder, const char *task, double done) {
+    decoder->untold_events += decoder->events.count;
+    if (decoder->untold_events >= EVENTS_BETWEEN_PROGRESS) {
+        decoder->untold_events = 0;
+        ets_tell_progress(&decoder->trace->progress, task, done);
+    }
+}
+
+void ets_index_block(ets_block_decoder *decoder, ets_block block, double done) {
+    ets_add_block(decoder->trace_arena, decoder->growing, block, decoder->events.items + 1,
+                  decoder->events.count - 1);
+    count_progress(decoder, "reading the trace", done);
+    ets_clear_decoder(decoder, NULL);
+}
+
+ets_block_reader ets_open_block_reader(ets_arena *arena, const ets_trace *trace, const char *task) {
+    ets_arena_set_task(arena, "%s", task);
+    return (ets_block_reader){{.arena = arena, .trace = trace}, task, ETS_NONE};
+}
+
+const ets_block_events *ets_read_block(ets_block_reader *reader, uint32_t block, ets_arena *keep) {
+    ets_block_decoder *decoder = &reader->decoder;
+    if (reader->held == block && !keep && decoder->details == decoder->scratch) {
+        return &reader->events;
+    }
+    const ets_trace *trace = decoder->trace;
+    const ets_block *indexed = &trace->blocks.items[block];
+    const ets_track *track = &trace->tracks.items[indexed->track];
+    ets_clear_decoder(decoder, keep);
+    ETS_RESERVE(decoder->arena, decoder->events, (size_t)indexed->event_count + 1);
+    track->decode(decoder, track, indexed);
+
+    /* The count differs only if the file was overwritten in mid-call. Callers rely on the index's, so spans
+     * that take no time make it up. */
+    decoder->events.count = ETS_MIN(decoder->events.count, (size_t)indexed->event_count + 1);
+    while (decoder->events.count <= indexed->event_count) {
+        ETS_PUSH(decoder->arena, decoder->events, ETS_EDGE);
+        ETS_LAST(decoder->events).type = ETS_EVENT_SPAN;
+    }
+    decoder->events.items[decoder->events.count] = ETS_EDGE;
+    reader->held = block;
+    reader->events = (ets_block_events){decoder->events.items + 1, indexed->event_count,
+                                        decoder->allocators.items, decoder->allocators.count};
+    count_progress(decoder, reader->task, (double)block / (double)trace->blocks.count);
+    return &reader->events;
+}
+
+const ets_event *ets_keep_spans(ets_arena *arena, const ets_event *events, size_t count) {
+    ets_event *kept = ETS_NEW(arena, ets_event, count + 2);
+    kept[0] = kept[count + 1] = ETS_EDGE;
+    for (size_t i = 0; i < count; i++) {
+        bool has_metadata = events[i].type == ETS_EVENT_SPAN && events[i].metadata;
+        kept[i + 1] = events[i];
+        kept[i + 1].metadata = has_metadata ? ETS_COPY(arena, events[i].metadata) : NULL;
+    }
+    return kept + 1;
+}

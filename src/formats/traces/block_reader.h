@@ -1,0 +1,60 @@
+/* Decodes one block of a trace at a time, into memory that is used again for the next. */
+#ifndef ETS_FORMATS_TRACES_BLOCK_READER_H
+#define ETS_FORMATS_TRACES_BLOCK_READER_H
+
+#include "formats/traces/trace.h"
+
+/* What a format's reader decodes a block into: once while it makes the index, and again on request. */
+typedef struct ets_block_decoder {
+    ets_arena *arena;   /* Holds the two lists. */
+    ets_arena *details; /* Holds what the events point to. */
+    ets_arena *scratch; /* Serves as `details` unless they are to be kept. */
+    const ets_trace *trace;
+    /* While the index is made: the same trace, and its arena, to add names to. Otherwise NULL. */
+    ets_trace *growing;
+    ets_arena *trace_arena;
+
+    ETS_LIST(ets_event) events; /* The first is an edge. */
+    size_t earlier_count;       /* Of the block before, whose events are still there until overwritten. */
+    ETS_LIST(ets_name_id) allocators;
+    const uint8_t *unreleased; /* For ets_release_when_far. */
+    uint64_t untold_events;    /* Decoded since progress was last told. */
+} ets_block_decoder;
+
+/* A decoder for making the index. Close its `arena` afterwards. */
+ets_block_decoder ets_open_indexing_decoder(const ets_source *source, ets_trace *trace);
+
+/* Empties the decoder for another block. `keep` is as for ets_read_block. */
+void ets_clear_decoder(ets_block_decoder *decoder, ets_arena *keep);
+
+/* The name's number. A name that the index lacks, since the file has changed, is no name. */
+ets_name_id ets_decode_name(ets_block_decoder *decoder, const void *text, size_t size);
+
+/* Adds the decoded block to the index. `done` is the part of the file that has been read. */
+void ets_index_block(ets_block_decoder *decoder, ets_block block, double done);
+
+typedef struct ets_block_events {
+    const ets_event *items; /* With an edge on each side. */
+    size_t count;           /* The block's `event_count`. */
+    const ets_name_id *allocators;
+    size_t allocator_count;
+} ets_block_events;
+
+typedef struct ets_block_reader {
+    ets_block_decoder decoder;
+    const char *task; /* What the caller is doing, as in "measuring runs", for progress. */
+    uint32_t held;    /* The block that `events` has, or ETS_NONE. */
+    ets_block_events events;
+} ets_block_reader;
+
+/* It allocates from `arena`, and also makes `task` that arena's. */
+ets_block_reader ets_open_block_reader(ets_arena *arena, const ets_trace *trace, const char *task);
+
+/* The events last until the next call. So do the values, log lines and the like that they point to, unless
+ * `keep` is an arena for those to be put in. Without that, asking for the same block again costs nothing. */
+const ets_block_events *ets_read_block(ets_block_reader *reader, uint32_t block, ets_arena *keep);
+
+/* A lasting copy of some events, between edges. Of what they point to, only spans' metadata is kept. */
+const ets_event *ets_keep_spans(ets_arena *arena, const ets_event *events, size_t count);
+
+#endif
