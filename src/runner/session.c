@@ -85,11 +85,21 @@ static const char *option_that_helps(const runner_model *model, const ets_module
     return model->data_files.count == 0 && strstr(error->message, ".ptd") ? " (see --data)" : "";
 }
 
-/* The command explains a failure in full, from the trace. This is the one line that goes to standard error:
- * where the method failed, or else the first sentence of the module's message, which is its cause. */
+/* The module's message is a sentence of cause, which may quote several of ExecuTorch's, and then advice. */
+static int length_of_cause(const ets_module_error *error) {
+    const char *from = error->message;
+    for (uint32_t i = 0; i < error->log_count; i++) {
+        const char *line = error->logs[i].text, *quoted = *line ? strstr(from, line) : NULL;
+        from = quoted ? quoted + strlen(line) - 1 : from;
+    }
+    const char *end = strstr(from, ". ");
+    return (int)(end ? (size_t)(end - error->message) : strlen(error->message));
+}
+
+/* The command explains a failure in full, from the trace. This is the one line that goes to standard error.
+ */
 static ets_status fail(runner_job *job, const runner_model *model, const ets_module_error *error) {
-    const char *end = strstr(error->message, ". ");
-    int length = (int)(end ? (size_t)(end - error->message) : strlen(error->message));
+    int length = length_of_cause(error);
     const char *what =
         error->chain == ETS_NO_CHAIN
             ? ets_format(job->arena, "%.*s%s", length, error->message, option_that_helps(model, error))

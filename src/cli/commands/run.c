@@ -5,11 +5,13 @@
 #include <stdio.h>
 
 #include "cli/child.h"
+#include "cli/run/scaling.h"
 #include "cli/run/traces.h"
 
 typedef struct outcome {
     cli_child child;                                /* The last one that ran. */
     const ets_profile *profiles[RUNNER_SIDE_COUNT]; /* NULL if the runner left nothing to show. */
+    const ets_profile **by_threads; /* One for each thread count, if they are to be shown side by side. */
 } outcome;
 
 static bool has_failed(const cli_child *child) {
@@ -35,6 +37,22 @@ static const ets_profile *open_traces(const cli_run_request *request, runner_sid
     return cli_open_files(request->arguments, files, NULL);
 }
 
+/* Programs get the plain report, in which each thread count is a group. So does a table of single runs. */
+static const ets_profile **open_by_threads(const cli_run_request *request, ets_texts journals) {
+    const cli_arguments *arguments = request->arguments;
+    if (!cli_is_for_people(arguments) || cli_report_options(arguments).by == ETS_BY_RUN) {
+        return NULL;
+    }
+    const ets_profile **profiles = ETS_NEW(arguments->arena, const ets_profile *, journals.count);
+    for (size_t i = 0; i < journals.count; i++) {
+        profiles[i] = open_traces(request, RUNNER_NEW, (ets_texts){journals.items + i, 1});
+        if (!profiles[i]) {
+            return NULL;
+        }
+    }
+    return profiles;
+}
+
 /* The thread pool is the whole process's, so each thread count has a runner of its own. */
 static void record(const cli_run_request *request, ets_texts journals, outcome *result) {
     ets_arena *arena = request->arguments->arena;
@@ -49,6 +67,9 @@ static void record(const cli_run_request *request, ets_texts journals, outcome *
     } while (++done < request->thread_counts.count && !has_failed(child) && !child->interruption);
 
     result->profiles[RUNNER_NEW] = open_traces(request, RUNNER_NEW, (ets_texts){journals.items, done});
+    if (result->profiles[RUNNER_NEW] && done > 1 && !has_failed(child) && !child->interruption) {
+        result->by_threads = open_by_threads(request, journals);
+    }
     if (result->profiles[RUNNER_NEW] && request->model_count > 1) {
         result->profiles[RUNNER_BASELINE] =
             open_traces(request, RUNNER_BASELINE, (ets_texts){journals.items + 1, 1});
@@ -88,6 +109,9 @@ static int explain(const cli_run_request *request, const outcome *result) {
 
 static int report(const cli_run_request *request, const outcome *result) {
     const cli_arguments *arguments = request->arguments;
+    if (result->by_threads) {
+        return cli_print_scaling(arguments, result->by_threads, request->thread_counts);
+    }
     const runner_message *verdict = &result->child.verdict;
     const ets_profile *profile = result->profiles[RUNNER_NEW], *baseline = result->profiles[RUNNER_BASELINE];
     int status =

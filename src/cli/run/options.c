@@ -75,6 +75,7 @@ static const struct {
     {&cli_against_option, &tensors_option, "compares times, which copying tensors would spoil"},
     {&cli_against_option, &cli_fold_option, "prints a diff and not a report"},
     {&cli_against_option, &cli_depth_option, "prints a diff and not a report"},
+    {&cli_against_option, &cli_sort_option, "prints a diff and not a report"},
     {&runs_option, &time_limit_option, "fixes the number of pairs"},
 };
 

@@ -70,3 +70,19 @@ def test_the_output_of_executorchs_llm_exporter_runs_with_no_options(etscope):
 def test_the_llm_kernels_are_loaded_only_when_they_are_needed(etscope):
     loaded = etscope("run", PROGRAMS / "dynamic.pte", "--runs", 1, env={"LD_DEBUG": "files"}).stderr
     assert "libexecutorch.so" in loaded and "libtorch" not in loaded and "libpython" not in loaded
+
+
+@pytest.mark.parametrize("form", ["dynamic", "each_position", "single_token", "two_stages"])
+def test_every_form_gets_a_table_for_each_stage(etscope, form):
+    groups = etscope.json("run", PROGRAMS / f"{form}.pte", "--prompt", 8, "--generate", 5, "--runs", 2)[
+        "groups"
+    ]
+    tokens = {g["stage"]: g["runs"] * g["tokens"] for g in groups if g["phase"] == "execute"}
+    assert tokens == {"prefill": 2 * 8, "decode": 2 * 5}
+
+
+def test_two_language_models_are_compared_stage_by_stage(etscope):
+    sides = [PROGRAMS / "two_stages.pte", "--against", PROGRAMS / "dynamic.pte"]
+    groups = etscope.json("run", *sides, "--prompt", 8, "--generate", 2, "--runs", 9)["groups"]
+    pairs = {g["stage"]: (g["base"]["runs"], g["new"]["runs"]) for g in groups if g["phase"] == "execute"}
+    assert pairs == {"prefill": (9, 9), "decode": (18, 18)}

@@ -1,7 +1,7 @@
 """What etscope run records about its inputs and the machine. bench/peaks.py checks the peaks' values."""
 
 import numpy as np
-from support.paths import DATA
+from support.paths import DATA, DEMO
 from support.recordings import read_recordings
 
 PROGRAMS = DATA / "run"
@@ -35,3 +35,17 @@ def test_each_thread_count_has_a_trace_of_its_own(etscope, tmp_path):
     assert "t.threads1.ets, t.threads3.ets" in result.stderr
     for threads in "13":
         assert read_recordings(tmp_path / f"t.threads{threads}.ets")[0].attributes["threads"] == threads
+
+
+def test_the_table_of_thread_counts_has_each_traces_typical_times(etscope, tmp_path):
+    arguments = [DEMO / "model.pte", "--threads", "1,2", "--runs", 5]
+    lines = etscope("run", *arguments, "-o", tmp_path / "t.ets").stdout.splitlines()
+    assert lines[2].split() == ["1", "thread", "2", "threads", "speed-up", "name"]
+    one, two = (etscope.execution(tmp_path / f"t.threads{n}.ets", DEMO / "model.pte") for n in (1, 2))
+    assert lines[3].endswith(f"{one['typical'] / two['typical']:.2f}x  (the whole run)")
+    slowest = two["rows"][0]
+    (before,) = (row for row in one["rows"] if row["name"] == slowest["name"])
+    assert lines[4].endswith(f"{before['typical'] / slowest['typical']:.2f}x  {slowest['name']}")
+
+    groups = etscope.json("run", *arguments)["groups"]
+    assert [group["threads"] for group in groups if group["phase"] == "execute"] == [1, 2]
