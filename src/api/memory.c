@@ -35,7 +35,7 @@ static ets_status write_memory(ets_call *call, void *context) {
     if (memory.program && options->method && !memory.plans.count) {
         return ets_refuse_absent_plan(call->arena, memory.program, options->method, call->error);
     }
-    if (!memory.program && !memory.allocators.count) {
+    if (!memory.program && !memory.allocators.count && !memory.process) {
         return refuse_inputs(call, options->method);
     }
     ets_view_memory(call->out, &memory, options->top ? options->top : SIZE_MAX);

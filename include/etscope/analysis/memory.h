@@ -1,4 +1,4 @@
-/* Where the memory goes: a program's weights and planned arenas, and a trace's allocators. */
+/* Where the memory goes: a program's weights and planned arenas, and a trace's allocators and process. */
 #ifndef ETSCOPE_ANALYSIS_MEMORY_H
 #define ETSCOPE_ANALYSIS_MEMORY_H
 
@@ -16,7 +16,7 @@ typedef struct ets_memory_options {
 } ets_memory_options;
 
 /* What `etscope memory` prints. `options` may be NULL. Gives ETS_NOT_FOUND if the profile has neither a
- * program nor allocations, or has no such method. */
+ * program nor allocations nor readings of memory, or has no such method. */
 ETS_API ets_status ets_write_memory(const ets_profile *profile, const ets_memory_options *options,
                                     const ets_output *output, ets_error *error);
 

@@ -200,5 +200,10 @@ ets_memory ets_analyse_memory(ets_arena *arena, const ets_analysis *analysis, co
         }
     }
     ets_measure_allocators(arena, &memory, analysis, method);
+    uint64_t pools = 0;
+    for (size_t i = 0; i < memory.allocators.count; i++) {
+        ets_accumulate(&pools, memory.allocators.items[i].needed);
+    }
+    memory.process = ets_account_for_process(arena, analysis, pools);
     return memory;
 }

@@ -1,8 +1,9 @@
-/* Where the memory goes: a program's planned arenas, and a trace's allocators. All sizes are in bytes. */
+/* Where the memory goes: a program's planned arenas, and a trace's allocators and process. All sizes are in
+ * bytes. */
 #ifndef ETS_ANALYSIS_MEMORY_MEMORY_H
 #define ETS_ANALYSIS_MEMORY_MEMORY_H
 
-#include "analysis/core/analysis.h"
+#include "analysis/memory/process.h"
 
 typedef enum ets_buffer_role {
     ETS_BUFFER_INTERMEDIATE,
@@ -70,7 +71,8 @@ typedef struct ets_memory {
     const ets_program *program; /* NULL if there is none; then there are no plans. */
     ETS_LIST(ets_memory_plan) plans;
     ETS_LIST(ets_allocator_use) allocators;
-    ets_texts warnings; /* Its own, without the analysis's. */
+    const ets_process_use *process; /* NULL if no trace has readings of it. */
+    ets_texts warnings;             /* Its own, without the analysis's. */
 } ets_memory;
 
 /* `method` chooses one by name; NULL takes all. */

@@ -31,11 +31,12 @@ static int run(const cli_arguments *arguments) {
 const cli_command cli_memory_command = {
     .name = "memory",
     .operands = "FILE...",
-    .summary = "Show the memory plan and allocations",
+    .summary = "Show the memory plan, and what a run really took",
     .description =
         "From a program: its weights, each planned arena, the bytes alive at each instruction, the "
         "tensors alive at the peak and what the plan wastes. An ETRecord adds their modules. From a "
-        "trace: the size that each allocator's pool needs.",
+        "trace: the size that each allocator's pool needs, and what the process really took, with the "
+        "delegates' own memory.",
     .example = "etscope memory model.pte model.etrecord\n"
                "etscope memory trace.ets model.pte --format json",
     .options = (const cli_option *const[]){&cli_method_option, &top_option, &cli_format_option, NULL},

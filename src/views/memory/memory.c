@@ -196,6 +196,10 @@ static void put_allocators(ets_writer *out, const ets_memory *memory) {
 }
 
 static void put_document(ets_writer *out, const ets_memory *memory, size_t top) {
+    if (memory->process) {
+        ets_view_process(out, memory->process, top);
+        ets_put(out, memory->program || memory->allocators.count ? "\n" : "");
+    }
     if (memory->program) {
         put_program(out, memory->program);
         put_plans(out, memory, top);

@@ -12,4 +12,7 @@ void ets_view_memory(ets_writer *out, const ets_memory *memory, size_t top);
 void ets_view_memory_json(ets_writer *out, const ets_memory *memory, size_t top);
 void ets_view_memory_csv(ets_writer *out, const ets_memory *memory, size_t top);
 
+/* The part of the form for people that is about the process. It lists at most `top` parts. */
+void ets_view_process(ets_writer *out, const ets_process_use *use, size_t top);
+
 #endif

@@ -62,6 +62,24 @@ static void put_arena(ets_writer *out, const ets_memory_plan *plan, const ets_me
     }
 }
 
+static void put_process(ets_writer *out, const ets_process_use *use) {
+    put_row(out, "process", (subject){.name = "peak"}, use->peak);
+    for (ets_moment moment = 0; moment < ETS_MOMENT_COUNT; moment++) {
+        if (use->resident[moment]) {
+            put_row(out, "process", (subject){.name = ets_moment_name(moment)}, use->resident[moment]);
+        }
+    }
+    for (size_t i = 0; i < use->parts.count; i++) {
+        const ets_memory_part *part = &use->parts.items[i];
+        ets_memory_plan plan = {.method.name = part->method};
+        ets_memory_step call = {.instruction = part->instruction};
+        put_row(out, "process_part",
+                (subject){&plan, NULL, part->instruction < 0 ? NULL : &call, ets_part_kind_name(part->kind),
+                          ets_describe_modules(out->arena, &part->label)},
+                part->size);
+    }
+}
+
 void ets_view_memory_csv(ets_writer *out, const ets_memory *memory, size_t top) {
     ets_put_titles(out, &amount_fields);
     const ets_program *program = memory->program;
@@ -84,5 +102,8 @@ void ets_view_memory_csv(ets_writer *out, const ets_memory *memory, size_t top) 
     for (size_t i = 0; i < memory->allocators.count; i++) {
         const ets_allocator_use *use = &memory->allocators.items[i];
         put_row(out, "allocator", (subject){.name = use->name}, use->needed);
+    }
+    if (memory->process) {
+        put_process(out, memory->process);
     }
 }

@@ -1,3 +1,4 @@
+#include "base/units.h"
 #include "views/labels/label.h"
 #include "views/memory/memory.h"
 
@@ -99,6 +100,53 @@ static void put_allocator(ets_json *json, const ets_allocator_use *use) {
     ets_json_end_object(json);
 }
 
+static void put_part(ets_json *json, const ets_memory_part *part) {
+    ets_json_begin_object(json, NULL);
+    ets_json_string(json, "kind", ets_part_kind_name(part->kind));
+    put_size(json, "size", part->size);
+    ets_json_string(json, "method", part->method);
+    ets_json_index(json, "instruction", part->instruction);
+    ets_json_string(json, "backend", part->label.backend);
+    ets_json_label(json, &part->label);
+    ets_json_end_object(json);
+}
+
+static void put_first_time(ets_json *json, const ets_first_time *time) {
+    ets_json_begin_object(json, NULL);
+    ets_json_string(json, "method", time->method);
+    ets_json_string(json, "phase", ets_phase_name(time->phase));
+    ets_json_string(json, "unit", ets_unit_name(time->unit));
+    ets_json_number(json, "first", time->first);
+    ets_json_number(json, "later", time->later);
+    ets_json_end_object(json);
+}
+
+static void put_process(ets_json *json, const ets_process_use *use) {
+    if (!use) {
+        ets_json_null(json, "process");
+        return;
+    }
+    ets_json_begin_object(json, "process");
+    ets_json_string(json, "file", use->file);
+    for (ets_moment moment = 0; moment < ETS_MOMENT_COUNT; moment++) {
+        ets_json_index(json, ets_moment_name(moment),
+                       use->resident[moment] ? (int64_t)use->resident[moment] : -1);
+    }
+    put_size(json, "peak", use->peak);
+    ets_json_bool(json, "peak_hidden", use->peak_is_hidden);
+    ets_json_begin_array(json, "parts");
+    for (size_t i = 0; i < use->parts.count; i++) {
+        put_part(json, &use->parts.items[i]);
+    }
+    ets_json_end_array(json);
+    ets_json_begin_array(json, "first_times");
+    for (size_t i = 0; i < use->first_times.count; i++) {
+        put_first_time(json, &use->first_times.items[i]);
+    }
+    ets_json_end_array(json);
+    ets_json_end_object(json);
+}
+
 void ets_view_memory_json(ets_writer *out, const ets_memory *memory, size_t top) {
     ets_json json = {.out = out};
     ets_json_begin_document(&json, memory->warnings);
@@ -113,5 +161,6 @@ void ets_view_memory_json(ets_writer *out, const ets_memory *memory, size_t top)
         put_allocator(&json, &memory->allocators.items[i]);
     }
     ets_json_end_array(&json);
+    put_process(&json, memory->process);
     ets_json_end_object(&json);
 }
