@@ -12,6 +12,7 @@ typedef struct ets_workload {
     const ets_method *method;
     uint32_t threads;      /* 0 if unknown. */
     const char *processor; /* As the recording names it, or NULL. */
+    bool is_firmware;      /* The trace came from a board. */
     ets_peaks peaks;       /* Zeroed, unless the times are in nanoseconds. */
 } ets_workload;
 

@@ -7,9 +7,6 @@ static const double least_ratio = 2;
 /* What a large GEMM reaches of one core's peak. */
 static const double share_of_peak = 0.8;
 
-/* XNNPACK counts whole microseconds, so a short call's rate is not to be trusted. */
-static const double shortest_call = 50e3;
-
 bool ets_is_dense_igemm(const ets_step *step) {
     return step->kind == ETS_STEP_DELEGATED &&
            ets_starts_with(step->cost->site->op, "Convolution (NHWC, F32) IGEMM") && step->first->rank == 4 &&
@@ -25,8 +22,7 @@ bool ets_igemm_is_slow(const ets_search *search, ets_product_rates *rates) {
     for (size_t i = 0; workload->unit == ETS_UNIT_NS && i < search->steps.count; i++) {
         const ets_step *step = &search->steps.items[i];
         const ets_cost *cost = step->cost;
-        double rate =
-            cost->time > 0 && cost->time >= shortest_call * cost->calls ? cost->flops / cost->time : 0;
+        double rate = cost->flops / ets_trusted_time(cost); /* fmax passes over a NaN. */
         if (ets_is_dense_igemm(step)) {
             rates->igemm = fmax(rates->igemm, rate);
         } else if (ets_starts_with(cost->site->op, "Fully Connected (NC, F32) GEMM")) {

@@ -2,8 +2,12 @@
 
 #include <math.h>
 
-/* XNNPACK counts whole microseconds, so the rate of a shorter call may be off by more than a tenth. */
-static const double shortest_rated_call = 10e3;
+double ets_trusted_time(const ets_cost *cost) {
+    /* A backend may round its times down. At ten steps of its clock, a rate is at most a tenth too high. */
+    static const double fewest_steps = 10, shortest_call = 1e3;
+    double shortest = fmax(fewest_steps * cost->site->reading.resolution, shortest_call);
+    return cost->site->counted && cost->time > 0 && cost->time >= shortest * cost->calls ? cost->time : NAN;
+}
 
 static void raise_peak(ets_peak *peak, double rate) {
     if (!ets_peak_is_real(peak) && rate > peak->rate) {
@@ -14,10 +18,8 @@ static void raise_peak(ets_peak *peak, double rate) {
 ets_peaks ets_complete_peaks(ets_peaks known, ets_costs costs) {
     for (size_t i = 0; i < costs.count; i++) {
         const ets_cost *cost = &costs.items[i];
-        if (cost->site->counted && cost->time > 0 && cost->time >= shortest_rated_call * cost->calls) {
-            raise_peak(&known.compute, cost->flops / cost->time);
-            raise_peak(&known.memory, cost->bytes / cost->time);
-        }
+        raise_peak(&known.compute, cost->flops / ets_trusted_time(cost));
+        raise_peak(&known.memory, cost->bytes / ets_trusted_time(cost));
     }
     return known;
 }

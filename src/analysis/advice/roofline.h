@@ -17,6 +17,9 @@ typedef struct ets_cost {
 
 typedef ETS_LIST(ets_cost) ets_costs;
 
+/* Its time, or NaN if its calls are too short for a rate to be worked out from that. */
+double ets_trusted_time(const ets_cost *cost);
+
 typedef enum ets_peak_origin {
     ETS_PEAK_UNKNOWN,
     ETS_PEAK_MEASURED,  /* On the machine that ran, and stored in the trace. */

@@ -130,7 +130,7 @@ static bool is_embedded_kernel(const ets_step *step) {
 ets_target ets_find_target(const ets_workload *workload, ets_steps steps) {
     bool is_delegated = false;
     /* Only firmware counts in cycles or bare ticks. */
-    bool is_embedded = (!isnan(workload->total) && workload->unit != ETS_UNIT_NS) ||
+    bool is_embedded = workload->is_firmware || (!isnan(workload->total) && workload->unit != ETS_UNIT_NS) ||
                        (workload->processor && strcasestr(workload->processor, "cortex-m"));
     for (size_t i = 0; i < steps.count; i++) {
         const ets_step *step = &steps.items[i];

@@ -14,17 +14,19 @@ static const ets_cure add_partitioner = {
 
 static const char depends[] = "Whether results change depends on how you do it.";
 
-/* A kernel from any other library was chosen on purpose, and is the fast path, or quantizes at an
- * accelerator's boundary. With no program, the name that
- * ExecuTorch generates for its span tells a kernel from firmware's own spans. */
+/* A kernel from any other library was chosen on purpose: it is the fast path, or quantizes at an
+ * accelerator's boundary. With no program, only the overload in its name tells a kernel from firmware's own
+ * span. */
 static bool is_fallback(const ets_step *step) {
     const char *name = step->label->operator_name;
     if (step->kind != ETS_STEP_KERNEL || step->is_explained) {
         return false;
     }
     if (!name) {
-        return strstr(step->cost->site->op, "out") && strchr(step->cost->site->op, '.') &&
-               !ets_starts_with(step->op, "quantized_") && !strstr(step->op, "sdpa");
+        const char *overload = strchr(step->cost->site->op, '.');
+        bool is_operator =
+            overload && (strstr(overload, "out") || strstr(overload, "values") || strstr(overload, "dim_"));
+        return is_operator && !ets_starts_with(step->op, "quantized_") && !strstr(step->op, "sdpa");
     }
     return ets_starts_with(name, "aten::") || ets_starts_with(name, "dim_order_ops::");
 }
