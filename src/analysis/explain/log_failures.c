@@ -173,13 +173,15 @@ static void choose_method(ets_failure *failure, const ets_analysis *analysis,
 
 /* ---- One failure ---- */
 
-/* Later lines come from further out, and have the code that the caller saw. Returns the last message that
+/* A later report comes from further out, and has the code that the caller saw. Returns the last message that
  * names a part of the program, or the first if none does. */
 static const ets_runtime_message *read_passage(const passage *told, ets_incident *incident) {
     const ets_runtime_message *telling = &told->lines.items[0].message;
     for (size_t i = 0; i < told->lines.count; i++) {
         const ets_runtime_message *message = &told->lines.items[i].message;
-        incident->code = message->code == ETS_NONE ? incident->code : message->code;
+        if (incident->code == ETS_NONE || stage_of(message->kind) != REASON) {
+            incident->code = message->code;
+        }
         incident->method = message->method ? message->method : incident->method;
         bool is_of_load = message->is_from_load || message->code == ETS_CODE_OPERATOR_MISSING;
         incident->phase = is_of_load ? ETS_PHASE_LOAD : incident->phase;

@@ -295,17 +295,9 @@ static void infer_node(ets_arena *arena, ets_inferred_shapes *shapes, const ets_
 const ets_inferred_shapes *ets_infer_shapes(ets_arena *arena, const ets_graph *graph, const ets_shape *inputs,
                                             size_t count) {
     ets_inferred_shapes *shapes = ETS_NEW(arena, ets_inferred_shapes, 1);
-    size_t next = 0;
-    for (size_t i = 0; i < graph->inputs.count; i++) {
-        if (graph->inputs.items[i]->is_constant) {
-            continue;
-        }
-        while (next < count && !inputs[next].sizes) {
-            next++;
-        }
-        if (next < count) {
-            set_shape(arena, shapes, graph->inputs.items[i], inputs[next].sizes, inputs[next].rank);
-            next++;
+    for (size_t i = 0; i < ETS_MIN(count, graph->user_inputs.count); i++) {
+        if (graph->user_inputs.items[i] && inputs[i].sizes) {
+            set_shape(arena, shapes, graph->user_inputs.items[i], inputs[i].sizes, inputs[i].rank);
         }
     }
     for (size_t i = 0; i < graph->nodes.count; i++) {

@@ -34,27 +34,41 @@ static void count_neighbours(const ets_analysis *analysis, ets_incident *inciden
     }
 }
 
-static void add_lines(ets_arena *arena, ets_run_reader *reader, uint32_t index, ets_log_lines *lines) {
+/* Appends the run's lines, latest first, until `lines` has `most`. Returns how many it left out. */
+static size_t add_lines(ets_arena *arena, ets_run_reader *reader, uint32_t index, size_t most,
+                        ets_log_lines *lines) {
     if (!ets_block_has(ets_block_of_run(reader->analysis, index), ETS_EVENT_LOG)) {
-        return;
+        return 0;
     }
-    ets_run_events run = ets_read_run(reader, index, arena);
-    for (size_t i = 0; i < run.count; i++) {
-        if (run.events[i].type == ETS_EVENT_LOG) {
+    ets_run_events run = ets_read_run(reader, index, NULL);
+    size_t left_out = 0;
+    for (size_t i = run.count; i-- > 0;) {
+        if (run.events[i].type == ETS_EVENT_LOG && lines->count < most) {
             ETS_PUSH(arena, *lines, ets_read_log_line(arena, run.events[i].log));
+        } else {
+            left_out += run.events[i].type == ETS_EVENT_LOG;
         }
+    }
+    return left_out;
+}
+
+static void reverse(ets_log_lines lines) {
+    for (size_t i = 0; i < lines.count / 2; i++) {
+        ets_log_line first = lines.items[i];
+        lines.items[i] = lines.items[lines.count - 1 - i];
+        lines.items[lines.count - 1 - i] = first;
     }
 }
 
 /* A process that died may have said why some calls before. */
 static void add_earlier_lines(ets_run_reader *reader, ets_failure *failure) {
-    uint32_t first = failure->incident.run;
-    while (first > 0 && reader->analysis->runs.items[first - 1].track == failure->incident.track) {
-        first--;
+    ets_incident *incident = &failure->incident;
+    const ets_run *runs = reader->analysis->runs.items;
+    for (uint32_t run = incident->run; run > 0 && runs[run - 1].track == incident->track; run--) {
+        incident->logs_left_out +=
+            add_lines(failure->arena, reader, run - 1, ETS_EXPLAINED_LOGS, &failure->earlier);
     }
-    for (uint32_t run = first; run < failure->incident.run; run++) {
-        add_lines(failure->arena, reader, run, &failure->earlier);
-    }
+    reverse(failure->earlier);
 }
 
 /* The tracer is never told the code, so a journal that was not made through the module API has it only in
@@ -172,12 +186,19 @@ static ets_incident explain_run(ets_arena *arena, const ets_analysis *analysis,
         .in_etdump = !track->is_journal,
         .phase = group->phase,
         .method = group->method.name,
+        .has_made_up_inputs = group->phase == ETS_PHASE_EXECUTE &&
+                              ets_same_text(ets_track_attribute(track, "inputs"), "made up"),
         .chain = -1,
         .instruction = -1,
     };
+    const ets_run_sizes *sizes = ets_block_sizes(analysis->trace, block);
+    if (sizes) {
+        ETS_APPEND(arena, incident->inputs, *sizes);
+    }
     ets_arena *scratch = ets_arena_open_child(arena);
     ets_run_reader reader = ets_open_run_reader(scratch, analysis, "explaining a failure");
-    add_lines(arena, &reader, run, &failure.lines);
+    add_lines(arena, &reader, run, SIZE_MAX, &failure.lines);
+    reverse(failure.lines);
     if (outcome == ETS_OUTCOME_UNFINISHED) {
         take_code_from_log(&failure);
     }

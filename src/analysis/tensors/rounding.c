@@ -2,6 +2,12 @@
 
 #include <math.h>
 
+enum {
+    /* In dB: about what one rounding leaves of a tensor that has nothing unusual about it. */
+    ROUNDED_TO_HALF = 66,
+    ROUNDED_TO_8_BITS = 45,
+};
+
 static bool is_on_grid(double number, double step) {
     return fabs(remainder(number, step)) <= step / 1000;
 }
@@ -28,7 +34,7 @@ static bool adds_rounding(const ets_values *values, const ets_logged_value *valu
     if (is_copy && (type == input->tensor->shape.type || input->step > 0)) {
         return false;
     }
-    return value->step > 0 || slot->hides_rounding ||
+    return value->step > 0 || slot->rounders ||
            ets_scalar_size(type) < ets_scalar_size(value->comparison.baseline->tensor->shape.type);
 }
 
@@ -40,6 +46,10 @@ void ets_charge_error(const ets_values *values, ets_logged_value *value, ets_log
     comparison->cost = comparison->drop;
     comparison->shows_in = value;
     if (adds_rounding(values, value, weakest_input)) {
+        bool is_half = value->tensor->shape.type == ETS_FLOAT16 && value->step == 0 &&
+                       !ets_slot_of(values, value)->rounders;
+        comparison->cost =
+            isfinite(snr) ? fmin(input_snr, is_half ? ROUNDED_TO_HALF : ROUNDED_TO_8_BITS) - snr : NAN;
         comparison->charged_to = value;
         return;
     }
@@ -50,8 +60,7 @@ void ets_charge_error(const ets_values *values, ets_logged_value *value, ets_log
         ets_comparison *charged = &rounded->comparison;
         double further = charged->shows_in->comparison.difference.snr - snr;
         if (further > 0 && isfinite(further)) {
-            /* With exact inputs it has no drop of its own, so only the further fall counts. */
-            charged->cost = (isnan(charged->cost) ? 0 : charged->cost) + further;
+            charged->cost += further;
             charged->shows_in = value;
         }
     }

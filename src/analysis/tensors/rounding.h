@@ -10,7 +10,9 @@
  *     fc2, int8  40.8  -1.9   fc2          25.1   (38.9 less 13.8)
  *     norm       13.8  27.0   fc2
  *
- * A rounded value's cost is its inputs' lowest SNR less the lowest SNR of all that is charged to it. */
+ * A rounded value's cost is its inputs' lowest SNR less the lowest SNR of all that is charged to it. The
+ * first rounding of exact floats would always cost most, by 100 dB or so, so inputs count as no better than
+ * one ordinary rounding leaves them. */
 #ifndef ETS_ANALYSIS_TENSORS_ROUNDING_H
 #define ETS_ANALYSIS_TENSORS_ROUNDING_H
 

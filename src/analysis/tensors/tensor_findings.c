@@ -154,6 +154,9 @@ static const char *advise(ets_arena *arena, const ets_tensors *tensors) {
     const ets_values *values = tensors->values;
     const ets_logged_value *found =
         tensors->first_divergence ? tensors->first_divergence : tensors->first_nan;
+    if (tensors->largest_drop && may_hide_operators(ets_slot_of(values, tensors->largest_drop))) {
+        found = tensors->largest_drop;
+    }
     const ets_slot *slot = found ? ets_slot_of(values, found) : NULL;
     size_t count = 0;
     const ets_logger *only =

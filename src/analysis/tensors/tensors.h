@@ -3,7 +3,6 @@
 #define ETS_ANALYSIS_TENSORS_TENSORS_H
 
 #include "analysis/tensors/divergence.h"
-#include "analysis/tensors/first_nan.h"
 
 typedef struct ets_tensors {
     const ets_values *values;

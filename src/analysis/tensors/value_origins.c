@@ -125,7 +125,8 @@ static void place_kernel(finder *f, ets_logger *logger, ets_nodes candidates) {
     }
     *count_of(f->arena, &f->done, (uintptr_t)node) = 1;
     logger->label = narrowed(f, &logger->label, (ets_nodes){&node, 1});
-    slot_at(f, logger, 0)->hides_rounding = ets_has_quantized_weights(f->arena, f->flow, node);
+    slot_at(f, logger, 0)->rounders =
+        ets_has_quantized_weights(f->arena, f->flow, node) ? &logger->label : NULL;
     for (size_t i = 0; i < ETS_MIN(logger->slots.count, node->outputs.count); i++) {
         ets_slot *slot = slot_at(f, logger, i);
         const ets_flow_tensor *output = ets_flow_find(f->flow, node->outputs.items[i]);

@@ -54,6 +54,17 @@ static const char *say_reader(ets_arena *arena, const ets_values *values, const 
                             ets_say_where(arena, &label));
 }
 
+static const char *say_rounders(ets_arena *arena, const ets_label *rounders) {
+    ets_texts modules = {0};
+    for (size_t i = 0; i < rounders->modules.count && rounders->modules.count <= ETS_MOST_FUSED; i++) {
+        ETS_PUSH(arena, modules, ets_describe_module(rounders->modules.items[i]));
+    }
+    const char *where = modules.count > 1 ? ets_format(arena, " in %s",
+                                                       ets_join(arena, modules.items, modules.count, " and "))
+                                          : ets_say_where(arena, rounders);
+    return ets_format(arena, ", which is quantised%s", where);
+}
+
 const char *ets_say_place(ets_arena *arena, const ets_tensors *tensors, const ets_logged_value *value) {
     const ets_slot *slot = ets_slot_of(tensors->values, value);
     const ets_logger *logger = slot->logger;
@@ -69,7 +80,10 @@ const char *ets_say_place(ets_arena *arena, const ets_tensors *tensors, const et
         part = ets_format(arena, "%s %" PRIu32 " of ", ets_value_role_name(slot->role), slot->position);
     }
     const char *where = say_reader(arena, tensors->values, slot);
-    if (slot->writer) {
+    bool is_finite = value->statistics.nan_count + value->statistics.infinity_count == 0;
+    if (slot->writer && slot->rounders && value->step == 0 && value->comparison.charged_to && is_finite) {
+        where = say_rounders(arena, slot->rounders); /* Its writer is in float, and so is not to blame. */
+    } else if (slot->writer) {
         where = ets_format(arena, ", written by %s%s", name_operators(arena, slot->writer),
                            ets_say_where(arena, slot->writer));
     }

@@ -41,18 +41,21 @@ static ets_nodes find_writers(ets_arena *arena, const ets_dataflow *flow, uint32
     return (ets_nodes){writers + first, ancestors.count - first};
 }
 
-static bool hides_rounding(ets_arena *arena, const ets_value_group *group, const ets_slot *slot,
-                           ets_nodes ancestors) {
+static ets_nodes find_rounders(ets_arena *arena, const ets_value_group *group, const ets_slot *slot,
+                               ets_nodes ancestors) {
+    ets_nodes with_weights = {0}, with_scales = {0};
     for (size_t i = 0; i < ancestors.count; i++) {
         const ets_node *node = ancestors.items[i];
         uint32_t result =
             node->outputs.count > 0 ? ets_flow_origin(group->flow, node->outputs.items[0]) : ETS_NONE;
-        if ((result != ETS_NONE && result != slot->origin && group->scales[result] > 0) ||
-            ets_has_quantized_weights(arena, group->flow, node)) {
-            return true;
+        if (ets_has_quantized_weights(arena, group->flow, node)) {
+            ETS_PUSH(arena, with_weights, node);
+        } else if (result != ETS_NONE && result != slot->origin && group->scales[result] > 0) {
+            ETS_PUSH(arena, with_scales, node);
         }
     }
-    return false;
+    /* A float operator's result has a scale too if a quantised layer reads it, so those come second. */
+    return with_weights.count > 0 ? with_weights : with_scales;
 }
 
 static ets_label *label_of(ets_arena *arena, const ets_label *whole, ets_nodes nodes) {
@@ -66,7 +69,8 @@ void ets_label_output(ets_arena *arena, const ets_value_group *group, ets_slot *
     ets_arena *scratch = ets_arena_open_child(arena);
     ets_nodes ancestors = ets_flow_ancestors(scratch, group->flow, slot->origin, nodes);
     ets_nodes writers = find_writers(scratch, group->flow, slot->origin, ancestors);
-    slot->hides_rounding = hides_rounding(scratch, group, slot, ancestors);
+    ets_nodes rounders = find_rounders(scratch, group, slot, ancestors);
+    slot->rounders = rounders.count > 0 ? label_of(arena, slot->label, rounders) : NULL;
     if (ancestors.count > 0) {
         ets_label *label = label_of(arena, slot->label, ancestors);
         if (writers.count > 0 && writers.count < ancestors.count) {

@@ -53,7 +53,8 @@ typedef struct ets_slot {
     size_t operator_count; /* Of that part of a delegate call, leaving out quantisation; 0 if unknown. */
     /* The node of a delegate call that wrote it, with those that are fused with that node; or NULL. */
     const ets_label *writer;
-    bool hides_rounding; /* Something that computed it, and logged no value, is quantised. */
+    /* The quantised nodes that computed it and logged no value of their own; or NULL. */
+    const ets_label *rounders;
 } ets_slot;
 
 typedef enum ets_verdict {

@@ -272,10 +272,22 @@ static void read_line(reader *r, char *text) {
     }
 }
 
+/* Text that was copied from a web page or a chat may have no-break spaces. */
+static void make_spaces_plain(char *text) {
+    char *to = text;
+    for (const char *from = text; *from; from++) {
+        bool is_no_break = from[0] == '\xc2' && from[1] == '\xa0';
+        *to++ = (char)(is_no_break ? ' ' : *from);
+        from += is_no_break;
+    }
+    *to = '\0';
+}
+
 static void read_window(reader *r, ets_bytes window) {
     r->scratch = ets_arena_open_child(r->arena);
     size_t size;
     char *text = ets_plain_text(r->scratch, window, &size);
+    make_spaces_plain(text);
     for (char *line; (line = strsep(&text, "\n"));) {
         line[strnlen(line, ETS_MAX_LOG_LINE)] = '\0';
         if (*line) {

@@ -26,6 +26,7 @@ typedef enum ets_message_kind {
     ETS_MESSAGE_MISSING_WEIGHT, /* Names it. */
     ETS_MESSAGE_NO_WEIGHTS,
     ETS_MESSAGE_WEIGHT_DIFFERS,
+    ETS_MESSAGE_WEIGHTS_DAMAGED,
     ETS_MESSAGE_OVER_BOUND, /* Gives the elements that a dynamic tensor may have, and those it was given. */
     ETS_MESSAGE_STATIC_SHAPE,
     ETS_MESSAGE_WRONG_RANK,

@@ -22,12 +22,11 @@ static void blame_missing_backend(ets_failure *failure, const char *backend) {
         failure, "missing_backend",
         ets_format(failure->arena, "%s needs the backend %s, which is not registered",
                    ets_failed_method(failure), backend),
-        ets_format(failure->arena,
-                   "Link that backend's library, whole (--whole-archive), or export the model for a backend "
-                   "that this build has.%s",
-                   failure->options->is_from_run
-                       ? " Here, --library loads a shared library that registers it."
-                       : ""));
+        failure->options->is_from_run
+            ? "If a warning above names an SDK, install that. Otherwise load the backend's library with "
+              "--library, or export the model for a backend that this build has."
+            : "Link that backend's library, whole (--whole-archive), or export the model for a backend "
+              "that this build has.");
 }
 
 /* ---- Scales that XNNPACK refuses ---- */

@@ -70,6 +70,6 @@ void ets_find_mixed_dim_orders(ets_failure *failure) {
         failure, "dim_order",
         ets_format(failure->arena, "the kernel's tensors have different dim orders: %s",
                    pair ? pair : "one is channels-last and another is not"),
-        "Export again with one memory format throughout: make the example inputs contiguous, or convert "
-        "the model too, with model.to(memory_format=torch.channels_last).");
+        "Export again with contiguous tensors: call .contiguous() on the example inputs, and on any weight "
+        "or buffer that is channels-last.");
 }

@@ -16,7 +16,8 @@ static const struct {
          ", so no library of its own will help: rewrite the model with other operators, or write "
          "the kernel."},
     [ETS_KERNELS_PORTABLE] =
-        {"Link portable_ops_lib whole (--whole-archive), or add to the selective build: ", "."},
+        {"Link portable_ops_lib whole (--whole-archive), or add to the selective build: ",
+         ". If that is done, the runtime is older than the exporter."},
     [ETS_KERNELS_OPTIMIZED] = {"Link optimized_native_cpu_ops_lib whole (--whole-archive), for ", "."},
     [ETS_KERNELS_QUANTIZED] = {"Link quantized_ops_lib whole (--whole-archive), for ", "."},
     [ETS_KERNELS_PRIMITIVE] = {"Link the executorch library whole (--whole-archive), for ", "."},

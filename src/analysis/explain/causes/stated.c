@@ -25,6 +25,8 @@ static const struct {
      "The file is not a .pte. `etscope explain FILE` shows what it holds instead."},
     {ETS_MESSAGE_FILE_CUT_SHORT, ANYWHERE, "file_cut_short", NULL,
      "Copy or download the file again, and check that its size is the one that was exported."},
+    {ETS_MESSAGE_WEIGHTS_DAMAGED, ANYWHERE, "damaged_weights", NULL,
+     "The .ptd file is damaged, or is from another version of ExecuTorch. Export it and the .pte again."},
     {ETS_MESSAGE_MISSING_METHOD, ANYWHERE, "missing_method", NULL,
      "Call one of the methods that the program has. `etscope check` lists them."},
     {ETS_MESSAGE_UNAVAILABLE_BACKEND, ANYWHERE, "unavailable_backend", NULL,

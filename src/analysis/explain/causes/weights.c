@@ -31,6 +31,9 @@ void ets_find_wrong_weights(ets_failure *failure) {
     ets_arena *arena = failure->arena;
     const ets_explain_options *options = failure->options;
     const ets_log_line *missing = ets_find_line(failure, ETS_MESSAGE_MISSING_WEIGHT);
+    if (ets_find_line(failure, ETS_MESSAGE_WEIGHTS_DAMAGED)) {
+        return; /* The weight may be there, but the runtime could not read it. */
+    }
     const ets_log_line *differs = ets_find_line(failure, ETS_MESSAGE_WEIGHT_DIFFERS);
     const char *files = options->data_file_count > 0
                             ? ets_join(arena, options->data_files, options->data_file_count, " or ")
