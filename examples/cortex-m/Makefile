@@ -24,9 +24,8 @@ stream: $(OUT)/stream.log | $(ETSCOPE)
 fault: $(OUT)/fault.log | $(ETSCOPE)
 	$(ETSCOPE) explain $<; test $$? = 1
 
-# An ETDump does not store the clock's rate.
 etdump: $(OUT)/etdump.log | $(ETSCOPE)
-	$(ETSCOPE) report $(OUT)/device.etdp --tick-rate 25MHz
+	$(ETSCOPE) report $(OUT)/device.etdp
 
 $(ROOT)/build/etscope:
 	$(MAKE) -C $(ROOT) analyser

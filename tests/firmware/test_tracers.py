@@ -79,6 +79,8 @@ def test_the_heap_grows_though_the_platform_layer_allocates_nothing(etscope, boa
     assert letters == [chr(code) for code in range(ord("A"), ord("z") + 1)]
     expected = {"rate": 25_000_000, "lost_spans": 0, "lost_names": 0, "flags": HAS_CLOCK, "cut_runs": []}
     assert trailer(tmp_path / "dump.etdp") == expected
+    groups = etscope.json("report", tmp_path / "dump.etdp")["groups"]
+    assert 40 * sum(kernel_ticks(1000)) in [g["total"]["p50"] for g in groups if g["total"]]
 
 
 def test_a_full_buffer_tells_the_app_the_log_and_the_dump(etscope, board, tmp_path):
@@ -95,12 +97,24 @@ def test_a_full_buffer_tells_the_app_the_log_and_the_dump(etscope, board, tmp_pa
         "flags": FULL | HAS_CLOCK,
         "cut_runs": [1 + whole_runs],
     }
+    group = etscope.execution(tmp_path / "dump.etdp")
+    assert (group["runs"], group["left_out"]["cut"], group["unit"]) == (whole_runs, 1, "ticks")
+    assert "buffer was full" in etscope("explain", tmp_path / "dump.etdp", status=0).stderr
 
 
 def test_a_failed_run_is_not_called_cut(etscope, board, tmp_path):
     assert board("in_buffer(65536, true)").read_text() == ""
     assert trailer(tmp_path / "dump.etdp")["cut_runs"] == []
     assert etscope.json("explain", tmp_path / "dump.etdp", status=1)["instruction"] == 12
+
+
+def test_runs_in_which_recording_was_switched_are_cut(etscope, board, tmp_path):
+    log = board("switched_in_mid_run()")
+    for trace in (log, tmp_path / "dump.etdp"):
+        group = etscope.execution(trace)
+        assert (group["runs"], group["left_out"]["cut"]) == (3, 2)
+        assert group["total"]["min"] == group["total"]["max"] == sum(kernel_ticks(1000))
+        etscope("explain", trace, status=0)
 
 
 def test_a_recorder_that_cannot_start_says_so_once(board):

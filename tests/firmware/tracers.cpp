@@ -85,6 +85,30 @@ void run(etscope::Tracer &tracer, int runs, uint64_t kernel_ticks = KERNEL_TICKS
     return save_dump(tracer);
 }
 
+/* Switches its recorder off or on at the given one of the spans that it is asked to begin. */
+struct SwitchingTracer final : etscope::ETDumpGen {
+    int spans_until_switch = -1;
+
+    executorch::runtime::EventTracerEntry start_profiling(const char *name, int32_t chain,
+                                                          uint32_t handle) override {
+        if (spans_until_switch-- == 0) {
+            ets_recorder_set_enabled(recorder(), !ets_recorder_is_enabled(recorder()));
+        }
+        return ETDumpGen::start_profiling(name, chain, handle);
+    }
+};
+
+/* Two whole runs; one that loses its end; one unseen; one that loses its start; and a whole one. */
+[[maybe_unused]] int switched_in_mid_run() {
+    SwitchingTracer tracer;
+    run(tracer, 2);
+    for (int spans : {9, -1, 9, -1}) {
+        tracer.spans_until_switch = spans;
+        execute_method(&tracer, KERNEL_TICKS);
+    }
+    return print_journal(tracer.recorder()) + save_dump(tracer);
+}
+
 [[maybe_unused]] int in_the_buffer_that_it_asks_for(int runs) {
     etscope::ETDumpGen small({memory, 4096});
     run(small, runs);
