@@ -41,13 +41,12 @@ static double *new_times(const scaling *work) {
 
 /* The group's index, or one past the last if the report has none of that title. */
 static size_t find_group(const ets_report *report, const ets_report_group *wanted) {
-    size_t index = 0;
-    const ets_report_group *group = NULL;
-    while ((group = ets_report_group_at(report, index)) &&
-           (group->phase != wanted->phase || !ets_same_text(group->title, wanted->title))) {
-        index++;
+    for (size_t index = 0;; index++) {
+        const ets_report_group *group = ets_report_group_at(report, index);
+        if (!group || (group->phase == wanted->phase && ets_same_text(group->title, wanted->title))) {
+            return index;
+        }
     }
-    return index;
 }
 
 static int slowest_first(const void *left, const void *right) {
