@@ -115,10 +115,13 @@ accelerator *accelerator_open(const void *payload, size_t size, ets_tracer *trac
         accelerator_close(device);
         return NULL;
     }
-    ets_tracer_declare_clock(tracer, EXAMPLE_BACKEND, CLOCK_RATE, CLOCK_WIDTH);
     ets_tracer_count(tracer, "accelerator memory", device->header.memory_size * sizeof(float),
                      ETS_COUNTER_BYTES);
     return device;
+}
+
+void accelerator_declare_clock(ets_tracer *tracer) {
+    ets_tracer_declare_clock(tracer, EXAMPLE_BACKEND, CLOCK_RATE, CLOCK_WIDTH);
 }
 
 void accelerator_close(accelerator *device) {

@@ -17,6 +17,9 @@ typedef struct accelerator accelerator;
 accelerator *accelerator_open(const void *payload, size_t size, ets_tracer *tracer);
 void accelerator_close(accelerator *device);
 
+/* Tells the tracer the rate of the clock that times the kernels. Neutron itself does not. */
+void accelerator_declare_clock(ets_tracer *tracer);
+
 /* The inputs and then the outputs. */
 size_t accelerator_argument_count(const accelerator *device);
 

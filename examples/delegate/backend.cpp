@@ -1,6 +1,9 @@
 // The class that ExecuTorch needs. The work and the logging are in accelerator.c.
 #include <executorch/runtime/backend/interface.h>
 
+#include <algorithm>
+#include <cstring>
+
 #include "accelerator.h"
 
 namespace {
@@ -14,8 +17,11 @@ class ExampleBackend final : public BackendInterface {
     }
 
     Result<DelegateHandle *> init(BackendInitContext &context, FreeableBuffer *payload,
-                                  ArrayRef<CompileSpec> /*specs*/) const override {
+                                  ArrayRef<CompileSpec> specs) const override {
         auto *tracer = reinterpret_cast<ets_tracer *>(context.event_tracer());
+        if (!has_spec(specs, "no_clock")) {
+            accelerator_declare_clock(tracer);
+        }
         accelerator *device = accelerator_open(payload->data(), payload->size(), tracer);
         payload->Free();
         ET_CHECK_OR_RETURN_ERROR(device, DelegateInvalidCompatibility,
@@ -41,6 +47,10 @@ class ExampleBackend final : public BackendInterface {
     }
 
   private:
+    static bool has_spec(ArrayRef<CompileSpec> specs, const char *key) {
+        return std::any_of(specs.begin(), specs.end(), [key](const CompileSpec &spec) { return std::strcmp(spec.key, key) == 0; });
+    }
+
     static bool bind(accelerator *device, size_t index, const EValue &value) {
         return value.isTensor() && value.toTensor().scalar_type() == executorch::aten::ScalarType::Float &&
                accelerator_bind(device, index, value.toTensor().mutable_data_ptr<float>(),

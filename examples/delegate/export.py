@@ -1,6 +1,6 @@
-"""export.py FOLDER: exports a small model for the example delegate, as model.pte and model.etrecord."""
+"""Exports a small model for the example delegate, as model.pte and model.etrecord."""
 
-import sys
+import argparse
 from pathlib import Path
 
 import torch
@@ -32,11 +32,11 @@ class Model(nn.Module):  # type: ignore[misc]
         return self.head(torch.tanh(self.blocks(x)))
 
 
-def export(folder: Path) -> tuple[Model, Tensor]:
+def export(folder: Path, declare_clock: bool = True) -> tuple[Model, Tensor]:
     torch.manual_seed(0)
     model, example = Model().eval(), torch.randn(8, 32)
     program = to_edge_transform_and_lower(
-        torch.export.export(model, (example,)), partitioner=[ExamplePartitioner()], generate_etrecord=True
+        torch.export.export(model, (example,)), partitioner=[ExamplePartitioner(declare_clock)], generate_etrecord=True
     ).to_executorch()
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "model.pte").write_bytes(program.buffer)
@@ -45,6 +45,8 @@ def export(folder: Path) -> tuple[Model, Tensor]:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    export(Path(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--no-clock", action="store_true", help="declare no clock, as Neutron hardware does not")
+    arguments = parser.parse_args()
+    export(arguments.folder, declare_clock=not arguments.no_clock)

@@ -10,6 +10,7 @@ from executorch.exir.backend.backend_details import BackendDetails, PreprocessRe
 from executorch.exir.backend.canonical_partitioners.pattern_op_partitioner import (
     generate_partitions_from_list_of_nodes,
 )
+from executorch.exir.backend.compile_spec_schema import CompileSpec
 from executorch.exir.backend.partitioner import DelegationSpec, Partitioner, PartitionResult
 from executorch.exir.backend.utils import DelegateMappingBuilder, tag_constant_data
 from executorch.exir.dialects._ops import ops
@@ -50,6 +51,11 @@ def is_supported(node: Node) -> bool:
 
 
 class ExamplePartitioner(Partitioner):  # type: ignore[misc]
+    def __init__(self, declare_clock: bool = True) -> None:
+        """Without `declare_clock`, kernels are logged in bare cycles, as on Neutron hardware."""
+        super().__init__()
+        self.specs = [] if declare_clock else [CompileSpec("no_clock", b"1")]
+
     def ops_to_not_decompose(self, program: ExportedProgram) -> tuple[list[Any], None]:
         return [torch.ops.aten.linear.default], None
 
@@ -58,7 +64,7 @@ class ExamplePartitioner(Partitioner):  # type: ignore[misc]
         tags = {}
         for partition in generate_partitions_from_list_of_nodes(program.graph_module, supported):
             tag = f"example{partition.id}"
-            tags[tag] = DelegationSpec(EtscopeExampleBackend.__name__, [])
+            tags[tag] = DelegationSpec(EtscopeExampleBackend.__name__, self.specs)
             for node in partition.nodes:
                 node.meta["delegation_tag"] = tag
         tag_constant_data(program)

@@ -96,6 +96,54 @@ def test_the_report_converts_the_declared_clock(etscope, files):
     assert [row["share"] is None for row in rows] == [event == DUMP for event in EVENTS]
 
 
+@pytest.fixture(scope="module")
+def clockless(example, etscope, tmp_path_factory):
+    """A trace in which the example declares no clock, as Neutron does not, with its record."""
+    folder = tmp_path_factory.mktemp("clockless")
+    runpy.run_path(str(ROOT / "examples" / "delegate" / "export.py"))["export"](folder, declare_clock=False)
+    etscope("run", folder / "model.pte", "--library", LIBRARY, "--runs", 1, "--warmup", 0, "-o", folder / "t.ets")
+    return folder / "t.ets", folder / "model.etrecord"
+
+
+def logged_cycles(etscope, trace):
+    spans = [e for e in etscope.events(trace) if e["delegate_id"] is not None and e["type"] == "span"]
+    cycles = [(int(span["end"]) - int(span["start"])) % 2**32 for span in spans]
+    return [amount for amount, event in zip(cycles, EVENTS, strict=True) if event != DUMP]
+
+
+def kernel_rows(etscope, *arguments):
+    rows = etscope.execution(*arguments, "--by", "instruction")["rows"]
+    return [row for row in rows if row["kind"] == "delegated" and row["name"] != DUMP[0]]
+
+
+def test_with_no_clock_kernels_get_a_share_of_the_cycles(etscope, clockless):
+    cycles, rows = logged_cycles(etscope, clockless[0]), kernel_rows(etscope, *clockless)
+    assert [(row["self"], row["unit"], row["share"]) for row in rows] == [(n, "cycles", None) for n in cycles]
+    assert [row["share_in_unit"] for row in rows] == pytest.approx([n / sum(cycles) for n in cycles])
+
+
+def test_a_given_rate_turns_cycles_into_time(etscope, clockless):
+    cycles = logged_cycles(etscope, clockless[0])
+    rows = kernel_rows(etscope, *clockless, "--delegate-tick-rate", 324_000_000)
+    assert [row["self"] for row in rows] == pytest.approx([n / 0.324 for n in cycles])
+    assert all(row["unit"] == "ns" and row["share"] > 0 for row in rows)
+
+
+def test_kernels_are_named_from_the_compilers_list(etscope, clockless, tmp_path):
+    """NXP's own parser reads the same list, from a script that stands in for their compiler."""
+    from executorch.backends.nxp.tests.profiling_utils import get_neutron_kernel_kinds
+
+    listing, compiler = tmp_path / "kinds.txt", tmp_path / "neutron_compiler"
+    listing.write_text("Kernel kinds [imxrt700]:\n  [  1] FullyConnected\n  [  2]  FullyConnected Relu\n[300] Far\n")
+    compiler.write_text(f"#!/bin/sh\n/bin/cat {listing}\n")
+    compiler.chmod(0o755)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(tmp_path))
+        kinds = get_neutron_kernel_kinds()
+    names = [row["name"] for row in kernel_rows(etscope, *clockless, "--kernel-names", listing)]
+    assert names[:3] == [kinds[2], kinds[1], "Neutron kernel 4"]
+
+
 def test_a_kernels_logged_result_is_pytorchs(etscope, example, tmp_path):
     folder, model, x = example
     options = ["--library", LIBRARY, "--input", folder / "input.npy", "--runs", 1, "--warmup", 0]
