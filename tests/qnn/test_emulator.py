@@ -67,11 +67,24 @@ def test_partitions_and_the_kernels_between_them(etscope, trace, tmp_path):
     assert softmaxes == [["first.softmax"], ["second.softmax"]]
 
 
-def test_a_rectifier_fused_with_an_addition(etscope, trace, tmp_path):
-    model, inputs = (
-        nn.Sequential(torchvision.models.resnet.BasicBlock(8, 8)).eval(),
-        (torch.randn(1, 8, 8, 8),),
-    )
-    pte, etrecord = qnn.lower(model, inputs, tmp_path / "model", "int8")
+class Fusions(nn.Module):
+    """QNN fuses activations that do not come next in order, and through the views around a Conv1d."""
+
+    def __init__(self):
+        super().__init__()
+        self.line, self.left, self.right = nn.Conv1d(4, 8, 3, padding=1), nn.Conv2d(8, 6, 1), nn.Conv2d(8, 6, 3, 1, 1)
+        self.gated = nn.Conv2d(6, 8, 3, padding=1)
+        self.block = torchvision.models.resnet.BasicBlock(8, 8)
+
+    def forward(self, x):
+        x = self.line(x).relu().reshape(1, 8, 4, 4)
+        left, right = self.left(x), self.right(x)
+        return self.block(nn.functional.silu(self.gated(left.relu() * right.relu())))
+
+
+@pytest.mark.parametrize("precision", ["int8", "fp16"])
+def test_no_convolution_reads_nothing(etscope, trace, tmp_path, precision):
+    pte, etrecord = qnn.lower(Fusions().eval(), (torch.randn(1, 4, 16),), tmp_path / "model", precision)
     rows = qnn.node_rows(etscope, trace(pte), pte, etrecord)
-    assert all(row["self"] > 0 for row in rows if row["name"].startswith(("aten_add", "aten_convolution")))
+    layers = {row["modules"][0] for row in rows if row["flops"] and row["self"] > 0}
+    assert layers == {"line", "left", "right", "gated", "block.conv1", "block.conv2"}

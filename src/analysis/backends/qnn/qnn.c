@@ -6,14 +6,7 @@
  * suffix to the names of some. QNN's own work has no <node>, as in "Input OpId_2". */
 #include <ctype.h>
 
-#include "analysis/backends/graph_match.h"
-
-enum {
-    /* A depthwise convolution that is fused with a hardswish still reads a little: under 7 % of the pair on
-     * the emulator, while one that is not fused reads four times what the hardswish does. */
-    FUSED_RATIO = 4,
-    MOST_VIEWS_IN_A_FUSION = 2,
-};
+#include "analysis/backends/qnn/node_events.h"
 
 static const char op_id[] = "OpId_";
 
@@ -30,14 +23,7 @@ static const qnn_unit units[] = {
     {" (count)", ETS_UNIT_COUNT, 1},
 };
 
-typedef struct node_event {
-    ets_site *site;
-    uint64_t id; /* QNN numbers operators as they are added to its graph. */
-    const char *node_name;
-    size_t op; /* Its index among the call's operators. */
-} node_event;
-
-typedef ETS_LIST(node_event) node_events;
+typedef ETS_LIST(ets_qnn_event) node_events;
 
 /* ---- Reading events ---- */
 
@@ -83,7 +69,7 @@ static void read_site(ets_arena *scratch, const ets_delegate_call *call, ets_sit
         ets_copy_text(scratch, site->name, id > site->name ? (size_t)(id - site->name) - 1 : 0);
     site->op = *before ? ets_without_number(call->arena, before, strlen(before), "_") : "(added by QNN)";
     if (*before && id[-1] == ':') {
-        ETS_PUSH(scratch, *events, (node_event){site, strtoull(id + strlen(op_id), NULL, 10), before});
+        ETS_PUSH(scratch, *events, (ets_qnn_event){site, strtoull(id + strlen(op_id), NULL, 10), before});
     } else {
         site->label = ets_bare_label(call, ETS_ATTRIBUTION_INSERTED);
     }
@@ -138,7 +124,7 @@ static ets_backend_op operator_named(ets_arena *scratch, const spellings *known,
 }
 
 static int compare_ids(const void *a, const void *b) {
-    return ETS_COMPARE(((const node_event *)a)->id, ((const node_event *)b)->id);
+    return ETS_COMPARE(((const ets_qnn_event *)a)->id, ((const ets_qnn_event *)b)->id);
 }
 
 static ets_backend_ops list_operators(ets_arena *scratch, const ets_delegate_call *call, node_events events) {
@@ -154,89 +140,6 @@ static ets_backend_ops list_operators(ets_arena *scratch, const ets_delegate_cal
     return ops;
 }
 
-/* ---- What QNN's passes and compiler did ---- */
-
-static bool is_view(const ets_backend_op *op) {
-    return ets_same_text(op->family.name, "view");
-}
-
-/* Whether the one operator's node takes the other's result first. With no ETRecord, order has to do. */
-static bool feeds(const ets_delegate_call *call, const ets_backend_op *from, const ets_backend_op *to) {
-    if (from->nodes.count != 1 || to->nodes.count != 1) {
-        return call->label.nodes.count == 0 || from->is_inserted || to->is_inserted;
-    }
-    const ets_node *source = ets_computing_node(ets_first_input(to->nodes.items[0]));
-    /* A graph that was saved before QNN's passes still has the batch norm that they folded. */
-    if (source && source != from->nodes.items[0] && strstr(source->op_type, "batch_norm")) {
-        source = ets_computing_node(ets_first_input(source));
-    }
-    return source == from->nodes.items[0];
-}
-
-/* A pass flattens the input of each linear layer, and gives that view the place of the node before it. */
-static void mark_flattening(const ets_delegate_call *call, ets_backend_op *view, const ets_backend_op *next) {
-    if (!is_view(view) || view->nodes.count != 1 || next->family.class != ETS_CLASS_PRODUCT ||
-        !feeds(call, view, next)) {
-        return;
-    }
-    const ets_node *node = view->nodes.items[0], *before = ets_computing_node(ets_first_input(node));
-    if (before && before->stack == node->stack && before->modules == node->modules &&
-        next->nodes.count == 1 && next->nodes.items[0]->modules != node->modules) {
-        view->nodes.count = 0;
-        view->is_inserted = true;
-    }
-}
-
-static uint64_t amount(const node_event *event) {
-    return event->site->event->end - event->site->event->start;
-}
-
-/* The later event under whose name QNN logged this one's work, or NULL. QNN names a fused operator after its
- * last node, so a convolution reads 0 and its activation has the cycles of both. */
-static node_event *find_fusion(const ets_delegate_call *call, node_events events, ets_backend_ops ops,
-                               size_t index) {
-    const node_event *first = &events.items[index];
-    ets_operator_family family = ops.items[first->op].family;
-    bool is_product = family.class == ETS_CLASS_PRODUCT;
-    if (!is_product && !ets_same_text(family.name, "add")) {
-        return NULL;
-    }
-    for (size_t i = index + 1; i < events.count && i <= index + 1 + MOST_VIEWS_IN_A_FUSION; i++) {
-        node_event *next = &events.items[i];
-        const ets_backend_op *op = &ops.items[next->op];
-        if (!feeds(call, &ops.items[next[-1].op], op)) {
-            return NULL;
-        }
-        if (op->family.class == ETS_CLASS_ACTIVATION) {
-            bool may_read_a_little = is_product && ets_same_text(op->family.name, "hardswish");
-            bool reads_nothing = amount(first) <= (may_read_a_little ? amount(next) / FUSED_RATIO : 0);
-            return reads_nothing && next->site->reading.unit == first->site->reading.unit ? next : NULL;
-        }
-        if (!is_view(op)) {
-            return NULL;
-        }
-    }
-    return NULL;
-}
-
-/* The two sites change places, so that the cycles are in the row of the operator that spent them. */
-static void credit_fusion(const ets_delegate_call *call, node_event *producer, node_event *activation) {
-    ets_site *idle = producer->site, *busy = activation->site;
-    ets_site was_busy = *busy;
-    busy->name = idle->name;
-    busy->op = idle->op;
-    busy->label = idle->label;
-    busy->detail = ets_format(call->arena, "logged as the fused %s", activation->node_name);
-    idle->name = was_busy.name;
-    idle->op = was_busy.op;
-    idle->detail = ets_format(call->arena, "fused into %s", producer->node_name);
-    /* What little the producer read is still its own. */
-    if (amount(producer) == 0) {
-        idle->label = was_busy.label;
-    }
-    ets_label_forget_amounts(&idle->label);
-}
-
 static void read_sites(ets_delegate_call *call) {
     ets_arena *scratch = ets_arena_open_child(call->arena);
     node_events events = {0};
@@ -248,20 +151,16 @@ static void read_sites(ets_delegate_call *call) {
     ETS_SORT(events, compare_ids);
     ets_backend_ops ops = list_operators(scratch, call, events);
     ets_match_graph(scratch, call, ops);
-    for (size_t i = 0; i + 1 < ops.count; i++) {
-        mark_flattening(call, &ops.items[i], &ops.items[i + 1]);
+    const uint32_t *sources = ets_qnn_find_sources(scratch, ops, call->label.nodes.count > 0);
+    ets_qnn_mark_added_views(ops, sources);
+    /* Where a node became several of QNN's operators, the last does its work. */
+    ets_qnn_event **last_events = ETS_NEW(scratch, ets_qnn_event *, ops.count);
+    for (size_t i = events.count; i-- > 0;) {
+        ets_qnn_event *event = &events.items[i];
+        ets_label_by_match(call, event->site, &ops.items[event->op], !last_events[event->op]);
+        last_events[event->op] = last_events[event->op] ? last_events[event->op] : event;
     }
-    for (size_t i = 0; i < events.count; i++) {
-        const node_event *event = &events.items[i];
-        bool is_last_of_its_node = i + 1 == events.count || event[1].op != event->op;
-        ets_label_by_match(call, event->site, &ops.items[event->op], is_last_of_its_node);
-    }
-    for (size_t i = 0; i < events.count; i++) {
-        node_event *activation = find_fusion(call, events, ops, i);
-        if (activation) {
-            credit_fusion(call, &events.items[i], activation);
-        }
-    }
+    ets_qnn_credit_fusions(call->arena, ops, sources, last_events);
     ets_arena_close(scratch);
 }
 
