@@ -48,7 +48,8 @@ class ExampleBackend final : public BackendInterface {
 
   private:
     static bool has_spec(ArrayRef<CompileSpec> specs, const char *key) {
-        return std::any_of(specs.begin(), specs.end(), [key](const CompileSpec &spec) { return std::strcmp(spec.key, key) == 0; });
+        return std::any_of(specs.begin(), specs.end(),
+                           [key](const CompileSpec &spec) { return std::strcmp(spec.key, key) == 0; });
     }
 
     static bool bind(accelerator *device, size_t index, const EValue &value) {

@@ -36,7 +36,9 @@ def export(folder: Path, declare_clock: bool = True) -> tuple[Model, Tensor]:
     torch.manual_seed(0)
     model, example = Model().eval(), torch.randn(8, 32)
     program = to_edge_transform_and_lower(
-        torch.export.export(model, (example,)), partitioner=[ExamplePartitioner(declare_clock)], generate_etrecord=True
+        torch.export.export(model, (example,)),
+        partitioner=[ExamplePartitioner(declare_clock)],
+        generate_etrecord=True,
     ).to_executorch()
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "model.pte").write_bytes(program.buffer)
@@ -47,6 +49,8 @@ def export(folder: Path, declare_clock: bool = True) -> tuple[Model, Tensor]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--no-clock", action="store_true", help="declare no clock, as Neutron hardware does not")
+    parser.add_argument(
+        "--no-clock", action="store_true", help="declare no clock, as Neutron hardware does not"
+    )
     arguments = parser.parse_args()
     export(arguments.folder, declare_clock=not arguments.no_clock)

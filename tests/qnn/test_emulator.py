@@ -72,7 +72,11 @@ class Fusions(nn.Module):
 
     def __init__(self):
         super().__init__()
-        self.line, self.left, self.right = nn.Conv1d(4, 8, 3, padding=1), nn.Conv2d(8, 6, 1), nn.Conv2d(8, 6, 3, 1, 1)
+        self.line, self.left, self.right = (
+            nn.Conv1d(4, 8, 3, padding=1),
+            nn.Conv2d(8, 6, 1),
+            nn.Conv2d(8, 6, 3, 1, 1),
+        )
         self.gated = nn.Conv2d(6, 8, 3, padding=1)
         self.block = torchvision.models.resnet.BasicBlock(8, 8)
 

@@ -124,6 +124,7 @@ def check_labels(rows, model, inputs):
         is_remainder = (row["detail"] or "").startswith("fused into aten_convolution")
         assert any(word in row["name"] for word in allowed) or (is_remainder and allowed[0] == "conv"), row
         assert row["source"], row
+        assert row["dtype"] is None, "the graph does not show the type that the accelerator used"
         if row["flops"]:
             flops[path] = flops.get(path, 0) + row["flops"]
     assert flops == flops_by_layer(model, inputs)

@@ -279,6 +279,10 @@ void ets_label_by_match(const ets_delegate_call *call, ets_site *site, const ets
     ets_label_add_nodes(call->arena, &site->label, op->nodes);
     if (op->nodes.count == 1 && !op->fused_around) {
         ets_label_measure_node(call->arena, &site->label, op->nodes.items[0]);
+        /* The graph says float32 even where the backend computes in int8 or float16. */
+        site->label.dtype = NULL;
+        site->label.bytes = site->label.weight_bytes = 0;
+        site->label.bytes_formula = NULL;
     }
     if (!does_the_work) {
         ets_label_forget_amounts(&site->label);

@@ -63,7 +63,7 @@ static void read_dump(ets_delegate_call *call, ets_site *site, ets_bytes metadat
 }
 
 /* `list` is what `neutron_compiler --show-kernel-kinds` prints, with a line such as "[ 23] Conv2DStandard"
- * for each function code. NXP renumbers its kernels from release to release, so no table is built in. */
+ * for each function code. The codes belong to one version of NXP's compiler, so no table is built in. */
 static void read_kernel_names(ets_arena *arena, const char *list, const char *names[UINT8_MAX + 1]) {
     for (const char *at = strchr(list, '['); at; at = strchr(at, '[')) {
         at += 1 + strspn(at + 1, " ");

@@ -101,7 +101,9 @@ def clockless(example, etscope, tmp_path_factory):
     """A trace in which the example declares no clock, as Neutron does not, with its record."""
     folder = tmp_path_factory.mktemp("clockless")
     runpy.run_path(str(ROOT / "examples" / "delegate" / "export.py"))["export"](folder, declare_clock=False)
-    etscope("run", folder / "model.pte", "--library", LIBRARY, "--runs", 1, "--warmup", 0, "-o", folder / "t.ets")
+    etscope(
+        "run", folder / "model.pte", "--library", LIBRARY, "--runs", 1, "--warmup", 0, "-o", folder / "t.ets"
+    )
     return folder / "t.ets", folder / "model.etrecord"
 
 
@@ -134,7 +136,9 @@ def test_kernels_are_named_from_the_compilers_list(etscope, clockless, tmp_path)
     from executorch.backends.nxp.tests.profiling_utils import get_neutron_kernel_kinds
 
     listing, compiler = tmp_path / "kinds.txt", tmp_path / "neutron_compiler"
-    listing.write_text("Kernel kinds [imxrt700]:\n  [  1] FullyConnected\n  [  2]  FullyConnected Relu\n[300] Far\n")
+    listing.write_text(
+        "Kernel kinds [imxrt700]:\n  [  1] FullyConnected\n  [  2]  FullyConnected Relu\n[300] Far\n"
+    )
     compiler.write_text(f"#!/bin/sh\n/bin/cat {listing}\n")
     compiler.chmod(0o755)
     with pytest.MonkeyPatch.context() as patch:

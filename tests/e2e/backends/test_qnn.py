@@ -96,3 +96,15 @@ def test_methods_that_the_delegate_runs_whole_are_told_apart(etscope, models, tm
     for group in groups:
         rows = [row for row in group["rows"] if "OpId_" in row["name"]]
         assert models.single_module_share(rows) >= 0.95
+
+
+def test_a_layers_share_is_of_the_nodes_cycles(etscope, tmp_path):
+    events = last_run(etscope, CNN[0])
+    nodes = {name.partition(":")[0]: amount for name, amount in events if "OpId_" in name}
+    trace = write(tmp_path / "run.etdp", [run_of(events)])
+    rows = etscope.execution(trace, CNN[1], "--by", "source")["rows"]
+    assert sum(row["share_in_unit"] or 0 for row in rows) == pytest.approx(1)
+    (head,) = (
+        row for row in node_rows(etscope, trace, CNN[1]) if row["flops"] and row["modules"] == ["head"]
+    )
+    assert head["share_in_unit"] == pytest.approx(nodes["aten_linear_default"] / sum(nodes.values()))

@@ -63,6 +63,7 @@ static void read_site(ets_arena *scratch, const ets_delegate_call *call, ets_sit
                                   .width = 64,
                                   .aside = !id};
     if (!id) {
+        site->label = ets_bare_label(call, ETS_ATTRIBUTION_NONE);
         return;
     }
     const char *before =
