@@ -11,6 +11,7 @@
 #include <string>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "../module/method_facts.hpp"
 #include "../module/watching_tracer.hpp"
@@ -212,6 +213,23 @@ Result<FreeableBuffer> load_segment(LoadSegment real, const Program *program,
     return real(program, segment);
 }
 
+const EValue &input_of(const Method &method, size_t index) {
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* It is the only way to read an input. */
+    return method.get_input(index);
+#pragma GCC diagnostic pop
+}
+
+/* Those after the refused one have not been given yet. */
+std::vector<EValue> inputs_through(const Method &method, size_t index, const EValue &refused) {
+    std::vector<EValue> inputs;
+    for (size_t i = 0; i < index && i < method.inputs_size(); i++) {
+        inputs.push_back(input_of(method, i));
+    }
+    inputs.push_back(refused);
+    return inputs;
+}
+
 /* An input that is refused makes a failed run, though the method never began to execute. Setting an input
  * changes nothing when it fails, so it is tried again to get ExecuTorch's reason into that run. */
 Error set_input(SetInput real, Method *method, const EValue &value, size_t index) {
@@ -219,6 +237,8 @@ Error set_input(SetInput real, Method *method, const EValue &value, size_t index
     TracedMethod *traced = error == Error::Ok ? nullptr : TracedMethods::all().find(*method);
     if (traced && traced->is_recording_here()) {
         Run run(*traced, "Execute");
+        std::vector<EValue> inputs = inputs_through(*method, index, value);
+        traced->tracer->record_inputs({inputs.data(), inputs.size()});
         traced->journal.listener.quiet = true;
         run.result = real(method, value, index);
     }
@@ -226,10 +246,7 @@ Error set_input(SetInput real, Method *method, const EValue &value, size_t index
 }
 
 int64_t position_of(const Method &method) {
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* It is the only way to read an input. */
-    const auto &tensor = method.get_input(1).toTensor();
-#pragma GCC diagnostic pop
+    const auto &tensor = input_of(method, 1).toTensor();
     return tensor.numel() > 0 && tensor.const_data_ptr() ? *tensor.const_data_ptr<int64_t>()
                                                          : ETS_NO_POSITION;
 }

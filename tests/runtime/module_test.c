@@ -223,6 +223,24 @@ static void keeps_the_latest_runs_in_a_mapped_ring(void **state) {
     assert_int_equal(ets_module_close(module, NULL), ETS_OK);
 }
 
+static void attributes_leave_a_small_journals_room_to_the_kernels_names(void **state) {
+    const struct {
+        size_t size;
+        bool has_processor, has_memory;
+    } journals[] = {{8 << 10, false, false}, {16 << 10, true, false}, {64 << 10, true, true}};
+    for (size_t i = 0; i < ETS_COUNT(journals); i++) {
+        ets_recorder_config ring = {
+            .size = sizeof ring, .policy = ETS_POLICY_RING, .memory_size = journals[i].size};
+        ets_module *module = open_with((ets_module_config){.path = DEMO, .recorder = &ring});
+        assert_int_equal(run(module, NULL, DEMO_INPUT), ETS_OK);
+        assert_int_equal(ets_module_save_journal(module, ((fixture *)*state)->path, NULL), ETS_OK);
+        ets_bytes saved = read_whole(*state, ((fixture *)*state)->path);
+        assert_int_equal(memmem(saved.data, saved.size, "processor", 9) != NULL, journals[i].has_processor);
+        assert_int_equal(memmem(saved.data, saved.size, "memory.peak", 11) != NULL, journals[i].has_memory);
+        ets_module_close(module, NULL);
+    }
+}
+
 static ets_status run_demo_in_pools(size_t method_pool, size_t temporary_pool) {
     ets_module *module = open_with((ets_module_config){
         .path = DEMO, .method_pool_size = method_pool, .temporary_pool_size = temporary_pool});
@@ -280,6 +298,7 @@ int main(void) {
         TEST(switches_what_it_records),
         TEST(its_recorder_can_be_reset_between_runs),
         TEST(keeps_the_latest_runs_in_a_mapped_ring),
+        TEST(attributes_leave_a_small_journals_room_to_the_kernels_names),
         TEST(pools_of_the_measured_sizes_are_just_enough),
         TEST(changes_the_thread_pool_only_when_no_module_uses_it),
     };

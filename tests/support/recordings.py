@@ -24,7 +24,10 @@ def read_inputs(payload):
     numbers, sizes = leb128_numbers(payload), []
     position = next(numbers)
     while tag := next(numbers, 0):
-        sizes.append(None if tag == 1 else sizes[-1] if tag == 2 else [next(numbers) for _ in range(tag - 3)])
+        if tag <= 2:
+            sizes.append(None if tag == 1 else sizes[-1])
+        else:
+            sizes.append([1] * (tag - 32) if tag >= 32 else [next(numbers) for _ in range(tag - 3)])
     return sizes, position - 1 if position else None
 
 

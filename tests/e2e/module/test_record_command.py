@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from support import paths
@@ -153,7 +154,7 @@ def test_python_which_loads_executorch_late_and_privately(etscope, record, trace
     assert result.stdout.startswith("[[12.0, 14.0]]\n")
     assert [text.count("to 10 elements") for text in (result.stdout, result.stderr)] == [1, 1]
     assert runs_by_method(etscope, trace) == {"forward": 1, "dynamic": 2}
-    assert [sizes for sizes, _ in read_recordings(trace)[1].inputs] == [[[3, 2]], [[2, 2]]]
+    assert [sizes for sizes, _ in read_recordings(trace)[1].inputs] == [[[3, 2]], [[2, 2]], [[5, 2]]]
     assert etscope.json("explain", trace, status=1)["code"] == 0x10
 
 
@@ -187,6 +188,13 @@ def test_it_works_when_installed_under_a_name_with_a_space(etscope, trace, tmp_p
     for file in (paths.BUILD / "etscope", *paths.BUILD.glob("libetscope_preload*.so")):
         shutil.copy(file, folder)
     subprocess.run([folder / "etscope", "record", "-o", trace, "--", APP, "once", DEMO], check=True)
+    assert etscope.execution(trace)["runs"] == 3
+
+
+def test_cmake_installs_what_it_needs(etscope, trace, tmp_path):
+    cmake = Path(sys.executable).with_name("cmake")
+    subprocess.run([cmake, "--install", paths.BUILD, "--prefix", tmp_path], check=True, capture_output=True)
+    subprocess.run([tmp_path / "bin" / "etscope", "record", "-o", trace, "--", APP, "once", DEMO], check=True)
     assert etscope.execution(trace)["runs"] == 3
 
 

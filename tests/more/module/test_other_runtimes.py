@@ -77,3 +77,15 @@ def test_record_traces_a_program_on_the_wheel_before_ours(etscope, tmp_path):
         etscope("record", "-o", tmp_path / "trace.ets", "--", tmp_path / "app", *arguments)
         assert etscope.execution(tmp_path / "trace.ets", arguments[1])["runs"] == 3
     assert [position for _, position in read_recordings(tmp_path / "trace.ets")[0].inputs] == [100, 101, 102]
+
+
+def test_python_on_an_older_wheel_runs_as_before_and_is_told_why_it_was_not_traced(etscope, tmp_path):
+    script = f"""if True:
+        import torch
+        from executorch.extension.pybindings.portable_lib import _load_for_executorch
+        print(_load_for_executorch("{PROGRAMS}/lookup.pte").forward([torch.ones(1)])[0].tolist())
+    """
+    command = ["record", "-o", tmp_path / "trace.ets", "--", sys.executable, "-c", script]
+    result = etscope(*command, env={"PYTHONPATH": unpack_wheel("1.4.1").parent})
+    assert result.stdout == "[[12.0, 14.0]]\n"
+    assert "has its own build of ExecuTorch, which was not traced" in result.stderr

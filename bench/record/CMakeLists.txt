@@ -1,0 +1,7 @@
+if(NOT TARGET etscope::executorch)
+  return()
+endif()
+add_executable(bench_attributes attributes.c)
+target_include_directories(bench_attributes PRIVATE ${PROJECT_SOURCE_DIR}/executorch)
+target_link_libraries(bench_attributes PRIVATE etscope::executorch)
+set_target_properties(bench_attributes PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
