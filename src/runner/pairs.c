@@ -15,7 +15,7 @@
 
 /* These times differ a little from those in the traces. With a wider interval here, `diff` has decided too.
  */
-#define STOPPING_RISK (ETS_DIFF_RISK / 5)
+#define STOPPING_RISK (ETS_DIFF_RISK / 25)
 
 enum {
     /* The total may be clear sooner, but rows share its risk and need this many for verdicts of their own. */
