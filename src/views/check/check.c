@@ -246,7 +246,7 @@ static void put_weights(ets_writer *out, const ets_check *check, size_t top) {
     tallies types = {0};
     for (size_t i = 0; i < check->weights.count; i++) {
         const ets_weight *weight = &check->weights.items[i];
-        const char *type = weight->dtype ? weight->dtype : "unknown";
+        const char *type = weight->dtype ? weight->dtype : "unknown type";
         add_tally(arena, &types, type, NULL, (double)weight->bytes, 1);
         add_tally(arena, &owners, owner_of(arena, weight),
                   ets_format(arena, "%s%s", type,

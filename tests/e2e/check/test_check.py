@@ -222,6 +222,17 @@ def test_work_that_cannot_be_seen_is_not_guessed(etscope, public):
     assert "leave out the custom operator etnp::lstm" in etscope("check", public / "lstm.pte").stderr
 
 
+def test_the_etrecord_shows_inside_another_backend(etscope):
+    """The program is four convolutions and eight other operators, lowered to Vulkan."""
+    each = count_flops(nn.Sequential(nn.Conv2d(4, 4, 3, padding=1)), torch.ones(1, 4, 8, 8))[""]
+    (method,) = etscope.json("check", *case("vulkan"))["methods"]
+    assert {module["module"]: module["own_flops"] for module in method["modules"]} == {
+        "": 0,
+        **{f"conv{i}": each for i in range(4)},
+    }
+    assert [(part["backend"], part["operators"]) for part in method["partitions"]] == [("VulkanBackend", 12)]
+
+
 def test_a_plan_blown_up_by_its_bounds(etscope):
     check = etscope.json("check", *case("huge_plan"))
     assert check["methods"][0]["inputs"][0]["dynamic_dimensions"] == [0, 1]
