@@ -4,62 +4,50 @@ With --real it does the same on models from timm and Transformers, which must be
 """
 
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
+import numpy
+
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "bindings" / "python")]
 
 from support import slow_models  # noqa: E402
 
-ROUNDS = 5
 MOST_ERROR = 2  # The factor between the predicted and the measured share of the run that is saved.
 
 
-def run(program: Any, inputs: tuple[Any, ...]) -> dict[str, Any]:
-    import numpy
-
-    given = []
-    for index, tensor in enumerate(inputs):
-        # NumPy has no bfloat16, and the values of floats do not change the time.
-        if not tensor.is_floating_point():
-            given = [program.pte.with_suffix(f".{i}.npy") for i in range(len(inputs))]
-        numpy.save(
-            program.pte.with_suffix(f".{index}.npy"), tensor.float() if tensor.is_floating_point() else tensor
-        )
+def run(case: Any, program: Any, *options: Any) -> dict[str, Any]:
+    """The executions in a report, or with --against in a diff."""
     command = [ROOT / "build" / "etscope", "run", *program.companions, "--threads", "1", "--format", "json"]
-    command += [word for path in given for word in ("--input", path)]
-    report = json.loads(subprocess.run(list(map(str, command)), check=True, capture_output=True).stdout)
-    (group,) = (group for group in report["groups"] if group["phase"] == "execute")
+    # Floats may be made up, since their values do not change the time. A position or a mask does.
+    if not all(tensor.is_floating_point() for tensor in case.inputs):
+        for index, tensor in enumerate(case.inputs):
+            numpy.save(path := program.pte.with_suffix(f".{index}.npy"), tensor)
+            command += ["--input", path]
+    printed = subprocess.run(list(map(str, [*command, *options])), check=True, capture_output=True).stdout
+    (group,) = (group for group in json.loads(printed)["groups"] if group["phase"] == "execute")
     return dict(group)
 
 
 def follow(name: str, case: Any, folder: Path) -> bool:
     before = slow_models.save(case, folder / f"{name}.before")
-    first, *_ = run(before, case.inputs)["advice"] or [None]
-    if not first or not first["code"]:
-        print(f"{name:24} {first['rule'] if first else 'no advice':22} with no code to follow")
-        return bool(case.rule in (None, first and first["rule"]))
+    first, *_ = run(case, before)["advice"] or [{"rule": None, "code": None}]
+    is_right_rule = case.rule in (None, first["rule"])
+    if not first["code"]:
+        print(
+            f"{name:24} {first['rule'] or 'none':22} has no code to follow{'' if is_right_rule else '  MISSED'}"
+        )
+        return is_right_rule
 
     after = slow_models.save(case, folder / f"{name}.after", first["code"])
-    rounds = [(run(before, case.inputs), run(after, case.inputs)) for _ in range(ROUNDS)]
-    predicted = statistics.median(
-        next((advice["gain"] for advice in old["advice"] if advice["rule"] == first["rule"]), 0)
-        for old, _ in rounds
-    )
-    old_time, new_time = (min(pair[side]["total"]["min"] for pair in rounds) for side in (0, 1))
-    measured = 1 - new_time / old_time
-    remains = first["rule"] in [advice["rule"] for advice in rounds[-1][1]["advice"]]
-    is_met = (
-        case.rule in (None, first["rule"])
-        and not remains
-        and measured / MOST_ERROR <= predicted <= measured * MOST_ERROR
-    )
-    gains = f"{predicted:9.0%} {measured:9.0%} {1 / (1 - predicted):9.1f} {old_time / new_time:9.1f}"
+    predicted, measured = first["gain"], -run(case, after, "--against", before.pte)["total"]["relative"]
+    is_cured = first["rule"] not in [advice["rule"] for advice in run(case, after)["advice"]]
+    is_met = is_right_rule and is_cured and measured / MOST_ERROR <= predicted <= measured * MOST_ERROR
+    gains = f"{predicted:9.0%} {measured:9.0%} {1 / (1 - predicted):9.1f} {1 / (1 - measured):9.1f}"
     print(f"{name:24} {first['rule']:22} {gains}{'' if is_met else '  MISSED'}", flush=True)
     return bool(is_met)
 

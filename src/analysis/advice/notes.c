@@ -70,7 +70,10 @@ static void note_most_wasteful(ets_arena *arena, const ets_workload *workload, e
         const ets_step *step = &steps.items[i];
         const ets_cost *cost = step->cost;
         double wasted = ets_place_on_roofline(&workload->peaks, step->time, cost->flops, cost->bytes).wasted;
-        if (step->kind != ETS_STEP_DELEGATE_CALL && !step->is_explained && !isnan(wasted)) {
+        /* The peak rate is float32's, which says little of a product in another type. */
+        bool has_other_peak = cost->flops > 0 && !ets_same_text(step->label->dtype, "float32");
+        if (step->kind != ETS_STEP_DELEGATE_CALL && !step->is_explained && !has_other_peak &&
+            !isnan(wasted)) {
             tally *sum = tally_for(arena, &operators, cost->site->op);
             *sum = (tally){sum->name, sum->time + step->time, sum->wasted + wasted, sum->flops + cost->flops,
                            sum->bytes + cost->bytes};
