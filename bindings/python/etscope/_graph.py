@@ -39,6 +39,11 @@ def operator_name(node: torch.fx.Node) -> str:
     return f"{schema.name.replace('::', '.')}.{schema.overload_name or 'default'}"
 
 
+def module_paths(node: torch.fx.Node) -> list[str]:
+    """The modules that a node lies in, outermost first, without the model itself."""
+    return [path for path, _ in (node.meta.get("nn_module_stack") or {}).values() if path]
+
+
 class Graph:
     """The graph that ran, with the shapes that it had and without weights. A node is an instruction."""
 

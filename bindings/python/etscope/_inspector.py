@@ -4,16 +4,15 @@ import ctypes
 import functools
 import itertools
 import os
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from enum import Enum
-from typing import IO, TYPE_CHECKING, Any, NoReturn, Protocol, runtime_checkable
+from typing import IO, TYPE_CHECKING, Any, NoReturn
 
 from etscope import _structs as c
 from etscope._event import Event, EventBlock, MetadataParser, ModuleStack, PerfData, TimeScale, dataframe
+from etscope._files import ETRecord, File, contents
 from etscope._library import library, warn
-from etscope._profile import File, Profile
+from etscope._profile import Profile
 from etscope._text import for_spreadsheet, for_terminal, optional_text, text
 from etscope._values import read_value
 
@@ -26,27 +25,10 @@ _EDGE_GRAPH = "edge_dialect_graph_module"
 _UNPRINTED_COLUMNS = ["raw", "delegate_debug_identifier", "stack_traces", "module_hierarchy", "debug_data"]
 
 _REPLACEMENTS = {
-    "calculate_numeric_gap": "etscope.reference.save_reference, then `etscope tensors --against`",
     "get_exported_program": "ExecuTorch's parse_etrecord",
     "op_graph_dict": "ExecuTorch's parse_etrecord",
     "get_vgf_neural_statistics": "ExecuTorch's parser on each event's raw_delegate_debug_metadatas",
 }
-
-
-@runtime_checkable
-class _ETRecord(Protocol):
-    def save(self, path: str, /) -> None: ...
-
-
-@contextmanager
-def _record_files(etrecord: File | _ETRecord | None) -> Iterator[list[File]]:
-    if isinstance(etrecord, _ETRecord):
-        with tempfile.TemporaryDirectory() as folder:
-            path = os.path.join(folder, "model.etrecord")
-            etrecord.save(path)
-            yield [path]
-    else:
-        yield [] if etrecord is None else [etrecord]
 
 
 def _time_scale(scale: Enum | str) -> TimeScale:
@@ -172,7 +154,7 @@ class Inspector:
         self,
         etdump_path: str | os.PathLike[str] | None = None,
         etdump_data: bytes | None = None,
-        etrecord: File | _ETRecord | None = None,
+        etrecord: File | ETRecord | None = None,
         source_time_scale: Enum | str | None = None,
         target_time_scale: Enum | str = TimeScale.MS,
         debug_buffer_path: str | os.PathLike[str] | None = None,
@@ -184,8 +166,6 @@ class Inspector:
         traces = [trace for trace in (etdump_path, etdump_data) if trace is not None]
         if len(traces) != 1:
             raise ValueError("give exactly one of etdump_path and etdump_data")
-        if reference_graph_name != _EDGE_GRAPH:
-            raise NotImplementedError("events are joined only with the ETRecord's edge graph")
         source, target = _time_scale(source_time_scale or TimeScale.NS), _time_scale(target_time_scale)
         options = c.InspectOptions(
             size=ctypes.sizeof(c.InspectOptions),
@@ -196,15 +176,20 @@ class Inspector:
         )
         copier = _Copier(delegate_metadata_parser, delegate_time_scale_converter)
         inspection = ctypes.c_void_p()
+        records = [] if etrecord is None else contents(etrecord)
         with (
-            _record_files(etrecord) as records,
             Profile(*traces, *records, debug_buffer=debug_buffer_path) as profile,
-            profile._answer("inspection", inspection, options),
+            profile._holding("inspection", inspection, options),
         ):
             warn(map(text, _each(library().ets_inspection_warning_at, inspection)))
             blocks = _each(library().ets_inspection_block_at, inspection)
             self.event_blocks = [copier.block(block.contents, source, target) for block in blocks]
         self._target_time_scale = target
+        self._etrecord = etrecord
+        if etrecord is not None and reference_graph_name != _EDGE_GRAPH:
+            from etscope._numeric_gap import join_with_graph
+
+            join_with_graph(self.event_blocks, etrecord, reference_graph_name)
 
     if not TYPE_CHECKING:  # A type checker would take it that every name exists.
 
@@ -256,3 +241,19 @@ class Inspector:
                 if event.perf_data and _is_in_module(event, module_name):
                     total += event.perf_data.avg
         return total
+
+    def calculate_numeric_gap(
+        self, distance: Any, disable_debug_handle_valdiation: bool = False, reference_graph: str | None = None
+    ) -> "pandas.DataFrame":
+        """Compares each logged value with PyTorch's, as ExecuTorch's method does. It needs torch.
+
+        `distance` is "MSE", "L1", "SNR" or one of ExecuTorch's comparators. The ETRecord must hold
+        representative inputs. A delegate call is one row: `etscope.first_wrong_operator` sees inside it.
+        """
+        from etscope._numeric_gap import NumericGap
+
+        if self._etrecord is None:
+            raise ValueError("calculate_numeric_gap needs the Inspector to be given an etrecord")
+        return NumericGap(self.event_blocks, self._etrecord).calculate_numeric_gap(
+            distance, disable_debug_handle_valdiation, reference_graph
+        )

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import sys
+import traceback
 import warnings
 from collections.abc import Iterable
 from ctypes import POINTER, c_char_p, c_int, c_int32, c_size_t, c_uint32, c_void_p
@@ -12,15 +13,26 @@ from typing import Any
 from etscope import _structs as c
 from etscope._text import for_terminal, text
 
-_HANDLE_OUT, _ERROR = POINTER(c_void_p), POINTER(c.Error)
+_HANDLE_OUT, _OUTPUT, _ERROR = POINTER(c_void_p), POINTER(c.Output), POINTER(c.Error)
 
 # Each function's result type, then its arguments'.
 _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "ets_profile_open": (c_int, _HANDLE_OUT, POINTER(c.ProfileConfig), _ERROR),
     "ets_profile_close": (None, c_void_p),
     "ets_report_open": (c_int, _HANDLE_OUT, c_void_p, POINTER(c.ReportOptions), _ERROR),
-    "ets_report_write": (c_int, c_void_p, POINTER(c.Output), _ERROR),
+    "ets_report_write": (c_int, c_void_p, _OUTPUT, _ERROR),
     "ets_report_close": (None, c_void_p),
+    "ets_write_diff": (c_int, c_void_p, c_void_p, POINTER(c.DiffOptions), _OUTPUT, c_void_p, _ERROR),
+    "ets_write_tensors": (c_int, c_void_p, POINTER(c.TensorsOptions), _OUTPUT, c_void_p, _ERROR),
+    "ets_write_memory": (c_int, c_void_p, POINTER(c.MemoryOptions), _OUTPUT, _ERROR),
+    "ets_write_check": (c_int, c_void_p, POINTER(c.CheckOptions), _OUTPUT, _ERROR),
+    "ets_write_explanation": (c_int, c_void_p, c_void_p, _OUTPUT, c_void_p, _ERROR),
+    "ets_export_etdump": (c_int, c_void_p, _OUTPUT, _OUTPUT, _ERROR),
+    "ets_export_chrome": (c_int, c_void_p, _OUTPUT, _ERROR),
+    "ets_export_html": (c_int, c_void_p, _OUTPUT, _ERROR),
+    "ets_data_table_row_count": (c_size_t, c_void_p),
+    "ets_data_table_column_at": (POINTER(c.DataColumn), c_void_p, c_size_t),
+    "ets_data_table_close": (None, c_void_p),
     "ets_events_open": (c_int, POINTER(POINTER(c.Events)), c_void_p, _ERROR),
     "ets_events_close": (None, POINTER(c.Events)),
     "ets_inspection_open": (c_int, _HANDLE_OUT, c_void_p, POINTER(c.InspectOptions), _ERROR),
@@ -54,19 +66,22 @@ class EtscopeWarning(UserWarning):
     """The answer is incomplete: events were lost, say, or a companion belongs to another model."""
 
 
-@functools.cache
-def library() -> ctypes.CDLL:
-    """The library beside this file, as installed; or a checkout's, in build/."""
-    name = "libetscope.dylib" if sys.platform == "darwin" else "libetscope.so"
+def built_file(name: str) -> Path:
+    """The library or the command: beside this file, as installed; or a checkout's, in build/."""
     package = Path(__file__).resolve().parent
     for path in (package / name, package.parent.parent.parent / "build" / name):
         if path.exists():
-            loaded = ctypes.CDLL(str(path))
-            for function, (result, *arguments) in _PROTOTYPES.items():
-                getattr(loaded, function).restype = result
-                getattr(loaded, function).argtypes = arguments
-            return loaded
+            return path
     raise ImportError(f"{name} is not in {package}; install etscope with pip, or run make in its checkout")
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    loaded = ctypes.CDLL(str(built_file("libetscope.dylib" if sys.platform == "darwin" else "libetscope.so")))
+    for function, (result, *arguments) in _PROTOTYPES.items():
+        getattr(loaded, function).restype = result
+        getattr(loaded, function).argtypes = arguments
+    return loaded
 
 
 def call(function: str, *arguments: object) -> None:
@@ -78,6 +93,12 @@ def call(function: str, *arguments: object) -> None:
 
 
 def warn(messages: Iterable[str]) -> None:
-    """Blames the caller of the caller."""
+    """Blames the nearest caller outside this package."""
+    frames = enumerate(traceback.walk_stack(sys._getframe()), start=1)
+    level = next((depth for depth, (frame, _) in frames if not _is_ours(frame.f_globals)), 1)
     for message in messages:
-        warnings.warn(for_terminal(message), EtscopeWarning, stacklevel=3)
+        warnings.warn(for_terminal(message), EtscopeWarning, stacklevel=level)
+
+
+def _is_ours(module_globals: dict[str, Any]) -> bool:
+    return str(module_globals.get("__name__")).startswith("etscope.")

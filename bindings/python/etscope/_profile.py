@@ -1,25 +1,29 @@
-"""A set of opened files, with its report as rows and its events as columns."""
+"""A set of opened files, and the questions that can be asked of it. The C library answers them all."""
 
 import ctypes
-import json
+import html
 import os
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, Literal
 
-import numpy as np
 from numpy.typing import NDArray
 
 from etscope import _structs as c
-from etscope._library import call, library, warn
+from etscope._answer import Answer, Question, Rows, document, written
+from etscope._event_columns import event_columns
+from etscope._files import File, Source, contents
+from etscope._library import EtscopeError, call, library, warn
+from etscope._refusal_table import describe_refusals
 from etscope._text import text
 
-File = str | os.PathLike[str] | bytes | bytearray | memoryview
-"""A path, or a file's content."""
-
 Grouping = Literal["op", "instruction", "module", "class", "source", "backend", "run"]
+PathLike = str | os.PathLike[str]
+
+Refusals = dict[tuple[str, int], str]
+"""For a method and an instruction, why the partitioner did not take its operator."""
 
 
 def _as_input(file: File) -> c.Input:
@@ -37,53 +41,61 @@ def _count(name: str, value: int) -> int:
     return value
 
 
-def _report_document(report: ctypes.c_void_p) -> Any:
-    parts: list[bytes] = []
-
-    def write(_context: int, data: int, size: int) -> int:
-        parts.append(ctypes.string_at(data, size))
-        return 0
-
-    output = c.Output(ctypes.sizeof(c.Output), c.FORMAT_JSON, write=c.WriteFunction(write))
-    call("ets_report_write", report, output)
-    return json.loads(b"".join(parts))
+def _choice(name: str, value: str, choices: tuple[str, ...]) -> int:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return choices.index(value)
 
 
-def _metadata_column(events: c.Events) -> NDArray[np.object_]:
-    offsets = np.ctypeslib.as_array(events.metadata_offsets, (events.count + 1,))
-    stored = ctypes.string_at(events.metadata, int(offsets[-1]))
-    present = np.flatnonzero(np.diff(offsets))
-    slices = map(slice, offsets[present].tolist(), offsets[present + 1].tolist())
-    column = np.full(events.count, None)
-    column[present] = np.fromiter(map(stored.__getitem__, slices), object, len(present))
-    return column
+def _encoded(words: PathLike | None) -> bytes | None:
+    return None if words is None else os.fsencode(words)
 
 
-def _columns(events: c.Events) -> dict[str, NDArray[Any]]:
-    def view(name: str) -> NDArray[Any]:
-        return np.ctypeslib.as_array(getattr(events, name), (events.count,))
+def _pointer(make: Any, value: object) -> Any:
+    return None if value is None else ctypes.pointer(make(value))
 
-    # The index -1, for no text, lands on the None.
-    strings = np.array([*map(text, events.strings[: events.string_count]), None], dtype=object)
-    return {
-        **{name: strings[view(name)] for name in (*c.TEXT_COLUMNS, "run_flags")},
-        **{name: view(name).copy() for name in c.INDEX_COLUMNS + c.AMOUNT_COLUMNS},
-        "open": view("open").astype(bool),
-        "metadata": _metadata_column(events),
-    }
+
+def _filters(module: str | None, op: str | None, line: str | None, own: bool) -> dict[str, Any]:
+    return {"module": _encoded(module), "op": _encoded(op), "line": _encoded(line), "own": own}
+
+
+def _sized(kind: Any, **fields: Any) -> Any:
+    return kind(size=ctypes.sizeof(kind), **fields)
 
 
 class Profile:
-    """What `load` gives. Its files stay mapped until it is closed or collected."""
+    """What `load` and `profile` give. Its files stay mapped until it is closed or collected.
+
+    `print` shows its report, and a notebook shows its page.
+    """
 
     def __init__(
-        self, *files: File, debug_buffer: File | None = None, tick_rate: float | None = None
+        self,
+        *files: Source,
+        debug_buffer: File | None = None,
+        tick_rate: float | None = None,
+        run: int | tuple[int, int] | None = None,
+        delegate_tick_rate: float | None = None,
+        kernel_names: File | None = None,
     ) -> None:
-        inputs = (c.Input * len(files))(*map(_as_input, files))
-        buffer = None if debug_buffer is None else ctypes.pointer(_as_input(debug_buffer))
+        self.program: Any = None
+        """The ExecutorchProgramManager that ran, if `profile` was given one or made one."""
+        self._refusals: Refusals | None = None
+        opened = [_as_input(file) for source in files for file in contents(source)]
+        first, last = (0, -1) if run is None else (run, run) if isinstance(run, int) else run
+        if run is not None and not 0 <= first <= last < 2**32 - 1:
+            raise ValueError(f"run must be a number from 0, or a first and a last one, not {run}")
         # The library does not copy content that it is given, so this keeps it alive.
-        self._config = c.ProfileConfig(
-            ctypes.sizeof(c.ProfileConfig), inputs, len(files), buffer, tick_rate or 0
+        self._config = _sized(
+            c.ProfileConfig,
+            inputs=(c.Input * len(opened))(*opened),
+            input_count=len(opened),
+            debug_buffer=_pointer(_as_input, debug_buffer),
+            tick_rate=tick_rate or 0,
+            first_run=first,
+            run_count=last - first + 1,
+            delegate_tick_rate=delegate_tick_rate or 0,
+            kernel_names=_pointer(_as_input, kernel_names),
         )
         self._handle = ctypes.c_void_p()
         self._lock = threading.RLock()
@@ -101,16 +113,43 @@ class Profile:
         self.close()
 
     @contextmanager
-    def _answer(self, kind: str, handle: Any, *options: ctypes.Structure) -> Iterator[None]:
+    def _kept_open(self, other: "Profile | None" = None) -> Iterator[None]:
+        """Two profiles are always locked in the same order, so that threads cannot wait for each other."""
+        with ExitStack() as locks:
+            for profile in sorted({self, other or self}, key=id):
+                locks.enter_context(profile._lock)
+                if not profile._finalizer.alive:
+                    raise ValueError("the profile is closed")
+            yield
+
+    @contextmanager
+    def _holding(self, kind: str, handle: Any, *options: ctypes.Structure) -> Iterator[None]:
         """Holds an ets_report, ets_events or ets_inspection open in `handle`, and the profile with it."""
-        with self._lock:
-            if not self._finalizer.alive:
-                raise ValueError("the profile is closed")
+        with self._kept_open():
             call(f"ets_{kind}_open", handle, self._handle, *options)
             try:
                 yield
             finally:
                 getattr(library(), f"ets_{kind}_close")(handle)
+
+    def _question(
+        self, function: str, *before: Any, after: int = 0, other: "Profile | None" = None
+    ) -> Question:
+        """For a function of the profile, `before`, an output, and `after` results that are not wanted."""
+
+        def ask(output: c.Output) -> None:
+            with self._kept_open(other):
+                call(function, self._handle, *before, output, *[None] * after)
+
+        return ask
+
+    def _report_question(self, **fields: Any) -> Question:
+        def ask(output: c.Output) -> None:
+            report = ctypes.c_void_p()
+            with self._holding("report", report, _sized(c.ReportOptions, **fields)):
+                call("ets_report_write", report, output)
+
+        return ask
 
     def report(
         self,
@@ -121,32 +160,138 @@ class Profile:
         top: int = 0,
         depth: int = 0,
         fold: bool = False,
-    ) -> list[dict[str, Any]]:
+        module: str | None = None,
+        op: str | None = None,
+        line: str | None = None,
+        own: bool = False,
+        sort: Literal["time", "wasted"] = "time",
+        peak_gflops: float | None = None,
+        peak_gbytes: float | None = None,
+    ) -> Rows:
         """The rows of `etscope report --format json`, each with its group's phase, method and runs.
 
         They are by operator unless told, or by module if there is `fold` or `depth`.
         """
-        by = by or ("module" if fold or depth else "op")
-        if by not in c.GROUPINGS:
-            raise ValueError(f"by must be one of {', '.join(c.GROUPINGS)}, not {by!r}")
-        options = c.ReportOptions(
-            size=ctypes.sizeof(c.ReportOptions),
-            by=c.GROUPINGS.index(by),
-            method=None if method is None else method.encode(),
+        question = self._report_question(
+            by=_choice("by", by or ("module" if fold or depth else "op"), c.GROUPINGS),
+            method=_encoded(method),
             skip=_count("skip", skip),
             top=_count("top", top),
             depth=_count("depth", depth),
             fold=fold,
+            **_filters(module, op, line, own),
+            sort=_choice("sort", sort, c.ROW_ORDERS),
+            peak_gflops=peak_gflops or 0,
+            peak_gbytes_per_second=peak_gbytes or 0,
         )
-        report = ctypes.c_void_p()
-        with self._answer("report", report, options):
-            document = _report_document(report)
-        warn(document["warnings"])
-        return [
+        rows = (
             {"phase": group["phase"], "method": group["method"], "runs": group["runs"], **row}
-            for group in document["groups"]
+            for group in document(question)["groups"]
             for row in group["rows"]
+        )
+        return Rows(rows, question)
+
+    def advice(self, *, method: str | None = None) -> list[dict[str, Any]]:
+        """Why each method is slow and what to change, with the largest gain first."""
+        groups = document(self._report_question(method=_encoded(method), top=1))["groups"]
+        return [{"method": group["method"], **piece} for group in groups for piece in group["advice"] or ()]
+
+    def refusals(self) -> list[dict[str, Any]]:
+        """The report's row for each instruction outside the delegates, with the partitioner's `reason`.
+
+        Only a profile for which `etscope.profile` did the lowering has these. A reason is None if the
+        partitioner gave none.
+        """
+        if self._refusals is None:
+            raise EtscopeError(
+                "the partitioner's reasons are known only if etscope.profile lowered the model"
+            )
+        return [
+            {**row, "reason": self._refusals.get((row["method"], row["instruction"]))}
+            for row in self.report("instruction")
+            if row["kind"] == "kernel"
         ]
+
+    def diff(
+        self,
+        against: "Profile",
+        by: Grouping = "op",
+        *,
+        method: str | None = None,
+        skip: int = 0,
+        top: int = 0,
+        fail_over: float | None = None,
+        module: str | None = None,
+        op: str | None = None,
+        line: str | None = None,
+        own: bool = False,
+    ) -> Answer:
+        """What changed from the baseline `against`, and whether it is more than noise."""
+        options = _sized(
+            c.DiffOptions,
+            by=_choice("by", by, c.GROUPINGS),
+            method=_encoded(method),
+            skip=_count("skip", skip),
+            top=_count("top", top),
+            gate=fail_over is not None,
+            fail_over=fail_over or 0,
+            **_filters(module, op, line, own),
+        )
+        return Answer(self._question("ets_write_diff", against._handle, options, after=1, other=against))
+
+    def tensors(
+        self,
+        against: "Profile | None" = None,
+        *,
+        method: str | None = None,
+        run: int | None = None,
+        min_snr: float | None = None,
+        atol: float | None = None,
+        save: PathLike | None = None,
+    ) -> Answer:
+        """The values that were logged, the first NaN, and the first that differs from those of `against`.
+
+        `run` counts from 0. `save` is a folder that gets each tensor as a .npy file.
+        """
+        options = _sized(
+            c.TensorsOptions,
+            baseline=against and against._handle,
+            method=_encoded(method),
+            save_directory=_encoded(save),
+            run=_pointer(ctypes.c_uint32, None if run is None else _count("run", run)),
+            min_snr=_pointer(ctypes.c_double, min_snr),
+            atol=_pointer(ctypes.c_double, atol),
+        )
+        return Answer(self._question("ets_write_tensors", options, after=1, other=against))
+
+    def memory(self, *, method: str | None = None, top: int = 0) -> Answer:
+        """Where the memory goes, with the `top` largest tensors at each peak, or all of them."""
+        options = _sized(c.MemoryOptions, method=_encoded(method), top=_count("top", top))
+        return Answer(self._question("ets_write_memory", options))
+
+    def check(self, against: "Profile | None" = None, *, method: str | None = None, top: int = 0) -> Answer:
+        """What is in the program, and what changed from that of `against`. It needs no trace."""
+        baseline = against and against._handle
+        options = _sized(c.CheckOptions, method=_encoded(method), baseline=baseline, top=_count("top", top))
+        return Answer(self._question("ets_write_check", options, other=against))
+
+    def explain(self) -> Answer:
+        """Why a run failed or never finished. Its `status` is "ok" if none did."""
+        return Answer(self._question("ets_write_explanation", None, after=1))
+
+    def export(self, path: PathLike, to: str = "html", *, debug_buffer: PathLike | None = None) -> None:
+        """Writes the page, a timeline for Perfetto ("chrome"), or an "etdump" with its `debug_buffer`."""
+        _choice("to", to, ("html", "chrome", "etdump"))
+        if debug_buffer is not None and to != "etdump":
+            raise ValueError("only an ETDump has a debug buffer")
+        messages: list[str] = []
+        collect = c.WarnFunction(lambda _context, message: messages.append(text(message)))
+        outputs = [_sized(c.Output, path=_encoded(path), warn=collect)]
+        if to == "etdump":
+            outputs.append(None if debug_buffer is None else _sized(c.Output, path=_encoded(debug_buffer)))
+        with self._kept_open():
+            call(f"ets_export_{to}", self._handle, *outputs)
+        warn(messages)
 
     def events(self) -> dict[str, NDArray[Any]]:
         """Every event as stored, in NumPy columns that pandas.DataFrame and pyarrow.table take as they are.
@@ -154,11 +299,42 @@ class Profile:
         Absent text is None, and an absent chain, instruction or delegate id is -1. Times are raw ticks.
         """
         events = ctypes.POINTER(c.Events)()
-        with self._answer("events", events):
+        with self._holding("events", events):
             warn(map(text, events.contents.warnings[: events.contents.warning_count]))
-            return _columns(events.contents)
+            return event_columns(events.contents)
+
+    def __str__(self) -> str:
+        try:
+            shown = self.report(top=20).text()
+            return shown + describe_refusals(self.refusals()) if self._refusals else shown
+        except (EtscopeError, ValueError) as error:  # It is closed, or has no run to measure.
+            return f"{self!r}: {error}"
+
+    def _repr_html_(self) -> str:
+        """The page, in a frame that keeps its script and styles apart from the notebook's."""
+        page = html.escape(text(written(self._question("ets_export_html"))))
+        style = "width:100%;height:720px;border:0"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
 
-def load(*files: File, debug_buffer: File | None = None, tick_rate: float | None = None) -> Profile:
-    """Opens traces with their .pte and ETRecord, in any order. `tick_rate` is in ticks per second."""
-    return Profile(*files, debug_buffer=debug_buffer, tick_rate=tick_rate)
+def load(
+    *files: Source,
+    debug_buffer: File | None = None,
+    tick_rate: float | None = None,
+    run: int | tuple[int, int] | None = None,
+    delegate_tick_rate: float | None = None,
+    kernel_names: File | None = None,
+) -> Profile:
+    """Opens traces with their .pte and ETRecord, in any order.
+
+    Each is a path, a file's content, or ExecuTorch's ETRecord, program manager or traced runtime program.
+    Rates are in ticks per second. `run` keeps one run, or a first and a last, counted from 0.
+    """
+    return Profile(
+        *files,
+        debug_buffer=debug_buffer,
+        tick_rate=tick_rate,
+        run=run,
+        delegate_tick_rate=delegate_tick_rate,
+        kernel_names=kernel_names,
+    )

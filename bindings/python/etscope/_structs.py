@@ -22,8 +22,10 @@ from enum import IntEnum
 WriteFunction = CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t)
 WarnFunction = CFUNCTYPE(None, c_void_p, c_char_p)
 
-FORMAT_JSON = 1
+FORMAT_TEXT, FORMAT_JSON = 0, 1
+DATA_TEXT, DATA_NUMBER, DATA_INTEGER, DATA_BOOL = range(4)
 GROUPINGS = ("op", "instruction", "module", "class", "source", "backend", "run")
+ROW_ORDERS = ("time", "wasted")
 TIME_SCALES = (None, "ns", "us", "ms", "s", "cycles")
 MAX_TENSOR_RANK = 16
 NO_CHAIN = -1
@@ -63,6 +65,10 @@ class ProfileConfig(Structure):
         ("input_count", c_size_t),
         ("debug_buffer", POINTER(Input)),
         ("tick_rate", c_double),
+        ("first_run", c_uint32),
+        ("run_count", c_uint32),
+        ("delegate_tick_rate", c_double),
+        ("kernel_names", POINTER(Input)),
     )
 
 
@@ -75,7 +81,24 @@ class Output(Structure):
         ("write", WriteFunction),
         ("warn", WarnFunction),
         ("context", c_void_p),
+        ("table", POINTER(c_void_p)),
     )
+
+
+class DataColumn(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("name", c_char_p),
+        ("meaning", c_char_p),
+        ("type", c_int),
+        ("known", POINTER(c_uint8)),
+        ("texts", POINTER(c_char_p)),
+        ("numbers", POINTER(c_double)),
+        ("integers", POINTER(c_int64)),
+    )
+
+
+_FILTERS = (("module", c_char_p), ("op", c_char_p), ("line", c_char_p), ("own", c_bool))
 
 
 class ReportOptions(Structure):
@@ -87,7 +110,45 @@ class ReportOptions(Structure):
         ("top", c_uint32),
         ("depth", c_uint32),
         ("fold", c_bool),
+        *_FILTERS,
+        ("fits_screen", c_bool),
+        ("sort", c_int),
+        ("peak_gflops", c_double),
+        ("peak_gbytes_per_second", c_double),
     )
+
+
+class DiffOptions(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("by", c_int),
+        ("method", c_char_p),
+        ("skip", c_uint32),
+        ("top", c_uint32),
+        ("gate", c_bool),
+        ("fail_over", c_double),
+        *_FILTERS,
+    )
+
+
+class TensorsOptions(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("baseline", c_void_p),
+        ("method", c_char_p),
+        ("save_directory", c_char_p),
+        ("run", POINTER(c_uint32)),
+        ("min_snr", POINTER(c_double)),
+        ("atol", POINTER(c_double)),
+    )
+
+
+class CheckOptions(Structure):
+    _fields_ = (("size", c_size_t), ("method", c_char_p), ("baseline", c_void_p), ("top", c_uint32))
+
+
+class MemoryOptions(Structure):
+    _fields_ = (("size", c_size_t), ("method", c_char_p), ("top", c_uint32))
 
 
 TEXT_COLUMNS = ("type", "block", "method", "clock", "name", "delegate_name")

@@ -44,8 +44,7 @@ def python(code, *arguments, **options):
 
 
 def test_structs_match_the_headers(tmp_path):
-    checks = [f"#include <etscope/analysis/{name}.h>" for name in ("events", "inspect", "report")]
-    checks += ["#include <etscope/host.h>", "#include <etscope/record_values.h>"]
+    checks = [f"#include <etscope/{name}.h>" for name in ("analysis", "host", "record_values")]
     for name, struct in vars(_structs).items():
         if (
             isinstance(struct, type)
@@ -61,6 +60,7 @@ def test_structs_match_the_headers(tmp_path):
     constants |= {
         f"ETS_SCALE_{(name or 'default').upper()}": i for i, name in enumerate(_structs.TIME_SCALES)
     }
+    constants |= {f"ETS_SORT_{name.upper()}": number for number, name in enumerate(_structs.ROW_ORDERS)}
     constants |= {f"ETS_INSPECTED_{kind.name}": kind.value for kind in _structs.InspectedKind}
     constants |= {f"ETS_RECORD_{kind.name}": kind.value for kind in _structs.Record}
     constants |= {f"ETS_{name}": value for name, value in vars(_structs).items() if type(value) is int}
@@ -70,12 +70,13 @@ def test_structs_match_the_headers(tmp_path):
     subprocess.run(["cc", "-fsyntax-only", "-I", ROOT / "include", tmp_path / "checks.c"], check=True)
 
 
-def test_importing_and_loading_need_only_numpy(trace):
+def test_importing_loading_and_running_a_program_need_only_numpy(trace):
     code = """if True:
         import sys, etscope
         etscope.load(sys.argv[1]).events(), etscope.Inspector(sys.argv[1])
+        print(etscope.profile(sys.argv[2], runs=1).explain()["status"], end=" ")
         print(sorted({"torch", "executorch", "pandas", "tabulate"} & set(sys.modules)))"""
-    assert python(code, trace) == "[]\n"
+    assert python(code, trace, DEMO / "model.pte") == "ok []\n"
 
 
 def test_tensors_are_numpys_without_torch(corpus, tmp_path):
@@ -173,8 +174,12 @@ def test_errors(trace, tmp_path):
         Inspector(trace, source_time_scale=package.TimeScale.CYCLES)
     with pytest.raises(EtscopeError, match="is a trace, not an ETRecord"):
         Inspector(trace, etrecord=trace)
-    with pytest.raises(AttributeError, match="save_reference"):
+    with pytest.raises(AttributeError, match="parse_etrecord"):
+        Inspector(trace).get_exported_program()
+    with pytest.raises(ValueError, match="needs the Inspector to be given an etrecord"):
         Inspector(trace).calculate_numeric_gap("MSE")
+    with pytest.raises(TypeError, match="not int"):
+        package.load(3)
     profile = package.load(trace)
     for arguments in ({"by": "colour"}, {"top": -1}):
         with pytest.raises(ValueError, match="must be"):

@@ -1,0 +1,1 @@
+"""`etscope.tune`, and the command `python -m etscope.tune`."""
