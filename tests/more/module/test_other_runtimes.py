@@ -28,7 +28,7 @@ def build(folder, package):
         assert result.returncode == 0, result.stdout + result.stderr
 
 
-@pytest.mark.parametrize(("version", "has_module_api"), [("1.0.1", False), ("1.2.0", True), ("1.3.1", True)])
+@pytest.mark.parametrize(("version", "has_module_api"), [("1.0.1", False), ("1.2.0", False), ("1.3.1", True)])
 def test_it_compiles_and_links_against_an_older_wheel(tmp_path, version, has_module_api):
     build(tmp_path, unpack_wheel(version) / "share" / "cmake")
     symbols = subprocess.check_output(["nm", tmp_path / "libconsumer.so"], text=True)
