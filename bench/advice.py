@@ -38,9 +38,8 @@ def follow(name: str, case: Any, folder: Path) -> bool:
     first, *_ = run(case, before)["advice"] or [{"rule": None, "code": None}]
     is_right_rule = case.rule in (None, first["rule"])
     if not first["code"]:
-        print(
-            f"{name:24} {first['rule'] or 'none':22} has no code to follow{'' if is_right_rule else '  MISSED'}"
-        )
+        verdict = "" if is_right_rule else "  MISSED"
+        print(f"{name:24} {first['rule'] or 'none':22} has no code to follow{verdict}")
         return is_right_rule
 
     after = slow_models.save(case, folder / f"{name}.after", first["code"])
