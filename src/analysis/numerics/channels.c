@@ -8,7 +8,7 @@ enum {
 
 size_t ets_channel_dimensions(const ets_shape *shape, uint32_t dimensions[2]) {
     size_t count = 0;
-    for (uint32_t i = 1; i < shape->rank; i++) {
+    for (uint32_t i = 1; i < shape->rank && ets_shape_elements(shape) > 0; i++) {
         if ((i == 1 || i + 1 == shape->rank) && shape->sizes[i] >= 2 && shape->sizes[i] <= ETS_MAX_CHANNELS) {
             dimensions[count++] = i;
         }

@@ -135,6 +135,11 @@ def test_a_missing_operator_in_logcat(etscope):
     assert "has no kernel for aten::cummax.out" in explained["advice"]
 
 
+def test_a_delegate_that_does_not_load_in_python(etscope):
+    explained = etscope.json("explain", CASES / "python.txt", *companions("delegate-load"), status=1)
+    assert (explained["instruction"], explained["modules"], explained["code"]) == (2, ["b"], 1)
+
+
 def test_a_runners_console(etscope):
     explained = etscope.json("explain", CASES / "runner.txt", *companions("dim-order", "cat_plain"), status=1)
     assert (explained["operator"], explained["source"][0]["line"]) == ("aten::cat.out", 22)
