@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bundle import write_bundle
+from cortex_m import executorch_flags
 
 ROOT = Path(__file__).resolve().parents[1]
 BIN = Path(sys.executable).parent
@@ -43,6 +44,9 @@ def tidy_commands() -> list[list[str]]:
     for file in tracked("*.cpp") + tracked("*.c"):
         if str(ROOT / file) in compiled:
             flags = ["-p", "build"]
+        elif file.endswith(".cpp") and file.startswith(FIRMWARE):
+            flags = ["--", *executorch_flags(), "-DET_EVENT_TRACER_ENABLED", "-DSCENARIO=on_heap()"]
+            flags += [f"-isystem{GENERATED}", "-Iexamples/cortex-m"]
         elif file.endswith(".cpp"):
             flags = ["-p", "build", f"--extra-arg=-isystem{GENERATED}"]
         else:

@@ -9,7 +9,7 @@
  * released, which ended with the member `last_released`, so that much is read. */
 #define ETS_COPY_SIZED(copy, given, last_released) \
     ets_copy_sized(copy, sizeof *(copy), given,    \
-                   (size_t)((const char *)(&(copy)->last_released + 1) - (const char *)(copy)))
+                   offsetof(__typeof__(*(copy)), last_released) + sizeof(copy)->last_released)
 
 static inline void ets_copy_sized(void *copy, size_t size, const void *given, size_t first_size) {
     memset(copy, 0, size);

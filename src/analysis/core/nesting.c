@@ -24,6 +24,9 @@
  *     OPERATOR_CALL       19 to 26    relu                 DELEGATE OPERATOR   7 - 5 = 2
  *     Method::execute      7 to 27    OPERATOR, DELEGATE   Method              20 - 17 = 3
  *
+ * Most runs repeat the one before, and only a kernel's or a delegate's span could make their trees differ. So
+ * where none of those holds or overlaps another, the tree is used again, which takes a third of the time.
+ *
  * The self times add up to 20, which is the run's total. That holds for any input, and a debug build asserts
  * it: a child's time is taken from its parent only if the child's site is counted, and self_time.c has
  * settled which are. */
@@ -160,6 +163,7 @@ static inline void nest_host_span(run_tree *tree, uint32_t index, rule own) {
             break;
         }
         tree->depth--;
+        tree->nester->has_links &= !is_work(own);
         tree->spans[child.index].parent = index;
         counted += inner.counted ? child.share : 0;
         certain += inner.role == ETS_ROLE_DELEGATED ? 0 : child.share;
@@ -170,6 +174,7 @@ static inline void nest_host_span(run_tree *tree, uint32_t index, rule own) {
     }
     bool may_overlap = tree->depth > 0 && own.timing == ETS_TIMING_NESTED && is_work(own);
     double share = duration - (may_overlap ? overlap_with_sibling(tree, event) : 0);
+    tree->nester->links.items[index].follows = may_overlap ? tree->stack[tree->depth - 1].index : ETS_NONE;
     tree->spans[index].duration = duration;
     tree->spans[index].self = share - counted;
     if (tree->nester->waiting_foreign.count &&
@@ -220,10 +225,52 @@ static bool adds_up(const run_tree *tree, size_t count, double total) {
 }
 #endif
 
+/* A root's time goes to the place after the last event, and time that is not counted to the one after that. */
+static void keep_links(const run_tree *tree, uint32_t count) {
+    ets_nester *nester = tree->nester;
+    for (uint32_t i = 0; nester->has_links && i < count; i++) {
+        const ets_span_time *span = &tree->spans[i];
+        bool is_counted = span->site != ETS_NONE && tree->rules[span->site].counted;
+        nester->links.items[i].takes_from = is_counted ? ETS_MIN(span->parent, count) : count + 1;
+    }
+}
+
+bool ets_nest_as_before(ets_nester *nester, const ets_run *run, const ets_event *events, ets_span_time *spans,
+                        double *total) {
+    if (!nester->has_links) {
+        return false;
+    }
+    size_t count = run->event_count;
+    ETS_RESERVE(nester->arena, nester->children_times, count + 2);
+    double *children = memset(nester->children_times.items, 0, (count + 2) * sizeof(double));
+    const ets_known_link *links = nester->links.items;
+    double tick_length = nester->analysis->tick_lengths[run->track], least = 0;
+    uint64_t all_lengths = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t ticks = events[i].end - events[i].start;
+        const ets_event *sibling = links[i].follows == ETS_NONE ? NULL : &events[links[i].follows];
+        if (sibling && (events[i].start < sibling->end || events[i].start == sibling->start)) {
+            return false;
+        }
+        double duration = (double)(int64_t)ticks * tick_length, self = duration - children[i];
+        children[links[i].takes_from] += duration;
+        spans[i].duration = duration;
+        spans[i].self = self;
+        all_lengths |= ticks;
+        least = ETS_MIN(least, self);
+    }
+    *total = children[count];
+    /* Either of these is the sign of a clock that wrapped. */
+    uint32_t width = nester->analysis->trace->tracks.items[run->track].clock_width;
+    return all_lengths >> (width && width < 64 ? width : 63) == 0 && least > -0x1p31 * tick_length;
+}
+
 double ets_nest_run(ets_nester *nester, const ets_run *run, const ets_event *events, ets_span_time *spans) {
     const ets_analysis *analysis = nester->analysis;
     ETS_RESERVE(nester->arena, nester->waiting, run->event_count);
+    ETS_RESERVE(nester->arena, nester->links, run->event_count);
     nester->waiting_foreign.count = 0;
+    nester->has_links = true;
     run_tree tree = {nester,
                      nester->rules,
                      events,
@@ -233,9 +280,11 @@ double ets_nest_run(ets_nester *nester, const ets_run *run, const ets_event *eve
                      .tick_length = analysis->tick_lengths[run->track]};
     for (uint32_t i = 0; i < run->event_count; i++) {
         if (spans[i].site == ETS_NONE) {
+            nester->links.items[i].follows = ETS_NONE;
             continue;
         }
         rule own = tree.rules[spans[i].site];
+        nester->has_links &= own.timing <= ETS_TIMING_LEAF && !(events[i].flags & ETS_EVENT_OPEN);
         if (own.role == ETS_ROLE_STEP && events[i].flags & ETS_EVENT_OPEN &&
             run->state == ETS_STATE_COMPLETE) {
             continue; /* The step that finds the method at its end does no work, and is never closed. */
@@ -246,6 +295,7 @@ double ets_nest_run(ets_nester *nester, const ets_run *run, const ets_event *eve
             add_foreign_span(&tree, i);
         }
     }
+    keep_links(&tree, run->event_count);
     double total = sum_roots(&tree);
     assert(adds_up(&tree, run->event_count, total));
     return total;

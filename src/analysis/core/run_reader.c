@@ -14,12 +14,18 @@ ets_run_events ets_read_run(ets_run_reader *reader, uint32_t index, ets_arena *k
     const ets_analysis *analysis = reader->analysis;
     const ets_run *run = &analysis->runs.items[index];
     const ets_event *events = ets_read_block(&reader->blocks, run->block, keep)->items + run->first_in_block;
+    double total = 0;
+    bool repeats = reader->latest && run->site_map != ETS_NONE && run->site_map == reader->latest->site_map;
+    reader->latest = run;
+    if (repeats && ets_nest_as_before(&reader->nester, run, events, reader->spans.items, &total)) {
+        return (ets_run_events){events, reader->spans.items, run->event_count, total};
+    }
     ETS_RESERVE(reader->nester.arena, reader->spans, (size_t)run->event_count + 1);
     ets_span_time *spans = reader->spans.items;
     const uint32_t *map = run->site_map == ETS_NONE ? NULL : analysis->site_maps.items[run->site_map];
     for (size_t i = 0; i < run->event_count; i++) {
         spans[i] = (ets_span_time){map ? map[i] : look_up_site(analysis, run, &events[i]), ETS_NONE};
     }
-    double total = ets_nest_run(&reader->nester, run, events, spans);
+    total = ets_nest_run(&reader->nester, run, events, spans);
     return (ets_run_events){events, spans, run->event_count, total};
 }

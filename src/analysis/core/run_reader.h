@@ -17,6 +17,7 @@ typedef struct ets_run_reader {
     ets_block_reader blocks;
     ets_nester nester;
     ETS_LIST(ets_span_time) spans;
+    const ets_run *latest; /* The run that they are of, or NULL. */
 } ets_run_reader;
 
 /* It allocates from `arena`, and as much as the longest run needs. `task` is as for a block reader. */

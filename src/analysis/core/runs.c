@@ -45,9 +45,10 @@ static void add_run(const block_splitter *splitter, size_t first, size_t end, et
     ets_run run = {splitter->index,         block->track,   ETS_NONE, (uint32_t)first,
                    (uint32_t)(end - first), block->pattern, ETS_NONE, state};
     if (run.event_count != block->event_count) {
-        uint64_t key[] = {ets_digest_events(splitter->events + first, run.event_count), run.event_count};
+        ets_block_summary summary = {0};
+        ets_summarise_events(&summary, splitter->events + first, run.event_count);
         run.pattern = (uint32_t)stage->analysis->trace->patterns.list.count +
-                      ets_keys_add(stage->scratch, splitter->part_patterns, key, sizeof key);
+                      ets_number_pattern(stage->scratch, splitter->part_patterns, &summary);
     }
     ETS_PUSH(stage->arena, stage->analysis->runs, run);
 }

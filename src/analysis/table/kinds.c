@@ -152,11 +152,13 @@ static ets_run_kinds split_by_sizes(ets_arena *arena, const ets_analysis *analys
     return parts;
 }
 
-/* Runs that were made in pairs must stay together, or their partners could not be found. */
+/* Runs that were made in pairs must stay together, or their partners could not be found. Runs on
+ * made-up inputs all do the same work. */
 static bool may_split_by_pace(const ets_analysis *analysis, const ets_run_kind *kind) {
     const ets_track *track = &analysis->trace->tracks.items[analysis->runs.items[kind->runs.items[0]].track];
     return kind->group->phase == ETS_PHASE_EXECUTE && kind->stage == ETS_NO_STAGE &&
-           kind->smallest == kind->largest && !ets_track_attribute(track, "pairing");
+           kind->smallest == kind->largest && !ets_track_attribute(track, "pairing") &&
+ !ets_same_text(ets_track_attribute(track, "inputs"), "made up");
 }
 
 /* A language model that takes any number of tokens is given many for its prompt, and then one at a time. */

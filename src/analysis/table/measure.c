@@ -9,15 +9,18 @@ enum {
     FEWEST_STEPS_FOR_GROWTH = 16,
 };
 
-/* A row's time in the run in hand. */
-typedef struct row_time {
+/* The sum of a row's times that were not slow, in one stretch. It is apart from the rest of the row's tally so that
+ * what each run touches stays in the cache. */
+typedef struct usual_sum {
     double time;
-    uint32_t run; /* The last that had the row, plus 1. */
-} row_time;
+    uint64_t count;
+} usual_sum;
 
 typedef struct table_tally {
     ets_row_tally *rows;
-    row_time *current;
+    double *limits; /* By row, like the next two. A time above the limit is slow. */
+    usual_sum *usual[ETS_STRETCH_COUNT];
+    double *times;        /* In the run in hand. One more place takes those of events that have no row. */
     ets_run_loss *losses; /* By counted run, like `stretches`. */
     uint8_t *stretches;
     size_t runs_done;
@@ -27,32 +30,44 @@ typedef struct measurer {
     ets_arena *arena, *scratch;
     ets_time_tables *tables;
     ets_run_reader reader;
-    uint32_t *index_in_group; /* By site. A copy of theirs, packed so that it stays in the cache. */
-    ets_indices present;      /* The rows that the run in hand has. */
+    /* Of the run in hand. They serve the next too if it has the same table and map of sites. */
+    const ets_time_table *table;
+    uint32_t site_map;
+    ets_indices row_of_event;
+    ets_indices present; /* The rows that it has. */
 } measurer;
+
+/* It marks the rows that it has seen by their times, which the caller then clears. */
+static void find_present_rows(measurer *work, const ets_time_table *table, double *times, ets_run_events run) {
+    const ets_site *sites = work->tables->analysis->sites.items;
+    work->row_of_event.count = work->present.count = 0;
+    for (const ets_span_time *span = run.spans; span < run.spans + run.count; span++) {
+        uint32_t row = span->site == ETS_NONE ? ETS_NONE : table->row_of_site[sites[span->site].index_in_group];
+        ETS_PUSH(work->scratch, work->row_of_event, ETS_MIN(row, (uint32_t)table->rows.count));
+        if (row != ETS_NONE && !isnan(times[row])) {
+            times[row] = NAN;
+            ETS_PUSH(work->scratch, work->present, row);
+        }
+    }
+}
 
 /* Sums the run's self times by row, and returns its total. */
 static double read_rows(measurer *work, const ets_time_table *table, table_tally *tally, uint32_t index) {
     ets_run_events run = ets_read_run(&work->reader, index, NULL);
-    work->present.count = 0;
-    ETS_RESERVE(work->scratch, work->present, run.count);
-    uint32_t *present = work->present.items;
-    size_t count = 0;
-    for (const ets_span_time *span = run.spans; span < run.spans + run.count; span++) {
-        uint32_t row =
-            span->site == ETS_NONE ? ETS_NONE : table->row_of_site[work->index_in_group[span->site]];
-        if (row == ETS_NONE) {
-            continue;
-        }
-        row_time *current = &tally->current[row];
-        if (current->run == index + 1) {
-            current->time += span->self;
-        } else {
-            *current = (row_time){span->self, index + 1};
-            present[count++] = row;
-        }
+    uint32_t site_map = work->tables->analysis->runs.items[index].site_map;
+    double *times = tally->times;
+    if (work->table != table || work->site_map != site_map || site_map == ETS_NONE) {
+        find_present_rows(work, table, times, run);
+        work->table = table;
+        work->site_map = site_map;
     }
-    work->present.count = count;
+    for (size_t i = 0; i < work->present.count; i++) {
+        times[work->present.items[i]] = 0;
+    }
+    const uint32_t *rows = work->row_of_event.items;
+    for (size_t i = 0; i < run.count; i++) {
+        times[rows[i]] += run.spans[i].self;
+    }
     return run.total;
 }
 
@@ -66,16 +81,15 @@ static void set_limits(measurer *work, const ets_time_table *table, table_tally 
         totals[i] = read_rows(work, table, tally, sample.items[i]);
         for (size_t j = 0; j < work->present.count; j++) {
             uint32_t row = work->present.items[j];
-            times[row * sample.count + counts[row]++] = tally->current[row].time;
+            times[row * sample.count + counts[row]++] = tally->times[row];
         }
     }
     ets_sort_samples(totals, sample.count);
     /* The lower quartile, since on a busy machine most runs may have a stall somewhere. */
     double run_time = ets_percentile(totals, sample.count, 25);
     for (size_t i = 0; i < table->rows.count; i++) {
-        ets_set_slow_limit(&tally->rows[i], table->rows.items[i].site, times + i * sample.count, counts[i],
+        tally->limits[i] = ets_find_slow_limit(&tally->rows[i], table->rows.items[i].site, times + i * sample.count, counts[i],
                            run_time);
-        tally->current[i].run = 0;
     }
     ets_arena_close(scratch);
 }
@@ -113,10 +127,17 @@ static void find_stretches(const measurer *work, ets_time_table *table, uint8_t 
 }
 
 static table_tally begin_table(measurer *work, ets_time_table *table) {
-    table_tally tally = {ETS_NEW(work->scratch, ets_row_tally, table->rows.count),
-                         ETS_NEW(work->scratch, row_time, table->rows.count),
-                         ETS_NEW(work->scratch, ets_run_loss, table->runs.count),
-                         ETS_NEW(work->scratch, uint8_t, table->runs.count)};
+    size_t rows = table->rows.count;
+    table_tally tally = {
+        .rows = ETS_NEW(work->scratch, ets_row_tally, rows),
+        .limits = ETS_NEW(work->scratch, double, rows),
+        .times = ETS_NEW(work->scratch, double, rows + 1),
+        .losses = ETS_NEW(work->scratch, ets_run_loss, table->runs.count),
+        .stretches = ETS_NEW(work->scratch, uint8_t, table->runs.count),
+    };
+    for (ets_stretch stretch = 0; stretch < ETS_STRETCH_COUNT; stretch++) {
+        tally.usual[stretch] = ETS_NEW(work->scratch, usual_sum, rows);
+    }
     table->totals = ETS_NEW(work->arena, double, table->runs.count);
     set_limits(work, table, &tally);
     if (table->kind.stage == ETS_DECODE && table->runs.count >= FEWEST_STEPS_FOR_GROWTH) {
@@ -125,38 +146,46 @@ static table_tally begin_table(measurer *work, ets_time_table *table) {
     return tally;
 }
 
+/* Returns the time that the run lost. */
+static double tally_slow_row(const ets_time_table *table, table_tally *tally, uint32_t index) {
+    ets_row_tally *row = &tally->rows[index];
+    double time = tally->times[index];
+    row->slow_count++;
+    row->slow_sum += time;
+    row->slow_squares += time * time;
+    tally->times[index] = table->replaces_stalls ? row->median : time;
+    return table->rows.items[index].site->counted ? time - row->median : 0;
+}
+
 static void tally_rows(const measurer *work, const ets_time_table *table, table_tally *tally) {
-    ets_stretch stretch = tally->stretches[tally->runs_done];
+    usual_sum *usual = tally->usual[tally->stretches[tally->runs_done]];
+    const double *times = tally->times, *limits = tally->limits;
+    const uint32_t *present = work->present.items;
     ets_run_loss *loss = &tally->losses[tally->runs_done];
-    double worst = 0;
-    for (size_t i = 0; i < work->present.count; i++) {
-        uint32_t index = work->present.items[i];
-        ets_row_tally *row = &tally->rows[index];
-        double time = tally->current[index].time;
-        if (time <= row->limit) {
-            row->sums[stretch] += time;
-            row->counts[stretch]++;
+    double worst = 0, all = 0;
+    for (size_t i = 0, count = work->present.count; i < count; i++) {
+        uint32_t row = present[i];
+        if (times[row] <= limits[row]) {
+            usual[row].time += times[row];
+            usual[row].count++;
             continue;
         }
-        row->slow_count++;
-        row->slow_sum += time;
-        row->slow_squares += time * time;
-        double lost = table->rows.items[index].site->counted ? time - row->median : 0;
-        loss->time = (float)fmin(loss->time + lost, 1e38);
-        loss->row = lost > worst ? index : loss->row;
-        worst = fmax(worst, lost);
-        if (table->replaces_stalls) {
-            tally->current[index].time = row->median;
-            table->totals[tally->runs_done] -= lost;
-        }
+        double lost = tally_slow_row(table, tally, row);
+        all += lost;
+        loss->row = lost > worst ? row : loss->row;
+        worst = ETS_MAX(worst, lost);
     }
+    loss->time = (float)fmin(all, 1e38);
+    table->totals[tally->runs_done] -= table->replaces_stalls ? all : 0;
 }
 
 static void add_to_sums(const measurer *work, const table_tally *tally, ets_row_sums *sums) {
-    for (size_t i = 0; i < work->present.count; i++) {
-        uint32_t row = work->present.items[i];
-        if (sums->sum_of_row[row] != ETS_NONE) {
-            sums->current[sums->sum_of_row[row]] += tally->current[row].time;
+    const uint32_t *present = work->present.items, *sum_of_row = sums->sum_of_row;
+    const double *times = tally->times;
+    double *current = sums->current;
+    for (size_t i = 0, count = work->present.count; i < count; i++) {
+        if (sum_of_row[present[i]] != ETS_NONE) {
+            current[sum_of_row[present[i]]] += times[present[i]];
         }
     }
     double *kept = tally->runs_done % sums->stride ? NULL : sums->samples + tally->runs_done / sums->stride;
@@ -193,6 +222,12 @@ static void finish_table(const measurer *work, ets_time_table *table, const tabl
     }
     table->total = ets_summarise(sorted, count);
     table->p99 = count >= ETS_FEWEST_RUNS_FOR_P99 ? ets_percentile(sorted, count, 99) : NAN;
+    for (size_t i = 0; i < table->rows.count; i++) {
+        for (ets_stretch stretch = 0; stretch < ETS_STRETCH_COUNT; stretch++) {
+            tally->rows[i].sums[stretch] = tally->usual[stretch][i].time;
+            tally->rows[i].counts[stretch] = (uint32_t)tally->usual[stretch][i].count;
+        }
+    }
     ets_settle_typical_times(scratch, table, tally->rows, tally->losses);
     ets_arena_close(scratch);
 }
@@ -200,11 +235,7 @@ static void finish_table(const measurer *work, ets_time_table *table, const tabl
 void ets_measure_tables(ets_arena *arena, ets_time_tables *tables) {
     const ets_analysis *analysis = tables->analysis;
     ets_arena *scratch = ets_arena_open_child(arena);
-    measurer work = {arena, scratch, tables, ets_open_run_reader(scratch, analysis, "measuring runs"),
-                     ETS_NEW(scratch, uint32_t, analysis->sites.count)};
-    for (size_t i = 0; i < analysis->sites.count; i++) {
-        work.index_in_group[i] = analysis->sites.items[i].index_in_group;
-    }
+    measurer work = {arena, scratch, tables, ets_open_run_reader(scratch, analysis, "measuring runs")};
     tables->run_totals = ETS_NEW(arena, double, analysis->runs.count);
     table_tally *tallies = ETS_NEW(scratch, table_tally, tables->list.count);
     for (size_t i = 0; i < tables->list.count; i++) {

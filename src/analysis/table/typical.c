@@ -15,7 +15,7 @@ enum {
 /* A run counts as stalled if it lost this part of a typical run's time. */
 static const double notable_loss = 0.25;
 
-void ets_set_slow_limit(ets_row_tally *tally, const ets_site *site, double *times, size_t count,
+double ets_find_slow_limit(ets_row_tally *tally, const ets_site *site, double *times, size_t count,
                         double run_time) {
     ets_sort_samples(times, count);
     tally->median = ets_percentile(times, count, 50);
@@ -27,7 +27,7 @@ void ets_set_slow_limit(ets_row_tally *tally, const ets_site *site, double *time
     double least =
         site->unit == ETS_UNIT_NS ? fmax(fmin(run_time / 100, 100e3), 2e3) : fmax(run_time / 100, 2);
     bool is_time = site->unit != ETS_UNIT_BYTES && site->unit != ETS_UNIT_COUNT;
-    tally->limit = is_time && count >= FEWEST_FOR_A_LIMIT
+    return is_time && count >= FEWEST_FOR_A_LIMIT
                        ? tally->median + fmax(margin, site->counted ? least : 2)
                        : INFINITY;
 }

@@ -15,7 +15,7 @@ typedef enum ets_stretch {
 
 /* What is summed for one row as the runs go by. */
 typedef struct ets_row_tally {
-    double median, limit; /* From a sample of the runs. A time above the limit is slow. */
+    double median; /* From a sample of the runs. */
     double sums[ETS_STRETCH_COUNT];
     uint32_t counts[ETS_STRETCH_COUNT]; /* These two are of the times that were not slow. */
     uint32_t slow_count;
@@ -28,10 +28,9 @@ typedef struct ets_run_loss {
     uint32_t row;
 } ets_run_loss;
 
-/* Sets the median and the limit from the row's times in a sample of runs, which it sorts. `run_time` is the
- * median of their totals. */
-void ets_set_slow_limit(ets_row_tally *tally, const ets_site *site, double *times, size_t count,
-                        double run_time);
+/* Sets the median from the row's times in a sample of runs, which it sorts, and returns the limit above which a
+ * time is slow. `run_time` is that of a run with no stall. */
+double ets_find_slow_limit(ets_row_tally *tally, const ets_site *site, double *times, size_t count, double run_time);
 
 /* Gives the table and its rows their typical times, growth and stalls. `losses` has one for each of its runs.
  */

@@ -4,22 +4,23 @@ enum {
     EVENTS_BETWEEN_PROGRESS = 1 << 18
 };
 
+/* `keep` is as for ets_read_block. */
+static void clear_events(ets_block_decoder *decoder, ets_arena *keep) {
+    ets_arena_close(decoder->scratch);
+    decoder->scratch = ets_arena_open_child(decoder->arena);
+    decoder->details = keep ? keep : decoder->scratch;
+    decoder->earlier_count = decoder->events.count;
+    decoder->events.count = 0;
+    ETS_PUSH(decoder->arena, decoder->events, ETS_EDGE);
+}
+
 ets_block_decoder ets_open_indexing_decoder(const ets_source *source, ets_trace *trace) {
     ets_block_decoder decoder = {.arena = ets_arena_open_child(source->arena),
                                  .trace = trace,
                                  .growing = trace,
                                  .trace_arena = source->arena};
-    ets_clear_decoder(&decoder, NULL);
+    clear_events(&decoder, NULL);
     return decoder;
-}
-
-void ets_clear_decoder(ets_block_decoder *decoder, ets_arena *keep) {
-    ets_arena_close(decoder->scratch);
-    decoder->scratch = ets_arena_open_child(decoder->arena);
-    decoder->details = keep ? keep : decoder->scratch;
-    decoder->earlier_count = decoder->events.count;
-    decoder->events.count = decoder->allocators.count = 0;
-    ETS_PUSH(decoder->arena, decoder->events, ETS_EDGE);
 }
 
 ets_name_id ets_decode_name(ets_block_decoder *decoder, const void *text, size_t size) {
@@ -27,19 +28,43 @@ ets_name_id ets_decode_name(ets_block_decoder *decoder, const void *text, size_t
                             : ets_keys_find(&decoder->trace->names, text, size);
 }
 
-static void count_progress(ets_block_decoder *decoder, const char *task, double done) {
-    decoder->untold_events += decoder->events.count;
+static void count_progress(ets_block_decoder *decoder, size_t events, const char *task, double done) {
+    decoder->untold_events += events;
     if (decoder->untold_events >= EVENTS_BETWEEN_PROGRESS) {
         decoder->untold_events = 0;
         ets_tell_progress(&decoder->trace->progress, task, done);
     }
 }
 
+void ets_summarise_decoded(ets_block_decoder *decoder) {
+    ets_trace *trace = decoder->growing;
+    const ets_event *events = decoder->events.items + 1;
+    size_t count = decoder->events.count - 1;
+    ets_summarise_events(&decoder->summary, events, count);
+    for (size_t i = 0; ets_has_long_name(trace) && i < count; i++) {
+        ets_name_id name = events[i].type == ETS_EVENT_ALLOCATION ? events[i].allocation->allocator_name : events[i].name;
+        ets_accumulate(&trace->name_bytes,
+                       ets_trace_name_size(trace, name) + ets_trace_name_size(trace, events[i].delegate_name));
+    }
+    clear_events(decoder, NULL);
+}
+
 void ets_index_block(ets_block_decoder *decoder, ets_block block, double done) {
-    ets_add_block(decoder->trace_arena, decoder->growing, block, decoder->events.items + 1,
-                  decoder->events.count - 1);
-    count_progress(decoder, "reading the trace", done);
-    ets_clear_decoder(decoder, NULL);
+    ets_trace *trace = decoder->growing;
+    ets_summarise_decoded(decoder);
+    const ets_block_summary *summary = &decoder->summary;
+    block.event_count = (uint32_t)summary->count;
+    block.event_types = (uint8_t)summary->types;
+    block.longest_span = (float)summary->longest_span;
+    block.pattern = ets_number_pattern(decoder->trace_arena, &trace->patterns, summary);
+    ETS_PUSH(decoder->trace_arena, trace->blocks, block);
+    trace->event_count += summary->count;
+    ets_accumulate(&trace->name_bytes,
+                   (ets_trace_name_size(trace, block.name) + ets_trace_name_size(trace, block.method)) *
+                       (summary->count + 1));
+    count_progress(decoder, block.event_count, "reading the trace", done);
+    decoder->summary = (ets_block_summary){0};
+    decoder->allocators.count = 0;
 }
 
 ets_block_reader ets_open_block_reader(ets_arena *arena, const ets_trace *trace, const char *task) {
@@ -55,7 +80,9 @@ const ets_block_events *ets_read_block(ets_block_reader *reader, uint32_t block,
     const ets_trace *trace = decoder->trace;
     const ets_block *indexed = &trace->blocks.items[block];
     const ets_track *track = &trace->tracks.items[indexed->track];
-    ets_clear_decoder(decoder, keep);
+    decoder->repeats_earlier = reader->held != ETS_NONE && trace->blocks.items[reader->held].pattern == indexed->pattern;
+    decoder->allocators.count = 0;
+    clear_events(decoder, keep);
     ETS_RESERVE(decoder->arena, decoder->events, (size_t)indexed->event_count + 1);
     track->decode(decoder, track, indexed);
 
@@ -70,7 +97,7 @@ const ets_block_events *ets_read_block(ets_block_reader *reader, uint32_t block,
     reader->held = block;
     reader->events = (ets_block_events){decoder->events.items + 1, indexed->event_count,
                                         decoder->allocators.items, decoder->allocators.count};
-    count_progress(decoder, reader->task, (double)block / (double)trace->blocks.count);
+    count_progress(decoder, indexed->event_count, reader->task, (double)block / (double)trace->blocks.count);
     return &reader->events;
 }
 

@@ -2,7 +2,7 @@
 #ifndef ETS_FORMATS_TRACES_BLOCK_READER_H
 #define ETS_FORMATS_TRACES_BLOCK_READER_H
 
-#include "formats/traces/trace.h"
+#include "formats/traces/block_summary.h"
 
 /* What a format's reader decodes a block into: once while it makes the index, and again on request. */
 typedef struct ets_block_decoder {
@@ -13,9 +13,11 @@ typedef struct ets_block_decoder {
     /* While the index is made: the same trace, and its arena, to add names to. Otherwise NULL. */
     ets_trace *growing;
     ets_arena *trace_arena;
+    ets_block_summary summary; /* Of the block's events that are no longer in `events`. */
 
     ETS_LIST(ets_event) events; /* The first is an edge. */
     size_t earlier_count;       /* Of the block before, whose events are still there until overwritten. */
+    bool repeats_earlier; /* That block had this one's pattern, so a plain span needs only its times. */
     ETS_LIST(ets_name_id) allocators;
     const uint8_t *unreleased; /* For ets_release_when_far. */
     uint64_t untold_events;    /* Decoded since progress was last told. */
@@ -24,11 +26,17 @@ typedef struct ets_block_decoder {
 /* A decoder for making the index. Close its `arena` afterwards. */
 ets_block_decoder ets_open_indexing_decoder(const ets_source *source, ets_trace *trace);
 
-/* Empties the decoder for another block. `keep` is as for ets_read_block. */
-void ets_clear_decoder(ets_block_decoder *decoder, ets_arena *keep);
-
 /* The name's number. A name that the index lacks, since the file has changed, is no name. */
 ets_name_id ets_decode_name(ets_block_decoder *decoder, const void *text, size_t size);
+
+/* Whether the trace has a name so long that each event's must be counted towards the limit on names. An event has
+ * at most four. */
+static inline bool ets_has_long_name(const ets_trace *trace) {
+    return trace->longest_name > ETS_NAME_BYTES_PER_EVENT / 4;
+}
+
+/* While the index is made: moves the events so far into the summary. */
+void ets_summarise_decoded(ets_block_decoder *decoder);
 
 /* Adds the decoded block to the index. `done` is the part of the file that has been read. */
 void ets_index_block(ets_block_decoder *decoder, ets_block block, double done);

@@ -50,7 +50,7 @@ void ets_journal_builder_begin(ets_journal_builder *builder, const ets_source *s
                                      .contents = ETS_NEW(source->arena, ets_journal_contents, 1),
                                      .events = ets_open_indexing_decoder(source, trace),
                                      .first_block = trace->blocks.count};
-    builder->records = (ets_record_decoder){&builder->events, builder->contents, source->mapping};
+    builder->records = (ets_record_decoder){&builder->events, builder->contents, source->mapping, .summarises = true};
     read_names(builder, names);
     ets_bytes mark = {names - header->size + offsetof(ets_journal_header, origin),
                       offsetof(ets_journal_header, fingerprint) - offsetof(ets_journal_header, origin)};
@@ -76,7 +76,7 @@ void ets_journal_builder_begin(ets_journal_builder *builder, const ets_source *s
 }
 
 static void flag_block(ets_journal_builder *builder, unsigned flags) {
-    builder->block.flags |= (uint16_t)flags;
+    builder->block.flags |= (uint8_t)flags;
 }
 
 static void end_block(ets_journal_builder *builder) {
@@ -110,7 +110,8 @@ static void begin_block(ets_journal_builder *builder, const ets_position *positi
         .sizes = ETS_NONE,
         .position = -1,
     };
-    flag_block(builder, lost_start ? ETS_BLOCK_CUT | ETS_BLOCK_LOST_START : 0);
+    builder->block.lost_start = lost_start;
+    flag_block(builder, lost_start ? ETS_BLOCK_CUT : 0);
     flag_block(builder, position->run_flags & ETS_RUN_WARMUP ? ETS_BLOCK_WARMUP : 0);
     builder->in_block = true;
     records->has_gap = lost_start;
@@ -239,9 +240,17 @@ static int innermost_first(const void *a, const void *b) {
     return x->start != y->start ? ETS_COMPARE(y->start, x->start) : ETS_COMPARE(y->handle, x->handle);
 }
 
+/* The index keeps no events, so this decodes the current block again. The others lie before the result. */
+static const ets_event *last_event(const ets_journal_builder *builder) {
+    ets_block_decoder again = {.arena = builder->events.arena, .details = builder->events.arena, .trace = builder->trace};
+    ETS_PUSH(again.arena, again.events, ETS_EDGE);
+    ets_decode_journal_block(&again, &ETS_LAST(builder->trace->tracks), &builder->block);
+    return &ETS_LAST(again.events);
+}
+
 /* The last time on the track's own clock that the current block shows. */
 static uint64_t last_time(const ets_journal_builder *builder) {
-    for (const ets_event *event = &ETS_LAST(builder->events.events); event->type != ETS_EVENT_EDGE; event--) {
+    for (const ets_event *event = last_event(builder); event->type != ETS_EVENT_EDGE; event--) {
         if (event->type == ETS_EVENT_SPAN && !ets_event_is_delegated(event) && !event->flags) {
             return event->end;
         }
@@ -269,13 +278,13 @@ static void add_open_spans(ets_journal_builder *builder, ets_bytes stack) {
             ETS_PUSH(builder->source->arena, builder->contents->open_spans, record);
         }
     }
-    flag_block(builder, ETS_BLOCK_OPEN_SPANS);
+    builder->block.has_open_spans = true;
     ets_decode_open_spans(&builder->records);
 }
 
 /* Version 0.1.0 did not store a run's end while recording was switched off, though it stored this span's. */
 static bool ends_with_its_method(const ets_journal_builder *builder, const ets_position *position) {
-    const char *name = ets_trace_name(builder->trace, ETS_LAST(builder->events.events).name);
+    const char *name = ets_trace_name(builder->trace, last_event(builder)->name);
     return builder->block.place.number == position->run && ets_same_text(name, "Method::execute");
 }
 
@@ -330,7 +339,7 @@ static void warn_of_small_ring(const ets_journal_builder *builder) {
     size_t blocks = trace->blocks.count - builder->first_block;
     if (builder->header.layout == ETS_LAYOUT_PACKET || blocks == 0 || blocks > 2 || spans_read == 0 ||
         builder->missing_chunks ||
-        !(trace->blocks.items[builder->first_block].flags & ETS_BLOCK_LOST_START) ||
+        !trace->blocks.items[builder->first_block].lost_start ||
         !(ETS_LAST(trace->blocks).flags & (ETS_BLOCK_CUT | ETS_BLOCK_UNFINISHED))) {
         return;
     }

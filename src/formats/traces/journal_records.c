@@ -4,6 +4,7 @@
 #include <etscope/record_values.h>
 
 #include "record/elements.h"
+#include "record/portable.h"
 
 static ets_name_id lost_name(ets_record_decoder *decoder) {
     return ets_decode_name(decoder->into, ETS_LOST_NAME, strlen(ETS_LOST_NAME));
@@ -58,48 +59,79 @@ static void add_span(ets_record_decoder *decoder, const ets_record *record) {
     }
 }
 
-/* Nearly every record is a short span whose name is in the table. This loop decodes those three times as fast
- * as the general cursor does, and stops at anything else. */
-size_t ets_decode_short_spans(ets_record_decoder *decoder, ets_cursor *cursor, size_t most) {
-    enum {
-        BATCH = 4096
-    };
-    ets_block_decoder *into = decoder->into;
-    most = ETS_MIN(ETS_MIN(most, (size_t)BATCH),
-                   (size_t)(cursor->end - cursor->next) / sizeof(ets_small_record));
-    ETS_RESERVE(into->arena, into->events, most);
-    ets_event *events = into->events.items + into->events.count;
+typedef enum short_span_use {
+    STORE_WHOLE,
+    STORE_TIMES, /* Over a span that has all the rest already. */
+    SUMMARISE,
+} short_span_use;
+
+/* Nearly every record is a short span whose name is in the table. This loop is compiled once for each use, and
+ * decodes those about five times as fast as the general cursor does. It stops at anything else. */
+ETS_ALWAYS_INLINE size_t decode_short_spans(ets_record_decoder *decoder, ets_cursor *cursor, size_t most,
+                                            short_span_use use) {
+    ets_event *events = decoder->into->events.items + decoder->into->events.count;
+    ets_block_summary summary = decoder->into->summary;
     const ets_small_record *words = (const ets_small_record *)cursor->next;
     const ets_name_id *names = decoder->journal->names;
     uint32_t last_name = decoder->journal->last_name;
-    ets_position position = {.time = cursor->position.time,
-                             .chain = cursor->position.chain,
-                             .instruction = cursor->position.instruction};
+    ets_position position = {
+        .time = cursor->position.time, .chain = cursor->position.chain, .instruction = cursor->position.instruction};
     size_t count = 0;
     for (; count < most; count++) {
         uint32_t head = words[count].head, kind = head & ETS_SPAN_KIND_MASK;
         uint32_t identity = ets_short_span_identity(head);
-        ets_name_id name = identity <= last_name ? names[identity] : ETS_NONE;
-        if ((kind != ETS_KIND_SPAN && kind != ETS_KIND_DELEGATE_NAME) || name == ETS_NONE) {
+        ets_name_id name = use != STORE_TIMES && identity <= last_name ? names[identity] : ETS_NONE;
+        if ((kind != ETS_KIND_SPAN && kind != ETS_KIND_DELEGATE_NAME) || (use != STORE_TIMES && name == ETS_NONE)) {
             break;
         }
         ets_record span;
         ets_decode_short_span(&position, head, words[count].value, &span);
-        events[count] = (ets_event){.start = span.start,
-                                    .end = span.end,
-                                    .name = kind == ETS_KIND_SPAN ? name : ETS_NONE,
-                                    .delegate_name = kind == ETS_KIND_SPAN ? ETS_NONE : name,
-                                    .chain = span.chain,
-                                    .instruction = span.instruction,
-                                    .delegate_id = -1};
+        ets_event event = {.start = span.start,
+                           .end = span.end,
+                           .name = kind == ETS_KIND_SPAN ? name : ETS_NONE,
+                           .delegate_name = kind == ETS_KIND_SPAN ? ETS_NONE : name,
+                           .chain = span.chain,
+                           .instruction = span.instruction,
+                           .delegate_id = -1};
+        if (use == SUMMARISE) {
+            ets_summarise_event(&summary, &event);
+        } else if (use == STORE_WHOLE) {
+            events[count] = event;
+        } else {
+            events[count].start = span.start;
+            events[count].end = span.end;
+            events[count].metadata = NULL;
+            events[count].type = ETS_EVENT_SPAN;
+        }
     }
     cursor->position.time = position.time;
     cursor->position.instruction = position.instruction;
     cursor->position.spans += count;
     cursor->next += count * sizeof *words;
-    into->events.count += count;
-    ets_release_when_far(decoder->mapping, &into->unreleased, cursor->next);
+    decoder->into->summary = summary;
+    decoder->into->events.count += use == SUMMARISE ? 0 : count;
     return count;
+}
+
+size_t ets_decode_short_spans(ets_record_decoder *decoder, ets_cursor *cursor, size_t most) {
+    enum {
+        BATCH = 4096
+    };
+    ets_block_decoder *into = decoder->into;
+    most = ETS_MIN(ETS_MIN(most, (size_t)BATCH), (size_t)(cursor->end - cursor->next) / sizeof(ets_small_record));
+    ets_release_when_far(decoder->mapping, &into->unreleased, cursor->next);
+    if (decoder->summarises && !ets_has_long_name(into->trace)) {
+        if (into->events.count > 1) {
+            ets_summarise_decoded(into);
+        }
+        return decode_short_spans(decoder, cursor, most, SUMMARISE);
+    }
+    ETS_RESERVE(into->arena, into->events, most);
+    if (into->repeats_earlier && into->events.count < into->earlier_count) {
+        most = ETS_MIN(most, into->earlier_count - into->events.count);
+        return decode_short_spans(decoder, cursor, most, STORE_TIMES);
+    }
+    return decode_short_spans(decoder, cursor, most, STORE_WHOLE);
 }
 
 static void add_allocation(ets_record_decoder *decoder, const ets_record *record) {
@@ -275,7 +307,7 @@ static size_t decode_chunk(ets_record_decoder *decoder, ets_cursor *cursor, size
 void ets_decode_journal_block(ets_block_decoder *into, const ets_track *track, const ets_block *block) {
     const ets_block_place *place = &block->place;
     const ets_journal_contents *journal = track->journal;
-    ets_record_decoder decoder = {into, journal, track->mapping, block->flags & ETS_BLOCK_LOST_START};
+    ets_record_decoder decoder = {into, journal, track->mapping, block->lost_start};
     size_t wanted = place->record_count;
     for (size_t i = place->chunk; wanted > 0 && i < journal->chunks.count; i++) {
         const ets_chunk_place *chunk = &journal->chunks.items[i];
@@ -292,7 +324,7 @@ void ets_decode_journal_block(ets_block_decoder *into, const ets_track *track, c
         wanted = decode_chunk(&decoder, &cursor, wanted);
         decoder.has_gap |= cursor.next != cursor.end;
     }
-    if (block->flags & ETS_BLOCK_OPEN_SPANS) {
+    if (block->has_open_spans) {
         ets_decode_open_spans(&decoder);
     }
 }

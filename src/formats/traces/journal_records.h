@@ -18,6 +18,7 @@ typedef struct ets_record_decoder {
     const ets_journal_contents *journal;
     ets_mapping mapping;
     bool has_gap;        /* Records of this block are missing before the next one. */
+    bool summarises;     /* The index is being made, and short spans go straight into the block's summary. */
     uint64_t lost_names; /* Uses of names that the file lacks. */
 } ets_record_decoder;
 

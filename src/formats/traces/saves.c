@@ -52,7 +52,7 @@ static bool is_better_copy(const save_merger *merger, const ets_block *ours, con
 /* The start tells apart runs that have one number because the recorder was reset between them. */
 static uint32_t number_run(save_merger *merger, const ets_block *block) {
     uint64_t key[] = {merger->recorder_of[block->track], block->place.number, block->place.time};
-    if (!(block->flags & ETS_BLOCK_LOST_START)) {
+    if (!block->lost_start) {
         ets_keys_add(merger->scratch, &merger->numbers, key, 2 * sizeof *key);
     }
     return ets_keys_add(merger->scratch, &merger->runs, key, sizeof key);
@@ -64,7 +64,7 @@ static bool is_in_several_saves(const save_merger *merger, const ets_block *bloc
 
 static bool is_repeat(save_merger *merger, const ets_block *block, uint32_t index) {
     uint64_t number[] = {merger->recorder_of[block->track], block->place.number};
-    if (block->flags & ETS_BLOCK_LOST_START &&
+    if (block->lost_start &&
         ets_keys_find(&merger->numbers, number, sizeof number) != ETS_NONE) {
         return true;
     }

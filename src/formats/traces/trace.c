@@ -36,67 +36,6 @@ ets_name_id ets_add_trace_name(ets_arena *arena, ets_trace *trace, const void *t
     return ets_keys_add(arena, &trace->names, text, size);
 }
 
-/* The products do not wait for each other, so only the last line is a chain from one event to the next. */
-static inline uint64_t digest_event(uint64_t digest, const ets_event *event) {
-    uint64_t names = event->name | (uint64_t)event->delegate_name << 32;
-    uint64_t place = (uint32_t)event->chain | (uint64_t)(uint32_t)event->instruction << 32;
-    uint64_t rest = (uint32_t)event->delegate_id | (uint64_t)event->type << 32 | (uint64_t)event->flags << 40;
-    if (event->delegate_id != -1 && event->type == ETS_EVENT_SPAN && event->metadata) {
-        rest |= (uint64_t)event->metadata->data[0]
-                << 48; /* A backend that numbers its events names them here. */
-    }
-    if (event->type == ETS_EVENT_VALUE) {
-        rest |= (uint64_t)event->value->is_output << 48;
-    }
-    uint64_t mixed = names * 0x9e3779b97f4a7c15U ^ place * 0xc2b2ae3d27d4eb4fU ^ rest * 0x165667b19e3779f9U;
-    return ((digest << 23 | digest >> 41) ^ mixed ^ mixed >> 32) * 0xd6e8feb86659fd93U;
-}
-
-uint64_t ets_digest_events(const ets_event *events, size_t count) {
-    uint64_t digest = 0;
-    for (size_t i = 0; i < count; i++) {
-        digest = digest_event(digest, &events[i]);
-    }
-    return digest;
-}
-
-static uint64_t count_name_bytes(const ets_trace *trace, const ets_block *block, const ets_event *events) {
-    uint64_t total = (ets_trace_name_size(trace, block->name) + ets_trace_name_size(trace, block->method)) *
-                     ((uint64_t)block->event_count + 1);
-    for (size_t i = 0; i < block->event_count; i++) {
-        const ets_event *event = &events[i];
-        total += ets_trace_name_size(trace, event->name) + ets_trace_name_size(trace, event->delegate_name);
-        if (event->type == ETS_EVENT_ALLOCATION) {
-            total += ets_trace_name_size(trace, event->allocation->allocator_name);
-        }
-    }
-    return total;
-}
-
-void ets_add_block(ets_arena *arena, ets_trace *trace, ets_block block, const ets_event *events,
-                   size_t count) {
-    uint64_t key[] = {0, count};
-    int64_t longest = 0;
-    unsigned types = 0;
-    for (size_t i = 0; i < count; i++) {
-        const ets_event *event = &events[i];
-        int64_t length = ets_event_is_delegated(event) ? 0 : (int64_t)(event->end - event->start);
-        longest = ETS_MAX(longest, length);
-        types |= 1U << event->type;
-        key[0] = digest_event(key[0], event);
-    }
-    block.event_count = (uint32_t)count;
-    block.event_types = (uint16_t)types;
-    block.longest_span = (float)longest;
-    block.pattern = ets_keys_add(arena, &trace->patterns, key, sizeof key);
-    ETS_PUSH(arena, trace->blocks, block);
-    trace->event_count += count;
-    /* An event has at most four names, so shorter ones cannot pass the limit. */
-    if (trace->longest_name > ETS_NAME_BYTES_PER_EVENT / 4) {
-        ets_accumulate(&trace->name_bytes, count_name_bytes(trace, &block, events));
-    }
-}
-
 ets_status ets_limit_trace_names(const ets_source *source, const ets_trace *trace) {
     if (trace->name_bytes > trace->event_count * ETS_NAME_BYTES_PER_EVENT + ETS_NAME_BYTES_ALLOWANCE) {
         return ets_fail(source->error, ETS_OVER_LIMIT,

@@ -107,8 +107,6 @@ enum {
     ETS_BLOCK_UNFINISHED = 4,  /* A journal has no end for it: the process died, or is still running. */
     ETS_BLOCK_FAILED = 8,      /* `failure` is set. */
     ETS_BLOCK_NO_EVENTS = 16,  /* An ETDump has no `events` vector for it, not even an empty one. */
-    ETS_BLOCK_LOST_START = 32, /* It is cut, and its first events are among those lost. */
-    ETS_BLOCK_OPEN_SPANS = 64, /* It ends with the spans that were open when its journal stopped. */
 };
 
 /* Where a block lies in its file. An ETDump's needs only `number`. */
@@ -128,8 +126,10 @@ typedef struct ets_block {
     ets_name_id name;   /* "Default" or "Execute", from ExecuTorch. */
     ets_name_id method; /* Only a journal has it. */
     uint32_t track;
-    uint16_t flags;
-    uint16_t event_types;  /* A bit for each ets_event_type that it has. */
+    uint8_t flags;
+    uint8_t event_types; /* A bit for each ets_event_type that it has. */
+    bool lost_start;     /* It is cut, and its first events are among those lost. */
+    bool has_open_spans; /* It ends with the spans that were open when its journal stopped. */
     int32_t bundled_input; /* -1 if there is none. */
     uint32_t event_count;
     /* Blocks with the same number here have events that differ only in their times and details. Most blocks
@@ -245,15 +245,8 @@ static inline ets_bytes ets_event_metadata(const ets_event *span) {
     return span->metadata ? *span->metadata : (ets_bytes){0};
 }
 
-/* A digest of all that makes the events' pattern. */
-uint64_t ets_digest_events(const ets_event *events, size_t count);
-
 /* Numbers a name that a reader has found. */
 ets_name_id ets_add_trace_name(ets_arena *arena, ets_trace *trace, const void *text, size_t size);
-
-/* Appends a block whose events a reader has just decoded, and fills in what the index keeps of them. */
-void ets_add_block(ets_arena *arena, ets_trace *trace, ets_block block, const ets_event *events,
-                   size_t count);
 
 /* The block's inputs' sizes, or NULL if they were not recorded. */
 static inline const ets_run_sizes *ets_block_sizes(const ets_trace *trace, const ets_block *block) {

@@ -19,7 +19,7 @@
 #include "views/output/table.h"
 
 /* One field's value in one row. Its type says which member holds it. */
-typedef struct ets_cell {
+typedef struct ets_cell { /* NOLINT(bugprone-tagged-union-member-count): `unit` is not the tag. */
     bool is_known;
     ets_unit unit; /* Of an amount. */
     union {

@@ -1,0 +1,3 @@
+add_executable(bench_replay replay.c)
+target_link_libraries(bench_replay PRIVATE etscope_internal)
+set_target_properties(bench_replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
