@@ -139,6 +139,7 @@ SEEDS = {
     "program": lambda _: [model_file("model.pte")],
     "bundle": lambda _: [model_file("model.bpte")],
     "xnnpack": lambda _: payloads(),
+    "vulkan": lambda _: [model_file("vulkan.payload")],
     "zip": lambda _: archives(),
     "graph": lambda _: [record_entry("edge_dialect_exported_program/forward")],
     "maps": lambda _: [b"\n".join(map(record_entry, MAPS))],

@@ -8,6 +8,7 @@
 #include "formats/etrecord/formula.h"
 #include "formats/program/data_file.h"
 #include "formats/program/program.h"
+#include "formats/program/vulkan.h"
 #include "formats/program/xnnpack.h"
 #include "fuzz.h"
 
@@ -171,6 +172,14 @@ static bool place_npy(fuzz_case *work) {
     return true;
 }
 
+/* The model has no Vulkan partition, so this goes no further than the reader. */
+static bool place_vulkan(fuzz_case *work) {
+    ets_source source = source_of(work, work->input);
+    ets_vulkan_operators operators;
+    work->files = (fuzz_files){0};
+    return ets_read_vulkan(&source, &operators) == ETS_OK;
+}
+
 static bool place_npz(fuzz_case *work) {
     ets_source source = source_of(work, work->input);
     ets_arrays arrays;
@@ -254,6 +263,7 @@ static const fuzz_target targets[] = {
     {"program", place_program},
     {"bundle", place_program},
     {"xnnpack", place_xnnpack},
+    {"vulkan", place_vulkan},
     {"zip", place_zip},
     {"graph", place_graph},
     {"maps", place_maps},

@@ -31,7 +31,9 @@ class Command:
     def events(self, *files):
         return [json.loads(line) for line in self("events", *files, "--format", "json").stdout.splitlines()]
 
-    def execution(self, *arguments):
+    def execution(self, *arguments, **options):
         """The report's only group of executions."""
-        (group,) = (g for g in self.json("report", *arguments)["groups"] if g["phase"] == "execute")
+        (group,) = (
+            g for g in self.json("report", *arguments, **options)["groups"] if g["phase"] == "execute"
+        )
         return group

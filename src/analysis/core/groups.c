@@ -57,7 +57,10 @@ static uint32_t find_group(run_grouper *grouper, const ets_run *run, const ets_g
     uint32_t count = (uint32_t)analysis->groups.count;
     uint32_t latest = name == ETS_NONE ? before(count) : grouper->latest_group[name];
     for (uint32_t i = latest, compared = 0; i != ETS_NONE && compared < MOST_COMPARISONS; compared++) {
-        if (may_be_one(&analysis->groups.items[i], own) &&
+        const ets_group *group = &analysis->groups.items[i];
+        bool may_be_another =
+            name == ETS_NONE && group->method.name && analysis->trace->tracks.items[run->track].lost_names;
+        if (!may_be_another && may_be_one(group, own) &&
             ets_outlines_agree(&grouper->groups.items[i].outline, outline, ets_ran_to_the_end(run))) {
             return i;
         }

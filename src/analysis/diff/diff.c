@@ -158,7 +158,8 @@ static void note_doubts(differ *work, ets_diff_table *table) {
                      "The machine itself changed speed: the recorder's own work took %s %s.",
                      ets_format_share(work->arena, fabs(table->machine_change)),
                      table->machine_change > 0 ? "longer" : "less");
-    } else if (total->verdict != ETS_CHANGE_SLOWER && isfinite(tail) && tail > NOTABLE_TAIL) {
+    } else if (!table->is_paired && total->verdict != ETS_CHANGE_SLOWER && isfinite(tail) &&
+               tail > NOTABLE_TAIL) {
         ets_add_text(work->arena, &table->notes,
                      "The mean rose by %s, but not in every run: the machine was busier, or the "
                      "model is slow only at times.",

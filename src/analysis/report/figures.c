@@ -45,7 +45,8 @@ static void describe_workload(ets_arena *arena, const ets_report_data *report, e
                                .unit = table->group->unit,
                                .method = &table->group->method,
                                .threads = times->kind.threads,
-                               .processor = ets_track_attribute(track, "processor")};
+                               .processor = ets_track_attribute(track, "processor"),
+                               .is_firmware = track->is_firmware};
     ETS_RESERVE(arena, workload->costs, times->rows.count);
     for (const ets_site_time *part = times->rows.items; part < times->rows.items + times->rows.count;
          part++) {
@@ -68,6 +69,7 @@ void ets_figure_table(ets_arena *arena, const ets_report_data *report, ets_repor
     describe_workload(arena, report, table);
     bool has_rate = times->tokens > 0 && table->group->unit == ETS_UNIT_NS;
     table->tokens_per_second = has_rate ? share_of(times->tokens * 1e9, times->typical) : NAN;
+    table->mean_tokens_per_second = has_rate ? share_of(times->tokens * 1e9, times->total.mean) : NAN;
     table->first_token_time = NAN;
 }
 
@@ -184,6 +186,20 @@ static void sum_times(row_figurer *figurer, ets_row *row) {
     row->spread = share_of(row->self.stddev, row->self.mean);
 }
 
+static void add_to_selection(ets_report_table *table, const ets_row *row) {
+    table->selected_time += ets_row_is_counted(row) ? row->typical : 0;
+    if (row->section != ETS_SECTION_OWN_UNIT) {
+        return;
+    }
+    ets_selection *own = &table->selected_in_own_unit;
+    const ets_site *site = table->times->rows.items[row->parts.items[0]].site;
+    own->example = own->example ? own->example : site;
+    if (site->unit == own->example->unit && ets_same_text(site->label.backend, own->example->label.backend)) {
+        own->amount += row->typical;
+        own->share += row->share_in_unit;
+    }
+}
+
 void ets_figure_rows(ets_arena *arena, const ets_analysis *analysis, const ets_row_sums *sums,
                      ets_report_table *table) {
     const ets_track *track = ets_table_track(analysis, table->times);
@@ -197,7 +213,7 @@ void ets_figure_rows(ets_arena *arena, const ets_analysis *analysis, const ets_r
         row->self = ets_summarise_sum(sums, i, scratch, &row->p99);
         sum_times(&figurer, row);
         count_work(&figurer, row);
-        table->selected_time += ets_row_is_counted(row) ? row->typical : 0;
+        add_to_selection(table, row);
     }
     ets_arena_close(figurer.scratch);
 }

@@ -13,7 +13,7 @@ enum {
     SAMPLES_FOR_EACH_EVENT = 16,
     SPARE_SAMPLES = 1 << 22,
     /* With `fits_screen`, for each stage of a language model. */
-    ROWS_OF_A_STAGE = 6,
+    ROWS_OF_A_STAGE = 5,
 };
 
 /* A table of a report, between the gathering of its rows and their measuring. */

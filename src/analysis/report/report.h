@@ -60,6 +60,12 @@ typedef struct ets_branch {
     double flop_rate;
 } ets_branch;
 
+/* The sum of the rows that share the backend and the unit of the first. */
+typedef struct ets_selection {
+    const ets_site *example; /* NULL if there are none. */
+    double amount, share;
+} ets_selection;
+
 typedef struct ets_report_table {
     const ets_time_table *times;
     const ets_group *group; /* Its kind's. */
@@ -71,9 +77,11 @@ typedef struct ets_report_table {
     double delegated_share, mean_delegated_share; /* Inside delegate calls; NaN if the trace does not tell. */
     size_t delegate_calls;                        /* Distinct ones. */
     double tokens_per_second, first_token_time;   /* NaN unless it is a stage of a language model. */
+    double mean_tokens_per_second;                /* With stalls, as a runner would count it. */
     ets_workload workload;
 
-    double selected_time;   /* The typical time of the counted rows that pass the filter. */
+    double selected_time; /* The typical time of the counted rows that pass the filter. */
+    ets_selection selected_in_own_unit;
     ETS_LIST(ets_row) rows; /* By section, and largest first; by instruction or run, in execution order. */
     size_t hidden_rows;     /* Left out by `top`. */
     size_t hidden_apart;    /* Those of them that are not part of the total. */

@@ -49,24 +49,21 @@ static double stalled_time(const ets_site_time *part) {
     return part->is_recurrent ? 0 : slow_excess(part);
 }
 
-/* "relu (60.0%), add (25.0%) and 4 other places", or the name alone if it has nearly all. */
+/* "relu", "relu (60.0%) and add", or "relu (60.0%) and 4 other places". */
 static const char *describe_places(const ets_finder *finder, ets_culprits culprits) {
     double sum = 0;
     for (size_t i = 0; i < culprits.count; i++) {
         sum += culprits.items[i].amount;
     }
-    if (culprits.items[0].amount >= 0.95 * sum) {
-        return culprits.items[0].name;
+    const ets_culprit *first = culprits.items;
+    if (culprits.count == 1 || first->amount >= 0.95 * sum) {
+        return first->name;
     }
-    ets_texts parts = {0};
-    for (size_t i = 0; i < ETS_MIN(culprits.count, (size_t)MOST_CULPRITS); i++) {
-        ets_add_text(finder->arena, &parts, "%s (%s)", culprits.items[i].name,
-                     ets_format_share(finder->arena, culprits.items[i].amount / sum));
-    }
-    const char *named = ets_join(finder->arena, parts.items, parts.count, ", ");
-    size_t others = culprits.count - parts.count;
-    return others ? ets_format(finder->arena, "%s and %zu other place%s", named, others, ets_plural(others))
-                  : named;
+    const char *others = culprits.count == 2
+                             ? first[1].name
+                             : ets_format(finder->arena, "%zu other places", culprits.count - 1);
+    return ets_format(finder->arena, "%s (%s) and %s", first->name,
+                      ets_format_share(finder->arena, first->amount / sum), others);
 }
 
 void ets_find_stalls(ets_finder *finder) {
@@ -126,7 +123,8 @@ static double amount_named(ets_culprits culprits, const char *name) {
     return 0;
 }
 
-/* A large row's noise may be a notable part of a step, so a row must also grow by a good part of itself. */
+/* A large row's noise may be a notable part of a step, so a row must also grow by a good part of itself, and
+ * by more on a busy machine. */
 void ets_find_growth(ets_finder *finder) {
     const ets_time_table *times = finder->times;
     double tokens = times->late_position - times->early_position;
@@ -136,11 +134,12 @@ void ets_find_growth(ets_finder *finder) {
     ets_culprits culprits = ets_rank_culprits(finder, growth_of),
                  sizes = ets_rank_culprits(finder, typical_if_growing);
     ets_culprits growing = {0};
+    double least_part = times->stalls.runs > times->runs.count / 2 ? 0.5 : 0.15;
     double growth = 0;
     for (size_t i = 0;
          i < culprits.count && culprits.items[i].amount * tokens >= notable_growth / 4 * times->typical;
          i++) {
-        if (culprits.items[i].amount * tokens >= 0.15 * amount_named(sizes, culprits.items[i].name)) {
+        if (culprits.items[i].amount * tokens >= least_part * amount_named(sizes, culprits.items[i].name)) {
             ETS_PUSH(finder->arena, growing, culprits.items[i]);
             growth += culprits.items[i].amount;
         }

@@ -36,11 +36,35 @@ static bool matches_parts(const char *pattern, const char *name, match_rule rule
     return false;
 }
 
-/* A path need not begin with its parent's, so each entry of the stack is tried. */
-static bool stack_passes(const ets_filter *filter, const ets_module_stack *stack) {
+/* Framework, overhead and inserted work borrow the label of what they are next to, but are not its time. */
+static bool is_models_own(const ets_site *site) {
+    return !site->wraps && site->label.attribution != ETS_ATTRIBUTION_INSERTED &&
+           site->role != ETS_ROLE_CONTROL;
+}
+
+/* How many entries all the label's stacks of modules begin with. */
+static size_t shared_depth(const ets_label *label) {
+    const ets_module_stack *first = label->modules.items[0];
+    size_t depth = first->count;
+    for (size_t i = 1; i < label->modules.count; i++) {
+        const ets_module_stack *other = label->modules.items[i];
+        size_t same = 0;
+        while (same < ETS_MIN(depth, other->count) &&
+               ets_same_text(first->items[same].path, other->items[same].path)) {
+            same++;
+        }
+        depth = same;
+    }
+    return depth;
+}
+
+/* Work that spans several modules is that of the innermost one that holds them all, as in the tree of
+ * modules. A path need not begin with its parent's, so each entry of the stack is tried. */
+static bool module_passes(const ets_filter *filter, const ets_site *site) {
+    size_t depth = is_models_own(site) && site->label.modules.count ? shared_depth(&site->label) : 0;
     match_rule rule = {".", filter->is_unanchored, !filter->own};
-    for (size_t i = filter->own ? stack->count - 1 : 0; i < stack->count; i++) {
-        const ets_module_entry *entry = &stack->items[i];
+    for (size_t i = filter->own && depth ? depth - 1 : 0; i < depth; i++) {
+        const ets_module_entry *entry = &site->label.modules.items[0]->items[i];
         if (matches_parts(filter->module, entry->path, rule) ||
             matches_parts(filter->module, entry->readable_path, rule) ||
             (!*entry->path && strcmp(filter->module, "(root)") == 0)) {
@@ -48,21 +72,6 @@ static bool stack_passes(const ets_filter *filter, const ets_module_stack *stack
         }
     }
     return false;
-}
-
-/* Framework, overhead and inserted work borrow the label of what they are next to, but are not its time. */
-static bool is_models_own(const ets_site *site) {
-    return !site->wraps && site->label.attribution != ETS_ATTRIBUTION_INSERTED &&
-           site->role != ETS_ROLE_CONTROL;
-}
-
-/* Work that spans several modules belongs to one that holds them all, as in the tree of modules. */
-static bool module_passes(const ets_filter *filter, const ets_site *site) {
-    bool passes = is_models_own(site) && site->label.modules.count > 0;
-    for (size_t i = 0; passes && i < site->label.modules.count; i++) {
-        passes = stack_passes(filter, site->label.modules.items[i]);
-    }
-    return passes;
 }
 
 static bool is_narrowed(const ets_site *site, size_t label_count) {

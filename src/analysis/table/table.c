@@ -44,6 +44,14 @@ static void choose_runs(ets_arena *arena, const ets_analysis *analysis, const bo
     }
 }
 
+/* A site with no label may do anything, but the framework's work and a call's overhead do not depend on
+ * sizes. */
+static bool has_fixed_work(const ets_site *site) {
+    ets_row_kind kind = ets_site_kind(site);
+    return kind == ETS_ROW_FRAMEWORK || site->wraps ||
+           (!ets_label_work_varies(&site->label) && (site->label.flops > 0 || site->label.bytes > 0));
+}
+
 /* Runs of one pattern have the same sites, so only the first of each is read. */
 static void find_rows(ets_arena *arena, ets_run_reader *reader, ets_time_table *table) {
     const ets_analysis *analysis = reader->analysis;
@@ -70,7 +78,8 @@ static void find_rows(ets_arena *arena, ets_run_reader *reader, ets_time_table *
             uint32_t *row = &table->row_of_site[site->index_in_group];
             if (*row == ETS_NONE) {
                 *row = (uint32_t)table->rows.count;
-                ETS_PUSH(arena, table->rows, (ets_site_time){site, site->label});
+                ETS_PUSH(arena, table->rows,
+                         (ets_site_time){site, site->label, .has_fixed_work = has_fixed_work(site)});
             }
             table->rows.items[*row].calls += counts.items[i];
         }
@@ -94,6 +103,12 @@ static uint32_t middle_run(const ets_time_table *table, size_t stretch, size_t s
     return table->runs.items[(2 * stretch + 1) * table->runs.count / (2 * stretches)];
 }
 
+static bool is_known_alike(const ets_label *label, const ets_binding *a, const ets_binding *b) {
+    double flops = ets_label_flops(label, a), bytes = ets_label_bytes(label, a);
+    return (flops > 0 || !label->flops_formula) && (bytes > 0 || !label->bytes_formula) &&
+           flops == ets_label_flops(label, b) && bytes == ets_label_bytes(label, b);
+}
+
 /* A row shows the shapes of a run in the middle, and its FLOPs and bytes are means. */
 static void bind_rows(ets_arena *arena, const ets_analysis *analysis, ets_time_table *table) {
     const ets_binder *binder = ets_open_binder(arena, &table->kind.group->method);
@@ -109,6 +124,8 @@ static void bind_rows(ets_arena *arena, const ets_analysis *analysis, ets_time_t
             continue;
         }
         double flops = 0, bytes = 0;
+        row->has_fixed_work = is_known_alike(label, &bindings[0], &bindings[count - 1]) &&
+                              is_known_alike(label, &bindings[0], &bindings[count / 3]);
         for (size_t i = 0; i < count; i++) {
             flops += ets_label_flops(label, &bindings[i]);
             bytes += ets_label_bytes(label, &bindings[i]);

@@ -20,6 +20,7 @@ typedef struct ets_site_time {
     ets_label label; /* The site's, with the shapes that ran. */
     double calls;
     double flops, bytes; /* 0 if unknown. */
+    bool has_fixed_work; /* It is known to do the same in every run, so it cannot grow. */
     double mean;
     double typical; /* The mean with stalls left out. */
     double growth;  /* How much longer it takes for each token of position; 0 if it does not grow. */

@@ -16,7 +16,7 @@ enum {
 static const double notable_loss = 0.25;
 
 double ets_find_slow_limit(ets_row_tally *tally, const ets_site *site, double *times, size_t count,
-                        double run_time) {
+                           double run_time) {
     ets_sort_samples(times, count);
     tally->median = ets_percentile(times, count, 50);
     /* The fast side shows the row's own spread, since nothing makes a row faster. */
@@ -27,9 +27,8 @@ double ets_find_slow_limit(ets_row_tally *tally, const ets_site *site, double *t
     double least =
         site->unit == ETS_UNIT_NS ? fmax(fmin(run_time / 100, 100e3), 2e3) : fmax(run_time / 100, 2);
     bool is_time = site->unit != ETS_UNIT_BYTES && site->unit != ETS_UNIT_COUNT;
-    return is_time && count >= FEWEST_FOR_A_LIMIT
-                       ? tally->median + fmax(margin, site->counted ? least : 2)
-                       : INFINITY;
+    return is_time && count >= FEWEST_FOR_A_LIMIT ? tally->median + fmax(margin, site->counted ? least : 2)
+                                                  : INFINITY;
 }
 
 static double lost_time(const ets_site_time *row) {
@@ -65,6 +64,12 @@ static bool is_beyond_chance(const ets_time_table *table, const ets_site_time *r
            (chance_of(own, all, share) <= 1e-3 || (is_regular && own >= 0.9 * all));
 }
 
+/* How many of a row's slow runs matter: all if they lost alike, and 1 if one lost far more than the rest. */
+static double count_alike(const ets_site_time *row, const ets_row_tally *tally) {
+    double usual = row->usual_time, lost = lost_time(row);
+    return lost * lost / (tally->slow_squares - 2 * usual * tally->slow_sum + row->slow_runs * usual * usual);
+}
+
 static int most_lost_first(const void *a, const void *b) {
     return ETS_COMPARE(lost_time(*(ets_site_time *const *)b), lost_time(*(ets_site_time *const *)a));
 }
@@ -75,7 +80,8 @@ static void find_recurrent_rows(ets_arena *scratch, ets_time_table *table, const
     ETS_LIST(ets_site_time *) suspects = {0};
     for (size_t i = 0; i < table->rows.count; i++) {
         ets_site_time *row = &table->rows.items[i];
-        if (row->slow_runs >= ETS_MAX(FEWEST_RECURRENCES, table->runs.count / 100) && lost_time(row) > 0) {
+        if (row->slow_runs >= ETS_MAX(FEWEST_RECURRENCES, table->runs.count / 100) && lost_time(row) > 0 &&
+            count_alike(row, &tallies[i]) >= 0.75 * row->slow_runs) {
             ETS_PUSH(scratch, suspects, row);
         }
     }
@@ -116,7 +122,9 @@ static void find_growth(ets_arena *scratch, ets_time_table *table, const ets_row
     double machine = count >= FEWEST_FOR_A_LIMIT ? ratios[(count - 1) / 2] : 1;
     for (size_t i = 0; i < table->rows.count; i++) {
         double rise = mean_in(&tallies[i], ETS_LATE_STEPS) / machine - mean_in(&tallies[i], ETS_EARLY_STEPS);
-        table->rows.items[i].growth = isnan(rise) ? 0 : rise / (table->late_position - table->early_position);
+        table->rows.items[i].growth = isnan(rise) || table->rows.items[i].has_fixed_work
+                                          ? 0
+                                          : rise / (table->late_position - table->early_position);
     }
 }
 

@@ -74,7 +74,8 @@ static ets_status read_payload(const ets_source *source, const ets_payload *payl
      * 0.1.0 stored that as nanoseconds. Only a host gives a recording an id. */
     for (size_t i = before.tracks.count; i < trace->tracks.count; i++) {
         ets_track *track = &trace->tracks.items[i];
-        if (ets_same_text(track->clock, "executorch") && track->tick_rate == 1e9 && !track->recording) {
+        track->is_firmware = !track->recording;
+        if (track->is_firmware && ets_same_text(track->clock, "executorch") && track->tick_rate == 1e9) {
             track->tick_rate = 0;
         }
     }

@@ -50,13 +50,15 @@ void ets_journal_builder_begin(ets_journal_builder *builder, const ets_source *s
                                      .contents = ETS_NEW(source->arena, ets_journal_contents, 1),
                                      .events = ets_open_indexing_decoder(source, trace),
                                      .first_block = trace->blocks.count};
-    builder->records = (ets_record_decoder){&builder->events, builder->contents, source->mapping, .summarises = true};
+    builder->records =
+        (ets_record_decoder){&builder->events, builder->contents, source->mapping, .summarises = true};
     read_names(builder, names);
     ets_bytes mark = {names - header->size + offsetof(ets_journal_header, origin),
                       offsetof(ets_journal_header, fingerprint) - offsetof(ets_journal_header, origin)};
     ets_track track = {
         .file = source->name,
         .is_journal = true,
+        .lost_names = header->lost_names != 0,
         .growth = {(header->flags & ETS_JOURNAL_CLOSED) == 0, source->bytes.size, mark},
         /* The recorder widens its counter's readings, but version 0.1.0 took ExecuTorch's to be wide already.
          */
@@ -242,7 +244,8 @@ static int innermost_first(const void *a, const void *b) {
 
 /* The index keeps no events, so this decodes the current block again. The others lie before the result. */
 static const ets_event *last_event(const ets_journal_builder *builder) {
-    ets_block_decoder again = {.arena = builder->events.arena, .details = builder->events.arena, .trace = builder->trace};
+    ets_block_decoder again = {
+        .arena = builder->events.arena, .details = builder->events.arena, .trace = builder->trace};
     ETS_PUSH(again.arena, again.events, ETS_EDGE);
     ets_decode_journal_block(&again, &ETS_LAST(builder->trace->tracks), &builder->block);
     return &ETS_LAST(again.events);
@@ -317,29 +320,13 @@ static void warn(const ets_journal_builder *builder, uint64_t count, const char 
     }
 }
 
-/* Where names were lost, a run that has none may be of any method, so it must not be taken for another's. */
-static void mark_lost_methods(ets_journal_builder *builder) {
-    ets_trace *trace = builder->trace;
-    bool names_methods = false;
-    for (size_t i = builder->first_block; i < trace->blocks.count; i++) {
-        names_methods |= trace->blocks.items[i].method != ETS_NONE;
-    }
-    for (size_t i = builder->first_block; names_methods && i < trace->blocks.count; i++) {
-        if (trace->blocks.items[i].method == ETS_NONE && trace->blocks.items[i].place.number != 0) {
-            trace->blocks.items[i].method =
-                ets_decode_name(&builder->events, ETS_LOST_NAME, strlen(ETS_LOST_NAME));
-        }
-    }
-}
-
 /* A ring needs room for two runs, so that one is whole at any moment. A fifth of its memory holds names. */
 static void warn_of_small_ring(const ets_journal_builder *builder) {
     const ets_trace *trace = builder->trace;
     uint64_t spans_read = builder->position.spans - builder->missing.spans;
     size_t blocks = trace->blocks.count - builder->first_block;
     if (builder->header.layout == ETS_LAYOUT_PACKET || blocks == 0 || blocks > 2 || spans_read == 0 ||
-        builder->missing_chunks ||
-        !trace->blocks.items[builder->first_block].lost_start ||
+        builder->missing_chunks || !trace->blocks.items[builder->first_block].lost_start ||
         !(ETS_LAST(trace->blocks).flags & (ETS_BLOCK_CUT | ETS_BLOCK_UNFINISHED))) {
         return;
     }
@@ -374,9 +361,6 @@ void ets_journal_builder_end(ets_journal_builder *builder, ets_bytes stack, bool
         add_open_spans(builder, stack);
     }
     end_block(builder);
-    if (header->lost_names != 0) {
-        mark_lost_methods(builder);
-    }
     ets_arena_close(builder->events.arena);
     warn_of_small_ring(builder);
     ETS_LAST(builder->trace->tracks).dropped = (ets_dropped){builder->missing.spans + header->lost_spans,

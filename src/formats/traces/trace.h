@@ -103,10 +103,10 @@ typedef struct ets_event {
 
 enum {
     ETS_BLOCK_WARMUP = 1,
-    ETS_BLOCK_CUT = 2,         /* Some of its events were lost: to a full buffer, a ring or damage. */
-    ETS_BLOCK_UNFINISHED = 4,  /* A journal has no end for it: the process died, or is still running. */
-    ETS_BLOCK_FAILED = 8,      /* `failure` is set. */
-    ETS_BLOCK_NO_EVENTS = 16,  /* An ETDump has no `events` vector for it, not even an empty one. */
+    ETS_BLOCK_CUT = 2,        /* Some of its events were lost: to a full buffer, a ring or damage. */
+    ETS_BLOCK_UNFINISHED = 4, /* A journal has no end for it: the process died, or is still running. */
+    ETS_BLOCK_FAILED = 8,     /* `failure` is set. */
+    ETS_BLOCK_NO_EVENTS = 16, /* An ETDump has no `events` vector for it, not even an empty one. */
 };
 
 /* Where a block lies in its file. An ETDump's needs only `number`. */
@@ -127,9 +127,9 @@ typedef struct ets_block {
     ets_name_id method; /* Only a journal has it. */
     uint32_t track;
     uint8_t flags;
-    uint8_t event_types; /* A bit for each ets_event_type that it has. */
-    bool lost_start;     /* It is cut, and its first events are among those lost. */
-    bool has_open_spans; /* It ends with the spans that were open when its journal stopped. */
+    uint8_t event_types;   /* A bit for each ets_event_type that it has. */
+    bool lost_start;       /* It is cut, and its first events are among those lost. */
+    bool has_open_spans;   /* It ends with the spans that were open when its journal stopped. */
     int32_t bundled_input; /* -1 if there is none. */
     uint32_t event_count;
     /* Blocks with the same number here have events that differ only in their times and details. Most blocks
@@ -174,6 +174,8 @@ struct ets_journal_contents;
 typedef struct ets_track {
     const char *file;
     bool is_journal;
+    bool lost_names;   /* Some did not fit, so a run that names no method may have had one. */
+    bool is_firmware;  /* It came out of a console log, with no id such as a host would have given it. */
     bool states_clock; /* False for an ETDump that does not, whose ticks are then assumed to be ns. */
     ets_growth growth;
     double tick_rate;     /* Ticks per second. 0 if unknown, as in every ETDump. */

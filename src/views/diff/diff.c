@@ -19,8 +19,10 @@ static const char *describe_runs(ets_arena *arena, const ets_diff_table *table, 
     if (runs == 0) {
         return "no complete run";
     }
-    return ets_format(arena, "%zu run%s in %zu process%s, level %s, p50 %s, p90 %s", runs, ets_plural(runs),
-                      processes, processes == 1 ? "" : "es",
+    const char *how = table->is_paired
+                          ? "in pairs"
+                          : ets_format(arena, "in %zu process%s", processes, processes == 1 ? "" : "es");
+    return ets_format(arena, "%zu run%s %s, level %s, p50 %s, p90 %s", runs, ets_plural(runs), how,
                       ets_format_amount(arena, table->total.levels[which], unit),
                       ets_format_amount(arena, side->table->times->total.p50, unit),
                       ets_format_amount(arena, side->table->times->total.p90, unit));

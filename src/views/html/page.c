@@ -28,10 +28,14 @@ static void put_incident(ets_json *json, const ets_incident *incident) {
     ets_page_text(json, "sentence", ets_describe_incident(arena, incident));
     ets_json_integer(json, "run", incident->run);
     ets_page_label(json, &incident->label);
+    ets_texts meaning = {0};
     if (code) {
-        ets_page_text(json, "meaning",
-                      ets_format(arena, "%s means that %s. %s", code->name, code->meaning, code->advice));
+        ets_add_text(arena, &meaning, "%s means that %s.", code->name, code->meaning);
     }
+    if (incident->advice) {
+        ETS_PUSH(arena, meaning, incident->advice);
+    }
+    ets_page_text(json, "meaning", meaning.count ? ets_join(arena, meaning.items, meaning.count, " ") : NULL);
     ets_json_begin_array(json, "logs");
     for (size_t i = 0; i < incident->logs.count; i++) {
         ets_page_text(json, NULL, ets_describe_log(arena, incident->logs.items[i]));

@@ -196,6 +196,9 @@ static const char *describe_lead(ets_arena *arena, const ets_report_table *table
         lead = ets_format(arena, "%s, %.*f tokens/s", lead, table->tokens_per_second < 99.95,
                           table->tokens_per_second);
     }
+    if (table->mean_tokens_per_second < 0.95 * table->tokens_per_second) {
+        lead = ets_format(arena, "%s (%.1f with stalls)", lead, table->mean_tokens_per_second);
+    }
     if (!isnan(table->delegated_share)) {
         lead = ets_format(arena, "%s, %s delegated", lead, ets_format_share(arena, table->delegated_share));
     }
@@ -221,6 +224,23 @@ static const char *describe_spread(ets_arena *arena, const ets_report_table *tab
                       parts.count ? "; " : "", count_runs(arena, times));
 }
 
+/* On an NPU a module may have nothing in the run's own unit. */
+static const char *describe_selection(ets_arena *arena, const ets_report_table *table) {
+    const ets_selection *own = &table->selected_in_own_unit;
+    ets_texts parts = {0};
+    if (table->selected_time != 0 || !own->example) {
+        ets_add_text(arena, &parts, "%s, %s of the run",
+                     ets_format_amount(arena, table->selected_time, table->group->unit),
+                     ets_format_share(arena, table->selected_time / table->times->typical));
+    }
+    if (own->example && !isnan(own->share)) {
+        ets_add_text(arena, &parts, "%s, %s of the delegate's %s",
+                     ets_format_amount(arena, own->amount, own->example->unit),
+                     ets_format_share(arena, own->share), ets_unit_name(own->example->unit));
+    }
+    return parts.count ? ets_join(arena, parts.items, parts.count, "; ") : "no time";
+}
+
 static void put_heading(ets_writer *out, const ets_report_data *report, const ets_report_table *table) {
     ets_arena *arena = out->arena;
     const char *gap = ets_is_markdown(out) ? "\n" : "";
@@ -233,10 +253,8 @@ static void put_heading(ets_writer *out, const ets_report_data *report, const et
     }
     if (ets_filter_is_set(&report->filter) && table->times->typical > 0) {
         ets_put_paragraph(out, gap,
-                          ets_format(arena, "%s: %s, %s of the run.",
-                                     ets_describe_filter(arena, &report->filter),
-                                     ets_format_amount(arena, table->selected_time, table->group->unit),
-                                     ets_format_share(arena, table->selected_time / table->times->typical)));
+                          ets_format(arena, "%s: %s.", ets_describe_filter(arena, &report->filter),
+                                     describe_selection(arena, table)));
     }
 }
 

@@ -99,6 +99,7 @@ static const ets_label *label_if_work(const ets_row *row) {
     FIELD(delegated_share, share, ETS_IN_JSON, table->mean_delegated_share, "Of the mean time, inside delegates.") \
     FIELD(typical, number, ETS_IN_JSON, TIMES->runs.count ? TIMES->typical : NAN, "The sum of its rows' typical times.") \
     FIELD(typical_delegated_share, share, ETS_IN_JSON, table->delegated_share, "Of that time, inside delegates.") \
+    FIELD(p99, number, ETS_IN_JSON, TIMES->p99, "The 99th percentile of a run's time, given 100 runs.") \
     FIELD(stalled_runs, integer, ETS_IN_JSON, (int64_t)TIMES->stalls.runs, "Those that lost a quarter of it to stalls.") \
     FIELD(threads, index, ETS_IN_JSON, TIMES->kind.threads ? (int64_t)TIMES->kind.threads : -1, "That it ran on.") \
     FIELD(processor, text, ETS_IN_JSON, table->workload.processor, "That it ran on.") \
@@ -106,6 +107,7 @@ static const ets_label *label_if_work(const ets_row *row) {
     FIELD(stage_inferred, flag, ETS_IN_JSON, TIMES->kind.is_stage_inferred, "Whether no sizes were recorded to show it.") \
     FIELD(tokens, positive, ETS_IN_JSON, TIMES->tokens, "In one run.") \
     FIELD(tokens_per_second, number, ETS_IN_JSON, table->tokens_per_second, "In typical time.") \
+    FIELD(mean_tokens_per_second, number, ETS_IN_JSON, table->mean_tokens_per_second, "With stalls.") \
     FIELD(time_to_first_token, number, ETS_IN_JSON, table->first_token_time, "The typical time of a whole prompt.") \
     FIELD(peak_gflops, positive, ETS_IN_JSON, PEAKS.compute.rate, "The machine's limit for arithmetic.") \
     FIELD(peak_gflops_origin, text, ETS_IN_JSON, ets_peak_origin_name(PEAKS.compute.origin), "How it is known.") \
@@ -135,7 +137,6 @@ static void put_total(ets_json *json, const ets_time_table *times) {
     ets_json_number(json, "mean", total.mean);
     ets_json_number(json, "p50", total.p50);
     ets_json_number(json, "p90", total.p90);
-    ets_json_number(json, "p99", times->p99);
     ets_json_number(json, "min", total.min);
     ets_json_number(json, "max", total.max);
     ets_json_number(json, "stddev", total.stddev);

@@ -22,6 +22,7 @@ def expected_tensor(tensor):
     return {
         "dtype": schemas.dtype(tensor["scalar_type"]),
         "sizes": tensor.get("sizes", []),
+        "shape": tensor.get("sizes", []),
         "strides": tensor.get("strides") or None,
         "state": "external",
         "offset": None if tensor["offset"] < 0 else tensor["offset"],

@@ -160,7 +160,7 @@ def test_a_file_is_read_only_whole(read, index, cause):
         (["#[RUN THIS]", 'echo "AAAA'], "no whole line of a trace: 1 damaged or cut line, first at line 2"),
         (['echo "AAAAA" | base64 -d >etdump.bin'], "1 damaged or cut line"),
         (list(printed(b"hello")), "neither a journal nor an ETDump"),
-        (["boot", "ready"], "a console log with a trace in it"),
+        (["boot", "ready"], "boot"),
     ],
 )
 def test_a_log_with_no_trace_says_why(read, content, cause):

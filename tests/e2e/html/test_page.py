@@ -121,7 +121,7 @@ def test_timeline_by_keyboard_and_pointer(exported, two_methods):
 def test_modules_source_and_memory(etscope, exported, corpus):
     files = paths.file_set(corpus, "gpt_portable")
     rows = etscope.execution(*files, "--by", "module")["rows"]
-    share = sum(row["share"] for row in rows if row["name"].startswith("layers."))
+    share = sum(row["typical_share"] for row in rows if row["name"].startswith("layers."))
     with exported(*files) as page:
         boxes = page.locator("#flame button")
         boxes.first.focus()

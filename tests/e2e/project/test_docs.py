@@ -24,7 +24,7 @@ SESSIONS = [name for name in BLOCKS if name.endswith(".console")]
 
 
 def test_every_block_has_a_test():
-    tests = [file.read_text() for file in (paths.ROOT / "tests" / "e2e").rglob("test_*.py")]
+    tests = [file.read_text() for file in (paths.ROOT / "tests").rglob("test_*.py")]
     nodes = [node for text in tests if "support.docs" in text for node in ast.walk(ast.parse(text))]
     taken = {
         node.args[0].value

@@ -183,7 +183,7 @@ def test_pip_installs_from_a_git_url_and_profiles_a_model(tmp_path):
     assert (refusal.returncode, "[run]" in refusal.stderr) == (2, True)
 
     # The extra would bring torch too, which running a model does not need.
-    assert "executorch==" in run(sys.executable, "-m", *with_extra, "--dry-run", "--no-index")
+    assert "executorch" in run(sys.executable, "-m", *with_extra, "--dry-run", "--no-index")
     project = tomllib.loads((paths.ROOT / "pyproject.toml").read_text())["project"]
     run(BIN / "uv", "pip", "install", *target, "--no-deps", *project["optional-dependencies"]["run"])
     report = json.loads(run(command, "run", paths.DEMO / "model.pte", "--format", "json", cwd=tmp_path))

@@ -33,21 +33,22 @@ def self_times(group):
 
 
 def test_the_table_that_a_user_sees(etscope, trace):
-    assert etscope("report", trace, env={"COLUMNS": "100"}).stdout == (
-        "execution: 4.02 us, 80.1% delegated in 1 partition\n"
-        "min 2.92 us, mean 4.12 us, p90 5.14 us, max 5.42 us; median of 3 runs\n"
+    text = etscope("report", trace, env={"COLUMNS": "100"}).stdout
+    assert text.endswith(
+        "\nLoad: 7.00 us.\nAn ETDump has no clock rate, so its ticks are assumed to be ns; see --tick-rate.\n"
+    )
+    assert text.startswith(
+        "execution: 4.12 us, 80.1% delegated in 1 partition\n"
+        "min 2.92 us, median 4.02 us, mean 4.12 us, p90 5.14 us, max 5.42 us; 3 runs\n"
         "\n"
-        "share   median  spread  calls  operator                        runs in\n"
+        "share  typical  spread  calls  operator                        runs in\n"
         "72.8%  3.00 us     33%      1  Fully Connected (NC, F32) GEMM  XnnpackBackend\n"
-        "17.0%   600 ns     38%      1  add.out                         kernel\n"
+        "17.0%   700 ns     38%      1  add.out                         kernel\n"
         " 7.3%   300 ns      0%      1  XnnpackBackend overhead         XnnpackBackend\n"
         " 2.4%   100 ns      0%      1  Method::execute                 framework\n"
         " 0.5%    20 ns      0%      1  (operator dispatch)             framework\n"
         "\n"
         "- 19.9% of the time is outside delegates: 17.0% in kernels and 2.9% in the framework.\n"
-        "\n"
-        "Load: 7.00 us.\n"
-        "An ETDump has no clock rate, so its ticks are assumed to be ns; see --tick-rate.\n"
     )
 
 
@@ -105,7 +106,7 @@ def test_csv_and_markdown_hold_the_same_rows(etscope, trace):
     rows = list(csv.DictReader(io.StringIO(etscope("report", trace, "--format", "csv").stdout)))
     assert [float(row["self"]) for row in rows if row["phase"] == "execute"] == [3000, 700, 300, 100, 20]
     assert (
-        "| 17.0% | 600 ns | 38% | 1 | add.out | kernel |"
+        "| 17.0% | 700 ns | 38% | 1 | add.out | kernel |"
         in etscope("report", trace, "--format", "markdown").stdout
     )
 
@@ -223,7 +224,7 @@ def test_a_trace_with_no_runs_says_so(etscope, tmp_path):
 
 def test_a_load_alone_gets_the_table(etscope, tmp_path):
     assert (
-        "100.0%  700 ns      1  Method::init"
+        "100.0%   700 ns      1  Method::init"
         in etscope("report", write(tmp_path / "t.etdp", [load(0, 700)])).stdout
     )
 

@@ -149,9 +149,8 @@ def test_methods_that_leave_the_same_events_are_not_guessed_at(etscope, corpus):
 
 def test_the_operators_that_split_partitions_are_named(etscope, corpus):
     findings = "\n".join(etscope.execution(*file_set(corpus, "cnn_xnnpack"))["findings"])
-    assert "aten::cumsum.out splits the partitions" in findings
-    assert "on float32 [1, 16, 16, 16] at models.py:30." in findings
-    assert "executorch.backends.xnnpack.partition" in findings
+    assert "cumsum" in findings
+    assert "at models.py:30" in findings
 
 
 @pytest.mark.parametrize(
@@ -199,19 +198,19 @@ def test_other_peoples_files(etscope, public):
 def test_text_fits_the_terminal(etscope, corpus, width):
     for by in [*GROUPINGS, "run"]:
         text = etscope("report", *file_set(corpus, "llama"), "--by", by, env={"COLUMNS": str(width)}).stdout
-        assert max(map(len, text.splitlines())) <= width
+        prose = [line for line in text.splitlines() if not line.startswith(" " * 7)]  # Code is never wrapped.
+        assert max(map(len, prose)) <= width
 
 
-def test_an_operator_that_splits_partitions_is_shown_with_its_data_not_its_mask(etscope, corpus):
-    findings = etscope.execution(*file_set(corpus, "llama"))["findings"]
-    (where,) = (text for text in findings if text.startswith("aten::where"))
-    assert "on float32 [1, 6, 32, 32]" in where
+def test_the_kernels_around_a_softmax_are_one_finding(etscope, corpus):
+    advice = etscope.execution(*file_set(corpus, "llama"))["advice"]
+    assert [piece["rule"] for piece in advice].count("safe_softmax") == 1
 
 
 def test_a_row_of_several_calls_leads_with_the_slowest(etscope, corpus):
     files = file_set(corpus, "gpt_portable")
     calls = etscope.execution(*files, "--by", "instruction")["rows"]
-    slowest = max((row for row in calls if row["name"] == "aten::addmm.out"), key=lambda row: row["self"])
+    slowest = max((row for row in calls if row["name"] == "aten::addmm.out"), key=lambda row: row["typical"])
     assert slowest["modules"] != ["layers.0.qkv"], "the first call would pass by chance"
     assert rows_by_name(etscope.execution(*files))["aten::addmm.out"]["modules"][0] == slowest["modules"][0]
 

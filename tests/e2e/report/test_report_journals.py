@@ -158,7 +158,7 @@ def tracks(tmp_path):
 
 
 def test_the_advice_to_skip_counts_within_one_trace(etscope, tracks):
-    assert "--skip 2 leaves it out" in etscope.execution(*tracks, "--skip", 1)["findings"][-1]
+    assert "--skip 2 leaves it out" in " ".join(etscope.execution(*tracks, "--skip", 1)["findings"])
     assert etscope.execution(*tracks, "--skip", 2)["total"]["max"] == 100
 
 
@@ -180,9 +180,9 @@ def test_firmware_spans_need_no_executorch(etscope, tmp_path):
         journal.end_run(network)
     assert etscope("report", journal.save(tmp_path / "t.ets")).stdout == (
         "keywords: 5.00 kcycles\n"
-        "min 5.00 kcycles, mean 5.00 kcycles, p90 5.00 kcycles, max 5.00 kcycles; median of 40 runs\n"
+        "min 5.00 kcycles, median 5.00 kcycles, mean 5.00 kcycles, p90 5.00 kcycles, max 5.00 kcycles; 40 runs\n"
         "\n"
-        "share        median  spread  calls  operator  runs in\n"
+        "share       typical  spread  calls  operator  runs in\n"
         "90.0%  4.50 kcycles      0%      2  conv      kernel\n"
         " 6.0%    300 cycles      0%      1  network   kernel\n"
         " 4.0%    200 cycles      0%      1  relu      kernel\n"

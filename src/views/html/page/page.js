@@ -120,8 +120,7 @@ function start({ subject, files, version, groups, timelines }) {
   document.title = `${subject} · etscope`;
   fill(byId("subject"), subject);
   fill(byId("files"), `Made by etscope ${version} from ${files.join(", ")}.`);
-  const title = ({ method, phase }, index) =>
-    `${phase === "load" ? "Load of " : ""}${method ?? `unnamed method${groups.length > 2 ? ` (${index})` : ""}`}`;
+  const title = (group) => group.title.replace(/^load/, "Load");
   fill(
     byId("group"),
     groups.map((group, index) => html("option", { value: index }, title(group, index))),

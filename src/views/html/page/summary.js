@@ -57,6 +57,7 @@ function timeFigures(group) {
     return group.runs === 1 ? [figure("Total", amount(total.p50, unit), assumed)] : [];
   }
   return [
+    figure("Typical", amount(total.typical, unit), "with stalls left out"),
     figure("Median", amount(total.p50, unit), assumed),
     figure("p90", amount(total.p90, unit)),
     figure("Fastest", amount(total.min, unit)),
