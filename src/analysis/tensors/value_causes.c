@@ -105,7 +105,7 @@ static ets_value_cause find_lost_channels(ets_arena *arena, const ets_tensors *t
     ets_value_cause found = {"lost_channels", value};
     found.cause = ets_format(arena,
                              "%zu of the %" PRId64 " channels of the program's output %s %s (%s in dimension "
-                                                   "%u), where the baseline has values of up to %.3g.",
+                             "%u), where the baseline has values of up to %.3g.",
                              count, value->tensor->shape.sizes[lost->dimension], count == 1 ? "is" : "are",
                              lost->are_zero ? "all 0" : "lost in noise", list_channels(arena, lost->channels),
                              lost->dimension, lost->largest_reference);
