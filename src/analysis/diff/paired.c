@@ -29,6 +29,10 @@
 /* A change that is surely smaller than this is not worth more pairs to find its direction. */
 #define NEGLIGIBLE_CHANGE 0.02
 
+/* Two copies of one model differ by about this fraction, in every pair alike, because of where their memory
+ * happens to lie. More pairs cannot show that, so each end of an interval is moved out by it. */
+#define PLACEMENT 0.005
+
 /* The rank, from 1, of the change at which the interval begins. It is 0 if no value can be ruled out. */
 static size_t rank_of_bound(size_t count, double risk) {
     double log_ratio = (double)count * log(2) - log((double)count + 1);
@@ -50,6 +54,14 @@ static ets_estimate estimate_median(double *values, size_t count, size_t rank) {
                           rank ? values[count - rank] : NAN};
 }
 
+static ets_estimate estimate_excess(const double *base, double factor, const double *changed, size_t count,
+                                    size_t rank, double *scratch) {
+    for (size_t i = 0; i < count; i++) {
+        scratch[i] = changed[i] - factor * base[i];
+    }
+    return estimate_median(scratch, count, rank);
+}
+
 ets_paired_change ets_compare_pairs(const double *base, const double *changed, size_t count, double risk,
                                     double *scratch) {
     ets_paired_change change;
@@ -58,14 +70,15 @@ ets_paired_change ets_compare_pairs(const double *base, const double *changed, s
         scratch[i] = base[i];
     }
     change.base = estimate_median(scratch, count, 0).value;
-    for (size_t i = 0; i < count; i++) {
-        scratch[i] = changed[i] - base[i];
-    }
-    change.amount = estimate_median(scratch, count, rank);
+    change.amount.value = estimate_excess(base, 1, changed, count, rank, scratch).value;
+    change.amount.low = estimate_excess(base, 1 + PLACEMENT, changed, count, rank, scratch).low;
+    change.amount.high = estimate_excess(base, 1 - PLACEMENT, changed, count, rank, scratch).high;
     for (size_t i = 0; i < count; i++) {
         scratch[i] = changed[i] == base[i] ? 0 : changed[i] / base[i] - 1;
     }
     change.relative = estimate_median(scratch, count, rank);
+    change.relative.low -= PLACEMENT;
+    change.relative.high += PLACEMENT;
     return change;
 }
 

@@ -44,7 +44,7 @@ def test_the_time_limit_still_leaves_pairs_enough_for_an_interval(etscope):
 def test_each_pair_is_in_an_order_of_its_own(etscope, traces, keep):
     etscope("run", LOOKUP, "--against", LOOKUP, "--runs", 200, "--warmup", 0, *keep)
     events = [e for e in etscope.events(*traces) if e["name"] == "Method::execute"]
-    order = [e["track"] for e in sorted(events, key=lambda e: e["start"])]
+    order = [e["track"] for e in sorted(events, key=lambda e: int(e["start"]))]
     firsts, seconds = np.array(order[::2]), np.array(order[1::2])
     assert len(order) == 400 and (firsts != seconds).all()
     # A fair coin leaves these bounds about once in a thousand million tries. Taking turns would too.

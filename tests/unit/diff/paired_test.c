@@ -15,7 +15,7 @@ enum {
 
 static double base[MOST], changed[MOST], scratch[MOST];
 
-/* Pair i differs by i + 1, so a bound's value is its rank. */
+/* Pair i differs by i + 1, so a bound's value is its rank, before the 0.5% that is allowed for placement. */
 static ets_paired_change compare_ranks(size_t count, double risk) {
     for (size_t i = 0; i < count; i++) {
         base[i] = 100;
@@ -37,8 +37,9 @@ static void the_bounds_are_the_exact_order_statistics(void **state) {
         ets_paired_change found = compare_ranks(ranks[i].count, ranks[i].risk);
         double count = (double)ranks[i].count;
         assert_true(found.base == 100 && found.amount.value == (count + 1) / 2);
-        assert_true(found.amount.low == ranks[i].rank && found.amount.high == count + 1 - ranks[i].rank);
-        assert_true(fabs(found.relative.low - ranks[i].rank / 100) < 1e-12);
+        assert_true(fabs(found.amount.low - (ranks[i].rank - 0.5)) < 1e-9);
+        assert_true(fabs(found.amount.high - (count + 1 - ranks[i].rank + 0.5)) < 1e-9);
+        assert_true(fabs(found.relative.low - (ranks[i].rank - 0.5) / 100) < 1e-12);
     }
 }
 
@@ -57,17 +58,17 @@ static void a_base_of_zero_gives_no_nan(void **state) {
         changed[i] = i > 0;
     }
     ets_paired_change found = ets_compare_pairs(base, changed, 10, 0.05, scratch);
-    assert_true(found.amount.value == 1 && isinf(found.relative.value) && found.relative.low == 0);
+    assert_true(found.amount.value == 1 && isinf(found.relative.value) && found.relative.low == -0.005);
 }
 
-/* A time near 100, which one run in five multiplies by up to 30. */
+/* A time from 50 to 130, or in one run in five a stall of 2,400 or more. */
 static double disturbed_time(uint64_t *seed) {
     *seed = *seed * 6364136223846793005U + 1442695040888963407U;
     double uniform = (double)(*seed >> 11) / 0x1p53;
-    return uniform < 0.8 ? 100 + 10 * uniform : 3000 * uniform;
+    return uniform < 0.8 ? 50 + 100 * uniform : 3000 * uniform;
 }
 
-/* Both sides are the same, so an interval that leaves out 0 is wrong. */
+/* Both sides are the same, so an interval is wrong if it would leave out 0 but for the allowance. */
 static void looking_after_every_pair_keeps_the_risk(void **state) {
     (void)state;
     enum {
@@ -81,8 +82,8 @@ static void looking_after_every_pair_keeps_the_risk(void **state) {
         for (size_t i = 0; i < PAIRS && !misled; i++) {
             base[i] = disturbed_time(&seed);
             changed[i] = disturbed_time(&seed);
-            ets_estimate found = ets_compare_pairs(base, changed, i + 1, 0.05, scratch).amount;
-            misled = found.low > 0 || found.high < 0;
+            ets_estimate found = ets_compare_pairs(base, changed, i + 1, 0.05, scratch).relative;
+            misled = found.low > -0.005 || found.high < 0.005;
         }
         wrong += misled;
     }
