@@ -9,7 +9,7 @@ CTEST = $(BIN)/ctest --parallel $(JOBS) --output-on-failure --no-tests=error --t
 PYTEST = $(BIN)/pytest --numprocesses $(JOBS) --dist loadfile
 BIOME = cd src/views/html/page && npx --yes @biomejs/biome@2.6.9 check --error-on-warnings .
 
-.PHONY: all analyser demo test check lint format footprint coverage bench fuzz clean everything
+.PHONY: all analyser demo test test-more test-qnn check lint format footprint coverage bench fuzz clean everything
 
 all: .venv/build.done
 	@test -e build/build.ninja || $(BIN)/cmake --preset release --log-level=WARNING
@@ -37,6 +37,20 @@ check: everything
 	$(CTEST) build/sanitize --exclude-regex journal_kill_test
 	ETSCOPE_COMMAND=$(CURDIR)/build/sanitize/etscope $(PYTEST)
 
+# The slower suites, which export their models with torch.
+test-more: everything .venv/more.done
+	$(PYTEST) tests/more
+
+# No other target may install the emulator, since it is not open source.
+QNN_SDK := $(CURDIR)/build/qnn
+test-qnn: everything
+	@echo "This installs Qualcomm's QNN emulator (the PyPI wheel onnxruntime-qnn) into build/qnn. It is under Qualcomm's"
+	@echo "own licence, build/qnn/wheel/onnxruntime_qnn/Qualcomm_LICENSE.pdf, which forbids reverse engineering."
+	$(BIN)/uv pip install --python $(BIN)/python --no-deps --target $(QNN_SDK)/wheel onnxruntime-qnn==2.7.0
+	mkdir -p $(QNN_SDK)/lib
+	ln -sfn ../wheel/onnxruntime_qnn $(QNN_SDK)/lib/x86_64-linux-clang
+	QNN_SDK_ROOT=$(QNN_SDK) LD_LIBRARY_PATH=$(QNN_SDK)/lib/x86_64-linux-clang $(BIN)/pytest tests/qnn
+
 lint: everything
 	$(SOURCES) '*.[ch]' '*.[ch]pp' | xargs $(BIN)/clang-format --dry-run --Werror
 	$(BIN)/ruff format --check
@@ -63,7 +77,7 @@ coverage: everything
 	$(BIN)/gcovr build/coverage --filter src/ --fail-under-line 90 --txt build/coverage.txt --print-summary
 
 # Runs them all, and fails at the end if any missed its target.
-bench: everything
+bench: everything .venv/more.done
 	@missed=; for script in bench/*.py; do echo; echo "== $$script"; $(BIN)/python $$script || missed="$$missed $$script"; done; \
 	test -z "$$missed" || { echo "Missed a target:$$missed"; false; }
 
@@ -88,4 +102,8 @@ everything: all .venv/test.done
 .venv/test.done: .venv/build.done requirements/test.txt
 	@tools/system-packages.sh test
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements/test.txt
+	@touch $@
+
+.venv/more.done: .venv/test.done requirements/more.txt
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements/more.txt
 	@touch $@

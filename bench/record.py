@@ -36,7 +36,7 @@ def show(label: str, figures: str, share: float, most: float) -> bool:
 
 
 def compare_rate(stage: str, group: Any, own: Any) -> bool:
-    ours, theirs = group["tokens_per_second"], own[f"{stage}_token_per_sec"]
+    ours, theirs = group["mean_tokens_per_second"], own[f"{stage}_token_per_sec"]
     figures = f"{ours:.1f} tokens a second; the runner says {theirs:.1f}"
     return show(stage, figures, ours / theirs - 1, MOST_DISAGREEMENT)
 

@@ -32,7 +32,7 @@ def within(path):
         (["--module", "gate"], lambda row: row["modules"] and all(".gate" in m for m in row["modules"])),
         (
             ["--module", "encoder.*.gate"],
-            lambda row: row["modules"] and all(".gate" in m for m in row["modules"]),
+            lambda row: within("encoder")(row) and all(".gate" in m for m in row["modules"]),
         ),
         (["--op", "cumsum"], lambda row: "cumsum" in row["name"]),
         (["--op", "CUM*"], lambda row: "cumsum" in row["name"]),
