@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "analysis/tensors/value_words.h"
-#include "formats/containers/npy.h"
+#include "formats/arrays/npy.h"
 
 enum {
     BLOCK = 2048,

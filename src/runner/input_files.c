@@ -1,8 +1,8 @@
 #include "runner/input_files.h"
 
 #include "analysis/numerics/elements.h"
-#include "formats/containers/npy.h"
-#include "formats/containers/npz.h"
+#include "formats/arrays/npy.h"
+#include "formats/arrays/npz.h"
 #include "formats/containers/zip.h"
 #include "runner/plan.h"
 

@@ -3,8 +3,8 @@
 #include <zlib.h>
 
 #include "formats/containers/flatbuffer.h"
-#include "formats/containers/npy.h"
-#include "formats/containers/npz.h"
+#include "formats/arrays/npy.h"
+#include "formats/arrays/npz.h"
 #include "formats/etrecord/formula.h"
 #include "formats/program/data_file.h"
 #include "formats/program/program.h"

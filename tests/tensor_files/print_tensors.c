@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "formats/containers/npy.h"
+#include "formats/arrays/npy.h"
 #include "formats/program/bundle.h"
 
 static void print_numbers(const char *key, const int64_t *numbers, size_t count) {

@@ -1,6 +1,6 @@
 /* NumPy's .npy files. */
-#ifndef ETS_FORMATS_CONTAINERS_NPY_H
-#define ETS_FORMATS_CONTAINERS_NPY_H
+#ifndef ETS_FORMATS_ARRAYS_NPY_H
+#define ETS_FORMATS_ARRAYS_NPY_H
 
 #include "formats/traces/trace.h"
 

@@ -1,6 +1,6 @@
 /* NumPy's .npz files: a zip of .npy files, as numpy.savez and numpy.savez_compressed write it. */
-#ifndef ETS_FORMATS_CONTAINERS_NPZ_H
-#define ETS_FORMATS_CONTAINERS_NPZ_H
+#ifndef ETS_FORMATS_ARRAYS_NPZ_H
+#define ETS_FORMATS_ARRAYS_NPZ_H
 
 #include "formats/traces/trace.h"
 

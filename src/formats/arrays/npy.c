@@ -1,4 +1,4 @@
-#include "formats/containers/npy.h"
+#include "formats/arrays/npy.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
-#include "formats/containers/npz.h"
+#include "formats/arrays/npz.h"
 
-#include "formats/containers/npy.h"
+#include "formats/arrays/npy.h"
 #include "formats/containers/zip.h"
 
 static const char suffix[] = ".npy";
