@@ -68,12 +68,20 @@ static inline uint32_t ets_short_span_identity(uint32_t head) {
     return head >> ETS_SHORT_IDENTITY_SHIFT & ((1U << ETS_SHORT_IDENTITY_BITS) - 1);
 }
 
+static inline uint32_t ets_short_span_duration(uint32_t value) {
+    return value >> ETS_SHORT_DURATION_SHIFT;
+}
+
+/* How far a short span's end lies after the position's time. */
+static inline uint32_t ets_short_span_advance(uint32_t head, uint32_t duration) {
+    return (head >> ETS_SHORT_GAP_SHIFT) + ((head & ETS_SHORT_FROM_END) != 0 ? 0 : duration);
+}
+
 /* Sets the record's identity, place and times from a short span's two words, and moves the position on. */
 static inline void ets_decode_short_span(ets_position *position, uint32_t head, uint32_t value,
                                          ets_record *record) {
-    uint32_t duration = value >> ETS_SHORT_DURATION_SHIFT, step = value & ((1U << ETS_SHORT_STEP_BITS) - 1);
-    position->time += head >> ETS_SHORT_GAP_SHIFT;
-    position->time += (head & ETS_SHORT_FROM_END) != 0 ? 0 : duration;
+    uint32_t duration = ets_short_span_duration(value), step = value & ((1U << ETS_SHORT_STEP_BITS) - 1);
+    position->time += ets_short_span_advance(head, duration);
     record->start = position->time - duration;
     record->end = position->time;
     record->identity = ets_short_span_identity(head);

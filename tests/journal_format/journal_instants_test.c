@@ -82,7 +82,8 @@ static void expect_whole_state(const uint8_t *state) {
     const ets_trace *trace = read_bytes(&read, state, MEMORY_SIZE);
     assert_int_equal(read.status, ETS_OK);
     for (size_t i = 0; i < read.warnings.count; i++) {
-        assert_non_null(strstr(read.warnings.items[i], "raise max_depth"));
+        assert_true(strstr(read.warnings.items[i], "raise max_depth") ||
+                    strstr(read.warnings.items[i], "holds no whole run"));
     }
     for (size_t i = 0; i < events_of(trace).count; i++) {
         const ets_event *event = &events_of(trace).items[i];

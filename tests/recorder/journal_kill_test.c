@@ -136,7 +136,10 @@ static span_range check_file(const char *path, bool may_be_empty, bool at_rest) 
     reading read = {.source = {path, {0}, ets_arena_open(), &read.warnings, &read.error}};
     ets_status status = ets_arena_guard(read.source.arena, map_and_read, &read, &read.error);
     assert_true(status == ETS_OK || (may_be_empty && read.source.bytes.size < CHUNK_SIZE));
-    assert_true(may_be_empty || !at_rest || read.warnings.count == 0);
+    for (size_t i = 0; !may_be_empty && at_rest && i < read.warnings.count; i++) {
+        /* The memory of a recorder that streams is a ring of what it has not sent, which may be little. */
+        assert_non_null(strstr(read.warnings.items[i], "holds no whole run"));
+    }
     span_range range = check_spans(&read.trace, at_rest);
     close_reading(&read);
     return range;

@@ -25,7 +25,7 @@
  *     Method::execute      7 to 27    OPERATOR, DELEGATE   Method              20 - 17 = 3
  *
  * Most runs repeat the one before, and only a kernel's or a delegate's span could make their trees differ. So
- * where none of those holds or overlaps another, the tree is used again, which takes a third of the time.
+ * where none of those holds or overlaps another, the tree is used again, which takes a tenth of the time.
  *
  * The self times add up to 20, which is the run's total. That holds for any input, and a debug build asserts
  * it: a child's time is taken from its parent only if the child's site is counted, and self_time.c has
@@ -174,7 +174,10 @@ static inline void nest_host_span(run_tree *tree, uint32_t index, rule own) {
     }
     bool may_overlap = tree->depth > 0 && own.timing == ETS_TIMING_NESTED && is_work(own);
     double share = duration - (may_overlap ? overlap_with_sibling(tree, event) : 0);
-    tree->nester->links.items[index].follows = may_overlap ? tree->stack[tree->depth - 1].index : ETS_NONE;
+    if (may_overlap) {
+        ETS_PUSH(tree->nester->arena, tree->nester->siblings,
+                 (ets_sibling_pair){index, tree->stack[tree->depth - 1].index});
+    }
     tree->spans[index].duration = duration;
     tree->spans[index].self = share - counted;
     if (tree->nester->waiting_foreign.count &&
@@ -225,51 +228,61 @@ static bool adds_up(const run_tree *tree, size_t count, double total) {
 }
 #endif
 
-/* A root's time goes to the place after the last event, and time that is not counted to the one after that. */
+/* A root's time goes to the place after the last event, and time that is not counted to the one after that.
+ */
 static void keep_links(const run_tree *tree, uint32_t count) {
     ets_nester *nester = tree->nester;
     for (uint32_t i = 0; nester->has_links && i < count; i++) {
         const ets_span_time *span = &tree->spans[i];
         bool is_counted = span->site != ETS_NONE && tree->rules[span->site].counted;
-        nester->links.items[i].takes_from = is_counted ? ETS_MIN(span->parent, count) : count + 1;
+        nester->takes_from.items[i] = is_counted ? ETS_MIN(span->parent, count) : count + 1;
     }
 }
 
-bool ets_nest_as_before(ets_nester *nester, const ets_run *run, const ets_event *events, ets_span_time *spans,
-                        double *total) {
-    if (!nester->has_links) {
-        return false;
-    }
-    size_t count = run->event_count;
-    ETS_RESERVE(nester->arena, nester->children_times, count + 2);
-    double *children = memset(nester->children_times.items, 0, (count + 2) * sizeof(double));
-    const ets_known_link *links = nester->links.items;
-    double tick_length = nester->analysis->tick_lengths[run->track], least = 0;
-    uint64_t all_lengths = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t ticks = events[i].end - events[i].start;
-        const ets_event *sibling = links[i].follows == ETS_NONE ? NULL : &events[links[i].follows];
-        if (sibling && (events[i].start < sibling->end || events[i].start == sibling->start)) {
+bool ets_nest_as_before(ets_nester *nester, const ets_run *run, const ets_span_ticks *ticks,
+                        double *self_times, double *total) {
+    assert(nester->has_links);
+    for (size_t i = 0; i < nester->siblings.count; i++) {
+        uint64_t start = ticks[nester->siblings.items[i].span].start;
+        ets_span_ticks sibling = ticks[nester->siblings.items[i].follows];
+        if (start < sibling.end || start == sibling.start) {
             return false;
         }
-        double duration = (double)(int64_t)ticks * tick_length, self = duration - children[i];
-        children[links[i].takes_from] += duration;
-        spans[i].duration = duration;
-        spans[i].self = self;
-        all_lengths |= ticks;
+    }
+    size_t count = run->event_count;
+    ETS_RESERVE(nester->arena, nester->children_ticks, count + 2);
+    uint64_t *children = memset(nester->children_ticks.items, 0, (count + 2) * sizeof *children);
+    const uint32_t *takes_from = nester->takes_from.items;
+    double tick_length = nester->analysis->tick_lengths[run->track];
+    uint64_t all_lengths = 0,
+             taken = 0; /* The second is of the latest siblings, which are added all at once. */
+    size_t parent = count;
+    int64_t least = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t length = ticks[i].end - ticks[i].start;
+        if (takes_from[i] != parent) {
+            children[parent] += taken;
+            parent = takes_from[i];
+            taken = 0;
+        }
+        taken += length;
+        int64_t self = (int64_t)(length - children[i]);
+        self_times[i] = (double)self * tick_length;
+        all_lengths |= length;
         least = ETS_MIN(least, self);
     }
-    *total = children[count];
-    /* Either of these is the sign of a clock that wrapped. */
+    children[parent] += taken;
+    *total = (double)children[count] * tick_length;
+    /* Either of these is the sign of a clock that wrapped. Below 2^40 ticks a span, no sum overflows. */
     uint32_t width = nester->analysis->trace->tracks.items[run->track].clock_width;
-    return all_lengths >> (width && width < 64 ? width : 63) == 0 && least > -0x1p31 * tick_length;
+    return all_lengths >> (width && width < 40 ? width : 40) == 0 && count < 1U << 23 && least > INT32_MIN;
 }
 
 double ets_nest_run(ets_nester *nester, const ets_run *run, const ets_event *events, ets_span_time *spans) {
     const ets_analysis *analysis = nester->analysis;
     ETS_RESERVE(nester->arena, nester->waiting, run->event_count);
-    ETS_RESERVE(nester->arena, nester->links, run->event_count);
-    nester->waiting_foreign.count = 0;
+    ETS_RESERVE(nester->arena, nester->takes_from, run->event_count);
+    nester->waiting_foreign.count = nester->siblings.count = 0;
     nester->has_links = true;
     run_tree tree = {nester,
                      nester->rules,
@@ -280,7 +293,6 @@ double ets_nest_run(ets_nester *nester, const ets_run *run, const ets_event *eve
                      .tick_length = analysis->tick_lengths[run->track]};
     for (uint32_t i = 0; i < run->event_count; i++) {
         if (spans[i].site == ETS_NONE) {
-            nester->links.items[i].follows = ETS_NONE;
             continue;
         }
         rule own = tree.rules[spans[i].site];

@@ -3,6 +3,7 @@
 #define ETS_ANALYSIS_CORE_NESTING_H
 
 #include "analysis/core/analysis.h"
+#include "formats/traces/block_reader.h"
 
 /* One for each event of a run. Only `site` means anything for an event that is not a span. */
 typedef struct ets_span_time {
@@ -18,12 +19,10 @@ typedef struct ets_waiting_span {
     double share;
 } ets_waiting_span;
 
-/* What one event does in a tree that is used again. The numbers are indices within the run, or one of the two
- * after its last. */
-typedef struct ets_known_link {
-    uint32_t takes_from; /* The parent that its time is taken from. */
-    uint32_t follows;    /* The sibling that it must begin after for the tree to hold; or ETS_NONE. */
-} ets_known_link;
+/* A tree holds for another run only if each such span begins after the sibling that it follows. */
+typedef struct ets_sibling_pair {
+    uint32_t span, follows;
+} ets_sibling_pair;
 
 typedef struct ets_nester {
     ets_arena *arena;
@@ -31,11 +30,12 @@ typedef struct ets_nester {
     const struct ets_nesting_rule *rules; /* By site. */
     ETS_LIST(ets_waiting_span) waiting;   /* Spans on the host's clock. */
     ets_indices waiting_foreign;          /* Those that have no place on it. */
-    /* The latest run's tree, if it can serve for another of the same pattern. */
-    ETS_LIST(ets_known_link) links;
-    ETS_LIST(double) children_times;
+    /* The latest run's tree, which may serve for another of the same pattern if `has_links` is set. */
+    ets_indices takes_from; /* By event: the parent that its time is taken from, or a place after the last. */
+    ETS_LIST(ets_sibling_pair) siblings;
+    ETS_LIST(uint64_t) children_ticks;
     bool has_links;
-    size_t backward_spans;                /* Those so far that end before they start. */
+    size_t backward_spans; /* Those so far that end before they start. */
 } ets_nester;
 
 /* It copies what it needs of the sites, so open another if they change. */
@@ -44,10 +44,10 @@ ets_nester ets_open_nester(ets_arena *arena, const ets_analysis *analysis);
 /* `spans` come in with their sites and no parents. Returns the run's total. */
 double ets_nest_run(ets_nester *nester, const ets_run *run, const ets_event *events, ets_span_time *spans);
 
-/* The same for a run with the group and the pattern of the one that `spans` were last nested for. Returns false if
- * its times need another tree, and `spans` must then be nested anew. */
-bool ets_nest_as_before(ets_nester *nester, const ets_run *run, const ets_event *events, ets_span_time *spans,
-                        double *total);
+/* Gives the self times and the total of a run that has the group and the pattern of the one nested last. The
+ * nester must have links. Returns false if the run's times need another tree, and it must be nested anew. */
+bool ets_nest_as_before(ets_nester *nester, const ets_run *run, const ets_span_ticks *ticks,
+                        double *self_times, double *total);
 
 /* Adds a warning if any span so far ended before it started. */
 void ets_warn_of_backward_spans(ets_arena *arena, const ets_nester *nester, ets_texts *warnings);

@@ -14,18 +14,31 @@ ets_run_events ets_read_run(ets_run_reader *reader, uint32_t index, ets_arena *k
     const ets_analysis *analysis = reader->analysis;
     const ets_run *run = &analysis->runs.items[index];
     const ets_event *events = ets_read_block(&reader->blocks, run->block, keep)->items + run->first_in_block;
-    double total = 0;
-    bool repeats = reader->latest && run->site_map != ETS_NONE && run->site_map == reader->latest->site_map;
     reader->latest = run;
-    if (repeats && ets_nest_as_before(&reader->nester, run, events, reader->spans.items, &total)) {
-        return (ets_run_events){events, reader->spans.items, run->event_count, total};
-    }
     ETS_RESERVE(reader->nester.arena, reader->spans, (size_t)run->event_count + 1);
     ets_span_time *spans = reader->spans.items;
     const uint32_t *map = run->site_map == ETS_NONE ? NULL : analysis->site_maps.items[run->site_map];
     for (size_t i = 0; i < run->event_count; i++) {
         spans[i] = (ets_span_time){map ? map[i] : look_up_site(analysis, run, &events[i]), ETS_NONE};
     }
-    total = ets_nest_run(&reader->nester, run, events, spans);
+    double total = ets_nest_run(&reader->nester, run, events, spans);
     return (ets_run_events){events, spans, run->event_count, total};
+}
+
+ets_run_times ets_read_run_times(ets_run_reader *reader, uint32_t index) {
+    const ets_run *run = &reader->analysis->runs.items[index];
+    ETS_RESERVE(reader->nester.arena, reader->self_times, (size_t)run->event_count + 1);
+    ets_run_times times = {reader->spans.items, reader->self_times.items, run->event_count};
+    bool repeats = reader->latest && run->site_map != ETS_NONE && run->site_map == reader->latest->site_map;
+    if (repeats && reader->nester.has_links &&
+        ets_nest_as_before(&reader->nester, run,
+                           ets_read_block_ticks(&reader->blocks, run->block) + run->first_in_block,
+                           times.self_times, &times.total)) {
+        return times;
+    }
+    ets_run_events whole = ets_read_run(reader, index, NULL);
+    for (size_t i = 0; i < whole.count; i++) {
+        times.self_times[i] = whole.spans[i].self;
+    }
+    return (ets_run_times){whole.spans, times.self_times, whole.count, whole.total};
 }

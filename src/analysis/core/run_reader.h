@@ -17,7 +17,8 @@ typedef struct ets_run_reader {
     ets_block_reader blocks;
     ets_nester nester;
     ETS_LIST(ets_span_time) spans;
-    const ets_run *latest; /* The run that they are of, or NULL. */
+    ETS_LIST(double) self_times;
+    const ets_run *latest; /* The run that `spans` are of, or NULL. */
 } ets_run_reader;
 
 /* It allocates from `arena`, and as much as the longest run needs. `task` is as for a block reader. */
@@ -25,7 +26,17 @@ ets_run_reader ets_open_run_reader(ets_arena *arena, const ets_analysis *analysi
 
 /* The result lasts until the next call. So do the values, log lines and the like that its events point to,
  * unless `keep` is an arena for those to be put in. Runs are read soonest in their stored order. */
-ets_run_events ets_read_run(ets_run_reader *reader, uint32_t run, ets_arena *keep);
+ets_run_events ets_read_run(ets_run_reader *reader, uint32_t index, ets_arena *keep);
+
+typedef struct ets_run_times {
+    const ets_span_time *spans; /* Only their sites are this run's. */
+    double *self_times;         /* One for each event. The caller may change them. */
+    size_t count;
+    double total;
+} ets_run_times;
+
+/* Reads only what a table needs, which is much quicker for a run that repeats the one before. */
+ets_run_times ets_read_run_times(ets_run_reader *reader, uint32_t index);
 
 /* What makes a span one site's and not another's. */
 typedef struct ets_site_key {

@@ -5,7 +5,10 @@
 /* Maps of sites are kept for this many events in all. A trace whose runs all differ has the rest looked up
  * each time that they are read, so that its memory does not follow its length. */
 enum {
-    MOST_MAPPED_EVENTS = 1 << 22
+    MOST_MAPPED_EVENTS = 1 << 22,
+    /* A site keeps its first span's whole run, since a backend's convention may look at the rest of it. Past
+     * this many events, as when an app gives a span a new name in each run, only a delegate's site does. */
+    MOST_KEPT_EVENTS = 1 << 19,
 };
 
 typedef struct site_finder {
@@ -14,7 +17,7 @@ typedef struct site_finder {
     ets_indices executed; /* By place: the index within its group. */
     ets_keys patterns;    /* A group and a pattern. */
     ets_indices maps;     /* Numbered as those. */
-    size_t mapped_events;
+    size_t mapped_events, kept_events;
 } site_finder;
 
 static uint32_t find_executed(site_finder *finder, uint32_t group_index, int32_t chain, int32_t instruction) {
@@ -61,6 +64,7 @@ static uint32_t map_run(site_finder *finder, uint32_t index) {
     ets_analysis *analysis = stage->analysis;
     const ets_run *run = &analysis->runs.items[index];
     const ets_event *events = ets_events_of(stage, run), *kept = NULL;
+    size_t sites_before = analysis->sites.count;
     bool has_room = finder->mapped_events + run->event_count <= MOST_MAPPED_EVENTS;
     uint32_t *map = has_room ? ets_new_indices(stage->arena, run->event_count) : NULL;
     for (size_t i = 0; i < run->event_count; i++) {
@@ -70,16 +74,18 @@ static uint32_t map_run(site_finder *finder, uint32_t index) {
         ets_site_key key = ets_site_key_of(run->group, &events[i]);
         uint32_t site = ets_keys_add(stage->arena, &analysis->site_keys, &key, sizeof key);
         if (site == analysis->sites.count) {
-            /* A backend's convention may look at the rest of the first span's run. */
-            kept = kept ? kept : ets_keep_spans(stage->arena, events, run->event_count);
-            add_site(finder, run->group, &kept[i]);
+            if (!kept && (finder->kept_events < MOST_KEPT_EVENTS || ets_event_is_delegated(&events[i]))) {
+                kept = ets_keep_spans(stage->arena, events, run->event_count);
+                finder->kept_events += run->event_count;
+            }
+            add_site(finder, run->group, kept ? &kept[i] : ets_keep_spans(stage->arena, &events[i], 1));
             ETS_LAST(analysis->sites).block = ets_block_of_run(analysis, index);
         }
         if (map) {
             map[i] = site;
         }
     }
-    if (kept) {
+    if (analysis->sites.count > sites_before) {
         ETS_PUSH(stage->scratch, stage->first_runs, index);
     }
     if (!map) {

@@ -13,16 +13,29 @@ static const ets_run_sizes *sizes_of(const ets_analysis *analysis, uint32_t run)
     return ets_block_sizes(analysis->trace, ets_block_of_run(analysis, run));
 }
 
+static double elements_of(const ets_shape *input) {
+    double elements = input->sizes != NULL;
+    for (uint32_t i = 0; i < input->rank; i++) {
+        elements *= (double)input->sizes[i];
+    }
+    return elements;
+}
+
 static double count_elements(const ets_run_sizes *sizes) {
     double sum = 0;
     for (size_t i = 0; i < sizes->count; i++) {
-        double elements = sizes->items[i].sizes != NULL;
-        for (uint32_t j = 0; j < sizes->items[i].rank; j++) {
-            elements *= (double)sizes->items[i].sizes[j];
-        }
-        sum += elements;
+        sum += elements_of(&sizes->items[i]);
     }
     return fmin(sum, 1e30);
+}
+
+double ets_size_ratio(const ets_run_kind *kind) {
+    double ratio = 1;
+    for (size_t i = 0; kind->smallest && i < ETS_MIN(kind->smallest->count, kind->largest->count); i++) {
+        ratio = fmax(ratio,
+                     elements_of(&kind->largest->items[i]) / fmax(elements_of(&kind->smallest->items[i]), 1));
+    }
+    return ratio;
 }
 
 int64_t ets_run_tokens(const ets_analysis *analysis, const ets_run_kind *kind, uint32_t run) {
@@ -130,7 +143,7 @@ static bool survey_sizes(const ets_analysis *analysis, ets_run_kind *kind) {
 static uint32_t size_range(const ets_run_kind *whole, const ets_run_sizes *sizes) {
     double low = log1p(count_elements(whole->smallest)), high = log1p(count_elements(whole->largest));
     double place = high > low ? (log1p(count_elements(sizes)) - low) / (high - low) : 0;
-    return (uint32_t)fmin(fmax(place, 0) * ETS_MOST_SIZE_CLASSES, ETS_MOST_SIZE_CLASSES - 1);
+    return (uint32_t)fmin(fmax(place, 0) * (double)ETS_MOST_SIZE_CLASSES, ETS_MOST_SIZE_CLASSES - 1);
 }
 
 /* Decoding stays one kind even if its cache is an input that grows, since its growth is shown by position. */
@@ -158,7 +171,7 @@ static bool may_split_by_pace(const ets_analysis *analysis, const ets_run_kind *
     const ets_track *track = &analysis->trace->tracks.items[analysis->runs.items[kind->runs.items[0]].track];
     return kind->group->phase == ETS_PHASE_EXECUTE && kind->stage == ETS_NO_STAGE &&
            kind->smallest == kind->largest && !ets_track_attribute(track, "pairing") &&
- !ets_same_text(ets_track_attribute(track, "inputs"), "made up");
+           !ets_same_text(ets_track_attribute(track, "inputs"), "made up");
 }
 
 /* A language model that takes any number of tokens is given many for its prompt, and then one at a time. */

@@ -44,6 +44,10 @@ void ets_find_run_kinds(ets_arena *arena, const ets_analysis *analysis, const et
 /* How many tokens a language model's run was given; 0 if that is not known. */
 int64_t ets_run_tokens(const ets_analysis *analysis, const ets_run_kind *kind, uint32_t run);
 
+/* The most by which any input of the kind's largest run outgrows that of its smallest; 1 if they are alike.
+ */
+double ets_size_ratio(const ets_run_kind *kind);
+
 /* "prefill" or "decode"; NULL for no stage. */
 const char *ets_stage_name(ets_language_stage stage);
 

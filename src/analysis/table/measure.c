@@ -7,20 +7,20 @@
 enum {
     SAMPLED_RUNS = 41, /* Of each table, read beforehand to learn what is slow for each row. */
     FEWEST_STEPS_FOR_GROWTH = 16,
+    FEWEST_POSITIONS_FOR_GROWTH = 8, /* From the earliest quarter of the steps to the latest. */
 };
 
-/* The sum of a row's times that were not slow, in one stretch. It is apart from the rest of the row's tally so that
- * what each run touches stays in the cache. */
+/* The sum of a row's times that were not slow, in one stretch. It is apart from the rest of the row's tally
+ * so that what each run touches stays in the cache. */
 typedef struct usual_sum {
-    double time;
-    uint64_t count;
+    double time, count;
 } usual_sum;
 
 typedef struct table_tally {
     ets_row_tally *rows;
     double *limits; /* By row, like the next two. A time above the limit is slow. */
     usual_sum *usual[ETS_STRETCH_COUNT];
-    double *times;        /* In the run in hand. One more place takes those of events that have no row. */
+    double *summed;       /* Room for a run's times. One more place takes those of events that have no row. */
     ets_run_loss *losses; /* By counted run, like `stretches`. */
     uint8_t *stretches;
     size_t runs_done;
@@ -35,38 +35,50 @@ typedef struct measurer {
     uint32_t site_map;
     ets_indices row_of_event;
     ets_indices present; /* The rows that it has. */
+    bool is_in_order;    /* Each event is the row of its own number, so nothing need be summed. */
+    double *times;       /* By row. Only those of the rows that are present mean anything. */
 } measurer;
 
-/* It marks the rows that it has seen by their times, which the caller then clears. */
-static void find_present_rows(measurer *work, const ets_time_table *table, double *times, ets_run_events run) {
+static void clear_present_rows(const measurer *work, double *times) {
+    for (size_t i = 0; i < work->present.count; i++) {
+        times[work->present.items[i]] = 0;
+    }
+}
+
+/* It marks the rows that it has seen by their times. */
+static void find_present_rows(measurer *work, const ets_time_table *table, double *times, ets_run_times run) {
     const ets_site *sites = work->tables->analysis->sites.items;
     work->row_of_event.count = work->present.count = 0;
+    work->is_in_order = true;
     for (const ets_span_time *span = run.spans; span < run.spans + run.count; span++) {
-        uint32_t row = span->site == ETS_NONE ? ETS_NONE : table->row_of_site[sites[span->site].index_in_group];
+        uint32_t row =
+            span->site == ETS_NONE ? ETS_NONE : table->row_of_site[sites[span->site].index_in_group];
+        work->is_in_order &= row == work->row_of_event.count;
         ETS_PUSH(work->scratch, work->row_of_event, ETS_MIN(row, (uint32_t)table->rows.count));
         if (row != ETS_NONE && !isnan(times[row])) {
             times[row] = NAN;
             ETS_PUSH(work->scratch, work->present, row);
         }
     }
+    clear_present_rows(work, times);
 }
 
 /* Sums the run's self times by row, and returns its total. */
 static double read_rows(measurer *work, const ets_time_table *table, table_tally *tally, uint32_t index) {
-    ets_run_events run = ets_read_run(&work->reader, index, NULL);
+    ets_run_times run = ets_read_run_times(&work->reader, index);
     uint32_t site_map = work->tables->analysis->runs.items[index].site_map;
-    double *times = tally->times;
+    double *times = tally->summed;
     if (work->table != table || work->site_map != site_map || site_map == ETS_NONE) {
         find_present_rows(work, table, times, run);
         work->table = table;
         work->site_map = site_map;
     }
-    for (size_t i = 0; i < work->present.count; i++) {
-        times[work->present.items[i]] = 0;
-    }
-    const uint32_t *rows = work->row_of_event.items;
-    for (size_t i = 0; i < run.count; i++) {
-        times[rows[i]] += run.spans[i].self;
+    work->times = work->is_in_order ? run.self_times : times;
+    if (!work->is_in_order) {
+        clear_present_rows(work, times);
+        for (size_t i = 0; i < run.count; i++) {
+            times[work->row_of_event.items[i]] += run.self_times[i];
+        }
     }
     return run.total;
 }
@@ -81,15 +93,18 @@ static void set_limits(measurer *work, const ets_time_table *table, table_tally 
         totals[i] = read_rows(work, table, tally, sample.items[i]);
         for (size_t j = 0; j < work->present.count; j++) {
             uint32_t row = work->present.items[j];
-            times[row * sample.count + counts[row]++] = tally->times[row];
+            times[row * sample.count + counts[row]++] = work->times[row];
         }
     }
     ets_sort_samples(totals, sample.count);
     /* The lower quartile, since on a busy machine most runs may have a stall somewhere. */
     double run_time = ets_percentile(totals, sample.count, 25);
+    /* In a range of sizes, a large input is no stall. Attention's work grows with the square of its size.
+     * Decoding needs no allowance, since its steps grow evenly and a row's spread shows that. */
+    double allowance = table->kind.stage == ETS_DECODE ? 1 : pow(ets_size_ratio(&table->kind), 2);
     for (size_t i = 0; i < table->rows.count; i++) {
-        tally->limits[i] = ets_find_slow_limit(&tally->rows[i], table->rows.items[i].site, times + i * sample.count, counts[i],
-                           run_time);
+        tally->limits[i] = allowance * ets_find_slow_limit(&tally->rows[i], table->rows.items[i].site,
+                                                           times + i * sample.count, counts[i], run_time);
     }
     ets_arena_close(scratch);
 }
@@ -112,18 +127,19 @@ static void find_stretches(const measurer *work, ets_time_table *table, uint8_t 
     double *sorted = memcpy(ETS_NEW(work->scratch, double, count), positions, count * sizeof *sorted);
     ets_sort_samples(sorted, count);
     double early = sorted[count / 4 - 1], late = sorted[count - count / 4];
+    if (late - early < (double)FEWEST_POSITIONS_FOR_GROWTH) {
+        return;
+    }
     double sums[ETS_STRETCH_COUNT] = {0}, counts[ETS_STRETCH_COUNT] = {0};
-    for (size_t i = 0; i < count && late > early; i++) {
+    for (size_t i = 0; i < count; i++) {
         stretches[i] = positions[i] <= early  ? ETS_EARLY_STEPS
                        : positions[i] >= late ? ETS_LATE_STEPS
                                               : ETS_MIDDLE_STEPS;
         sums[stretches[i]] += positions[i];
         counts[stretches[i]]++;
     }
-    if (late > early) {
-        table->early_position = sums[ETS_EARLY_STEPS] / counts[ETS_EARLY_STEPS];
-        table->late_position = sums[ETS_LATE_STEPS] / counts[ETS_LATE_STEPS];
-    }
+    table->early_position = sums[ETS_EARLY_STEPS] / counts[ETS_EARLY_STEPS];
+    table->late_position = sums[ETS_LATE_STEPS] / counts[ETS_LATE_STEPS];
 }
 
 static table_tally begin_table(measurer *work, ets_time_table *table) {
@@ -131,7 +147,7 @@ static table_tally begin_table(measurer *work, ets_time_table *table) {
     table_tally tally = {
         .rows = ETS_NEW(work->scratch, ets_row_tally, rows),
         .limits = ETS_NEW(work->scratch, double, rows),
-        .times = ETS_NEW(work->scratch, double, rows + 1),
+        .summed = ETS_NEW(work->scratch, double, rows + 1),
         .losses = ETS_NEW(work->scratch, ets_run_loss, table->runs.count),
         .stretches = ETS_NEW(work->scratch, uint8_t, table->runs.count),
     };
@@ -147,19 +163,19 @@ static table_tally begin_table(measurer *work, ets_time_table *table) {
 }
 
 /* Returns the time that the run lost. */
-static double tally_slow_row(const ets_time_table *table, table_tally *tally, uint32_t index) {
+static double tally_slow_row(const ets_time_table *table, table_tally *tally, double *times, uint32_t index) {
     ets_row_tally *row = &tally->rows[index];
-    double time = tally->times[index];
+    double time = times[index];
     row->slow_count++;
     row->slow_sum += time;
     row->slow_squares += time * time;
-    tally->times[index] = table->replaces_stalls ? row->median : time;
-    return table->rows.items[index].site->counted ? time - row->median : 0;
+    times[index] = table->replaces_stalls ? row->median : time;
+    return row->is_counted ? time - row->median : 0;
 }
 
 static void tally_rows(const measurer *work, const ets_time_table *table, table_tally *tally) {
     usual_sum *usual = tally->usual[tally->stretches[tally->runs_done]];
-    const double *times = tally->times, *limits = tally->limits;
+    const double *times = work->times, *limits = tally->limits;
     const uint32_t *present = work->present.items;
     ets_run_loss *loss = &tally->losses[tally->runs_done];
     double worst = 0, all = 0;
@@ -170,7 +186,7 @@ static void tally_rows(const measurer *work, const ets_time_table *table, table_
             usual[row].count++;
             continue;
         }
-        double lost = tally_slow_row(table, tally, row);
+        double lost = tally_slow_row(table, tally, work->times, row);
         all += lost;
         loss->row = lost > worst ? row : loss->row;
         worst = ETS_MAX(worst, lost);
@@ -180,23 +196,25 @@ static void tally_rows(const measurer *work, const ets_time_table *table, table_
 }
 
 static void add_to_sums(const measurer *work, const table_tally *tally, ets_row_sums *sums) {
-    const uint32_t *present = work->present.items, *sum_of_row = sums->sum_of_row;
-    const double *times = tally->times;
-    double *current = sums->current;
+    const uint32_t *present = work->present.items, *lane_of_row = sums->lane_of_row;
+    const double *times = work->times;
+    double *lane = sums->lanes;
     for (size_t i = 0, count = work->present.count; i < count; i++) {
-        if (sum_of_row[present[i]] != ETS_NONE) {
-            current[sum_of_row[present[i]]] += times[present[i]];
-        }
+        lane[lane_of_row[present[i]]] += times[present[i]];
     }
     double *kept = tally->runs_done % sums->stride ? NULL : sums->samples + tally->runs_done / sums->stride;
     for (size_t i = 0; i < sums->count; i++) {
+        double sum = 0;
+        for (const double *end = lane + sums->lanes_per_sum; lane < end; lane++) {
+            sum += *lane;
+            *lane = 0;
+        }
         if (kept) {
-            kept[i * sums->sample_count] = sums->current[i];
+            kept[i * sums->sample_count] = sum;
         }
         if (sums->distributions) {
-            ets_distribution_add(work->arena, &sums->distributions[i], sums->current[i]);
+            ets_distribution_add(work->arena, &sums->distributions[i], sum);
         }
-        sums->current[i] = 0;
     }
 }
 

@@ -11,6 +11,7 @@ enum {
      */
     BOUND_RUNS = 256,
     KEPT_SAMPLES = 512, /* Of a sum whose samples are too many to keep all. */
+    MOST_LANES = 7,     /* Odd, since a model's rows often repeat in twos and fours. */
 };
 
 const ets_track *ets_table_track(const ets_analysis *analysis, const ets_time_table *table) {
@@ -193,7 +194,14 @@ ets_time_tables *ets_plan_tables(ets_arena *arena, const ets_analysis *analysis,
 const ets_row_sums *ets_add_row_sums(ets_arena *arena, ets_time_table *table, const uint32_t *sum_of_row,
                                      size_t count) {
     ets_row_sums *sums = ETS_NEW(arena, ets_row_sums, 1);
-    *sums = (ets_row_sums){sum_of_row, count, .stride = 1, .current = ETS_NEW(arena, double, count)};
+    size_t lanes = count * MOST_LANES * 4 <= table->rows.count ? MOST_LANES : 1;
+    uint32_t *lane_of_row = ets_new_indices(arena, table->rows.count);
+    for (size_t i = 0; i < table->rows.count; i++) {
+        lane_of_row[i] =
+            (uint32_t)(sum_of_row[i] == ETS_NONE ? count * lanes : sum_of_row[i] * lanes + i % lanes);
+    }
+    *sums = (ets_row_sums){count, .stride = 1, .lanes = ETS_NEW(arena, double, count *lanes + 1),
+                           .lanes_per_sum = lanes, .lane_of_row = lane_of_row};
     if (!ets_keeps_every_sample(count, table->runs.count)) {
         /* Odd, so that it does not keep only every other run of a model that alternates. */
         sums->stride = table->runs.count / KEPT_SAMPLES | 1;

@@ -34,14 +34,17 @@ typedef struct ets_site_time {
 
 /* The time of groups of rows in each run. */
 typedef struct ets_row_sums {
-    const uint32_t *sum_of_row; /* ETS_NONE for a row that is in none. */
     size_t count;
     /* Each sum's time in every `stride`th run, one sum after another. The stride is 1 unless there are too
      * many runs to keep, and then there are distributions of them all too. */
     double *samples;
     size_t stride, sample_count;
     ets_distribution *distributions;
-    double *current; /* For the run in hand. */
+    /* The run in hand is added up in several lanes for each sum, if it has many rows, so that one addition
+     * need not wait for the one before. The last lane takes the rows that are in no sum. */
+    double *lanes;
+    size_t lanes_per_sum;
+    const uint32_t *lane_of_row;
 } ets_row_sums;
 
 typedef struct ets_stalls {
@@ -89,6 +92,7 @@ typedef struct ets_time_tables {
 ets_time_tables *ets_plan_tables(ets_arena *arena, const ets_analysis *analysis, const char *method,
                                  uint32_t skip);
 
+/* `sum_of_row` has ETS_NONE for a row that is in none. */
 const ets_row_sums *ets_add_row_sums(ets_arena *arena, ets_time_table *table, const uint32_t *sum_of_row,
                                      size_t count);
 

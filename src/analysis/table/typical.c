@@ -18,6 +18,7 @@ static const double notable_loss = 0.25;
 double ets_find_slow_limit(ets_row_tally *tally, const ets_site *site, double *times, size_t count,
                            double run_time) {
     ets_sort_samples(times, count);
+    tally->is_counted = site->counted;
     tally->median = ets_percentile(times, count, 50);
     /* The fast side shows the row's own spread, since nothing makes a row faster. */
     double spread = tally->median - ets_percentile(times, count, 10);
@@ -37,7 +38,8 @@ static double lost_time(const ets_site_time *row) {
 
 /* How many times `other` was slow by about as much as `row` is, or more. */
 static double like_stalls(const ets_site_time *row, const ets_site_time *other) {
-    return fmin(other->slow_runs, lost_time(other) / (row->slow_time - row->usual_time));
+    double stalls = lost_time(other) / (row->slow_time - row->usual_time);
+    return ETS_MIN(stalls, (double)other->slow_runs);
 }
 
 /* A stall lands on whatever is running, so a row's part of the stalls is about its part of the time. This

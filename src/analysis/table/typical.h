@@ -20,6 +20,7 @@ typedef struct ets_row_tally {
     uint32_t counts[ETS_STRETCH_COUNT]; /* These two are of the times that were not slow. */
     uint32_t slow_count;
     double slow_sum, slow_squares;
+    bool is_counted; /* As its site is. */
 } ets_row_tally;
 
 /* The time that one run lost in slow rows, and the row that lost the most. */
@@ -28,9 +29,10 @@ typedef struct ets_run_loss {
     uint32_t row;
 } ets_run_loss;
 
-/* Sets the median from the row's times in a sample of runs, which it sorts, and returns the limit above which a
- * time is slow. `run_time` is that of a run with no stall. */
-double ets_find_slow_limit(ets_row_tally *tally, const ets_site *site, double *times, size_t count, double run_time);
+/* Begins the tally from the row's times in a sample of runs, which it sorts, and returns the limit above
+ * which a time is slow. `run_time` is that of a run with no stall. */
+double ets_find_slow_limit(ets_row_tally *tally, const ets_site *site, double *times, size_t count,
+                           double run_time);
 
 /* Gives the table and its rows their typical times, growth and stalls. `losses` has one for each of its runs.
  */

@@ -42,9 +42,10 @@ void ets_summarise_decoded(ets_block_decoder *decoder) {
     size_t count = decoder->events.count - 1;
     ets_summarise_events(&decoder->summary, events, count);
     for (size_t i = 0; ets_has_long_name(trace) && i < count; i++) {
-        ets_name_id name = events[i].type == ETS_EVENT_ALLOCATION ? events[i].allocation->allocator_name : events[i].name;
-        ets_accumulate(&trace->name_bytes,
-                       ets_trace_name_size(trace, name) + ets_trace_name_size(trace, events[i].delegate_name));
+        ets_name_id name =
+            events[i].type == ETS_EVENT_ALLOCATION ? events[i].allocation->allocator_name : events[i].name;
+        ets_accumulate(&trace->name_bytes, ets_trace_name_size(trace, name) +
+                                               ets_trace_name_size(trace, events[i].delegate_name));
     }
     clear_events(decoder, NULL);
 }
@@ -69,7 +70,7 @@ void ets_index_block(ets_block_decoder *decoder, ets_block block, double done) {
 
 ets_block_reader ets_open_block_reader(ets_arena *arena, const ets_trace *trace, const char *task) {
     ets_arena_set_task(arena, "%s", task);
-    return (ets_block_reader){{.arena = arena, .trace = trace}, task, ETS_NONE};
+    return (ets_block_reader){{.arena = arena, .trace = trace}, task, ETS_NONE, ETS_NONE};
 }
 
 const ets_block_events *ets_read_block(ets_block_reader *reader, uint32_t block, ets_arena *keep) {
@@ -80,7 +81,6 @@ const ets_block_events *ets_read_block(ets_block_reader *reader, uint32_t block,
     const ets_trace *trace = decoder->trace;
     const ets_block *indexed = &trace->blocks.items[block];
     const ets_track *track = &trace->tracks.items[indexed->track];
-    decoder->repeats_earlier = reader->held != ETS_NONE && trace->blocks.items[reader->held].pattern == indexed->pattern;
     decoder->allocators.count = 0;
     clear_events(decoder, keep);
     ETS_RESERVE(decoder->arena, decoder->events, (size_t)indexed->event_count + 1);
@@ -99,6 +99,33 @@ const ets_block_events *ets_read_block(ets_block_reader *reader, uint32_t block,
                                         decoder->allocators.items, decoder->allocators.count};
     count_progress(decoder, indexed->event_count, reader->task, (double)block / (double)trace->blocks.count);
     return &reader->events;
+}
+
+const ets_span_ticks *ets_read_block_ticks(ets_block_reader *reader, uint32_t block) {
+    ets_block_decoder *decoder = &reader->decoder;
+    if (reader->timed == block) {
+        return decoder->ticks.items;
+    }
+    const ets_trace *trace = decoder->trace;
+    const ets_block *indexed = &trace->blocks.items[block];
+    const ets_track *track = &trace->tracks.items[indexed->track];
+    reader->timed = block;
+    decoder->ticks.count = 0;
+    if (track->decode_ticks && indexed->event_types == 1 << ETS_EVENT_SPAN && !indexed->has_open_spans) {
+        track->decode_ticks(decoder, track, indexed);
+        if (decoder->ticks.count == indexed->event_count) {
+            count_progress(decoder, indexed->event_count, reader->task,
+                           (double)block / (double)trace->blocks.count);
+            return decoder->ticks.items;
+        }
+        decoder->ticks.count = 0;
+    }
+    const ets_block_events *events = ets_read_block(reader, block, NULL);
+    ETS_RESERVE(decoder->arena, decoder->ticks, events->count + 1);
+    for (size_t i = 0; i < events->count; i++) {
+        decoder->ticks.items[i] = (ets_span_ticks){events->items[i].start, events->items[i].end};
+    }
+    return decoder->ticks.items;
 }
 
 const ets_event *ets_keep_spans(ets_arena *arena, const ets_event *events, size_t count) {

@@ -9,6 +9,7 @@
 
 #include "base/units.h"
 #include "formats/traces/run_sizes.h"
+#include "formats/traces/short_spans.h"
 #include "record/attached.h"
 
 /* A name is only ever the start of an entry, so the work is linear in the table's size. */
@@ -50,8 +51,8 @@ void ets_journal_builder_begin(ets_journal_builder *builder, const ets_source *s
                                      .contents = ETS_NEW(source->arena, ets_journal_contents, 1),
                                      .events = ets_open_indexing_decoder(source, trace),
                                      .first_block = trace->blocks.count};
-    builder->records =
-        (ets_record_decoder){&builder->events, builder->contents, source->mapping, .summarises = true};
+    builder->records = (ets_record_decoder){&builder->events, builder->contents, source->mapping,
+                                            .memory = ETS_NEW(builder->events.arena, ets_summary_memory, 1)};
     read_names(builder, names);
     ets_bytes mark = {names - header->size + offsetof(ets_journal_header, origin),
                       offsetof(ets_journal_header, fingerprint) - offsetof(ets_journal_header, origin)};
@@ -69,6 +70,7 @@ void ets_journal_builder_begin(ets_journal_builder *builder, const ets_source *s
         .fingerprint = header->fingerprint,
         .span_cost = header->span_cost / 256.0,
         .decode = ets_decode_journal_block,
+        .decode_ticks = ets_decode_journal_ticks,
         .mapping = source->mapping,
         .journal = builder->contents,
     };
@@ -335,7 +337,7 @@ static void warn_of_small_ring(const ets_journal_builder *builder) {
     double needed = exp2(ceil(log2((2 * run_bytes + 2.0 * builder->header.chunk_size) * 5 / 4 + 2048)));
     ETS_WARN(builder->source,
              "%s: the ring holds no whole run. A run takes about %s, so give the recorder a memory_size of "
-             "%s or more",
+             "%s or more, or stream it and read what was sent",
              builder->source->name, ets_format_amount(builder->source->arena, run_bytes, ETS_UNIT_BYTES),
              ets_format_amount(builder->source->arena, needed, ETS_UNIT_BYTES));
 }

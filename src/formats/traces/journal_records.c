@@ -3,8 +3,8 @@
 #include <etscope/record.h>
 #include <etscope/record_values.h>
 
+#include "formats/traces/short_spans.h"
 #include "record/elements.h"
-#include "record/portable.h"
 
 static ets_name_id lost_name(ets_record_decoder *decoder) {
     return ets_decode_name(decoder->into, ETS_LOST_NAME, strlen(ETS_LOST_NAME));
@@ -57,81 +57,6 @@ static void add_span(ets_record_decoder *decoder, const ets_record *record) {
         ets_bytes metadata = {record->metadata, record->metadata_size};
         span->metadata = ETS_COPY(decoder->into->details, &metadata);
     }
-}
-
-typedef enum short_span_use {
-    STORE_WHOLE,
-    STORE_TIMES, /* Over a span that has all the rest already. */
-    SUMMARISE,
-} short_span_use;
-
-/* Nearly every record is a short span whose name is in the table. This loop is compiled once for each use, and
- * decodes those about five times as fast as the general cursor does. It stops at anything else. */
-ETS_ALWAYS_INLINE size_t decode_short_spans(ets_record_decoder *decoder, ets_cursor *cursor, size_t most,
-                                            short_span_use use) {
-    ets_event *events = decoder->into->events.items + decoder->into->events.count;
-    ets_block_summary summary = decoder->into->summary;
-    const ets_small_record *words = (const ets_small_record *)cursor->next;
-    const ets_name_id *names = decoder->journal->names;
-    uint32_t last_name = decoder->journal->last_name;
-    ets_position position = {
-        .time = cursor->position.time, .chain = cursor->position.chain, .instruction = cursor->position.instruction};
-    size_t count = 0;
-    for (; count < most; count++) {
-        uint32_t head = words[count].head, kind = head & ETS_SPAN_KIND_MASK;
-        uint32_t identity = ets_short_span_identity(head);
-        ets_name_id name = use != STORE_TIMES && identity <= last_name ? names[identity] : ETS_NONE;
-        if ((kind != ETS_KIND_SPAN && kind != ETS_KIND_DELEGATE_NAME) || (use != STORE_TIMES && name == ETS_NONE)) {
-            break;
-        }
-        ets_record span;
-        ets_decode_short_span(&position, head, words[count].value, &span);
-        ets_event event = {.start = span.start,
-                           .end = span.end,
-                           .name = kind == ETS_KIND_SPAN ? name : ETS_NONE,
-                           .delegate_name = kind == ETS_KIND_SPAN ? ETS_NONE : name,
-                           .chain = span.chain,
-                           .instruction = span.instruction,
-                           .delegate_id = -1};
-        if (use == SUMMARISE) {
-            ets_summarise_event(&summary, &event);
-        } else if (use == STORE_WHOLE) {
-            events[count] = event;
-        } else {
-            events[count].start = span.start;
-            events[count].end = span.end;
-            events[count].metadata = NULL;
-            events[count].type = ETS_EVENT_SPAN;
-        }
-    }
-    cursor->position.time = position.time;
-    cursor->position.instruction = position.instruction;
-    cursor->position.spans += count;
-    cursor->next += count * sizeof *words;
-    decoder->into->summary = summary;
-    decoder->into->events.count += use == SUMMARISE ? 0 : count;
-    return count;
-}
-
-size_t ets_decode_short_spans(ets_record_decoder *decoder, ets_cursor *cursor, size_t most) {
-    enum {
-        BATCH = 4096
-    };
-    ets_block_decoder *into = decoder->into;
-    most = ETS_MIN(ETS_MIN(most, (size_t)BATCH), (size_t)(cursor->end - cursor->next) / sizeof(ets_small_record));
-    ets_release_when_far(decoder->mapping, &into->unreleased, cursor->next);
-    if (decoder->summarises && !ets_has_long_name(into->trace)) {
-        if (into->events.count > 1) {
-            ets_summarise_decoded(into);
-        }
-        return decode_short_spans(decoder, cursor, most, SUMMARISE);
-    }
-    ETS_RESERVE(into->arena, into->events, most);
-    if (into->repeats_earlier && into->events.count < into->earlier_count) {
-        most = ETS_MIN(most, into->earlier_count - into->events.count);
-        return decode_short_spans(decoder, cursor, most, STORE_TIMES);
-    }
-    return decode_short_spans(decoder, cursor, most, STORE_WHOLE);
 }
 
 static void add_allocation(ets_record_decoder *decoder, const ets_record *record) {
@@ -291,23 +216,29 @@ void ets_decode_open_spans(ets_record_decoder *decoder) {
     }
 }
 
-/* Returns how many of the `wanted` records are still to come when the chunk ends or turns out damaged. */
-static size_t decode_chunk(ets_record_decoder *decoder, ets_cursor *cursor, size_t wanted) {
+/* Each of these two decodes up to `wanted` records, and returns how many it did; 0 if the chunk has ended or
+ * is damaged. */
+static size_t decode_events(ets_record_decoder *decoder, ets_cursor *cursor, size_t wanted) {
     ets_record record;
-    while (wanted > 0) {
-        size_t count = ets_decode_short_spans(decoder, cursor, wanted);
-        if (count == 0 && (!ets_cursor_next(cursor, &record) || !ets_decode_record(decoder, &record))) {
-            break;
-        }
-        wanted -= count ? count : 1;
-    }
-    return wanted;
+    size_t count = ets_decode_short_spans(decoder, cursor, wanted);
+    return count ? count : ets_cursor_next(cursor, &record) && ets_decode_record(decoder, &record);
 }
 
-void ets_decode_journal_block(ets_block_decoder *into, const ets_track *track, const ets_block *block) {
-    const ets_block_place *place = &block->place;
-    const ets_journal_contents *journal = track->journal;
-    ets_record_decoder decoder = {into, journal, track->mapping, block->lost_start};
+static size_t decode_ticks(ets_record_decoder *decoder, ets_cursor *cursor, size_t wanted) {
+    ets_record record;
+    size_t count = ets_time_short_spans(decoder, cursor, wanted);
+    if (count > 0 || !ets_cursor_next(cursor, &record)) {
+        return count;
+    }
+    if (record.kind <= ETS_SPAN_KIND_MASK) {
+        ETS_PUSH(decoder->into->arena, decoder->into->ticks, (ets_span_ticks){record.start, record.end});
+    }
+    return 1;
+}
+
+static void decode_records(ets_record_decoder *decoder, const ets_block_place *place,
+                           size_t (*decode)(ets_record_decoder *, ets_cursor *, size_t)) {
+    const ets_journal_contents *journal = decoder->journal;
     size_t wanted = place->record_count;
     for (size_t i = place->chunk; wanted > 0 && i < journal->chunks.count; i++) {
         const ets_chunk_place *chunk = &journal->chunks.items[i];
@@ -319,12 +250,25 @@ void ets_decode_journal_block(ets_block_decoder *into, const ets_track *track, c
             cursor.position.chain = place->chain;
             cursor.position.instruction = place->instruction;
         } else {
-            decoder.has_gap |= chunk->sequence != chunk[-1].sequence + 1;
+            decoder->has_gap |= chunk->sequence != chunk[-1].sequence + 1;
         }
-        wanted = decode_chunk(&decoder, &cursor, wanted);
-        decoder.has_gap |= cursor.next != cursor.end;
+        for (size_t count = 1; wanted > 0 && count > 0; wanted -= count) {
+            count = decode(decoder, &cursor, wanted);
+        }
+        decoder->has_gap |= cursor.next != cursor.end;
     }
+}
+
+void ets_decode_journal_block(ets_block_decoder *into, const ets_track *track, const ets_block *block) {
+    ets_record_decoder decoder = {into, track->journal, track->mapping, block->lost_start};
+    decode_records(&decoder, &block->place, decode_events);
     if (block->has_open_spans) {
         ets_decode_open_spans(&decoder);
     }
+}
+
+void ets_decode_journal_ticks(ets_block_decoder *into, const ets_track *track, const ets_block *block) {
+    ets_record_decoder decoder = {into, track->journal, track->mapping};
+    ETS_RESERVE(into->arena, into->ticks, block->place.record_count);
+    decode_records(&decoder, &block->place, decode_ticks);
 }

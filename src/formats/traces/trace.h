@@ -191,6 +191,9 @@ typedef struct ets_track {
 
     /* How its blocks are read again. */
     void (*decode)(struct ets_block_decoder *decoder, const struct ets_track *track, const ets_block *block);
+    /* The same for only the times of a block that has nothing but ended spans. It may be NULL. */
+    void (*decode_ticks)(struct ets_block_decoder *decoder, const struct ets_track *track,
+                         const ets_block *block);
     ets_mapping mapping;
     ets_bytes dump;                             /* An ETDump's. */
     ets_bytes debug_buffer;                     /* One that came with the dump in a console log. */

@@ -2,6 +2,8 @@
 
 import ctypes
 import itertools
+from collections import Counter
+from random import Random
 
 import pytest
 from support import paths
@@ -91,6 +93,41 @@ def test_sizes_are_kinds_and_many_are_put_in_ranges(etscope, tmp_path, lengths, 
             1000 * smallest,
             1000 * group["inputs"][0][1],
         )
+
+
+def test_a_large_input_in_a_range_of_sizes_is_no_stall(etscope, tmp_path):
+    journal = Journal()
+    for length in [1, 2, 8, 32, *[90] * 30, 250, 256, 250]:
+        run_on(journal, {"sdpa.out": 100 * length**2}, [2, length])
+    largest = executions(etscope, journal.save(tmp_path / "t.ets"))[-1]
+    assert (largest["runs"], largest["stalled_runs"]) == (33, 0)
+    assert largest["typical"] == pytest.approx(largest["total"]["mean"])
+
+
+def test_growth_needs_positions_that_lie_apart(etscope, tmp_path):
+    journal = Journal()
+    for run in range(40):
+        run_on(journal, {"sdpa.out": 100_000 + 900 * (run % 2)}, [1, 1], position=8 + run % 2)
+    (decode,) = executions(etscope, journal.save(tmp_path / "t.ets"))
+    assert {row["growth"] for row in decode["rows"]} == {None}
+
+
+def test_runs_that_differ_in_one_event_are_not_taken_for_each_other(etscope, tmp_path):
+    """The index reuses what it worked out for earlier runs, wherever a run repeats them."""
+    random, journal, expected = Random(1), Journal(), Counter()
+    for _ in range(300):
+        span = journal.begin_run()
+        for instruction in range(6):
+            name = random.choice(["a.out"] * 7 + ["b.out"]) if instruction else "first.out"
+            ticks = random.choice([50, 70, 2**30])  # The last needs a long record.
+            journal.kernel(instruction, name, ticks)
+            expected[name] += ticks
+        journal.end_run(span)
+    found = Counter()
+    for group in executions(etscope, journal.save(tmp_path / "t.ets")):
+        for row in group["rows"]:
+            found[row["name"]] += row["self"] * group["runs"]
+    assert {name: found[name] for name in expected} == pytest.approx(dict(expected), abs=1)
 
 
 def test_two_clear_kinds_of_run_are_apart_with_no_sizes_to_show_it(etscope):

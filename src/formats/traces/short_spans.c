@@ -1,0 +1,165 @@
+#include "formats/traces/short_spans.h"
+
+enum {
+    BATCH = 4096,              /* After this many, pages that were read may be released. */
+    MOST_REMEMBERED = 1 << 18, /* Of a block's events. */
+};
+
+/* The bits of a short span that say what it is and where, and not when. The head is the lower half. */
+static const uint64_t pattern_bits = (((1U << ETS_SHORT_GAP_SHIFT) - 1) & ~(unsigned)ETS_SHORT_FROM_END) |
+                                     (uint64_t)((1U << ETS_SHORT_DURATION_SHIFT) - 1) << 32;
+static const uint64_t no_pattern = UINT64_MAX;
+
+/* The records at a cursor, and a copy of its position that the compiler can keep in registers. */
+typedef struct stretch {
+    const ets_small_record *words;
+    size_t count, most;
+    ets_position position;
+} stretch;
+
+static inline stretch begin_stretch(ets_record_decoder *decoder, const ets_cursor *cursor, size_t most) {
+    ets_release_when_far(decoder->mapping, &decoder->into->unreleased, cursor->next);
+    size_t room = (size_t)(cursor->end - cursor->next) / sizeof(ets_small_record);
+    const ets_position *at = &cursor->position;
+    return (stretch){(const ets_small_record *)cursor->next,
+                     0,
+                     ETS_MIN(ETS_MIN(most, (size_t)BATCH), room),
+                     {.time = at->time, .chain = at->chain, .instruction = at->instruction}};
+}
+
+static inline size_t end_stretch(const stretch *taken, ets_cursor *cursor) {
+    cursor->position.time = taken->position.time;
+    cursor->position.instruction = taken->position.instruction;
+    cursor->position.spans += taken->count;
+    cursor->next += taken->count * sizeof *taken->words;
+    return taken->count;
+}
+
+/* False, and nothing is taken, unless the next record is a short span with a name that the journal has. */
+static inline bool take_span(stretch *from, const ets_journal_contents *journal, ets_event *event) {
+    if (from->count == from->most) {
+        return false;
+    }
+    ets_small_record words = from->words[from->count];
+    uint32_t kind = words.head & ETS_SPAN_KIND_MASK, identity = ets_short_span_identity(words.head);
+    ets_name_id name = identity <= journal->last_name ? journal->names[identity] : ETS_NONE;
+    if ((kind != ETS_KIND_SPAN && kind != ETS_KIND_DELEGATE_NAME) || name == ETS_NONE) {
+        return false;
+    }
+    ets_record span;
+    ets_decode_short_span(&from->position, words.head, words.value, &span);
+    from->count++;
+    *event = (ets_event){.start = span.start,
+                         .end = span.end,
+                         .name = kind == ETS_KIND_SPAN ? name : ETS_NONE,
+                         .delegate_name = kind == ETS_KIND_SPAN ? ETS_NONE : name,
+                         .chain = span.chain,
+                         .instruction = span.instruction,
+                         .delegate_id = -1};
+    return true;
+}
+
+static inline uint64_t pattern_of(ets_small_record words) {
+    return (words.head | (uint64_t)words.value << 32) & pattern_bits;
+}
+
+static ets_summary_state state_of(const stretch *from, const ets_block_summary *summary) {
+    return (ets_summary_state){summary->digest, from->position.chain, from->position.instruction};
+}
+
+static bool is_same_state(ets_summary_state a, ets_summary_state b) {
+    return a.digest == b.digest && a.chain == b.chain && a.instruction == b.instruction;
+}
+
+/* A pattern that led to the state that was there before, or away from it, no longer does. */
+static void remember_state(ets_arena *arena, ets_summary_memory *memory, size_t event,
+                           ets_summary_state state) {
+    while (memory->states.count <= event) {
+        ETS_PUSH(arena, memory->states, state);
+        ETS_PUSH(arena, memory->patterns, no_pattern);
+    }
+    if (!is_same_state(memory->states.items[event], state)) {
+        memory->states.items[event] = state;
+        memory->patterns.items[event] = memory->patterns.items[event ? event - 1 : 0] = no_pattern;
+    }
+}
+
+/* Takes the spans that repeat those of an earlier block. It need only add up their times, which is four times
+ * as fast as summarising them. */
+static void take_repeats(stretch *from, const ets_summary_memory *memory, ets_block_summary *summary) {
+    size_t first = summary->count, count = 0;
+    if (first >= memory->states.count ||
+        !is_same_state(memory->states.items[first], state_of(from, summary))) {
+        return;
+    }
+    const ets_small_record *words = from->words + from->count;
+    const uint64_t *patterns = memory->patterns.items + first; /* The last is always `no_pattern`. */
+    uint64_t time = from->position.time;
+    int64_t longest = summary->longest_span;
+    for (size_t most = from->most - from->count; count < most && pattern_of(words[count]) == patterns[count];
+         count++) {
+        uint32_t head = words[count].head, duration = ets_short_span_duration(words[count].value);
+        time += ets_short_span_advance(head, duration);
+        if (duration > longest && (head & ETS_SPAN_KIND_MASK) == ETS_KIND_SPAN) {
+            longest = duration;
+        }
+    }
+    ets_summary_state reached = memory->states.items[first + count];
+    from->count += count;
+    from->position.time = time;
+    from->position.instruction = reached.instruction;
+    *summary = (ets_block_summary){reached.digest, first + count, longest,
+                                   summary->types | (unsigned)(count > 0) << ETS_EVENT_SPAN};
+}
+
+static void summarise_spans(ets_record_decoder *decoder, stretch *from) {
+    ets_block_summary *summary = &decoder->into->summary;
+    ets_summary_memory *memory = decoder->memory;
+    for (;;) {
+        take_repeats(from, memory, summary);
+        ets_summary_state before = state_of(from, summary);
+        ets_event event;
+        if (!take_span(from, decoder->journal, &event)) {
+            return;
+        }
+        ets_summarise_event(summary, &event);
+        if (summary->count < MOST_REMEMBERED) {
+            remember_state(decoder->into->arena, memory, summary->count - 1, before);
+            remember_state(decoder->into->arena, memory, summary->count, state_of(from, summary));
+            memory->patterns.items[summary->count - 1] = pattern_of(from->words[from->count - 1]);
+        }
+    }
+}
+
+size_t ets_decode_short_spans(ets_record_decoder *decoder, ets_cursor *cursor, size_t most) {
+    ets_block_decoder *into = decoder->into;
+    stretch from = begin_stretch(decoder, cursor, most);
+    if (decoder->memory && !ets_has_long_name(into->trace)) {
+        if (into->events.count > 1) {
+            ets_summarise_decoded(into);
+        }
+        stretch summarised = from;
+        summarise_spans(decoder, &summarised);
+        return end_stretch(&summarised, cursor);
+    }
+    ETS_RESERVE(into->arena, into->events, from.most);
+    ets_event *next = into->events.items + into->events.count;
+    while (take_span(&from, decoder->journal, next)) {
+        next++;
+    }
+    into->events.count += from.count;
+    return end_stretch(&from, cursor);
+}
+
+size_t ets_time_short_spans(ets_record_decoder *decoder, ets_cursor *cursor, size_t most) {
+    stretch from = begin_stretch(decoder, cursor, most);
+    ets_span_ticks *ticks = decoder->into->ticks.items + decoder->into->ticks.count;
+    for (; from.count < from.most && (from.words[from.count].head & ETS_SPAN_KIND_MASK) != 0; from.count++) {
+        ets_small_record words = from.words[from.count];
+        uint32_t duration = ets_short_span_duration(words.value);
+        from.position.time += ets_short_span_advance(words.head, duration);
+        ticks[from.count] = (ets_span_ticks){from.position.time - duration, from.position.time};
+    }
+    decoder->into->ticks.count += from.count;
+    return end_stretch(&from, cursor);
+}
