@@ -134,7 +134,7 @@ static double rate_of(timed_work sum, const ets_row *row) {
 
 static void count_work(const row_figurer *figurer, ets_row *row) {
     const ets_peaks *peaks = &figurer->table->workload.peaks;
-    timed_work flops = {0}, bytes = {0};
+    timed_work flops = {0}, mean_flops = {0}, bytes = {0};
     bool has_all_flops = true, has_all_bytes = true;
     row->label.flops = row->label.bytes = 0;
     row->roofline.wasted = NAN;
@@ -146,6 +146,7 @@ static void count_work(const row_figurer *figurer, ets_row *row) {
         has_all_bytes &= part->bytes > 0 || part->site->wraps;
         if (gives_rate(figurer, part)) {
             add_work(&flops, part->flops, part->typical);
+            add_work(&mean_flops, part->flops, part->mean);
             add_work(&bytes, part->bytes, part->typical);
             double wasted = ets_place_on_roofline(peaks, part->typical, part->flops, part->bytes).wasted;
             row->roofline.wasted =
@@ -153,6 +154,7 @@ static void count_work(const row_figurer *figurer, ets_row *row) {
         }
     }
     row->flop_rate = rate_of(flops, row);
+    row->mean_flop_rate = row->flop_rate > 0 ? mean_flops.work / mean_flops.time : 0;
     row->byte_rate = rate_of(bytes, row);
     if (row->flop_rate > 0 || row->byte_rate > 0) {
         row->roofline.bound = ets_place_on_roofline(peaks, row->typical, flops.work, bytes.work).bound;

@@ -38,6 +38,7 @@ typedef struct ets_row {
     int32_t chain, instruction;  /* -1 unless all its sites agree. */
     ets_label label;             /* Its sites' labels together, with the FLOPs and bytes of a whole run. */
     double flop_rate, byte_rate; /* In GFLOP/s and GB/s; 0 if unknown. */
+    double mean_flop_rate;       /* With stalls. */
     ets_roofline roofline;
     const char *detail; /* Decoded metadata, or the text of a source line; or NULL. */
     const char *file;   /* By run, if there are several tracks: the one that has the run. */

@@ -1,5 +1,7 @@
 #include "analysis/report/report_warnings.h"
 
+#include <math.h>
+
 #include "analysis/labels/describe.h"
 
 enum {
@@ -65,7 +67,24 @@ static const char *about_what_is_missing(ets_arena *arena, const ets_report_data
 
 static const char *about_the_options(const ets_report_options *options) {
     bool are_idle = options->by != ETS_BY_MODULE && (options->fold || options->depth);
-    return are_idle ? "--fold and --depth do nothing unless the report is by module" : NULL;
+    if (are_idle) {
+        return "--fold and --depth do nothing unless the report is by module";
+    }
+    return options->own && !options->module ? "--own does nothing without --module" : NULL;
+}
+
+static const char *about_the_order(const ets_report_data *report) {
+    for (size_t i = 0; i < report->tables.count; i++) {
+        for (size_t j = 0; j < report->tables.items[i].rows.count; j++) {
+            if (!isnan(report->tables.items[i].rows.items[j].roofline.wasted)) {
+                return NULL;
+            }
+        }
+    }
+    return report->options.sort == ETS_SORT_WASTED ? "no row's wasted time is known, so rows are in order of "
+                                                     "time; it needs their FLOPs or bytes, "
+                                                     "which come from the .pte or the ETRecord"
+                                                   : NULL;
 }
 
 static const char *about_runs_left_out(ets_arena *arena, const ets_report_data *report, ets_run_state state) {
@@ -86,6 +105,7 @@ void ets_add_report_warnings(ets_arena *arena, ets_report_data *report) {
         about_the_clock(report),
         about_what_is_missing(arena, report),
         about_the_options(&report->options),
+        about_the_order(report),
         about_runs_left_out(arena, report, ETS_STATE_CUT),
         about_runs_left_out(arena, report, ETS_STATE_FAILED),
         about_runs_left_out(arena, report, ETS_STATE_UNFINISHED),

@@ -15,7 +15,7 @@ enum {
     {"shown_time", {"typical"}}, \
     {"shown_spread", {"spread", ETS_COLUMN_NUMBER, 5}}, \
     {"calls", {"calls", ETS_COLUMN_NUMBER, 2}}, \
-    {"gflops_per_second", {"GFLOP/s", ETS_COLUMN_NUMBER, 3}}
+    {"typical_gflops_per_second", {"GFLOP/s", ETS_COLUMN_NUMBER, 3}}
 #define LIMITS \
     {"gbytes_per_second", {"GB/s", ETS_COLUMN_NUMBER, 4}}, \
     {"bound", {"bound", ETS_COLUMN_TEXT, 6}}, \
@@ -35,7 +35,7 @@ static const ets_layout_column layouts[][MOST_COLUMNS] = {
         {"shown_time", {"typical"}},
         {"shown_spread", {"spread", ETS_COLUMN_NUMBER, 3}},
         {"calls", {"calls", ETS_COLUMN_NUMBER, 10}},
-        {"gflops_per_second", {"GFLOP/s", ETS_COLUMN_NUMBER, 4}},
+        {"typical_gflops_per_second", {"GFLOP/s", ETS_COLUMN_NUMBER, 4}},
         {"gbytes_per_second", {"GB/s", ETS_COLUMN_NUMBER, 7}},
         {"bound", {"bound", ETS_COLUMN_TEXT, 8}},
         {"dtype", {"type", ETS_COLUMN_TEXT, 9}},

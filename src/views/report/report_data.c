@@ -59,13 +59,14 @@ static const ets_label *label_if_work(const ets_row *row) {
     ETS_LABEL_FIELDS(FIELD, ETS_IN_ALL, &ROW->label) \
     FIELD(shapes, shapes, ETS_IN_ALL, &ROW->label, "The shapes of its inputs, if all its calls agree.") \
     FIELD(flops, positive, ETS_IN_ALL, ROW->label.flops, "Its FLOPs in one run, if all its calls' are known.") \
-    FIELD(gflops_per_second, positive, ETS_IN_ALL, ROW->flop_rate, "Its rate of arithmetic, in typical time.") \
+    FIELD(gflops_per_second, positive, ETS_IN_ALL, ROW->mean_flop_rate, "Its rate of arithmetic, with stalls.") \
     FIELD(attribution, text, ETS_IN_ALL, ets_attribution_name(ROW->label.attribution), \
           "How sure its modules and lines are: exact, inferred, inserted, partition or none.") \
     FIELD(detail, text, ETS_IN_ALL, ROW->detail, \
           "A delegate's metadata, a line's text, a module's class, or why a run is left out.") \
     FIELD(typical, amount, ETS_IN_ALL, AMOUNT(ROW->typical), "Its self time in a run, with stalls left out.") \
     FIELD(typical_share, share, ETS_IN_ALL, ROW->typical_share, "That time over the run's typical time.") \
+    FIELD(typical_gflops_per_second, positive, ETS_IN_ALL, ROW->flop_rate, "Its rate of arithmetic in that time.") \
     FIELD(share_in_unit, share, ETS_IN_ALL, ROW->share_in_unit, \
           "For work outside the total, its share of its backend's work in that unit.") \
     FIELD(p99, amount, ETS_IN_ALL, AMOUNT(ROW->p99), "The 99th percentile of its time, given 100 runs.") \

@@ -96,10 +96,14 @@ static ets_refusal find_refusal(const ets_search *search, const backend *other, 
                              "that they cover."};
     }
     ets_refusal refusal = ets_xnnpack_refusal(search->arena, search->workload, step);
-    return refusal.cause ? refusal
-                         : (ets_refusal){"XNNPACK has this operator, and nothing in its type or shapes "
-                                         "explains why it was left out",
-                                         ets_partitioner_advice("XnnpackBackend")};
+    if (refusal.cause) {
+        return refusal;
+    }
+    return (ets_refusal){
+        step->instruction
+            ? "XNNPACK has this operator, and nothing in its type or shapes explains why it was left out"
+            : "XNNPACK has this operator, and the .pte would show whether its type or shapes ruled it out",
+        ets_partitioner_advice("XnnpackBackend")};
 }
 
 /* The kernels of one operator that were refused for one reason. */
