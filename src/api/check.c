@@ -17,6 +17,7 @@ static ets_status check_profile(ets_call *call, const ets_profile *profile, cons
     if (!inputs->program) {
         return refuse_inputs(inputs, call->error);
     }
+    ETS_TRY(ets_require_one_model(inputs, call->error));
     /* A trace has nothing to add, and one of another model must not rule the program out. */
     ets_inputs *companions = ETS_NEW(call->arena, ets_inputs, 1);
     *companions = *inputs;

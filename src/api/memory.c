@@ -22,6 +22,7 @@ static ets_status refuse_inputs(const ets_call *call, const char *method) {
 
 static ets_status write_memory(ets_call *call, void *context) {
     const ets_memory_options *options = context;
+    ETS_TRY(ets_require_one_model(call->inputs, call->error));
     const ets_analysis *analysis =
         ets_analyse_with(call->arena, call->inputs, (ets_hints){.method = options->method});
     ets_memory memory = ets_analyse_memory(call->arena, analysis, options->method);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "api/profile_inputs.h"
 #include "api/sized.h"
 #include "base/file.h"
 #include "formats/traces/saves.h"
@@ -17,36 +18,16 @@ typedef struct opening {
     ets_error *error;
 } opening;
 
-static ets_status load(ets_profile *profile, const ets_input *input, const char **name, ets_bytes *bytes,
-                       ets_error *error) {
-    if (!input->path && !input->data) {
-        return ets_fail(error, ETS_INVALID_ARGUMENT, "an input has neither a path nor data");
-    }
-    *name = ets_format(profile->arena, "%s", input->path ? input->path : "(memory)");
-    if (input->data) {
-        *bytes = (ets_bytes){input->data, input->data_size};
-        return ETS_OK;
-    }
-    *name = ets_input_name(*name);
-    ETS_PUSH(profile->arena, profile->files,
-             (ets_profile_file){*name, ets_stamp_file(profile->arena, input->path)});
-    return ets_load_file(profile->arena, input->path, bytes, &profile->inputs.mappings, error);
-}
-
 static ets_status read_kernel_names(ets_profile *profile, const ets_input *input, ets_error *error) {
     const char *name = NULL;
     ets_bytes bytes = {0};
-    ETS_TRY(load(profile, input, &name, &bytes, error));
+    ETS_TRY(ets_load_input(profile, input, &name, &bytes, error));
     if (bytes.size > MAX_KERNEL_NAMES_SIZE) {
         return ets_fail(error, ETS_OVER_LIMIT, "%s: is over the limit of %d bytes for a list of kernels",
                         name, MAX_KERNEL_NAMES_SIZE);
     }
     profile->inputs.kernel_names = ets_copy_text(profile->arena, bytes.data, bytes.size);
     return ETS_OK;
-}
-
-static bool is_named_as_companion(const char *name) {
-    return ets_ends_with(name, "pte") || ets_ends_with(name, ".etrecord");
 }
 
 static ets_status read_inputs(void *context) {
@@ -59,23 +40,7 @@ static ets_status read_inputs(void *context) {
     inputs->first_run = work->config.first_run;
     inputs->run_count = work->config.run_count;
     inputs->trace.progress = (ets_progress){work->config.progress, work->config.progress_context};
-    for (size_t i = 0; i < work->config.input_count; i++) {
-        const char *name = NULL;
-        ets_bytes bytes = {0};
-        ETS_TRY(load(profile, &work->config.inputs[i], &name, &bytes, work->error));
-        size_t tracks = inputs->trace.tracks.count;
-        /* An app that died before its first save leaves such a file among the others. */
-        if (bytes.size == 0 && work->config.input_count > 1 && !is_named_as_companion(name)) {
-            ets_add_text(work->arena, &inputs->warnings, "%s: is empty, and is left out", name);
-            continue;
-        }
-        ETS_TRY(ets_inputs_add(work->arena, inputs, name, bytes, work->error));
-        if (!work->config.inputs[i].data && inputs->trace.tracks.count > tracks) {
-            ets_profile_file *file = &ETS_LAST(profile->files);
-            file->growth = ETS_LAST(inputs->trace.tracks).growth;
-            file->first_mark = ets_copy_text(work->arena, file->growth.mark.data, file->growth.mark.size);
-        }
-    }
+    ETS_TRY(ets_read_inputs(profile, work->config.inputs, work->config.input_count, work->error));
     ets_merge_saves(work->arena, &inputs->trace, &inputs->warnings);
     if (work->config.kernel_names) {
         ETS_TRY(read_kernel_names(profile, work->config.kernel_names, work->error));
@@ -83,8 +48,8 @@ static ets_status read_inputs(void *context) {
     if (!work->config.debug_buffer) {
         return ETS_OK;
     }
-    return load(profile, work->config.debug_buffer, &inputs->debug_buffer_file, &inputs->debug_buffer,
-                work->error);
+    return ets_load_input(profile, work->config.debug_buffer, &inputs->debug_buffer_file,
+                          &inputs->debug_buffer, work->error);
 }
 
 static ets_status check_rate(double rate, ets_error *error) {
@@ -126,7 +91,7 @@ static bool has_only_grown(const ets_profile_file *file) {
 ets_status ets_require_unchanged(const ets_profile *profile, ets_error *error) {
     for (size_t i = 0; i < profile->files.count; i++) {
         const ets_profile_file *file = &profile->files.items[i];
-        if (ets_was_rewritten(&file->stamp) && !has_only_grown(file)) {
+        if (!file->is_closed && ets_was_rewritten(&file->stamp) && !has_only_grown(file)) {
             return ets_fail(error, ETS_IO_ERROR, "%s: has changed since it was opened; open it again",
                             file->name);
         }

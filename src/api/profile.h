@@ -12,6 +12,7 @@ typedef struct ets_profile_file {
     ets_file_stamp stamp;
     ets_growth growth;
     const char *first_mark; /* A copy of the growth's, as it was read. */
+    bool is_closed; /* Nothing points into it. If it is a shelved trace, that is checked when it is read. */
 } ets_profile_file;
 
 struct ets_profile {

@@ -35,6 +35,7 @@ static ets_status inputs_of(const ets_call *call, const ets_profile *profile, co
     ets_inputs *own = ETS_NEW(call->arena, ets_inputs, 1);
     ets_etrecord *etrecord = ETS_NEW(call->arena, ets_etrecord, 1);
     *own = (ets_inputs){.trace = profile->inputs.trace, .etrecord = etrecord};
+    ETS_PUSH(call->arena, own->etrecords, etrecord);
     ETS_APPEND(call->arena, own->warnings, profile->inputs.warnings);
     *inputs = own;
     return ets_read_etrecord(

@@ -41,7 +41,8 @@ typedef struct deferred {
 
 typedef struct guard {
     jmp_buf exit;
-    char task[512]; /* Empty if none was set. */
+    char task[512];     /* Empty if none was set. */
+    ets_error given_up; /* ETS_OK unless ets_arena_give_up was called. */
 } guard;
 
 struct ets_arena {
@@ -62,6 +63,11 @@ static guard *guard_of(const ets_arena *arena) {
 }
 
 static _Noreturn void run_out(ets_arena *arena) {
+    longjmp(guard_of(arena)->exit, 1);
+}
+
+_Noreturn void ets_arena_give_up(ets_arena *arena, const ets_error *error) {
+    guard_of(arena)->given_up = *error;
     longjmp(guard_of(arena)->exit, 1);
 }
 
@@ -212,6 +218,9 @@ static ets_status run_guarded(ets_arena *arena, guard *inner, ets_status (*work)
                               void *context, ets_error *error) {
     arena->guard = inner;
     if (setjmp(inner->exit)) {
+        if (inner->given_up.status != ETS_OK) {
+            return ets_fail(error, inner->given_up.status, "%s", inner->given_up.message);
+        }
         return ets_fail(error, ETS_OUT_OF_MEMORY, "out of memory%s%s", *inner->task ? " while " : "",
                         inner->task);
     }

@@ -29,6 +29,10 @@ ets_status ets_arena_guard(ets_arena *arena, ets_status (*work)(void *context), 
 ets_status ets_open_guarded(ets_arena **arena, ets_status (*work)(void *context), void *context,
                             ets_error *error);
 
+/* Goes back to the innermost guard, which returns this error. It is for a failure that can come in the middle
+ * of any work, as running out of memory can. */
+_Noreturn void ets_arena_give_up(ets_arena *arena, const ets_error *error);
+
 /* Makes a child outlive its parent. It then has no guard, so allocate nothing more from it. */
 void ets_arena_detach(ets_arena *child);
 

@@ -9,6 +9,11 @@ char *ets_copy_text(ets_arena *arena, const void *data, size_t size) {
     return size ? memcpy(copy, data, size) : copy;
 }
 
+ets_bytes ets_keep_bytes(ets_arena *arena, ets_bytes bytes) {
+    return (ets_bytes){bytes.data ? (const uint8_t *)ets_copy_text(arena, bytes.data, bytes.size) : NULL,
+                       bytes.size};
+}
+
 static char *format_list(ets_arena *arena, const char *format, va_list arguments) {
     char first_try[256];
     va_list copy;

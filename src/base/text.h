@@ -9,6 +9,9 @@
 /* Copies `size` bytes and ends them with a zero. */
 char *ets_copy_text(ets_arena *arena, const void *data, size_t size);
 
+/* Likewise. No bytes stay none. */
+ets_bytes ets_keep_bytes(ets_arena *arena, ets_bytes bytes);
+
 ETS_PRINTF(2) char *ets_format(ets_arena *arena, const char *format, ...);
 
 char *ets_join(ets_arena *arena, const char *const *texts, size_t count, const char *separator);

@@ -16,7 +16,7 @@ static const struct {
 } lookalikes[] = {
     {0, "\x93NUMPY", "is a NumPy array, which only `etscope run --input` takes"},
     {0, "version https://git-lfs", "is a Git LFS pointer; fetch the file with `git lfs pull`"},
-    {0, "\x1f\x8b", "is compressed with gzip; unpack it first"},
+    {0, "\x1f\x8b", "is compressed with gzip several times over; unpack it first"},
     {1, "7zXZ", "is compressed with xz; unpack it first"},
 };
 
@@ -94,7 +94,7 @@ static bool reads_with_line_ends_restored(const ets_source *source, ets_input_re
 
 ets_status ets_read_or_blame_transfer(const ets_source *source, ets_inputs *inputs, ets_input_reader read) {
     ets_status status = read(source, inputs);
-    if (status == ETS_OK || status == ETS_INVALID_ARGUMENT) {
+    if (status == ETS_OK) {
         return status;
     }
     const char *cause = read_journal_magic(source->bytes);

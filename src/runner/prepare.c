@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "formats/containers/gzip.h"
 #include "runner/generation.h"
 #include "runner/plan.h"
 
@@ -15,6 +16,10 @@ static ets_status read_files(runner_job *job, runner_model *model) {
         const char *path = model->files.items[i];
         ETS_TRY(ets_map_file(job->arena, path, &bytes, &job->error));
         ETS_TRY(ets_inputs_add(job->arena, inputs, path, bytes, &job->error));
+        if (ets_is_gzip(bytes) && inputs->program && inputs->program->file == path) {
+            return ets_fail(&job->error, ETS_UNSUPPORTED, "%s: is compressed with gzip; unpack it to run it",
+                            path);
+        }
         if (inputs->trace.tracks.count > 0) {
             return ets_fail(&job->error, ETS_INVALID_ARGUMENT,
                             "%s: this is a trace, not a model; `etscope report` reads it", path);
@@ -23,6 +28,7 @@ static ets_status read_files(runner_job *job, runner_model *model) {
     for (size_t i = 0; i < model->data_files.count; i++) {
         ETS_TRY(ets_map_file(job->arena, model->data_files.items[i], &bytes, &job->error));
     }
+    ETS_TRY(ets_require_one_model(inputs, &job->error));
     model->program = inputs->program;
     model->bundle = inputs->bundle;
     model->etrecord = inputs->etrecord;

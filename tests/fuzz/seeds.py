@@ -1,6 +1,7 @@
 """The inputs that each fuzz target starts from. All come from the small model in model/."""
 
 import base64
+import gzip
 import io
 import json
 import pickle
@@ -146,6 +147,7 @@ SEEDS = {
     "reference_outputs": lambda _: reference_outputs(),
     "console": console_logs,
     "log": lambda _: [path.read_bytes() for path in sorted(LOGS.glob("*.txt"))],
+    "gzip": lambda _: [gzip.compress(model_file("model.etdp"), mtime=0)],
     "npy": lambda _: arrays(),
     "npz": lambda _: array_archives(),
     "data_file": lambda _: [(MODEL.parents[1] / "data" / "check" / "encoder.ptd").read_bytes()],

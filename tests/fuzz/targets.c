@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <zlib.h>
 
-#include "formats/containers/flatbuffer.h"
 #include "formats/arrays/npy.h"
 #include "formats/arrays/npz.h"
+#include "formats/containers/flatbuffer.h"
 #include "formats/etrecord/formula.h"
 #include "formats/program/data_file.h"
 #include "formats/program/program.h"
@@ -258,23 +258,15 @@ static bool place_backend(fuzz_case *work) {
 }
 
 static const fuzz_target targets[] = {
-    {"journal", place_journal},
-    {"etdump", place_etdump},
-    {"program", place_program},
-    {"bundle", place_program},
-    {"xnnpack", place_xnnpack},
-    {"vulkan", place_vulkan},
-    {"zip", place_zip},
-    {"graph", place_graph},
-    {"maps", place_maps},
-    {"reference_outputs", place_reference_outputs},
-    {"console", place_console},
-    {"npy", place_npy},
-    {"npz", place_npz},
-    {"backend", place_backend},
-    {"log", place_log},
-    {"formula", place_formula},
-    {"data_file", place_data_file},
+    {"journal", place_journal}, {"etdump", place_etdump},
+    {"program", place_program}, {"bundle", place_program},
+    {"xnnpack", place_xnnpack}, {"vulkan", place_vulkan},
+    {"zip", place_zip},         {"graph", place_graph},
+    {"maps", place_maps},       {"reference_outputs", place_reference_outputs},
+    {"console", place_console}, {"npy", place_npy},
+    {"npz", place_npz},         {"backend", place_backend},
+    {"log", place_log},         {"gzip", place_etdump},
+    {"formula", place_formula}, {"data_file", place_data_file},
 };
 
 const fuzz_target *fuzz_find_target(const char *name) {

@@ -62,12 +62,24 @@ def as_bytes(text):
 class Journal:
     """Set or advance `now` between calls. A `recording` of 0 is a process of its own. `path` is mapped."""
 
-    def __init__(self, rate=10**9, recording=0, track=0, now=0, bits=64, clock=0, names_size=0, path=None):
+    def __init__(
+        self,
+        rate=10**9,
+        recording=0,
+        track=0,
+        now=0,
+        bits=64,
+        clock=0,
+        names_size=0,
+        path=None,
+        memory_size=0,
+    ):
         self.now = now
         self.read = READ_CLOCK(lambda _: self.now % 2**bits)
         config = Config(
             size=ctypes.sizeof(Config), track=track, recording_id=recording, names_size=names_size
         )
+        config.memory_size = memory_size
         config.clock = Clock(self.read, None, rate, bits, clock)
         self.recorder = c_void_p()
         host = ctypes.byref(HostConfig(ctypes.sizeof(HostConfig), path and bytes(path)))

@@ -24,8 +24,9 @@ typedef void (*ets_progress_fn)(void *context, const char *task, double done);
 
 typedef struct ets_profile_config {
     size_t size; /* sizeof(ets_profile_config) */
-    /* Any number of traces (journals, ETDumps, console logs), at most one program (.pte, .bpte) and at
-     * most one ETRecord, in any order. Each is recognised by its content. */
+    /* Any number of traces (journals, ETDumps, console logs), programs (.pte, .bpte) and ETRecords, in any
+     * order. Each is recognised by its content, and may be gzipped. A folder stands for all the files beneath
+     * it. Among many files a bad one is left out, with a warning; docs/report.md says when. */
     const ets_input *inputs;
     size_t input_count;
     const ets_input *debug_buffer; /* The tensors that an ETDump refers to, or NULL. */
@@ -41,7 +42,12 @@ typedef struct ets_profile_config {
 
 /* Files stay mapped until the profile is closed. They may be removed or replaced, and a journal or a log may
  * grow. If one is overwritten in place, later calls fail with ETS_IO_ERROR. Cutting one short during a
- * call raises SIGBUS, as with any mapping; give `data` if that may happen. On failure `*profile` is NULL. */
+ * call raises SIGBUS, as with any mapping; give `data` if that may happen.
+ *
+ * Of many traces (past 256, or past 4 MiB of those from folders and gzip) only an index is kept. Their files
+ * are opened again by each call, which fails with ETS_IO_ERROR if one has gone or changed.
+ *
+ * On failure `*profile` is NULL. */
 ETS_API ets_status ets_profile_open(ets_profile **profile, const ets_profile_config *config,
                                     ets_error *error);
 

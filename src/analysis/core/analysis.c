@@ -14,9 +14,6 @@ ets_analysis *ets_analyse_with(ets_arena *arena, const ets_inputs *inputs, ets_h
     ets_analysis *analysis = ETS_NEW(arena, ets_analysis, 1);
     analysis->inputs = inputs;
     analysis->trace = &inputs->trace;
-    analysis->program = owner->program;
-    /* The reader has already warned of a record whose save failed before any method was in it. */
-    analysis->etrecord = owner->etrecord && owner->etrecord->methods.count ? owner->etrecord : NULL;
     ETS_APPEND(arena, analysis->warnings, inputs->warnings);
     analysis->dropped = ets_count_dropped(arena, analysis->trace, &analysis->warnings);
 
@@ -27,7 +24,7 @@ ets_analysis *ets_analyse_with(ets_arena *arena, const ets_inputs *inputs, ets_h
     ets_group_runs(&stage);
     ets_find_sites(&stage);
     ets_arena_set_task(arena, "labelling %zu sites", analysis->sites.count);
-    ets_match_companions(&stage, borrows, hints.method);
+    ets_match_companions(&stage, owner, hints.method);
     ets_settle_sites(&stage);
     ets_arena_close(stage.scratch);
     return analysis;
@@ -84,12 +81,17 @@ static const ets_etrecord_method *record_named(const ets_etrecord *etrecord, con
     return NULL;
 }
 
-ets_method ets_analysis_method(const ets_analysis *analysis, const char *name) {
+ets_method ets_model_method(const ets_analysis *analysis, ets_model model, const char *name) {
     for (size_t i = 0; i < analysis->groups.count; i++) {
         const ets_group *group = &analysis->groups.items[i];
-        if (group->phase == ETS_PHASE_EXECUTE && ets_same_text(group->method.name, name)) {
+        if (group->phase == ETS_PHASE_EXECUTE && ets_same_text(group->method.name, name) &&
+            group->model.program == model.program && group->model.etrecord == model.etrecord) {
             return group->method;
         }
     }
-    return (ets_method){name, plan_named(analysis->program, name), record_named(analysis->etrecord, name)};
+    return (ets_method){name, plan_named(model.program, name), record_named(model.etrecord, name)};
+}
+
+ets_method ets_analysis_method(const ets_analysis *analysis, const char *name) {
+    return ets_model_method(analysis, (ets_model){analysis->program, analysis->etrecord}, name);
 }

@@ -14,9 +14,16 @@ typedef struct ets_executed {
     bool is_delegate;
 } ets_executed;
 
+/* A program with its ETRecord. Either may be NULL. */
+typedef struct ets_model {
+    const ets_program *program;
+    const ets_etrecord *etrecord;
+} ets_model;
+
 /* The runs of one program's method in one phase, measured in one unit. */
 typedef struct ets_group {
     ets_phase phase;
+    ets_model model; /* What it was matched against. `method` has the parts of that which it does match. */
     ets_method method;
     ets_texts alike;      /* If its runs fit several methods alike, their names; `method` is then empty. */
     ets_unit unit;        /* Of host time: ns, cycles or ticks. */
@@ -56,8 +63,9 @@ static inline bool ets_ran_to_the_end(const ets_run *run) {
 typedef struct ets_analysis {
     const ets_inputs *inputs;
     const ets_trace *trace;       /* The inputs'. */
-    const ets_program *program;   /* NULL if none was given, or it is not the one that ran. */
+    const ets_program *program;   /* NULL if none was given, it is not the one that ran, or several ran. */
     const ets_etrecord *etrecord; /* Likewise. */
+    bool has_etrecord;            /* For any of the groups. */
     ETS_LIST(ets_group) groups;
     ETS_LIST(ets_run) runs; /* In stored order. */
     ETS_LIST(ets_site) sites;
@@ -92,6 +100,9 @@ void ets_sort_runs(ets_indices *runs);
 
 /* The named method's plan and record, from the companions that matched. */
 ets_method ets_analysis_method(const ets_analysis *analysis, const char *name);
+
+/* The same for one of several models. */
+ets_method ets_model_method(const ets_analysis *analysis, ets_model model, const char *name);
 
 /* `to` less `from` on a clock that wraps at `width` bits. With 0, for a width that is not known, the clock
  * is taken to be 32 bits wide if both values fit in that. */

@@ -21,11 +21,11 @@
  *
  * At the end no group has a plan or a graph from a companion that was found to be another model's, and a
  * debug build asserts that. */
+#include "analysis/core/companions.h"
+
 #include <assert.h>
 
-#include "analysis/core/label_sites.h"
 #include "analysis/core/match.h"
-#include "analysis/core/stages.h"
 
 enum {
     /* Trying a method means labelling every site, so this many are tried for a group and no more. */
@@ -54,24 +54,18 @@ typedef struct pairing {
 typedef struct matcher {
     ets_arena *arena;
     ets_analysis *analysis;
-    const char *preferred;
-    ets_label_context context;
+    ets_matching *shared;
+    ets_model model;
     companion program, etrecord;
     pairing *pairings; /* By plan. */
-    uint64_t steps_left;
-    ets_texts warnings; /* Those of the analysis's that came from here. */
-    bool host_counts_cycles;
+    ets_match_result result;
 } matcher;
 
 typedef ETS_LIST(ets_method) candidates;
 
 static void warn(matcher *work, const char *warning) {
-    size_t known = work->warnings.count;
-    if (known < MOST_WARNINGS) {
-        ets_add_distinct(work->arena, &work->warnings, warning);
-    }
-    if (work->warnings.count > known) {
-        ETS_PUSH(work->arena, work->analysis->warnings, warning);
+    if (work->result.warnings.count < MOST_WARNINGS) {
+        ets_add_distinct(work->arena, &work->result.warnings, warning);
     }
 }
 
@@ -86,8 +80,8 @@ static void add_method(ets_arena *arena, companion *file, ets_method method) {
 }
 
 static void list_methods(matcher *work) {
-    const ets_program *program = work->analysis->program;
-    const ets_etrecord *etrecord = work->analysis->etrecord;
+    const ets_program *program = work->model.program;
+    const ets_etrecord *etrecord = work->model.etrecord;
     work->pairings = ETS_NEW(work->arena, pairing, program ? program->plans.count : 0);
     for (size_t i = 0; program && i < program->plans.count; i++) {
         const ets_plan *plan = &program->plans.items[i];
@@ -107,13 +101,13 @@ static ets_method *method_named(const companion *file, const char *name) {
 /* A journal names the program that it traced. */
 static const char *fingerprint_mismatch(const matcher *work, const ets_group *group) {
     const ets_trace *trace = work->analysis->trace;
-    if (!group->fingerprint || group->fingerprint == work->analysis->program->fingerprint) {
+    if (!group->fingerprint || group->fingerprint == work->model.program->fingerprint) {
         return NULL;
     }
     for (size_t i = 0; i < group->runs.count; i++) {
         const ets_run *run = &work->analysis->runs.items[group->runs.items[i]];
         const ets_track *track = &trace->tracks.items[run->track];
-        if (track->fingerprint && track->fingerprint != work->analysis->program->fingerprint) {
+        if (track->fingerprint && track->fingerprint != work->model.program->fingerprint) {
             return ets_format(work->arena, "%s has the fingerprint of another", track->file);
         }
     }
@@ -125,12 +119,12 @@ static bool can_compare(matcher *work, const ets_group *group, size_t methods) {
     if (methods <= MOST_TRIALS) {
         return true;
     }
-    if (steps > work->steps_left) {
+    if (steps > COMPARISON_STEPS - work->shared->spent_steps) {
         warn(work,
              "there are too many methods to compare with every kind of run, so some runs have no labels");
         return false;
     }
-    work->steps_left -= steps;
+    work->shared->spent_steps += steps;
     return true;
 }
 
@@ -166,7 +160,7 @@ static void try_candidates(matcher *work, ets_group *group, candidates *found) {
     for (size_t i = 0; i < found->count && found->count <= MOST_TRIALS; i++) {
         ets_arena *scratch = ets_arena_open_child(work->arena);
         group->method = found->items[i];
-        ets_labelling trial = ets_label_sites(scratch, work->analysis, group, &work->context);
+        ets_labelling trial = ets_label_sites(scratch, work->analysis, group, &work->shared->context);
         if (!trial.program_mismatch && !trial.etrecord_mismatch && !trial.warnings.count &&
             trial.unexplained <= least_unexplained) {
             kept = trial.unexplained < least_unexplained ? 0 : kept;
@@ -179,7 +173,7 @@ static void try_candidates(matcher *work, ets_group *group, candidates *found) {
 }
 
 static const ets_etrecord_method *record_for_plan(matcher *work, const ets_plan *plan) {
-    pairing *pair = &work->pairings[plan - work->analysis->program->plans.items];
+    pairing *pair = &work->pairings[plan - work->model.program->plans.items];
     if (!pair->is_known) {
         const ets_method *namesake = method_named(&work->etrecord, plan->name);
         const char *reason = namesake ? ets_etrecord_mismatch_with_plan(work->arena, namesake->record, plan)
@@ -193,21 +187,21 @@ static const ets_etrecord_method *record_for_plan(matcher *work, const ets_plan 
 /* Gives one method, with no companions if none matches, or several that match alike. */
 static candidates find_methods(matcher *work, ets_group *group, const char *name, bool with_program) {
     candidates found = with_program ? find_candidates(work, group, name, &work->program) : (candidates){0};
-    if (!found.count && work->analysis->etrecord && group->phase == ETS_PHASE_EXECUTE) {
+    if (!found.count && work->model.etrecord && group->phase == ETS_PHASE_EXECUTE) {
         found = find_candidates(work, group, name, &work->etrecord);
     }
     if (found.count > 1) {
         try_candidates(work, group, &found);
     }
     for (size_t i = 0; found.count > 1 && i < found.count; i++) {
-        if (ets_same_text(found.items[i].name, work->preferred)) {
+        if (ets_same_text(found.items[i].name, work->shared->preferred)) {
             warn(work,
                  ets_format(work->arena, "some runs fit several methods alike, and are all taken to be %s",
-                            work->preferred));
+                            work->shared->preferred));
             found = (candidates){found.items + i, 1, 1};
         }
     }
-    for (size_t i = 0; work->analysis->etrecord && i < found.count && i < MOST_TRIALS; i++) {
+    for (size_t i = 0; work->model.etrecord && i < found.count && i < MOST_TRIALS; i++) {
         found.items[i].record =
             found.items[i].plan ? record_for_plan(work, found.items[i].plan) : found.items[i].record;
     }
@@ -224,7 +218,7 @@ static void settle_for_several(matcher *work, ets_group *group, candidates found
     ets_method none = {0};
     bool are_few = found.count <= MOST_TRIALS;
     ets_label_sites_alike(work->arena, work->analysis, group, are_few ? found.items : &none,
-                          are_few ? found.count : 1, &work->context);
+                          are_few ? found.count : 1, &work->shared->context);
     warn(work, ets_format(work->arena,
                           "the methods %s leave the same events, and an ETDump does not say which ran, so "
                           "their runs may be "
@@ -234,15 +228,15 @@ static void settle_for_several(matcher *work, ets_group *group, candidates found
 
 static ets_labelling label_as(matcher *work, ets_group *group, ets_method method) {
     group->method = method;
-    return ets_label_sites(work->arena, work->analysis, group, &work->context);
+    return ets_label_sites(work->arena, work->analysis, group, &work->shared->context);
 }
 
 static void match_group(matcher *work, ets_group *group) {
     const char *name = group->method.name;
-    const char *mismatch = work->analysis->program ? fingerprint_mismatch(work, group) : NULL;
+    const char *mismatch = work->model.program ? fingerprint_mismatch(work, group) : NULL;
     note_mismatch(&work->program, mismatch);
-    candidates found = find_methods(
-        work, group, name, work->analysis->program && !mismatch && group->phase == ETS_PHASE_EXECUTE);
+    candidates found = find_methods(work, group, name,
+                                    work->model.program && !mismatch && group->phase == ETS_PHASE_EXECUTE);
     ets_labelling labelling = label_as(work, group, found.items[0]);
     if (labelling.program_mismatch) {
         note_mismatch(&work->program, labelling.program_mismatch);
@@ -263,7 +257,8 @@ static void match_group(matcher *work, ets_group *group) {
     }
     work->program.matched |= group->method.plan != NULL;
     work->etrecord.matched |= group->method.record != NULL;
-    work->host_counts_cycles |= labelling.host_counts_cycles;
+    work->result.unexplained += labelling.unexplained;
+    work->result.host_counts_cycles |= labelling.host_counts_cycles;
     if (found.count > 1) {
         settle_for_several(work, group, found);
     }
@@ -283,9 +278,8 @@ static void match_companions_alone(matcher *work) {
 }
 
 /* Returns whether the companion is of any use. */
-static bool announce(const matcher *work, const companion *given, const char *file, const char *kind,
-                     bool quietly) {
-    if (given->mismatch && !quietly) {
+static bool announce(matcher *work, const companion *given, const char *file, const char *kind) {
+    if (given->mismatch) {
         const char *warning =
             given->matched
                 ? ets_format(work->arena,
@@ -294,77 +288,47 @@ static bool announce(const matcher *work, const companion *given, const char *fi
                 : ets_format(work->arena,
                              "%s: is the %s of another model or export (%s), so it gives no labels", file,
                              kind, given->mismatch);
-        ETS_PUSH(work->arena, work->analysis->warnings, warning);
+        ETS_PUSH(work->arena, work->result.mismatches, warning);
     }
     return given->matched || !given->mismatch;
 }
 
 /* An ETDump's loads look alike, but where there is one method there is no doubt. */
-static void name_loads(ets_analysis *analysis) {
-    const char *name = NULL;
-    if (analysis->program ? analysis->program->plans.count == 1
-                          : analysis->etrecord && analysis->etrecord->methods.count == 1) {
-        name = analysis->program ? analysis->program->plans.items[0].name
-                                 : analysis->etrecord->methods.items[0].name;
+static const char *only_method(ets_model model) {
+    if (model.program) {
+        return model.program->plans.count == 1 ? model.program->plans.items[0].name : NULL;
     }
-    for (size_t i = 0; i < analysis->groups.count; i++) {
-        ets_group *group = &analysis->groups.items[i];
-        group->method.name =
-            group->phase == ETS_PHASE_LOAD && !group->method.name ? name : group->method.name;
-    }
+    return model.etrecord && model.etrecord->methods.count == 1 ? model.etrecord->methods.items[0].name
+                                                                : NULL;
 }
 
-/* Arm's bare-metal runner counts cycles in 32 bits, so a larger reading shows a clock of another kind. */
-static void assume_cycles(matcher *work) {
-    ets_analysis *analysis = work->analysis;
-    for (size_t i = 0; i < analysis->sites.count; i++) {
-        const ets_event *span = analysis->sites.items[i].event;
-        if (!ets_event_is_delegated(span) && span->end > UINT32_MAX) {
-            return;
-        }
-    }
-    for (size_t i = 0; i < analysis->groups.count; i++) {
-        ets_group *group = &analysis->groups.items[i];
-        group->unit = group->unit_assumed ? ETS_UNIT_CYCLES : group->unit;
-    }
-}
-
-void ets_match_companions(ets_stage *stage, bool borrowed, const char *preferred) {
-    ets_analysis *analysis = stage->analysis;
-    matcher work = {
-        .arena = stage->arena,
-        .analysis = analysis,
-        .preferred = preferred,
-        .context = {stage->arena, analysis->inputs->delegate_tick_rate, analysis->inputs->kernel_names},
-        .steps_left = COMPARISON_STEPS};
+ets_match_result ets_match_model(ets_arena *arena, ets_matching *matching, ets_model model,
+                                 ets_indices groups) {
+    ets_analysis *analysis = matching->analysis;
+    matcher work = {arena, analysis, matching, model};
     list_methods(&work);
     bool executed = false;
-    for (size_t i = 0; i < analysis->sites.count; i++) {
-        ets_site *site = &analysis->sites.items[i];
-        if (analysis->groups.items[site->group].phase == ETS_PHASE_LOAD && site->role == ETS_ROLE_DELEGATED) {
-            ets_note_declared_clock(work.arena, &work.context.load_clocks, analysis->trace, site->event);
-        }
+    for (size_t i = 0; i < groups.count; i++) {
+        match_group(&work, &analysis->groups.items[groups.items[i]]);
+        executed = executed || analysis->groups.items[groups.items[i]].phase == ETS_PHASE_EXECUTE;
     }
-    for (size_t i = 0; i < analysis->groups.count; i++) {
-        match_group(&work, &analysis->groups.items[i]);
-        executed = executed || analysis->groups.items[i].phase == ETS_PHASE_EXECUTE;
-    }
-    if (!executed && analysis->program && analysis->etrecord) {
+    if (!executed && model.program && model.etrecord) {
         match_companions_alone(&work);
     }
-    if (analysis->program && !announce(&work, &work.program, analysis->program->file, "program", borrowed)) {
-        analysis->program = NULL;
+    if (model.program && announce(&work, &work.program, model.program->file, "program")) {
+        work.result.model.program = model.program;
     }
-    if (analysis->etrecord &&
-        !announce(&work, &work.etrecord, analysis->etrecord->file, "record", borrowed)) {
-        analysis->etrecord = NULL;
+    if (model.etrecord && announce(&work, &work.etrecord, model.etrecord->file, "record")) {
+        work.result.model.etrecord = model.etrecord;
     }
-    name_loads(analysis);
-    if (work.host_counts_cycles) {
-        assume_cycles(&work);
+    for (size_t i = 0; i < groups.count; i++) {
+        ets_group *group = &analysis->groups.items[groups.items[i]];
+        group->model = work.result.model;
+        if (group->phase == ETS_PHASE_LOAD && !group->method.name) {
+            group->method.name = only_method(group->model);
+        }
+        assert(!group->method.plan || group->model.program);
+        assert(!group->method.record || group->model.etrecord);
     }
-    for (size_t i = 0; i < analysis->groups.count; i++) {
-        assert(!analysis->groups.items[i].method.plan || analysis->program);
-        assert(!analysis->groups.items[i].method.record || analysis->etrecord);
-    }
+    return work.result;
 }

@@ -90,7 +90,11 @@ static uint32_t join_group(run_grouper *grouper, const ets_run *run) {
 static void place_run(run_grouper *grouper, ets_run *run) {
     ets_arena *scratch = grouper->stage->scratch;
     const ets_block *block = &grouper->stage->analysis->trace->blocks.items[run->block];
-    uint32_t key[] = {run->pattern, run->track, ets_ran_to_the_end(run), block->name, block->method};
+    const ets_track *track = &grouper->stage->analysis->trace->tracks.items[run->track];
+    ets_group own = group_for(grouper->stage->analysis, run);
+    /* It has what matters of the track, and not its number, so that most of many files need not be read. */
+    uint64_t key[] = {run->pattern, ets_ran_to_the_end(run), block->name,      block->method, own.fingerprint,
+                      own.unit,     own.unit_assumed,        track->lost_names};
     uint32_t index = ets_keys_add(scratch, &grouper->placed, key, sizeof key);
     if (index == grouper->placed_groups.count) {
         uint32_t group = join_group(grouper, run);

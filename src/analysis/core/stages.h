@@ -43,9 +43,10 @@ void ets_group_runs(ets_stage *stage);
 /* Gives each group its runs, sites and instructions, and each run its map of sites. */
 void ets_find_sites(ets_stage *stage);
 
-/* Gives each group the method that it matches, and labels its sites. Mismatches are warned of unless the
- * companions are `borrowed`. Runs that match several methods alike go to `preferred`, if it is one. */
-void ets_match_companions(ets_stage *stage, bool borrowed, const char *preferred);
+/* Gives each group the model and the method that it matches, among `owner`'s, and labels its sites.
+ * Mismatches are warned of unless the companions are borrowed from other inputs. Runs that match several
+ * methods alike go to `preferred`, if it is one. */
+void ets_match_companions(ets_stage *stage, const ets_inputs *owner, const char *preferred);
 
 /* Gives each site its unit, and says whether its time counts towards its run's. */
 void ets_settle_sites(ets_stage *stage);

@@ -162,6 +162,9 @@ static void choose_method(ets_failure *failure, const ets_analysis *analysis,
                                     "%s: does not say which of the methods %s failed, so there are no "
                                     "labels; add the line that names it, such as the exception's",
                                     incident->file, ets_join(arena, fitting.items, fitting.count, ", ")));
+    } else if (!program && !etrecord && ets_has_several_models(analysis->inputs)) {
+        ets_add_distinct(arena, warnings,
+                         "a log does not say which program ran, so give only one for it to have labels");
     } else if ((program || etrecord) && !ets_find_line(failure, ETS_MESSAGE_MISSING_METHOD)) {
         ets_add_distinct(arena, warnings,
                          ets_format(arena,

@@ -164,9 +164,9 @@ static ets_method method_of(const ets_analysis *analysis, const ets_group *group
         return group->method;
     }
     bool is_other_program =
-        analysis->program && track->fingerprint && track->fingerprint != analysis->program->fingerprint;
+        group->model.program && track->fingerprint && track->fingerprint != group->model.program->fingerprint;
     return is_other_program ? (ets_method){group->method.name}
-                            : ets_analysis_method(analysis, group->method.name);
+                            : ets_model_method(analysis, group->model, group->method.name);
 }
 
 static ets_incident explain_run(ets_arena *arena, const ets_analysis *analysis,
@@ -174,7 +174,7 @@ static ets_incident explain_run(ets_arena *arena, const ets_analysis *analysis,
     const ets_block *block = ets_block_of_run(analysis, run);
     const ets_track *track = &analysis->trace->tracks.items[block->track];
     const ets_group *group = &analysis->groups.items[analysis->runs.items[run].group];
-    ets_failure failure = {arena, options, analysis->program, method_of(analysis, group, track)};
+    ets_failure failure = {arena, options, group->model.program, method_of(analysis, group, track)};
     ets_incident *incident = &failure.incident;
     *incident = (ets_incident){
         .outcome = outcome,

@@ -196,7 +196,7 @@ static ets_status check_request(const ets_inputs *inputs, const ets_inspect_opti
                         inputs->program ? inputs->program->file : ETS_LAST(inputs->trace.tracks).file,
                         inputs->program ? "program" : "trace");
     }
-    return ETS_OK;
+    return ets_require_one_model(inputs, error);
 }
 
 ets_status ets_inspect_inputs(ets_arena *arena, const ets_inputs *inputs, const ets_inspect_options *options,

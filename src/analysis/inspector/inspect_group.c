@@ -204,7 +204,7 @@ static void add_sample(const grouping *in, ets_inspect_row *row, const ets_event
     ets_arena *arena = in->inspect->arena;
     while (span->metadata && row->metadata.count <= row->starts.count) {
         bool is_own = row->metadata.count == row->starts.count;
-        ETS_PUSH(arena, row->metadata, is_own ? *span->metadata : (ets_bytes){0});
+        ETS_PUSH(arena, row->metadata, is_own ? ets_keep_bytes(arena, *span->metadata) : (ets_bytes){0});
     }
     ETS_PUSH(arena, row->starts, span->start);
     ETS_PUSH(arena, row->ends, span->end);

@@ -28,7 +28,7 @@ ets_status ets_refuse_method(ets_arena *arena, const ets_analysis *analysis, con
 
 ets_status ets_refuse_filter(ets_arena *arena, const ets_report_data *report, ets_error *error) {
     const ets_filter *filter = &report->filter;
-    bool lacks_labels = (filter->module || filter->line) && !report->analysis->etrecord;
+    bool lacks_labels = (filter->module || filter->line) && !report->analysis->has_etrecord;
     return ets_fail(error, ETS_NOT_FOUND, "%s: no row matches %s; %s",
                     report->analysis->trace->tracks.items[0].file, ets_describe_filter(arena, filter),
                     lacks_labels
@@ -58,7 +58,7 @@ static const char *about_what_is_missing(ets_arena *arena, const ets_report_data
                               : "runs");
     }
     ets_grouping by = report->options.by;
-    if (!analysis->etrecord && (by == ETS_BY_MODULE || by == ETS_BY_CLASS || by == ETS_BY_SOURCE)) {
+    if (!analysis->has_etrecord && (by == ETS_BY_MODULE || by == ETS_BY_CLASS || by == ETS_BY_SOURCE)) {
         return "modules, classes and source lines come from the model's ETRecord, and none that fits was "
                "given";
     }

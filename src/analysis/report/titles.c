@@ -55,12 +55,18 @@ typedef const char *(*trait)(ets_arena *arena, const ets_analysis *analysis, con
 
 static const char *program_trait(ets_arena *arena, const ets_analysis *analysis,
                                  const ets_time_table *times) {
-    (void)analysis;
-    uint64_t fingerprint = times->kind.group->fingerprint;
+    const ets_group *group = times->kind.group;
+    uint64_t fingerprint = !group->fingerprint && group->method.plan && analysis->inputs->programs.count > 1
+                               ? group->model.program->fingerprint
+                               : group->fingerprint;
     return fingerprint ? ets_format(arena, "%" PRIx64, fingerprint) : NULL;
 }
 
 static const char *file_trait(ets_arena *arena, const ets_analysis *analysis, const ets_time_table *times) {
+    const ets_program *program = times->kind.group->model.program;
+    if (program && analysis->inputs->programs.count > 1) {
+        return ets_format(arena, "of %s", program->file);
+    }
     return ets_format(arena, "of the program in %s", ets_table_track(analysis, times)->file);
 }
 

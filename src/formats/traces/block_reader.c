@@ -128,13 +128,55 @@ const ets_span_ticks *ets_read_block_ticks(ets_block_reader *reader, uint32_t bl
     return decoder->ticks.items;
 }
 
+static const void *copy_of(ets_arena *arena, const void *data, size_t size) {
+    return ets_keep_bytes(arena, (ets_bytes){data, size}).data;
+}
+
+static const ets_bytes *copy_metadata(ets_arena *arena, ets_bytes bytes) {
+    bytes = ets_keep_bytes(arena, bytes);
+    return ETS_COPY(arena, &bytes);
+}
+
+static const ets_trace_value *copy_value(ets_arena *arena, ets_trace_value value) {
+    ets_trace_tensor *tensors = ETS_NEW(arena, ets_trace_tensor, value.tensor_count);
+    for (size_t i = 0; i < value.tensor_count; i++) {
+        ets_trace_tensor *tensor = &tensors[i];
+        *tensor = value.tensors[i];
+        tensor->shape.sizes = copy_of(arena, tensor->shape.sizes, tensor->shape.rank * sizeof(int64_t));
+        tensor->strides = copy_of(arena, tensor->strides, tensor->shape.rank * sizeof(int64_t));
+        tensor->data = ets_keep_bytes(arena, tensor->data);
+    }
+    value.tensors = tensors;
+    return ETS_COPY(arena, &value);
+}
+
+static const ets_trace_log *copy_log(ets_arena *arena, ets_trace_log log) {
+    const char **texts[] = {&log.file, &log.function, &log.message};
+    for (size_t i = 0; i < ETS_COUNT(texts); i++) {
+        *texts[i] = copy_of(arena, *texts[i], strlen(*texts[i]));
+    }
+    return ETS_COPY(arena, &log);
+}
+
+void ets_copy_details(ets_arena *arena, ets_event *events, size_t count) {
+    for (ets_event *event = events; event < events + count; event++) {
+        if (event->type == ETS_EVENT_SPAN && event->metadata) {
+            event->metadata = copy_metadata(arena, *event->metadata);
+        } else if (event->type == ETS_EVENT_VALUE) {
+            event->value = copy_value(arena, *event->value);
+        } else if (event->type == ETS_EVENT_LOG) {
+            event->log = copy_log(arena, *event->log);
+        }
+    }
+}
+
 const ets_event *ets_keep_spans(ets_arena *arena, const ets_event *events, size_t count) {
     ets_event *kept = ETS_NEW(arena, ets_event, count + 2);
     kept[0] = kept[count + 1] = ETS_EDGE;
     for (size_t i = 0; i < count; i++) {
         bool has_metadata = events[i].type == ETS_EVENT_SPAN && events[i].metadata;
         kept[i + 1] = events[i];
-        kept[i + 1].metadata = has_metadata ? ETS_COPY(arena, events[i].metadata) : NULL;
+        kept[i + 1].metadata = has_metadata ? copy_metadata(arena, *events[i].metadata) : NULL;
     }
     return kept + 1;
 }

@@ -23,8 +23,9 @@ typedef struct ets_block_decoder {
     size_t earlier_count;       /* Of the block before, whose events are still there until overwritten. */
     ETS_LIST(ets_span_ticks) ticks;
     ETS_LIST(ets_name_id) allocators;
-    const uint8_t *unreleased; /* For ets_release_when_far. */
-    uint64_t untold_events;    /* Decoded since progress was last told. */
+    const uint8_t *unreleased;          /* For ets_release_when_far. */
+    struct ets_reopened_file *reopened; /* The shelved file that it has open, or NULL. */
+    uint64_t untold_events;             /* Decoded since progress was last told. */
 } ets_block_decoder;
 
 /* A decoder for making the index. Close its `arena` afterwards. */
@@ -70,6 +71,9 @@ const ets_block_events *ets_read_block(ets_block_reader *reader, uint32_t block,
 /* Only the events' starts and ends, which last until the next call. For a journal this is three times as
  * fast. */
 const ets_span_ticks *ets_read_block_ticks(ets_block_reader *reader, uint32_t block);
+
+/* Makes the events point to copies in `arena`, so that nothing of theirs is in their file. */
+void ets_copy_details(ets_arena *arena, ets_event *events, size_t count);
 
 /* A lasting copy of some events, between edges. Of what they point to, only spans' metadata is kept. */
 const ets_event *ets_keep_spans(ets_arena *arena, const ets_event *events, size_t count);

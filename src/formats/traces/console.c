@@ -66,9 +66,7 @@ static ets_status read_payload(const ets_source *source, const ets_payload *payl
     ets_trace before = *trace;
     ets_status status = readers[payload->kind](source, payload, trace);
     if (status != ETS_OK) {
-        trace->tracks.count = before.tracks.count;
-        trace->blocks.count = before.blocks.count;
-        trace->event_count = before.event_count;
+        ets_roll_back_trace(trace, &before);
     }
     /* A board's platform layer gives the ratio {1, 1} when it does not know its clock's rate, and version
      * 0.1.0 stored that as nanoseconds. Only a host gives a recording an id. */

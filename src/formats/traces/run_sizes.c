@@ -12,6 +12,14 @@ static ets_run_sizes sizes_in(ets_arena *arena, const ets_key *key) {
     return sizes;
 }
 
+uint32_t ets_number_run_sizes(ets_arena *arena, ets_trace *trace, const void *key, size_t size) {
+    uint32_t number = ets_keys_add(arena, &trace->size_keys, key, size);
+    if (number == trace->sizes.count) {
+        ETS_PUSH(arena, trace->sizes, sizes_in(arena, &trace->size_keys.list.items[number]));
+    }
+    return number;
+}
+
 void ets_index_run_sizes(ets_block_decoder *decoder, ets_block *block, const ets_record *record) {
     ETS_LIST(int64_t) numbers = {0};
     ETS_RESERVE(decoder->details, numbers, 16);
@@ -23,12 +31,7 @@ void ets_index_run_sizes(ets_block_decoder *decoder, ets_block *block, const ets
             ETS_PUSH(decoder->details, numbers, input.sizes[i]);
         }
     }
-    ets_trace *trace = decoder->growing;
     block->position = input.position <= INT32_MAX ? (int32_t)input.position : -1;
-    block->sizes =
-        ets_keys_add(decoder->trace_arena, &trace->size_keys, numbers.items, numbers.count * sizeof(int64_t));
-    if (block->sizes == trace->sizes.count) {
-        ETS_PUSH(decoder->trace_arena, trace->sizes,
-                 sizes_in(decoder->trace_arena, &trace->size_keys.list.items[block->sizes]));
-    }
+    block->sizes = ets_number_run_sizes(decoder->trace_arena, decoder->growing, numbers.items,
+                                        numbers.count * sizeof(int64_t));
 }

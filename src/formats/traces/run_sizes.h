@@ -11,4 +11,7 @@ enum {
 /* Sets the block's `sizes` and `position`. The trace keeps each distinct set of sizes once. */
 void ets_index_run_sizes(ets_block_decoder *decoder, ets_block *block, const ets_record *record);
 
+/* The index in the trace's `sizes` of those that have this key, as another trace's `size_keys` has it. */
+uint32_t ets_number_run_sizes(ets_arena *arena, ets_trace *trace, const void *key, size_t size);
+
 #endif

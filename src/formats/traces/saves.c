@@ -4,6 +4,7 @@ typedef struct recorder {
     uint32_t saves;
     uint32_t newest; /* The track whose last run began latest. */
     uint64_t newest_time;
+    ets_dropped dropped; /* The most that any of its saves counted. */
 } recorder;
 
 typedef struct save_merger {
@@ -28,13 +29,18 @@ static bool find_recorders(save_merger *merger) {
         if (merger->recorder_of[i] == merger->recorders.count) {
             ETS_PUSH(merger->scratch, merger->recorders, (recorder){.newest = i});
         }
-        merger->recorders.items[merger->recorder_of[i]].saves++;
+        recorder *writer = &merger->recorders.items[merger->recorder_of[i]];
+        writer->saves++;
+        writer->dropped = (ets_dropped){ETS_MAX(writer->dropped.spans, track->dropped.spans),
+                                        ETS_MAX(writer->dropped.values, track->dropped.values),
+                                        ETS_MAX(writer->dropped.logs, track->dropped.logs)};
     }
     for (size_t i = 0; i < trace->blocks.count; i++) {
         const ets_block *block = &trace->blocks.items[i];
         recorder *writer = &merger->recorders.items[merger->recorder_of[block->track]];
         if (block->place.time > writer->newest_time) {
-            *writer = (recorder){writer->saves, block->track, block->place.time};
+            writer->newest = block->track;
+            writer->newest_time = block->place.time;
         }
     }
     return merger->recorders.count < trace->tracks.count;
@@ -64,8 +70,7 @@ static bool is_in_several_saves(const save_merger *merger, const ets_block *bloc
 
 static bool is_repeat(save_merger *merger, const ets_block *block, uint32_t index) {
     uint64_t number[] = {merger->recorder_of[block->track], block->place.number};
-    if (block->lost_start &&
-        ets_keys_find(&merger->numbers, number, sizeof number) != ETS_NONE) {
+    if (block->lost_start && ets_keys_find(&merger->numbers, number, sizeof number) != ETS_NONE) {
         return true;
     }
     return merger->best.items[number_run(merger, block)] != index;
@@ -103,11 +108,11 @@ void ets_merge_saves(ets_arena *arena, ets_trace *trace, ets_texts *warnings) {
     ets_arena *scratch = ets_arena_open_child(arena);
     save_merger merger = {scratch, trace, .recorder_of = ETS_NEW(scratch, uint32_t, trace->tracks.count)};
     size_t repeats = find_recorders(&merger) ? drop_repeats(&merger) : 0;
-    /* A recorder's counts of what it lost only grow, so the newest save's include the others'. */
+    /* A recorder's counts of what it lost only grow, so the largest include the others. The last run does not
+     * tell which save has those, since a recorder that is full stores no more runs. */
     for (uint32_t i = 0; i < trace->tracks.count; i++) {
-        if (merger.recorders.items[merger.recorder_of[i]].newest != i) {
-            trace->tracks.items[i].dropped = (ets_dropped){0};
-        }
+        const recorder *writer = &merger.recorders.items[merger.recorder_of[i]];
+        trace->tracks.items[i].dropped = writer->newest == i ? writer->dropped : (ets_dropped){0};
     }
     if (repeats) {
         ets_add_text(arena, warnings,

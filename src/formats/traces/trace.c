@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "base/file_warnings.h"
+
 void ets_state_track_clock(ets_track *track, uint32_t clock_id, uint64_t ticks_per_second) {
     static const char *const clocks[] = {[ETS_CLOCK_CUSTOM] = "custom",
                                          [ETS_CLOCK_MONOTONIC] = "monotonic",
@@ -33,7 +35,16 @@ double ets_track_number(const ets_track *track, const char *key) {
 
 ets_name_id ets_add_trace_name(ets_arena *arena, ets_trace *trace, const void *text, size_t size) {
     trace->longest_name = ETS_MAX(trace->longest_name, size);
-    return ets_keys_add(arena, &trace->names, text, size);
+    return trace->has_fixed_names
+               ? ets_keys_find(&trace->names, text, size)
+               : ets_keys_add(trace->names_arena ? trace->names_arena : arena, &trace->names, text, size);
+}
+
+void ets_roll_back_trace(ets_trace *trace, const ets_trace *before) {
+    trace->tracks.count = before->tracks.count;
+    trace->blocks.count = before->blocks.count;
+    trace->event_count = before->event_count;
+    trace->name_bytes = before->name_bytes;
 }
 
 ets_status ets_limit_trace_names(const ets_source *source, const ets_trace *trace) {
@@ -53,17 +64,23 @@ ets_bytes ets_tensor_bytes(const ets_shape *shape, ets_bytes data, int64_t offse
 
 ets_dropped ets_count_dropped(ets_arena *arena, const ets_trace *trace, ets_texts *warnings) {
     ets_dropped all = {0};
+    ets_arena *scratch = ets_arena_open_child(arena);
+    ets_file_warnings summed = {arena, warnings};
     for (size_t i = 0; i < trace->tracks.count; i++) {
         ets_dropped lost = trace->tracks.items[i].dropped;
         ets_accumulate(&all.spans, lost.spans);
         ets_accumulate(&all.values, lost.values);
         ets_accumulate(&all.logs, lost.logs);
         if (lost.spans || lost.values || lost.logs) {
-            ets_add_text(arena, warnings,
-                         "%s: the recorder could not keep %" PRIu64 " spans, %" PRIu64 " values and %" PRIu64
-                         " log lines",
-                         trace->tracks.items[i].file, lost.spans, lost.values, lost.logs);
+            const char *file = trace->tracks.items[i].file;
+            ets_warn_of_file(&summed, file,
+                             ets_format(scratch,
+                                        "%s: the recorder could not keep %" PRIu64 " spans, %" PRIu64
+                                        " values and %" PRIu64 " log lines",
+                                        file, lost.spans, lost.values, lost.logs));
         }
     }
+    ets_arena_close(scratch);
+    ets_sum_up_file_warnings(&summed);
     return all;
 }

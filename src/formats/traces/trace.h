@@ -169,6 +169,7 @@ typedef struct ets_growth {
 
 struct ets_block_decoder;
 struct ets_journal_contents;
+struct ets_shelved_file;
 
 /* One writer's events: a journal or an ETDump. */
 typedef struct ets_track {
@@ -198,6 +199,7 @@ typedef struct ets_track {
     ets_bytes dump;                             /* An ETDump's. */
     ets_bytes debug_buffer;                     /* One that came with the dump in a console log. */
     const struct ets_journal_contents *journal; /* A journal's. */
+    const struct ets_shelved_file *shelved;     /* In place of those, if its file is not kept open. */
 } ets_track;
 
 /* Sets the clock from one of the recorder's ETS_CLOCK_ ids, and its rate, which is 0 if unknown. */
@@ -212,6 +214,10 @@ double ets_track_number(const ets_track *track, const char *key);
 /* A zeroed trace is empty. */
 typedef struct ets_trace {
     ets_keys names;
+    /* These are for a trace that borrows another's names. It adds to them from that one's arena, or not at
+     * all. */
+    ets_arena *names_arena;
+    bool has_fixed_names;
     ETS_LIST(ets_track) tracks;
     ETS_LIST(ets_block) blocks;
     ets_keys patterns;  /* Digests, numbered as the blocks' patterns. */
@@ -232,6 +238,9 @@ enum {
 
 /* Checks that limit, once a reader has added `source` to `trace`. */
 ets_status ets_limit_trace_names(const ets_source *source, const ets_trace *trace);
+
+/* Takes out what a reader that failed had added. `before` is a copy of the trace from before it began. */
+void ets_roll_back_trace(ets_trace *trace, const ets_trace *before);
 
 /* NULL for ETS_NONE. */
 static inline const char *ets_trace_name(const ets_trace *trace, ets_name_id name) {

@@ -35,7 +35,7 @@ PARTS = {
         "arrays": {"containers", "traces"},
         "program": {"source", "scalar", "containers", "traces"},
         "etrecord": {"source", "scalar", "containers", "program"},
-        "inputs": {"traces", "program", "etrecord"},
+        "inputs": {"containers", "traces", "program", "etrecord"},
     },
     "analysis": {
         "numerics": set(),
@@ -78,8 +78,8 @@ PARTS = {
     "bindings": {"java": set(), "python": set()},
 }
 
-# It words the refusal of a file that no reader recognises, which is the second half of inputs.c's job.
-PART_OF = {("formats", "unreadable"): "inputs"}
+# They refuse a file that no reader recognises, and read one again, which are parts of inputs.c's job.
+PART_OF = {("formats", "unreadable"): "inputs", ("formats", "shelf"): "inputs"}
 
 # ExecuTorch's error codes: a table that the recorder and the analyser both need.
 SHARED = SOURCE / "record" / "error_codes.h"
