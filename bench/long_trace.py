@@ -46,9 +46,8 @@ def measure(journal: Path, companions: Arguments) -> list[bool]:
     }
     costs = best_of(*(command for command, _ in commands.values()))
     floor = time_one_pass(journal)
-    print(
-        f"one checksum pass takes {floor:.3f} s, and `events` gives its first line in {time_first_line(journal):.3f} s"
-    )
+    print(f"one checksum pass takes {floor:.3f} s")
+    print(f"`events` gives its first line in {time_first_line(journal):.3f} s")
     met = []
     for (name, (_, most)), cost in zip(commands.items(), costs, strict=True):
         passes = cost.seconds / floor
@@ -56,7 +55,7 @@ def measure(journal: Path, companions: Arguments) -> list[bool]:
         met.append(
             verdict("memory", f"{cost.memory / MIB:.0f} MiB", f"{most} MiB", cost.memory <= most * MIB)
         )
-        if name.startswith("report"):
+        if name == "report":
             met.append(verdict("time", f"{passes:.1f} passes", "at most 5", passes <= 5))
     return met
 

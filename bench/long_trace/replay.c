@@ -1,5 +1,5 @@
-/* replay ETDUMP JOURNAL EVENTS: records the dump's executions again and again, one after another in time, until
- * the journal has that many events. It prints how many runs that took. */
+/* replay ETDUMP JOURNAL EVENTS: records the dump's executions again and again, one after another in time,
+ * until the journal has that many events. It prints how many runs that took. */
 #include <etscope/host.h>
 
 #include <stdio.h>

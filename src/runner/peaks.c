@@ -1,6 +1,7 @@
-/* Every thread times short bursts of the same work, all threads at once, and the peak is the sum of their rates.
- * A burst is far shorter than a time slice, so other processes spoil only a few. A thread's rate is that of one
- * of its better bursts, and not of its best, during which the threads that share its core may have been idle.
+/* Every thread times short bursts of the same work, all threads at once, and the peak is the sum of their
+ * rates. A burst is far shorter than a time slice, so other processes spoil only a few. A thread's rate is
+ * that of one of its better bursts, and not of its best, during which the threads that share its core may
+ * have been idle.
  *
  * Memory is measured on a small buffer that is flushed from the caches before each burst. One that outgrew
  * the caches read at the same rate, but took up to half a second to map in a virtual machine.

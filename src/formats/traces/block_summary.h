@@ -20,7 +20,8 @@ static inline void ets_summarise_event(ets_block_summary *summary, const ets_eve
     if (event->type == ETS_EVENT_VALUE) {
         rest |= (uint64_t)event->value->is_output << 48;
     } else if (event->delegate_id != -1 && event->type == ETS_EVENT_SPAN && event->metadata) {
-        rest |= (uint64_t)event->metadata->data[0] << 48; /* A backend that numbers its events names them here. */
+        rest |= (uint64_t)event->metadata->data[0]
+                << 48; /* A backend that numbers its events names them here. */
     }
     int64_t length = ets_event_is_delegated(event) ? 0 : (int64_t)(event->end - event->start);
     summary->longest_span = ETS_MAX(summary->longest_span, length);
@@ -39,7 +40,8 @@ static inline void ets_summarise_events(ets_block_summary *summary, const ets_ev
 }
 
 /* The number of the summary's pattern among `patterns`. */
-static inline uint32_t ets_number_pattern(ets_arena *arena, ets_keys *patterns, const ets_block_summary *summary) {
+static inline uint32_t ets_number_pattern(ets_arena *arena, ets_keys *patterns,
+                                          const ets_block_summary *summary) {
     uint64_t key[] = {summary->digest, summary->count};
     return ets_keys_add(arena, patterns, key, sizeof key);
 }

@@ -1,6 +1,6 @@
 """Choosing rows and runs. What a filter should keep is worked out here from the rows by instruction."""
 
-import os
+import posixpath
 
 import pytest
 from support import paths
@@ -16,7 +16,7 @@ def demo(etscope, tmp_path_factory):
 
 def holder(row):
     """The innermost module that holds all of a fused kernel's."""
-    return ".".join(os.path.commonprefix([module.split(".") for module in row["modules"]]))
+    return posixpath.commonpath([module.replace(".", "/") for module in row["modules"]]).replace("/", ".")
 
 
 def within(path):

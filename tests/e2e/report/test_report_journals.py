@@ -180,7 +180,8 @@ def test_firmware_spans_need_no_executorch(etscope, tmp_path):
         journal.end_run(network)
     assert etscope("report", journal.save(tmp_path / "t.ets")).stdout == (
         "keywords: 5.00 kcycles\n"
-        "min 5.00 kcycles, median 5.00 kcycles, mean 5.00 kcycles, p90 5.00 kcycles, max 5.00 kcycles; 40 runs\n"
+        "min 5.00 kcycles, median 5.00 kcycles, mean 5.00 kcycles, p90 5.00 kcycles, max 5.00 kcycles; "
+        "40 runs\n"
         "\n"
         "share       typical  spread  calls  operator  runs in\n"
         "90.0%  4.50 kcycles      0%      2  conv      kernel\n"

@@ -7,7 +7,7 @@
 
 enum {
     /* Finding where operator ids start costs a pass over the shaders for each guess, and this many in all. */
-    MOST_COMPARISONS = 1 << 22
+    MOST_SHADER_COMPARISONS = 1 << 22
 };
 
 /* ---- Shaders and operators ---- */
@@ -56,7 +56,7 @@ static int64_t find_first_id(ets_shaders shaders, ets_vulkan_operators operators
         if (guess < 0 || !describes(&probe->op, &operators.items[i])) {
             continue;
         }
-        if ((comparisons += shaders.count) > MOST_COMPARISONS) {
+        if ((comparisons += shaders.count) > MOST_SHADER_COMPARISONS) {
             return -1;
         }
         size_t placed = 0;
