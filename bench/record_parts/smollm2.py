@@ -17,6 +17,7 @@ EXPORT_OPTIONS = """
     model.dtype_override=fp32 backend.xnnpack.enabled=True backend.xnnpack.extended_ops=True
     quantization.qmode=8da4w quantization.group_size=32 quantization.embedding_quantize='8,0'
     export.max_seq_length=256 export.max_context_length=1024 export.output_name=model.pte
+    debug.generate_etrecord=True
 """
 
 # The exporter's names for a layer's weights and for the model's settings, and Hugging Face's.

@@ -1,5 +1,6 @@
 /* Prints the model's trace in one of the recorder's forms, as a seed. It is made afresh, and not kept in the
  * repository, so that it is always what today's recorder writes. */
+#include <etscope/record_attributes.h>
 #include <etscope/record_console.h>
 #include <etscope/record_etdump.h>
 #include <etscope/record_log.h>
@@ -23,6 +24,9 @@ static void record_trouble(ets_recorder *recorder) {
     ets_name execute = ets_name_intern(recorder, "Method::execute");
     ets_run_begin(recorder, ETS_NO_NAME, ets_name_intern(recorder, "forward"), ETS_RUN_WARMUP);
     ets_run_set_bundled_input(recorder, 0);
+    ets_recorder_set_attribute(recorder, "threads", "2");
+    ets_recorder_set_attribute(recorder, "peak_gflops", "95.5");
+    ets_run_set_inputs(recorder, &(ets_input_sizes){(const int64_t[]){1, 300}, 2}, 1, 7);
     ets_span_begin(recorder, execute, ETS_NO_CHAIN, 0);
     ets_delegate_end(recorder, ets_delegate_begin(recorder, NULL, 3, 0, 0), "\1", 1);
     ets_record_log(recorder,
