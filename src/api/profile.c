@@ -30,6 +30,29 @@ static ets_status read_kernel_names(ets_profile *profile, const ets_input *input
     return ETS_OK;
 }
 
+static void add_method(ets_profile *profile, const char *name) {
+    if (name) {
+        ets_keys_add_text(profile->arena, &profile->methods, name);
+    }
+}
+
+static void list_methods(ets_profile *profile) {
+    const ets_inputs *inputs = &profile->inputs;
+    for (size_t i = 0; i < inputs->trace.blocks.count; i++) {
+        add_method(profile, ets_trace_name(&inputs->trace, inputs->trace.blocks.items[i].method));
+    }
+    for (size_t i = 0; i < inputs->programs.count; i++) {
+        for (size_t j = 0; j < inputs->programs.items[i]->plans.count; j++) {
+            add_method(profile, inputs->programs.items[i]->plans.items[j].name);
+        }
+    }
+    for (size_t i = 0; i < inputs->etrecords.count; i++) {
+        for (size_t j = 0; j < inputs->etrecords.items[i]->methods.count; j++) {
+            add_method(profile, inputs->etrecords.items[i]->methods.items[j].name);
+        }
+    }
+}
+
 static ets_status read_inputs(void *context) {
     opening *work = context;
     ets_profile *profile = work->profile = ETS_NEW(work->arena, ets_profile, 1);
@@ -42,6 +65,7 @@ static ets_status read_inputs(void *context) {
     inputs->trace.progress = (ets_progress){work->config.progress, work->config.progress_context};
     ETS_TRY(ets_read_inputs(profile, work->config.inputs, work->config.input_count, work->error));
     ets_merge_saves(work->arena, &inputs->trace, &inputs->warnings);
+    list_methods(profile);
     if (work->config.kernel_names) {
         ETS_TRY(read_kernel_names(profile, work->config.kernel_names, work->error));
     }
@@ -73,6 +97,15 @@ ets_status ets_profile_open(ets_profile **profile, const ets_profile_config *con
     ETS_TRY(ets_open_guarded(&work.arena, read_inputs, &work, error));
     *profile = work.profile;
     return ETS_OK;
+}
+
+const char *ets_profile_method_at(const ets_profile *profile, size_t method) {
+    return profile && method < profile->methods.list.count ? profile->methods.list.items[method].text : NULL;
+}
+
+const char *ets_profile_warning_at(const ets_profile *profile, size_t warning) {
+    return profile && warning < profile->inputs.warnings.count ? profile->inputs.warnings.items[warning]
+                                                               : NULL;
 }
 
 void ets_profile_close(ets_profile *profile) {

@@ -19,6 +19,7 @@ struct ets_profile {
     ets_arena *arena;
     ets_inputs inputs;
     ETS_LIST(ets_profile_file) files;
+    ets_keys methods;
 };
 
 /* Fails if a file was overwritten since it was opened. What points into it would be wrong, or would fault. */

@@ -51,6 +51,13 @@ typedef struct ets_profile_config {
 ETS_API ets_status ets_profile_open(ets_profile **profile, const ets_profile_config *config,
                                     ets_error *error);
 
+/* These return NULL past the end, and what they return lives as long as the profile. The methods are those
+ * that the traces name, and then the companions' others. The warnings are those of opening, such as a file
+ * that was damaged or left out. They may quote a file, so escape them for display. Each question gives them
+ * again, with its own. */
+ETS_API const char *ets_profile_method_at(const ets_profile *profile, size_t method);
+ETS_API const char *ets_profile_warning_at(const ets_profile *profile, size_t warning);
+
 /* Close the reports made from it first. Takes NULL. */
 ETS_API void ets_profile_close(ets_profile *profile);
 

@@ -98,7 +98,9 @@ def as_sets(row):
 
 @pytest.mark.parametrize("by", ["op", "instruction", "module", "class", "source", "backend"])
 def test_a_report_keeps_each_released_field_and_its_value(etscope, released_command, journal, by):
-    old, new = (command.execution(journal, *COMPANIONS, "--by", by) for command in (released_command, etscope))
+    old, new = (
+        command.execution(journal, *COMPANIONS, "--by", by) for command in (released_command, etscope)
+    )
     assert set(old) <= set(new)
     assert (new["runs"], new["total"]) == (old["runs"], pytest.approx(old["total"]))
     old_rows, new_rows = (

@@ -49,10 +49,12 @@ static void fields_past_the_given_size_are_not_read(void **state) {
 
 static void a_size_of_0_is_the_first_releases(void **state) {
     ets_report *report = NULL;
-    assert_int_equal(ets_report_open(&report, *state, &(ets_report_options){.method = "no such method"}, NULL),
-                     ETS_NOT_FOUND);
+    assert_int_equal(
+        ets_report_open(&report, *state, &(ets_report_options){.method = "no such method"}, NULL),
+        ETS_NOT_FOUND);
     /* A filter that matches nothing would fail, but it came after the first release. */
-    assert_int_equal(ets_report_open(&report, *state, &(ets_report_options){.op = "no such operator"}, NULL), ETS_OK);
+    assert_int_equal(ets_report_open(&report, *state, &(ets_report_options){.op = "no such operator"}, NULL),
+                     ETS_OK);
     ets_report_close(report);
 }
 
@@ -71,7 +73,8 @@ static void any_question_gives_a_table_that_outlives_it(void **state) {
     ets_data_table *table = NULL;
     ets_report_options options = {sizeof options, ETS_BY_INSTRUCTION, "forward", .op = "addmm"};
     assert_int_equal(ets_report_open(&report, *state, &options, NULL), ETS_OK);
-    assert_int_equal(ets_report_write(report, &(ets_output){sizeof(ets_output), .table = &table}, NULL), ETS_OK);
+    assert_int_equal(ets_report_write(report, &(ets_output){sizeof(ets_output), .table = &table}, NULL),
+                     ETS_OK);
     ets_report_close(report);
     assert_int_equal(ets_data_table_row_count(table), 1);
     assert_string_equal(ets_data_table_find(table, "modules")->texts[0], "fc");
