@@ -18,15 +18,27 @@ if(NOT ETSCOPE_ANALYSER)
   return()
 endif()
 
+if(WIN32 AND NOT DEFINED ZLIB_USE_STATIC_LIBS)
+  set(ZLIB_USE_STATIC_LIBS ON) # Windows has no zlib of its own.
+endif()
 find_package(ZLIB REQUIRED)
 
 file(GLOB_RECURSE analyser_sources CONFIGURE_DEPENDS base/*.c formats/*.c analysis/*.c views/*.c api/*.c)
+if(WIN32)
+  list(FILTER analyser_sources EXCLUDE REGEX /base/system/posix.c$)
+else()
+  list(FILTER analyser_sources EXCLUDE REGEX /base/system/windows.c$)
+endif()
 add_library(etscope_objects OBJECT ${analyser_sources})
 etscope_public_headers(etscope_objects)
 target_link_libraries(etscope_objects PUBLIC ZLIB::ZLIB m)
 target_compile_definitions(etscope_objects PRIVATE _GNU_SOURCE)
 # Statistics must equal NumPy's to the bit, which a fused multiply-add would spoil.
 target_compile_options(etscope_objects PRIVATE -ffp-contract=off)
+if(WIN32 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  # On Windows, GCC spills AVX registers with aligned moves to a stack that it does not align (its bug 54412).
+  target_compile_options(etscope_objects PRIVATE -Wa,-muse-unaligned-vector-move)
+endif()
 include(views/html/embed.cmake)
 
 # etscope::analysis and etscope::shared are the analyser with the recorder, as libetscope.a and libetscope.so.
@@ -49,6 +61,11 @@ target_compile_definitions(etscope_internal INTERFACE _GNU_SOURCE)
 target_link_libraries(etscope_internal INTERFACE etscope_analysis ZLIB::ZLIB m)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
+if(WIN32)
+  # `run` and `record` need POSIX processes and signals.
+  list(FILTER cli_sources EXCLUDE REGEX "/cli/(child|foreground|commands/run|commands/record|run/[^/]*)\\.c$")
+endif()
 add_executable(etscope_cli ${cli_sources})
+target_compile_definitions(etscope_cli PRIVATE $<$<NOT:$<BOOL:${WIN32}>>:CLI_RUNS_MODELS>)
 target_link_libraries(etscope_cli PRIVATE etscope_internal)
 set_target_properties(etscope_cli PROPERTIES OUTPUT_NAME etscope)

@@ -23,6 +23,7 @@ FIRMWARE_FLAGS = [
     *("-Iinclude", f"-I{GENERATED}", "-Iexamples/cortex-m", "-isystem/usr/include/newlib"),
 ]
 FIRMWARE = ("examples/cortex-m/", "tests/firmware/")
+WINDOWS = "src/base/system/windows.c"  # It needs MinGW-w64's headers, so tests/more/ports checks it.
 
 
 def tracked(*patterns: str) -> list[str]:
@@ -41,7 +42,7 @@ def tidy_commands() -> list[list[str]]:
     compiled = {entry["file"] for entry in json.loads((ROOT / "build/compile_commands.json").read_text())}
     commands = []
     # C++ takes the longest, so it starts first.
-    for file in tracked("*.cpp") + tracked("*.c"):
+    for file in tracked("*.cpp") + tracked("*.c", f":!{WINDOWS}"):
         if str(ROOT / file) in compiled:
             flags = ["-p", "build"]
         elif file.endswith(".cpp") and file.startswith(FIRMWARE):

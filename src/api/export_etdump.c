@@ -1,19 +1,21 @@
 /* Any trace as an ETDump. The trace is played into a recorder, so there is only one ETDump writer. */
 #include <etscope/analysis/export.h>
-#include <etscope/host.h>
 #include <etscope/record_etdump.h>
 #include <etscope/record_values.h>
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "api/call.h"
 #include "formats/traces/block_reader.h"
+#include "record/growth.h"
 
 /* Names and metadata may be shared in the input, so what they come to event by event is bounded. */
 #define MAX_EXPORTED_TEXT ((uint64_t)INT32_MAX)
 
 enum {
-    MAX_EXPORTED_NAMES_SIZE = (1 << 28) - 8
+    MAX_EXPORTED_NAMES_SIZE = (1 << 28) - 8,
+    FIRST_ROOM = 64 << 10 /* For records, until the journal grows. */
 };
 
 typedef struct exporting {
@@ -25,8 +27,23 @@ typedef struct exporting {
     size_t unplaced_tensors, skipped_values, open_spans, partial_runs, cut_runs, warmup_runs;
 } exporting;
 
-static void close_recorder(void *recorder) {
-    (void)ets_recorder_close(recorder, NULL);
+static bool resize_storage(ets_storage *storage, size_t size) {
+    void *memory = realloc(storage->memory, size);
+    if (memory != NULL) {
+        storage->memory = memory;
+        storage->size = size;
+    }
+    return memory != NULL;
+}
+
+static void free_storage(void *storage) {
+    free(((ets_storage *)storage)->memory);
+}
+
+/* Every time that matters comes from the trace. */
+static uint64_t read_no_clock(void *context) {
+    (void)context;
+    return 0;
 }
 
 static int put_bytes(void *writer, const void *data, size_t size) {
@@ -201,9 +218,20 @@ static ets_status open_recorder(exporting *work, const ets_trace *trace, uint64_
         return ets_fail(work->call->error, ETS_OVER_LIMIT, "%s: has too much text for an ETDump",
                         trace->tracks.items[0].file);
     }
-    ets_recorder_config config = {.size = sizeof config, .names_size = (uint32_t)names_size};
-    ETS_TRY(ets_recorder_open(&work->recorder, &config, NULL, work->call->error));
-    ets_arena_defer(work->call->arena, close_recorder, work->recorder);
+    /* The host's ets_recorder_open() would do, but Windows does not have it. */
+    ets_storage *storage = ETS_NEW(work->call->arena, ets_storage, 1);
+    storage->resize = resize_storage;
+    ets_arena_defer(work->call->arena, free_storage, storage);
+    work->recorder = ETS_NEW(work->call->arena, ets_recorder, 1);
+    ets_recorder_config config = {.size = sizeof config,
+                                  .memory_size = ((size_t)names_size / 4 * 5 + FIRST_ROOM) / 8 * 8,
+                                  .names_size = (uint32_t)names_size,
+                                  .clock = {read_no_clock, NULL, 1000000000, 64, ETS_CLOCK_MONOTONIC}};
+    config.memory = resize_storage(storage, config.memory_size) ? storage->memory : NULL;
+    if (!config.memory || ets_recorder_init(work->recorder, &config) != ETS_OK) {
+        return ets_fail(work->call->error, ETS_OUT_OF_MEMORY, "out of memory");
+    }
+    ets_recorder_let_grow(work->recorder, storage);
     return ETS_OK;
 }
 

@@ -115,9 +115,8 @@ void ets_profile_close(ets_profile *profile) {
 /* The mark is read through the mapping, so only once it is known to be there. */
 static bool has_only_grown(const ets_profile_file *file) {
     const ets_growth *growth = &file->growth;
-    struct stat now;
-    return growth->is_allowed && stat(file->stamp.path, &now) == 0 &&
-           (uint64_t)now.st_size >= growth->extent &&
+    ets_file_facts now;
+    return growth->is_allowed && ets_path_facts(file->stamp.path, &now) && now.size >= growth->extent &&
            (!growth->mark.size || memcmp(growth->mark.data, file->first_mark, growth->mark.size) == 0);
 }
 

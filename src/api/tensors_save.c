@@ -2,9 +2,9 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "analysis/tensors/value_words.h"
+#include "base/system/system.h"
 #include "formats/arrays/npy.h"
 
 enum {
@@ -46,12 +46,15 @@ static ets_status write_npy(ets_call *call, void *context) {
 
 static ets_status make_directory(const ets_call *call, const char *directory) {
     char *path = ets_format(call->arena, "%s/", directory);
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path, 0777) != 0 && errno != EEXIST) {
+    for (char *end = path; (end = strpbrk(end + 1, ETS_PATH_SEPARATORS));) {
+        char separator = *end;
+        *end = '\0';
+        /* A drive such as C: cannot be made, and does not say that it exists. */
+        ets_file_facts facts;
+        if (!ets_path_facts(path, &facts) && !ets_make_folder(path) && errno != EEXIST) {
             return ets_fail(call->error, ETS_IO_ERROR, "%s: %s", path, strerror(errno));
         }
-        *slash = '/';
+        *end = separator;
     }
     return *directory ? ETS_OK : ets_fail(call->error, ETS_INVALID_ARGUMENT, "the directory's name is empty");
 }

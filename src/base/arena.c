@@ -1,16 +1,14 @@
 #include "base/arena.h"
 
-#include <locale.h>
 #include <setjmp.h>
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/system/system.h"
 
 /* A block of OWN_PAGE_SIZE or more has a page to itself, so that it can grow without leaving a copy.
  * Under AddressSanitizer every block has, so that overruns are seen. */
@@ -43,6 +41,10 @@ typedef struct guard {
     jmp_buf exit;
     char task[512];     /* Empty if none was set. */
     ets_error given_up; /* ETS_OK unless ets_arena_give_up was called. */
+    ets_status (*work)(void *context);
+    void *context;
+    bool has_returned; /* False if it gave up, or memory ran out. */
+    ets_status status;
 } guard;
 
 struct ets_arena {
@@ -92,15 +94,9 @@ static void *relink(page *moved) {
 
 /* Faulting in a trace's arrays 4 KiB at a time would take a third of a report's time. */
 static void ask_for_huge_pages(page *block, size_t size) {
-#ifdef MADV_HUGEPAGE
     if (size >= HUGE_BLOCK_SIZE) {
-        /* The advice must cover the allocator's whole mapping, or splitting that would make realloc copy. */
-        size_t offset = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
-        (void)madvise((char *)block - offset, offset + sizeof(page) + size + sizeof(size_t), MADV_HUGEPAGE);
+        ets_prefer_huge_pages(block, sizeof(page) + size);
     }
-#else
-    (void)block, (void)size;
-#endif
 }
 
 static void *add_page(ets_arena *arena, size_t size) {
@@ -214,34 +210,29 @@ void ets_arena_close(ets_arena *arena) {
     release_all(arena);
 }
 
-static ets_status run_guarded(ets_arena *arena, guard *inner, ets_status (*work)(void *context),
-                              void *context, ets_error *error) {
-    arena->guard = inner;
-    if (setjmp(inner->exit)) {
-        if (inner->given_up.status != ETS_OK) {
-            return ets_fail(error, inner->given_up.status, "%s", inner->given_up.message);
-        }
-        return ets_fail(error, ETS_OUT_OF_MEMORY, "out of memory%s%s", *inner->task ? " while " : "",
-                        inner->task);
+static void run_guarded(void *context) {
+    guard *inner = context;
+    if (setjmp(inner->exit) == 0) {
+        inner->status = inner->work(inner->context);
+        inner->has_returned = true;
     }
-    return work(context);
 }
 
 ets_status ets_arena_guard(ets_arena *arena, ets_status (*work)(void *context), void *context,
                            ets_error *error) {
+    guard *outer = arena->guard, inner = {.work = work, .context = context};
+    arena->guard = &inner;
     /* The host program may have chosen a locale that writes and reads 0.5 as "0,5". */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain) {
-        return ets_fail(error, ETS_OUT_OF_MEMORY, "out of memory");
+    ets_call_in_plain_locale(run_guarded, &inner);
+    arena->guard = outer;
+    if (inner.given_up.status != ETS_OK) {
+        return ets_fail(error, inner.given_up.status, "%s", inner.given_up.message);
     }
-    locale_t outer_locale = uselocale(plain);
-    guard *outer_guard = arena->guard;
-    guard inner = {0};
-    ets_status status = run_guarded(arena, &inner, work, context, error);
-    arena->guard = outer_guard;
-    uselocale(outer_locale);
-    freelocale(plain);
-    return status;
+    if (!inner.has_returned) {
+        return ets_fail(error, ETS_OUT_OF_MEMORY, "out of memory%s%s", *inner.task ? " while " : "",
+                        inner.task);
+    }
+    return inner.status;
 }
 
 ets_status ets_open_guarded(ets_arena **arena, ets_status (*work)(void *context), void *context,

@@ -6,8 +6,7 @@
 #ifndef ETS_BASE_ARENA_H
 #define ETS_BASE_ARENA_H
 
-#include <etscope/status.h>
-#include <string.h>
+#include "base/error.h"
 
 typedef struct ets_arena ets_arena;
 
@@ -38,7 +37,7 @@ void ets_arena_detach(ets_arena *child);
 
 /* Says what the work under the guard is doing now, for the message if memory runs out: "reading model.pte".
  */
-__attribute__((format(printf, 2, 3))) void ets_arena_set_task(ets_arena *arena, const char *format, ...);
+ETS_PRINTF(2) void ets_arena_set_task(ets_arena *arena, const char *format, ...);
 
 /* Calls `release(resource)` when the arena closes, or at once if this call runs out of memory. */
 void ets_arena_defer(ets_arena *arena, void (*release)(void *resource), void *resource);

@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
+
+#include "base/system/libc.h"
 
 typedef struct ets_bytes {
     const uint8_t *data;

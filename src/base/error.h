@@ -5,7 +5,9 @@
 #include <etscope/status.h>
 #include <stdbool.h>
 
-#define ETS_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#include "base/system/libc.h"
+
+#define ETS_PRINTF(format_index) __attribute__((format(ETS_PRINTF_DIALECT, format_index, (format_index) + 1)))
 
 /* Returns from the calling function if `call` fails. */
 #define ETS_TRY(call)              \

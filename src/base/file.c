@@ -1,11 +1,10 @@
 #include "base/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/system/system.h"
 
 enum {
     RELEASE_STEP = 4 << 20
@@ -19,7 +18,7 @@ typedef struct opened_file {
 static void close_file(void *resource) {
     opened_file *file = resource;
     if (file->mapping.data) {
-        munmap((void *)file->mapping.data, file->mapping.size);
+        ets_unmap_pages(file->mapping);
     }
     if (file->descriptor >= 0) {
         close(file->descriptor);
@@ -30,7 +29,8 @@ static bool read_to_end(ets_arena *arena, int descriptor, ets_bytes *bytes) {
     ETS_LIST(uint8_t) content = {0};
     for (;;) {
         ETS_RESERVE(arena, content, 1 << 16);
-        ssize_t size = read(descriptor, content.items + content.count, content.capacity - content.count);
+        size_t room = ETS_MIN(content.capacity - content.count, (size_t)ETS_LARGEST_TRANSFER);
+        ssize_t size = read(descriptor, content.items + content.count, (unsigned)room);
         if (size > 0) {
             content.count += (size_t)size;
         } else if (size == 0 || errno != EINTR) {
@@ -41,22 +41,22 @@ static bool read_to_end(ets_arena *arena, int descriptor, ets_bytes *bytes) {
 }
 
 static bool load(ets_arena *arena, opened_file *file, ets_bytes *bytes) {
-    struct stat status;
-    if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0) {
+    ets_file_facts facts;
+    if (file->descriptor < 0 || !ets_descriptor_facts(file->descriptor, &facts)) {
         return false;
     }
-    if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) {
-        errno = ENODEV; /* /dev/zero or a serial port would never end. */
+    if (facts.kind == ETS_DEVICE || facts.kind == ETS_FOLDER) {
+        errno = facts.kind == ETS_FOLDER ? EISDIR : ENODEV; /* /dev/zero or a serial port would never end. */
         return false;
     }
-    if (!S_ISREG(status.st_mode) || status.st_size == 0) {
+    if (facts.kind == ETS_PIPE || facts.size == 0) {
         return read_to_end(arena, file->descriptor, bytes);
     }
-    void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
-    if (data == MAP_FAILED) {
+    const uint8_t *data = ets_map_pages(file->descriptor, (size_t)facts.size);
+    if (!data) {
         return false;
     }
-    *bytes = file->mapping = (ets_bytes){data, (size_t)status.st_size};
+    *bytes = file->mapping = (ets_bytes){data, (size_t)facts.size};
     return true;
 }
 
@@ -67,7 +67,7 @@ const char *ets_input_name(const char *path) {
 ets_status ets_load_file(ets_arena *arena, const char *path, ets_bytes *bytes, ets_mappings *mappings,
                          ets_error *error) {
     opened_file *file = ETS_NEW(arena, opened_file, 1);
-    file->descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    file->descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : ets_open_file(path, ETS_OPEN_TO_READ);
     int open_error = errno;
     ets_arena_defer(arena, close_file, file);
     errno = open_error;
@@ -108,7 +108,7 @@ void ets_release_pages(ets_mapping mapping, ets_bytes passed) {
     }
     size_t start = (size_t)(passed.data - mapping.bytes.data), end = start + passed.size;
     if (start / RELEASE_STEP != end / RELEASE_STEP) {
-        madvise((void *)mapping.bytes.data, end, MADV_DONTNEED);
+        ets_drop_pages((ets_bytes){mapping.bytes.data, end});
     }
 }
 
@@ -116,7 +116,7 @@ void ets_release_when_far(ets_mapping mapping, const uint8_t **anchor, const uin
     uintptr_t from = (uintptr_t)*anchor, to = (uintptr_t)place;
     if (ETS_MAX(from, to) - ETS_MIN(from, to) >= RELEASE_STEP && holds(mapping, (ets_bytes){place, 0})) {
         if (mapping.bytes.size > RELEASE_STEP) {
-            madvise((void *)mapping.bytes.data, mapping.bytes.size, MADV_DONTNEED);
+            ets_drop_pages(mapping.bytes);
         }
         *anchor = place;
     }

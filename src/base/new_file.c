@@ -1,10 +1,7 @@
 #include "base/new_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -24,7 +21,7 @@ static void discard(void *resource) {
         close(file->descriptor);
     }
     if (file->temporary_exists) {
-        unlink(file->temporary);
+        ets_remove_file(file->temporary);
     }
 }
 
@@ -32,24 +29,13 @@ static ets_status fail(const ets_new_file *file, int cause, ets_error *error) {
     return ets_fail(error, ETS_IO_ERROR, "%s: cannot be written: %s", file->name, strerror(cause));
 }
 
-/* A file with no name vanishes however the process ends. Naming it later takes /proc. */
-static int open_nameless(const char *folder) {
-#ifdef O_TMPFILE
-    if (access("/proc/self/fd", F_OK) == 0) {
-        return open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-    }
-#endif
-    (void)folder;
-    return -1;
-}
-
 static void open_temporary(ets_arena *arena, ets_new_file *file) {
     file->target = ets_follow_links(arena, file->name);
     const char *folder = ets_folder_of(arena, file->target);
-    file->temporary = ets_format(arena, "%s/.etscope-%ld-%p", folder, (long)getpid(), (void *)file);
-    file->descriptor = open_nameless(folder);
+    file->temporary = ets_format(arena, "%s/.etscope-%lu-%p", folder, ets_process_id(), (void *)file);
+    file->descriptor = ets_open_nameless(folder);
     if (file->descriptor < 0) {
-        file->descriptor = open(file->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+        file->descriptor = ets_open_file(file->temporary, ETS_OPEN_NEW);
         file->temporary_exists = file->descriptor >= 0;
     }
 }
@@ -59,18 +45,18 @@ ets_status ets_new_file_open(ets_arena *arena, const char *path, ets_new_file **
     *made = (ets_new_file){.name = path, .descriptor = -1};
     ets_arena_defer(arena, discard, made);
 
-    struct stat old;
-    bool exists = stat(path, &old) == 0;
+    ets_file_facts old;
+    bool exists = ets_path_facts(path, &old);
     if (ets_is_standard_output(path)) {
         /* Replacing the file behind /dev/stdout would lose what it holds, and all that is printed later. */
         made->descriptor = dup(STDOUT_FILENO);
-    } else if (exists && (!S_ISREG(old.st_mode) || old.st_nlink == 0)) {
-        made->descriptor = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-    } else if (exists ? access(path, W_OK) == 0 : errno == ENOENT && *path) {
+    } else if (exists && (old.kind != ETS_REGULAR_FILE || !old.is_in_a_folder)) {
+        made->descriptor = ets_open_file(path, ETS_OPEN_TO_OVERWRITE);
+    } else if (exists ? ets_may_write(path) : errno == ENOENT && *path) {
         open_temporary(arena, made);
     }
     if (made->descriptor < 0 ||
-        (exists && made->target && fchmod(made->descriptor, old.st_mode & 0777) != 0)) {
+        (exists && made->target && !ets_set_permissions(made->descriptor, old.permissions))) {
         return fail(made, errno, error);
     }
     return ETS_OK;
@@ -79,7 +65,8 @@ ets_status ets_new_file_open(ets_arena *arena, const char *path, ets_new_file **
 int ets_new_file_write(void *file, const void *data, size_t size) {
     ets_new_file *written = file;
     for (size_t done = 0; done < size && !written->failure;) {
-        ssize_t step = write(written->descriptor, (const char *)data + done, size - done);
+        size_t part = ETS_MIN(size - done, (size_t)ETS_LARGEST_TRANSFER);
+        ssize_t step = write(written->descriptor, (const char *)data + done, (unsigned)part);
         if (step >= 0) {
             done += (size_t)step;
         } else if (errno != EINTR) {
@@ -91,16 +78,14 @@ int ets_new_file_write(void *file, const void *data, size_t size) {
 
 static bool put_in_place(ets_new_file *file) {
     if (!file->temporary_exists) {
-        char nameless[32];
-        (void)snprintf(nameless, sizeof nameless, "/proc/self/fd/%d", file->descriptor);
-        if (linkat(AT_FDCWD, nameless, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) != 0) {
+        if (!ets_name_file(file->descriptor, file->temporary)) {
             return false;
         }
         file->temporary_exists = true;
     }
     int closed = close(file->descriptor);
     file->descriptor = -1;
-    file->temporary_exists = closed != 0 || rename(file->temporary, file->target) != 0;
+    file->temporary_exists = closed != 0 || !ets_move_file(file->temporary, file->target);
     return !file->temporary_exists;
 }
 

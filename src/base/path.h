@@ -2,8 +2,7 @@
 #ifndef ETS_BASE_PATH_H
 #define ETS_BASE_PATH_H
 
-#include <sys/stat.h>
-
+#include "base/system/system.h"
 #include "base/text.h"
 
 /* "-", or a name that the system gives to standard output. */
@@ -11,6 +10,9 @@ bool ets_is_standard_output(const char *path);
 
 /* An output's path as the system knows it: "/dev/stdout" for any of those, and otherwise itself. */
 const char *ets_output_place(const char *path);
+
+/* What follows the last separator. */
+const char *ets_file_name(const char *path);
 
 /* The folder that holds the file, such as "." or "traces/.". */
 const char *ets_folder_of(ets_arena *arena, const char *path);
@@ -27,7 +29,7 @@ bool ets_same_destination(ets_arena *arena, const char *a, const char *b);
 /* A regular file as it was at one moment. Zeroed, it stands for anything else. */
 typedef struct ets_file_stamp {
     const char *path; /* Absolute. */
-    struct stat status;
+    ets_file_facts facts;
 } ets_file_stamp;
 
 ets_file_stamp ets_stamp_file(ets_arena *arena, const char *path);

@@ -1,13 +1,18 @@
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/system/system.h"
 #include "cli/frame.h"
 
 const cli_command *const cli_commands[] = {
-    &cli_run_command,     &cli_record_command,  &cli_report_command,  &cli_events_command,
-    &cli_inspect_command, &cli_explain_command, &cli_tensors_command, &cli_memory_command,
-    &cli_check_command,   &cli_diff_command,    &cli_export_command,  NULL,
+#ifdef CLI_RUNS_MODELS
+    &cli_run_command,     &cli_record_command,
+#endif
+    &cli_report_command,  &cli_events_command,
+    &cli_inspect_command, &cli_explain_command,
+    &cli_tensors_command, &cli_memory_command,
+    &cli_check_command,   &cli_diff_command,
+    &cli_export_command,  NULL,
 };
 
 typedef struct invocation {
@@ -28,6 +33,11 @@ static const cli_command *find_command(ets_arena *arena, const char *name) {
             return cli_commands[i];
         }
         ETS_PUSH(arena, names, cli_commands[i]->name);
+    }
+    if (strcmp(name, "run") == 0 || strcmp(name, "record") == 0) {
+        cli_error("etscope cannot %s a model on this system; do that on Linux, and read the trace here",
+                  name);
+        return NULL;
     }
     static const char *const lone_options[] = {"--help", "--version", "--man"};
     for (size_t i = 0; i < ETS_COUNT(lone_options); i++) {
@@ -77,9 +87,9 @@ static ets_status dispatch(void *context) {
 }
 
 int main(int argc, char **argv) {
-    /* Past a limit on file size, a write should fail and be reported like any other. */
-    (void)signal(SIGXFSZ, SIG_IGN);
-
+    if (!ets_prepare_command(&argc, &argv)) {
+        return cli_error("out of memory");
+    }
     invocation call = {.arena = ets_arena_open(), .count = argc - 1, .words = argv + 1};
     if (!call.arena) {
         return cli_error("out of memory");

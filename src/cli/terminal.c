@@ -3,10 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/system/system.h"
 #include "cli/frame.h"
 #include "views/output/writer.h"
 
@@ -18,9 +17,7 @@ static struct {
 
 void cli_show_progress(void *context, const char *task, double done) {
     (void)context;
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    double now = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9;
+    double now = ets_steady_seconds();
     if (progress.next_time == 0) {
         progress.next_time = now + 0.3;
     } else if (now >= progress.next_time && !progress.is_over && isatty(STDERR_FILENO)) {
@@ -99,11 +96,7 @@ static void warn(void *context, const char *message) {
 static uint32_t terminal_width(void) {
     const char *variable = getenv("COLUMNS");
     long columns = variable ? strtol(variable, NULL, 10) : 0;
-    struct winsize size;
-    if (columns > 0 && columns <= UINT16_MAX) {
-        return (uint32_t)columns;
-    }
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+    return columns > 0 && columns <= UINT16_MAX ? (uint32_t)columns : ets_terminal_columns();
 }
 
 ets_output cli_output(const cli_arguments *arguments) {

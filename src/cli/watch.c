@@ -1,5 +1,4 @@
 /* Inputs are mapped, so if another process cuts one short, reading what it lost raises SIGBUS. */
-#include <signal.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -19,12 +18,11 @@ static void report_fault(int signal) {
     (void)signal;
     static const uint8_t unknown[] = "etscope: an input could no longer be read\n";
     const watched_file *file = watched;
-    /* NOLINTNEXTLINE(bugprone-signal-handler): it calls only stat. */
     while (file && !ets_was_rewritten(&file->stamp)) {
         file = file->next;
     }
     ets_bytes message = file ? file->message : (ets_bytes){unknown, sizeof unknown - 1};
-    (void)!write(STDERR_FILENO, message.data, message.size);
+    (void)!write(STDERR_FILENO, message.data, (unsigned)message.size);
     _exit(CLI_BAD_INPUT);
 }
 
@@ -41,5 +39,5 @@ void cli_watch_input(ets_arena *arena, const char *path) {
     watched_file *file = ETS_NEW(arena, watched_file, 1);
     *file = (watched_file){ets_stamp_file(arena, path), message, watched};
     watched = file;
-    (void)signal(SIGBUS, report_fault);
+    ets_handle_lost_pages(report_fault);
 }

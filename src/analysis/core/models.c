@@ -8,6 +8,7 @@
 #include "analysis/core/companions.h"
 #include "analysis/core/stages.h"
 #include "base/file_warnings.h"
+#include "base/path.h"
 
 typedef enum nearness {
     SAME_FOLDER_AND_STEM,
@@ -33,7 +34,7 @@ typedef struct contest {
 } contest;
 
 static nearness nearness_of(const char *a, const char *b) {
-    const char *a_name = ets_after_last(a, '/'), *b_name = ets_after_last(b, '/');
+    const char *a_name = ets_file_name(a), *b_name = ets_file_name(b);
     size_t folder = (size_t)(a_name - a), stem = (size_t)(ets_after_last(a_name, '.') - a_name);
     bool has_stem =
         stem && strncmp(a_name, b_name, stem) == 0 && ets_after_last(b_name, '.') == b_name + stem;

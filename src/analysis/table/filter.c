@@ -1,6 +1,6 @@
 #include "analysis/table/filter.h"
 
-#include <fnmatch.h>
+#include "base/system/libc.h"
 
 enum {
     LONGEST_MATCHED = 1024 /* Of a name. The rest is not looked at. */

@@ -1,13 +1,15 @@
 #include <etscope/analysis/explain.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/system/system.h"
 #include "cli/command.h"
 
 /* A file of that name comes first. A word with a dot or a slash was meant as a file, even if it is missing.
  */
 static bool is_code(const char *operand) {
-    return strcmp(operand, "-") != 0 && !strpbrk(operand, "./") && access(operand, F_OK) != 0;
+    ets_file_facts facts;
+    return strcmp(operand, "-") != 0 && !strpbrk(operand, "." ETS_PATH_SEPARATORS) &&
+           !ets_path_facts(operand, &facts);
 }
 
 static int explain_code(const cli_arguments *arguments, const char *code) {

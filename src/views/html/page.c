@@ -1,5 +1,6 @@
 #include <etscope/runtime.h>
 
+#include "base/path.h"
 #include "views/html/parts.h"
 #include "views/html/template.h"
 
@@ -11,11 +12,11 @@ static void put_files(ets_json *json, const ets_analysis *analysis) {
     ets_texts files = {0};
     for (size_t i = 0; i < ETS_COUNT(companions); i++) {
         if (companions[i]) {
-            ETS_PUSH(arena, files, ets_after_last(companions[i], '/'));
+            ETS_PUSH(arena, files, ets_file_name(companions[i]));
         }
     }
     for (size_t i = 0; i < analysis->trace->tracks.count && files.count < ETS_PAGE_NOTES; i++) {
-        ets_add_distinct(arena, &files, ets_after_last(analysis->trace->tracks.items[i].file, '/'));
+        ets_add_distinct(arena, &files, ets_file_name(analysis->trace->tracks.items[i].file));
     }
     ets_page_text(json, "subject", files.count > 0 ? files.items[0] : "");
     ets_page_texts(json, "files", files, ETS_PAGE_NOTES);

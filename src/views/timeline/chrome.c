@@ -1,6 +1,7 @@
 #include "views/timeline/chrome.h"
 
 #include "analysis/labels/describe.h"
+#include "base/path.h"
 #include "base/units.h"
 #include "views/labels/label.h"
 #include "views/timeline/timeline_words.h"
@@ -88,7 +89,7 @@ static void name_new_lanes(chrome *view, ets_texts *warnings) {
         }
         if (!lane->own_clock && lane->ordinal == 0) {
             const char *file = view->analysis->trace->tracks.items[lane->track].file;
-            put_name(view, "process_name", index, ets_after_last(file, '/'));
+            put_name(view, "process_name", index, ets_file_name(file));
         }
         put_name(view, "thread_name", index, name);
     }

@@ -18,7 +18,7 @@ LAYERS = {
     "formats": {"base", "record"},
     "analysis": {"base", "formats"},
     "views": {"base", "formats", "analysis"},
-    "api": {"base", "formats", "analysis", "views"},
+    "api": {"base", "record", "formats", "analysis", "views"},
     "cli": {"base", "views", "runner"},
     "runner": {"base", "formats", "analysis"},
     "executorch": {"record", "host"},
