@@ -30,7 +30,7 @@ ets_status ets_open_guarded(ets_arena **arena, ets_status (*work)(void *context)
 
 /* Goes back to the innermost guard, which returns this error. It is for a failure that can come in the middle
  * of any work, as running out of memory can. */
-_Noreturn void ets_arena_give_up(ets_arena *arena, const ets_error *error);
+__attribute__((noreturn)) void ets_arena_give_up(ets_arena *arena, const ets_error *error);
 
 /* Makes a child outlive its parent. It then has no guard, so allocate nothing more from it. */
 void ets_arena_detach(ets_arena *child);

@@ -1,10 +1,8 @@
 """What was written against the first release, or by it, works with today's. That release comes from git."""
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -26,7 +24,7 @@ def run(*command, **options):
 def release(tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
     archive = subprocess.check_output(["git", "archive", RELEASE], cwd=paths.ROOT)
-    tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder, filter="data")
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     return folder
 
 
@@ -91,7 +89,7 @@ def test_the_released_reader_opens_todays_journal_whole(etscope, released_comman
 
 
 def as_sets(row):
-    """The slowest call's label comes first and gives its line's callers, and that now goes by typical time."""
+    """The slowest call's label comes first, with its callers, and that now goes by typical time."""
     lines = {(line["file"], line["line"], line["text"]) for line in row["source"]}
     return {**row, "ops": set(row["ops"]), "modules": set(row["modules"]), "source": lines}
 
