@@ -11,6 +11,7 @@
 enum {
     MOST_HELD_TRACES = 256,
     MOST_HELD_BYTES = 4 << 20,
+    LEAST_HELD_BYTES = 64 << 10, /* What the arena of one file takes. */
 };
 
 typedef struct found_file {
@@ -166,7 +167,7 @@ static ets_status read_source(input_reader *reader, const found_file *found, ets
     *is_held = true;
     if (inputs->trace.tracks.count > tracks) {
         reader->held_traces++;
-        reader->held_bytes += is_counted ? source->bytes.size : 0;
+        reader->held_bytes += is_counted ? ETS_MAX(source->bytes.size, (size_t)LEAST_HELD_BYTES) : 0;
     }
     return ETS_OK;
 }
@@ -222,7 +223,7 @@ ets_status ets_read_inputs(ets_profile *profile, const ets_input *inputs, size_t
     for (size_t i = 0; i < count; i++) {
         ETS_TRY(find_files(&reader, scratch, &inputs[i], error));
     }
-    /* With several files, progress is by the file and not by the place in each. */
+    /* With many files, progress is by the file and not by the place in each. */
     ets_progress progress = profile->inputs.trace.progress;
     profile->inputs.trace.progress = reader.files.count > MOST_HELD_TRACES ? (ets_progress){0} : progress;
     for (size_t i = 0; i < reader.files.count; i++) {

@@ -12,7 +12,7 @@ const cli_option cli_against_option = {"--against", "FILE...", "The files after 
 const cli_option cli_debug_buffer_option = {
     "--debug-buffer", "FILE", "The tensors that an ETDump refers to. Give it after that ETDump.", CLI_TEXT};
 const cli_option cli_by_option = {
-    "--by", "op|instruction|module|class|source|backend|run",
+    "--by", "op|instruction|module|class|source|backend|run|file",
     "What one row stands for. The default is op. Modules, classes and source lines need an ETRecord.",
     CLI_CHOICE};
 const cli_option cli_fold_option = {"--fold", NULL, "By module, merge numbered siblings, as in layers.*.mlp.",

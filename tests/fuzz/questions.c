@@ -8,7 +8,7 @@
 
 enum {
     FORMAT_COUNT = ETS_FORMAT_MARKDOWN + 1,
-    GROUPING_COUNT = ETS_BY_RUN + 1,
+    GROUPING_COUNT = ETS_BY_FILE + 1,
 };
 
 typedef struct asking {

@@ -19,7 +19,7 @@ from etscope._library import EtscopeError, call, library, warn
 from etscope._refusal_table import describe_refusals
 from etscope._text import text
 
-Grouping = Literal["op", "instruction", "module", "class", "source", "backend", "run"]
+Grouping = Literal["op", "instruction", "module", "class", "source", "backend", "run", "file"]
 PathLike = str | os.PathLike[str]
 
 Refusals = dict[tuple[str, int], str]

@@ -24,7 +24,7 @@ WarnFunction = CFUNCTYPE(None, c_void_p, c_char_p)
 
 FORMAT_TEXT, FORMAT_JSON = 0, 1
 DATA_TEXT, DATA_NUMBER, DATA_INTEGER, DATA_BOOL = range(4)
-GROUPINGS = ("op", "instruction", "module", "class", "source", "backend", "run")
+GROUPINGS = ("op", "instruction", "module", "class", "source", "backend", "run", "file")
 ROW_ORDERS = ("time", "wasted")
 TIME_SCALES = (None, "ns", "us", "ms", "s", "cycles")
 MAX_TENSOR_RANK = 16

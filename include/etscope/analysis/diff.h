@@ -10,7 +10,7 @@ extern "C" {
 
 typedef struct ets_diff_options {
     size_t size;        /* sizeof(ets_diff_options) */
-    ets_grouping by;    /* Any but ETS_BY_RUN. */
+    ets_grouping by;    /* Any but ETS_BY_RUN and ETS_BY_FILE. */
     const char *method; /* NULL for all. */
     uint32_t skip;      /* As for a report. */
     uint32_t top;       /* Keep this many of the largest changes. 0 keeps all. */

@@ -19,6 +19,7 @@ typedef enum ets_grouping {
     ETS_BY_SOURCE = 4,
     ETS_BY_BACKEND = 5,
     ETS_BY_RUN = 6,
+    ETS_BY_FILE = 7,
 } ets_grouping;
 
 typedef enum ets_row_order {

@@ -312,8 +312,9 @@ static ets_status require_shared_method(const differ *work, ets_error *error) {
 
 ets_status ets_make_diff(ets_arena *arena, const ets_analysis *base, const ets_analysis *changed,
                          const ets_diff_options *options, ets_diff *diff, ets_error *error) {
-    if (options->by == ETS_BY_RUN) {
-        return ets_fail(error, ETS_INVALID_ARGUMENT, "a diff cannot be by run, since runs do not pair up");
+    if (ets_has_whole_runs(options->by)) {
+        return ets_fail(error, ETS_INVALID_ARGUMENT,
+                        "a diff cannot be by run or by file, since those do not pair up");
     }
     if (options->gate && !(options->fail_over >= 0 && isfinite(options->fail_over))) {
         return ets_fail(error, ETS_INVALID_ARGUMENT, "fail_over must be a finite percentage, 0 or more");

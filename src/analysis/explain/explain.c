@@ -16,11 +16,13 @@ ets_explanation ets_explain(ets_arena *arena, const ets_analysis *analysis, cons
     for (size_t i = 0; i < trace->tracks.count; i++) {
         explanation.file_count += i == 0 || trace->tracks.items[i].file != trace->tracks.items[i - 1].file;
     }
+    ets_failure_grouper grouper = {arena, &explanation};
     /* A log comes first, since beside an ETDump it is the one that has the code and the cause. */
     for (size_t i = other->log_count; i-- > 0;) {
-        ets_explain_log(arena, &other->logs[i], analysis, options, &explanation);
+        ets_explain_log(&grouper, &other->logs[i], analysis, options);
     }
-    ets_explain_trace(arena, analysis, options, &explanation);
+    ets_explain_trace(&grouper, analysis, options);
+    ets_rank_failure_groups(&explanation);
     explanation.outcome = explanation.incidents.count > 0 ? explanation.incidents.items[0].outcome
                           : options->death                ? ETS_OUTCOME_UNFINISHED
                                                           : ETS_OUTCOME_OK;

@@ -7,10 +7,14 @@
 #include <etscope/runtime.h>
 
 #include "analysis/core/analysis.h"
+#include "formats/traces/app_labels.h"
 
 enum {
     ETS_EXPLAINED_RUNS = 16, /* Incidents that are described. The rest are only counted. */
     ETS_EXPLAINED_LOGS = 16, /* The latest log lines that an incident keeps, besides its first error. */
+    ETS_MOST_FAILURE_GROUPS = 256,
+    ETS_MOST_SYMPTOMS = 4096,   /* Calls with different symptoms that are explained, to find their group. */
+    ETS_FILES_OF_A_FAILURE = 5, /* Those that a group names. */
 };
 
 /* How the instruction is known. */
@@ -60,6 +64,16 @@ typedef struct ets_incident {
     const char *advice; /* What to do about it. NULL where the evidence does not say. */
 } ets_incident;
 
+/* The calls that went wrong for one cause, at one line. */
+typedef struct ets_failure_group {
+    ets_incident example;
+    size_t order; /* In which the groups were found. */
+    size_t count, file_count;
+    ets_texts files; /* The example's first. */
+    const char *latest_file;
+    ets_shared_labels app_labels;
+} ets_failure_group;
+
 typedef struct ets_explanation {
     ets_outcome outcome; /* The first incident's, if there is one. */
     const char *death;   /* As given. */
@@ -70,6 +84,8 @@ typedef struct ets_explanation {
     uint64_t dropped_spans;
     size_t incident_count;            /* With those that are not in the list. */
     ETS_LIST(ets_incident) incidents; /* Those of logs and then those of the trace, each latest first. */
+    size_t bad_file_count;
+    ETS_LIST(ets_failure_group) groups; /* Of all the incidents, listed or not, unless a limit was met. */
     ets_texts warnings;
 } ets_explanation;
 

@@ -210,16 +210,48 @@ static ets_incident explain_passage(ets_failure failure, const passage *told, co
     return failure.incident;
 }
 
-void ets_explain_log(ets_arena *arena, const ets_runtime_log *log, const ets_analysis *analysis,
-                     const ets_explain_options *options, ets_explanation *explanation) {
-    const ets_failure blank = {arena, options, analysis->program,
-                               .incident = {ETS_OUTCOME_ERROR, ETS_NONE, log->file, ETS_NONE, ETS_NONE,
-                                            .phase = ETS_PHASE_EXECUTE, .chain = -1, .instruction = -1}};
-    passages found = split(arena, log);
-    for (size_t i = found.count; i-- > 0;) {
-        if (explanation->incident_count++ < ETS_EXPLAINED_RUNS) {
-            ets_incident incident = explain_passage(blank, &found.items[i], analysis, &explanation->warnings);
-            ETS_PUSH(arena, explanation->incidents, incident);
-        }
+typedef struct logged_call {
+    ets_failure_grouper *grouper;
+    const ets_analysis *analysis;
+    const ets_explain_options *options;
+    const passage *told;
+} logged_call;
+
+static ets_incident explain_logged_call(ets_arena *arena, const ets_failed_call *call) {
+    const logged_call *logged = call->context;
+    ets_failure failure = {arena, logged->options, logged->analysis->program,
+                           .incident = {ETS_OUTCOME_ERROR, ETS_NONE, call->file, ETS_NONE, ETS_NONE,
+                                        .phase = ETS_PHASE_EXECUTE, .chain = -1, .instruction = -1}};
+    /* The incident points into these, and outlives the passage. */
+    passage told = *logged->told;
+    told.lines = (ets_log_lines){0};
+    told.method = told.method ? ets_format(arena, "%s", told.method) : NULL;
+    for (size_t i = 0; i < call->lines.count; i++) {
+        ETS_PUSH(arena, told.lines, ets_read_log_line(arena, &call->lines.items[i].log));
     }
+    ets_texts warnings = {0};
+    ets_incident incident = explain_passage(failure, &told, logged->analysis, &warnings);
+    ets_arena *lasting = logged->grouper->arena;
+    ets_texts *all = &logged->grouper->explanation->warnings;
+    for (size_t i = 0; i < warnings.count; i++) {
+        ets_add_distinct(lasting, all, ets_format(lasting, "%s", warnings.items[i]));
+    }
+    return incident;
+}
+
+void ets_explain_log(ets_failure_grouper *grouper, const ets_runtime_log *log, const ets_analysis *analysis,
+                     const ets_explain_options *options) {
+    ets_arena *scratch = ets_arena_open_child(grouper->arena);
+    passages found = split(scratch, log);
+    for (size_t i = found.count; i-- > 0;) {
+        logged_call logged = {grouper, analysis, options, &found.items[i]};
+        const char *method = logged.told->method ? logged.told->method : "";
+        ets_add_failed_call(grouper, &(ets_failed_call){log->file,
+                                                        NULL,
+                                                        {(const uint8_t *)method, strlen(method) + 1},
+                                                        logged.told->lines,
+                                                        explain_logged_call,
+                                                        &logged});
+    }
+    ets_arena_close(scratch);
 }

@@ -2,10 +2,10 @@
 #ifndef ETS_ANALYSIS_EXPLAIN_LOG_FAILURES_H
 #define ETS_ANALYSIS_EXPLAIN_LOG_FAILURES_H
 
-#include "analysis/explain/explain.h"
+#include "analysis/explain/failure_groups.h"
 
-/* Adds them to `explanation`, latest first. `analysis` gives the companions. */
-void ets_explain_log(ets_arena *arena, const ets_runtime_log *log, const ets_analysis *analysis,
-                     const ets_explain_options *options, ets_explanation *explanation);
+/* Adds them to the grouper's explanation, latest first. `analysis` gives the companions. */
+void ets_explain_log(ets_failure_grouper *grouper, const ets_runtime_log *log, const ets_analysis *analysis,
+                     const ets_explain_options *options);
 
 #endif

@@ -26,11 +26,12 @@ static bool is_complete_execution(const ets_analysis *analysis, uint32_t index) 
 }
 
 static void count_neighbours(const ets_analysis *analysis, ets_incident *incident) {
-    for (uint32_t i = 0; i < analysis->runs.count; i++) {
-        if (analysis->runs.items[i].track == incident->track && is_complete_execution(analysis, i)) {
-            incident->runs_before += i < incident->run;
-            incident->runs_after += i > incident->run;
-        }
+    const ets_run *runs = analysis->runs.items;
+    for (uint32_t i = incident->run; i > 0 && runs[i - 1].track == incident->track; i--) {
+        incident->runs_before += is_complete_execution(analysis, i - 1);
+    }
+    for (uint32_t i = incident->run + 1; i < analysis->runs.count && runs[i].track == incident->track; i++) {
+        incident->runs_after += is_complete_execution(analysis, i);
     }
 }
 
@@ -216,16 +217,46 @@ static ets_incident explain_run(ets_arena *arena, const ets_analysis *analysis,
     return *incident;
 }
 
-void ets_explain_trace(ets_arena *arena, const ets_analysis *analysis, const ets_explain_options *options,
-                       ets_explanation *explanation) {
+typedef struct failed_run {
+    const ets_analysis *analysis;
+    const ets_explain_options *options;
+    uint32_t run;
+    ets_outcome outcome;
+} failed_run;
+
+static ets_incident explain_failed_run(ets_arena *arena, const ets_failed_call *call) {
+    const failed_run *failed = call->context;
+    return explain_run(arena, failed->analysis, failed->options, failed->run, failed->outcome);
+}
+
+/* Runs of one group and pattern stopped at the same place. */
+static void add_failed_run(ets_failure_grouper *grouper, ets_run_reader *reader, failed_run failed) {
+    const ets_run *run = &failed.analysis->runs.items[failed.run];
+    const ets_block *block = ets_block_of_run(failed.analysis, failed.run);
+    const ets_track *track = &failed.analysis->trace->tracks.items[run->track];
+    int64_t facts[] = {run->group,          run->pattern,         failed.outcome,
+                       block->failure.code, block->failure.chain, block->failure.instruction};
+    ets_failed_call call = {track->file,        track,  {(const uint8_t *)facts, sizeof facts}, {0},
+                            explain_failed_run, &failed};
+    ets_arena *scratch = ets_arena_open_child(grouper->arena);
+    add_lines(scratch, reader, failed.run, SIZE_MAX, &call.lines);
+    ets_add_failed_call(grouper, &call);
+    ets_arena_close(scratch);
+}
+
+void ets_explain_trace(ets_failure_grouper *grouper, const ets_analysis *analysis,
+                       const ets_explain_options *options) {
+    ets_explanation *explanation = grouper->explanation;
+    ets_arena *scratch = ets_arena_open_child(grouper->arena);
+    ets_run_reader reader = ets_open_run_reader(scratch, analysis, "gathering failures");
     for (uint32_t run = (uint32_t)analysis->runs.count; run-- > 0;) {
         ets_outcome outcome = outcome_of(analysis, run);
         if (outcome == ETS_OUTCOME_OK) {
             explanation->complete_runs += is_complete_execution(analysis, run);
             explanation->cut_runs += (ets_block_of_run(analysis, run)->flags & ETS_BLOCK_CUT) != 0;
-        } else if (explanation->incident_count++ < ETS_EXPLAINED_RUNS) {
-            ets_incident incident = explain_run(arena, analysis, options, run, outcome);
-            ETS_PUSH(arena, explanation->incidents, incident);
+        } else {
+            add_failed_run(grouper, &reader, (failed_run){analysis, options, run, outcome});
         }
     }
+    ets_arena_close(scratch);
 }

@@ -2,10 +2,10 @@
 #ifndef ETS_ANALYSIS_EXPLAIN_TRACE_FAILURES_H
 #define ETS_ANALYSIS_EXPLAIN_TRACE_FAILURES_H
 
-#include "analysis/explain/explain.h"
+#include "analysis/explain/failure_groups.h"
 
-/* Adds them to `explanation`, latest first, and counts the other runs. */
-void ets_explain_trace(ets_arena *arena, const ets_analysis *analysis, const ets_explain_options *options,
-                       ets_explanation *explanation);
+/* Adds them to the grouper's explanation, latest first, and counts the other runs. */
+void ets_explain_trace(ets_failure_grouper *grouper, const ets_analysis *analysis,
+                       const ets_explain_options *options);
 
 #endif

@@ -6,6 +6,7 @@
 #include "analysis/report/figures.h"
 #include "analysis/report/report_warnings.h"
 #include "analysis/report/rows.h"
+#include "analysis/report/run_rows.h"
 #include "analysis/report/titles.h"
 
 /* Each run gives a sample to each row. Real runs are alike, so that is about one for each event. */
@@ -21,47 +22,6 @@ typedef struct draft {
     ets_module_tree modules;
     const ets_row_sums *sums;
 } draft;
-
-/* A run has the number that every other command gives it: its place in the trace, loads included. */
-static ets_row row_of_run(ets_arena *arena, const ets_time_tables *times, uint32_t index) {
-    const ets_analysis *analysis = times->analysis;
-    const ets_run *run = &analysis->runs.items[index];
-    double total = times->run_totals[index];
-    return (ets_row){
-        .name = ets_format(arena, "run %" PRIu32, index),
-        .kind = ETS_ROW_FRAMEWORK,
-        .unit = analysis->groups.items[run->group].unit,
-        .section = ETS_SECTION_ASIDE,
-        .calls = 1,
-        .self = {total, total, total, total, total, 0},
-        .p99 = NAN,
-        .share = NAN,
-        .typical = total,
-        .typical_share = NAN,
-        .share_in_unit = NAN,
-        .growth = NAN,
-        .chain = -1,
-        .instruction = -1,
-        .roofline.wasted = NAN,
-        .detail = run->state == ETS_STATE_COMPLETE ? "skipped" : ets_run_state_name(run->state),
-        .file = analysis->trace->tracks.count > 1 ? analysis->trace->tracks.items[run->track].file : NULL,
-    };
-}
-
-static void add_run_rows(ets_arena *arena, const ets_time_tables *tables, ets_report_table *table) {
-    const ets_time_table *times = table->times;
-    double whole = times->total.mean * (double)times->runs.count;
-    for (size_t i = 0, counted = 0; i < times->kind.runs.count; i++) {
-        ets_row row = row_of_run(arena, tables, times->kind.runs.items[i]);
-        if (counted < times->runs.count && times->runs.items[counted] == times->kind.runs.items[i]) {
-            counted++;
-            row.section = ETS_SECTION_COUNTED;
-            row.share = row.typical_share = whole > 0 ? row.self.mean / whole : NAN;
-            row.detail = NULL;
-        }
-        ETS_PUSH(arena, table->rows, row);
-    }
-}
 
 static int compare_sizes(const void *a, const void *b) {
     const ets_row *first = a;
@@ -123,7 +83,7 @@ static ets_status begin_table(ets_arena *arena, ets_report_data *report, ets_tim
                               ets_error *error) {
     const ets_report_options *options = &report->options;
     ETS_PUSH(arena, report->tables, (ets_report_table){times, times->kind.group});
-    if (options->by == ETS_BY_RUN) {
+    if (ets_has_whole_runs(options->by)) {
         return ETS_OK;
     }
     ets_report_table *table = &ETS_LAST(report->tables);
@@ -150,8 +110,9 @@ static void finish_table(ets_arena *arena, const ets_report_data *report, const 
         top = ETS_MIN(top, (size_t)ROWS_OF_A_STAGE);
     }
     ets_figure_table(arena, report, table);
-    if (options->by == ETS_BY_RUN) {
-        add_run_rows(arena, report->times, table);
+    ets_survey_files(arena, report->analysis, table);
+    if (ets_has_whole_runs(options->by)) {
+        (options->by == ETS_BY_RUN ? ets_add_run_rows : ets_add_file_rows)(arena, report->times, table);
     } else {
         ets_label_rows(arena, table);
         ets_figure_rows(arena, report->analysis, made->sums, table);
@@ -165,11 +126,12 @@ static void finish_table(ets_arena *arena, const ets_report_data *report, const 
 }
 
 static ets_status check_options(const ets_report_options *options, ets_error *error) {
-    if ((uint32_t)options->by > ETS_BY_RUN || (uint32_t)options->sort > ETS_SORT_WASTED) {
+    if ((uint32_t)options->by > ETS_BY_FILE || (uint32_t)options->sort > ETS_SORT_WASTED) {
         return ets_fail(error, ETS_INVALID_ARGUMENT, "a report needs a known grouping and order");
     }
-    if (options->by == ETS_BY_RUN && (options->module || options->op || options->line)) {
-        return ets_fail(error, ETS_INVALID_ARGUMENT, "a report by run has whole runs, so it takes no filter");
+    if (ets_has_whole_runs(options->by) && (options->module || options->op || options->line)) {
+        return ets_fail(error, ETS_INVALID_ARGUMENT, "a report by %s has whole runs, so it takes no filter",
+                        options->by == ETS_BY_RUN ? "run" : "file");
     }
     return ETS_OK;
 }

@@ -4,6 +4,12 @@
 
 #include "analysis/advice/advice.h"
 #include "analysis/table/filter.h"
+#include "formats/traces/app_labels.h"
+
+/* Whether a row is of whole runs, and not of a part of each. */
+static inline bool ets_has_whole_runs(ets_grouping by) {
+    return by == ETS_BY_RUN || by == ETS_BY_FILE;
+}
 
 /* A time in every `stride`th run of a table. */
 typedef struct ets_series {
@@ -27,7 +33,7 @@ typedef struct ets_row {
     bool is_remainder; /* It stands for time that has no place under the grouping, such as the framework's. */
     size_t order;      /* Of first appearance. */
     double calls;
-    ets_series series; /* By run, a row is one run and has none. */
+    ets_series series; /* A row of whole runs has none. */
     ets_summary self;
     double p99;    /* NaN with too few runs. */
     double spread; /* The standard deviation of `self` over its mean; NaN if that is 0. */
@@ -40,9 +46,10 @@ typedef struct ets_row {
     double flop_rate, byte_rate; /* In GFLOP/s and GB/s; 0 if unknown. */
     double mean_flop_rate;       /* With stalls. */
     ets_roofline roofline;
-    const char *detail; /* Decoded metadata, or the text of a source line; or NULL. */
-    const char *file;   /* By run, if there are several tracks: the one that has the run. */
-    ets_indices parts;  /* Its rows in the one table, the slowest first. */
+    const char *detail;                  /* Decoded metadata, or the text of a source line; or NULL. */
+    const char *file;                    /* By file; and by run if there are several tracks. */
+    const ets_shared_labels *app_labels; /* By run and by file; otherwise NULL. */
+    ets_indices parts;                   /* Its rows in the one table, the slowest first. */
 } ets_row;
 
 static inline bool ets_row_is_counted(const ets_row *row) {
@@ -71,6 +78,9 @@ typedef struct ets_report_table {
     const ets_time_table *times;
     const ets_group *group; /* Its kind's. */
     const char *title;      /* Tells it from the report's other tables: "forward, 2 threads". */
+    size_t file_count;      /* Of those that have its runs. */
+    ets_shared_labels app_labels;
+    bool has_several_devices; /* As far as its traces say. */
 
     /* These are of the whole run, whatever the filter. The shares are typical ones. */
     double kind_shares[ETS_ROW_COUNTER + 1];

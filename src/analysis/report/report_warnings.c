@@ -87,6 +87,17 @@ static const char *about_the_order(const ets_report_data *report) {
                                                    : NULL;
 }
 
+static const char *about_devices(const ets_report_data *report) {
+    for (size_t i = 0; i < report->tables.count && !ets_has_whole_runs(report->options.by); i++) {
+        if (report->tables.items[i].has_several_devices) {
+            return "runs from different devices are pooled, so a slow device's may pass for stalls; --by "
+                   "file "
+                   "keeps them apart";
+        }
+    }
+    return NULL;
+}
+
 static const char *about_runs_left_out(ets_arena *arena, const ets_report_data *report, ets_run_state state) {
     size_t count = 0;
     for (size_t i = 0; i < report->tables.count; i++) {
@@ -106,6 +117,7 @@ void ets_add_report_warnings(ets_arena *arena, ets_report_data *report) {
         about_what_is_missing(arena, report),
         about_the_options(&report->options),
         about_the_order(report),
+        about_devices(report),
         about_runs_left_out(arena, report, ETS_STATE_CUT),
         about_runs_left_out(arena, report, ETS_STATE_FAILED),
         about_runs_left_out(arena, report, ETS_STATE_UNFINISHED),

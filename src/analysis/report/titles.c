@@ -39,12 +39,13 @@ static const char *method_title(ets_arena *arena, const ets_group *group, ets_ke
     return several ? ets_format(arena, "method %u", number) : "execution";
 }
 
-static const char *with_stage(ets_arena *arena, const char *title, const ets_run_kind *kind) {
+static const char *with_stage(ets_arena *arena, const char *title, const char *method,
+                              const ets_run_kind *kind) {
     const char *stage = ets_stage_name(kind->stage);
     if (kind->pace != ETS_ONE_PACE) {
         return ets_format(arena, "%s, %s runs", title, kind->pace == ETS_LONG_RUNS ? "long" : "short");
     }
-    if (!stage || ets_same_text(stage, title)) {
+    if (!stage || ets_same_text(stage, method)) {
         return title;
     }
     return ets_format(arena, "%s, %s%s", title, stage, kind->is_stage_inferred ? " (inferred)" : "");
@@ -67,7 +68,8 @@ static const char *file_trait(ets_arena *arena, const ets_analysis *analysis, co
     if (program && analysis->inputs->programs.count > 1) {
         return ets_format(arena, "of %s", program->file);
     }
-    return ets_format(arena, "of the program in %s", ets_table_track(analysis, times)->file);
+    uint32_t track = analysis->runs.items[times->kind.group->runs.items[0]].track;
+    return ets_format(arena, "of the program in %s", analysis->trace->tracks.items[track].file);
 }
 
 static const char *threads_trait(ets_arena *arena, const ets_analysis *analysis,
@@ -115,11 +117,14 @@ void ets_give_titles(ets_arena *arena, ets_report_data *report) {
         bool several = unnamed.list.count > 1; /* Known only in the second round. */
         for (size_t i = 0; i < report->tables.count; i++) {
             ets_report_table *table = &report->tables.items[i];
-            table->title =
-                with_stage(arena, method_title(arena, table->group, &unnamed, several), &table->times->kind);
+            table->title = method_title(arena, table->group, &unnamed, several);
         }
     }
     tell_apart(arena, report, program_trait, file_trait);
+    for (size_t i = 0; i < report->tables.count; i++) {
+        ets_report_table *table = &report->tables.items[i];
+        table->title = with_stage(arena, table->title, table->group->method.name, &table->times->kind);
+    }
     tell_apart(arena, report, threads_trait, threads_trait);
     tell_apart(arena, report, inputs_trait, inputs_trait);
     /* What is left differs in its instructions or its unit. */

@@ -40,7 +40,7 @@ static const ets_profile *open_traces(const cli_run_request *request, runner_sid
 /* Programs get the plain report, in which each thread count is a group. So does a table of single runs. */
 static const ets_profile **open_by_threads(const cli_run_request *request, ets_texts journals) {
     const cli_arguments *arguments = request->arguments;
-    if (!cli_is_for_people(arguments) || cli_report_options(arguments).by == ETS_BY_RUN) {
+    if (!cli_is_for_people(arguments) || cli_report_options(arguments).by >= ETS_BY_RUN) {
         return NULL;
     }
     const ets_profile **profiles = ETS_NEW(arguments->arena, const ets_profile *, journals.count);

@@ -95,8 +95,9 @@ static int check_combinations(const cli_arguments *arguments) {
                                    conflicts[i].reason, conflicts[i].other->name);
         }
     }
-    if (compares && ets_same_text(cli_text(arguments, &cli_by_option), "run")) {
-        return cli_usage_error(arguments, "--against compares rows over all runs, so leave out --by run");
+    if (compares && cli_report_options(arguments).by >= ETS_BY_RUN) {
+        return cli_usage_error(arguments, "--against compares rows over all runs, so leave out --by %s",
+                               cli_text(arguments, &cli_by_option));
     }
     if (!compares && !cli_has(arguments, &verify_option) &&
         (cli_has(arguments, &rtol_option) || cli_has(arguments, &atol_option))) {

@@ -1,6 +1,7 @@
 /* An explanation as data: JSON and CSV. */
 #include "views/explain/explain.h"
 
+#include "views/labels/app_labels.h"
 #include "views/labels/label.h"
 
 #define SPAN_FIELDS(FIELD)                                         \
@@ -77,8 +78,19 @@ ETS_DEFINE_FIELDS(incident_fields, ets_incident, incident, INCIDENT_FIELDS);
     FIELD(complete_runs, integer, ETS_IN_JSON, (int64_t)explanation->complete_runs,                      \
           "Executions that ended well.")                                                                 \
     FIELD(cut_runs, integer, ETS_IN_JSON, (int64_t)explanation->cut_runs, "Runs that lost some events.") \
-    FIELD(bad_runs, integer, ETS_IN_JSON, (int64_t)explanation->incident_count, "Runs that went wrong.")
+    FIELD(bad_runs, integer, ETS_IN_JSON, (int64_t)explanation->incident_count, "Runs that went wrong.") \
+    FIELD(files, integer, ETS_IN_JSON, (int64_t)explanation->file_count,                                 \
+          "The traces and logs that were read.")                                                         \
+    FIELD(bad_files, integer, ETS_IN_JSON, (int64_t)explanation->bad_file_count,                         \
+          "Those with a run that went wrong.")
 ETS_DEFINE_FIELDS(explanation_fields, ets_explanation, explanation, EXPLANATION_FIELDS);
+
+#define GROUP_FIELDS(FIELD)                                                                           \
+    FIELD(bad_runs, integer, ETS_IN_JSON, (int64_t)group->count, "Runs that went wrong in this way.") \
+    FIELD(bad_files, integer, ETS_IN_JSON, (int64_t)group->file_count, "The files that have them.")   \
+    FIELD(examples, texts, ETS_IN_JSON, group->files, "A few of those files.")                        \
+    FIELD(labels, app_labels, ETS_IN_JSON, &group->app_labels, "The app's labels that all those files have.")
+ETS_DEFINE_FIELDS(group_fields, ets_failure_group, group, GROUP_FIELDS);
 
 #define CODE_FIELDS(FIELD)                                                                              \
     FIELD(status, text, ETS_IN_JSON, ets_outcome_name(code->code ? ETS_OUTCOME_ERROR : ETS_OUTCOME_OK), \
@@ -112,6 +124,14 @@ static void write_json(ets_writer *out, const ets_explanation *explanation, cons
     for (size_t i = 1; i < explanation->incidents.count; i++) {
         ets_json_begin_object(&json, NULL);
         put_json_incident(&json, &explanation->incidents.items[i]);
+        ets_json_end_object(&json);
+    }
+    ets_json_end_array(&json);
+    ets_json_begin_array(&json, "groups");
+    for (size_t i = 0; i < explanation->groups.count; i++) {
+        ets_json_begin_object(&json, NULL);
+        ets_json_fields(&json, &group_fields, &explanation->groups.items[i]);
+        put_json_incident(&json, &explanation->groups.items[i].example);
         ets_json_end_object(&json);
     }
     ets_json_end_array(&json);

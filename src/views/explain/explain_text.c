@@ -1,10 +1,12 @@
 /* An explanation as prose: a headline, what is known of the place, the log, and what to do. */
 #include "analysis/labels/describe.h"
 #include "views/explain/explain.h"
+#include "views/labels/app_labels.h"
 
 enum {
     /* Of modules or source lines, of which a whole delegate call can have thousands. */
-    MAX_LISTED = 6
+    MAX_LISTED = 6,
+    MOST_GROUPS_SHOWN = 10,
 };
 
 /* An empty `name` continues the fact before. Nothing is written for a NULL `text`. */
@@ -151,9 +153,54 @@ static void put_no_incident(ets_writer *out, const ets_explanation *explanation)
                                  complete, ets_plural(complete), losses));
 }
 
+static const char *count_failures(ets_arena *arena, size_t runs, size_t files) {
+    return ets_format(arena, "%zu run%s in %zu file%s", runs, ets_plural(runs), files, ets_plural(files));
+}
+
+static void put_group(ets_writer *out, const ets_failure_group *group) {
+    ets_arena *arena = out->arena;
+    const ets_incident *example = &group->example;
+    ets_put(out, "\n");
+    ets_put_paragraph(out, "",
+                      ets_format(arena, "%s: %s", count_failures(arena, group->count, group->file_count),
+                                 ets_describe_incident(arena, example)));
+    ets_put(out, ets_is_markdown(out) ? "\n" : "");
+    const ets_label *label = &example->label;
+    const char *line = label->sources.count == 1 ? label->sources.items[0].frame->text : "";
+    const char *source = ets_describe_sources(arena, label);
+    put_fact(out, "source", *line ? ets_format(arena, "%s: %s", source, line) : source);
+    put_fact(out, "cause", example->cause);
+    put_fact(out, "to do", example->advice);
+    put_fact(out, "all have",
+             group->app_labels.labels.count ? ets_describe_app_labels(arena, &group->app_labels) : NULL);
+    put_fact(out, "files",
+             ets_format(arena, "%s%s", ets_join(arena, group->files.items, group->files.count, ", "),
+                        group->file_count > group->files.count ? ", ..." : ""));
+}
+
+static void put_groups(ets_writer *out, const ets_explanation *explanation) {
+    ets_put_heading(out, ets_format(out->arena, "%zu runs went wrong, in %zu of %zu files",
+                                    explanation->incident_count, explanation->bad_file_count,
+                                    explanation->file_count));
+    size_t rest = explanation->incident_count;
+    for (size_t i = 0; i < ETS_MIN(explanation->groups.count, (size_t)MOST_GROUPS_SHOWN); i++) {
+        put_group(out, &explanation->groups.items[i]);
+        rest -= explanation->groups.items[i].count;
+    }
+    ets_put(out, "\n");
+    ets_put_paragraph(
+        out, "",
+        ets_format(out->arena, "%sExplain one of those files alone for its shapes and its log.",
+                   rest ? ets_format(out->arena, "%zu more went wrong in other ways. ", rest) : ""));
+}
+
 void ets_view_explanation_text(ets_writer *out, const ets_explanation *explanation) {
     if (explanation->incidents.count == 0) {
         put_no_incident(out, explanation);
+        return;
+    }
+    if (explanation->bad_file_count > 1 && explanation->groups.count < explanation->incident_count) {
+        put_groups(out, explanation);
         return;
     }
     put_incident(out, explanation);

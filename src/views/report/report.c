@@ -56,6 +56,15 @@ static const ets_layout_column layouts[][MOST_COLUMNS] = {
         {"detail", {"left out", ETS_COLUMN_TEXT}},
         {"file", {"trace", ETS_COLUMN_PATH}},
     },
+    [ETS_BY_FILE] = {
+        {"p50", {"median"}},
+        {"p90", {"p90", ETS_COLUMN_NUMBER, 3}},
+        {"max", {"max", ETS_COLUMN_NUMBER, 4}},
+        {"calls", {"runs"}},
+        {"name", {"trace", ETS_COLUMN_PATH}},
+        {"labels", {"labels", ETS_COLUMN_TEXT, 1}},
+        {"detail", {"left out", ETS_COLUMN_TEXT, 2}},
+    },
 };
 
 static const ets_layout_column aside_layout[MOST_COLUMNS] = {
@@ -67,7 +76,7 @@ static const ets_layout_column aside_layout[MOST_COLUMNS] = {
 
 static ets_layout begin_rows(ets_writer *out, const ets_report_options *options, const ets_row *first) {
     ets_layout_column columns[MOST_COLUMNS + 1] = {{"wasted", {"wasted"}}};
-    bool is_aside = first->section == ETS_SECTION_ASIDE && options->by != ETS_BY_RUN;
+    bool is_aside = first->section == ETS_SECTION_ASIDE && !ets_has_whole_runs(options->by);
     memcpy(columns + 1, is_aside ? aside_layout : layouts[options->by], sizeof layouts[0]);
     return ets_begin_layout(out, ets_report_fields, columns + (options->sort != ETS_SORT_WASTED));
 }
@@ -83,7 +92,7 @@ static bool is_listed(const ets_report_options *options, const ets_row *row) {
     bool is_in_tree =
         options->by == ETS_BY_MODULE && options->sort == ETS_SORT_TIME && ets_row_is_counted(row);
     bool says_nothing = options->fits_screen && row->section == ETS_SECTION_ASIDE && row->self.max == 0;
-    return options->by == ETS_BY_RUN || !(is_in_tree || says_nothing);
+    return ets_has_whole_runs(options->by) || !(is_in_tree || says_nothing);
 }
 
 /* Writes those rows from `first` on that go with it, and marks them as written. */
@@ -93,7 +102,7 @@ static void put_section(ets_writer *out, const ets_report_options *options, cons
     ets_layout layout = begin_rows(out, options, &rows[first]);
     for (size_t i = first; i < table->rows.count; i++) {
         if (is_listed(options, &rows[i]) &&
-            (options->by == ETS_BY_RUN || go_together(&rows[first], &rows[i]))) {
+            (ets_has_whole_runs(options->by) || go_together(&rows[first], &rows[i]))) {
             ets_layout_add(&layout, &(ets_report_line){table, &rows[i]});
             is_written[i] = true;
         }
@@ -115,7 +124,7 @@ static void put_rows(ets_writer *out, const ets_report_options *options, const e
         for (size_t i = 0; i < table->rows.count; i++) {
             const ets_row *row = &table->rows.items[i];
             if (!is_written[i] && is_listed(options, row) &&
-                (row->section == section || options->by == ETS_BY_RUN)) {
+                (row->section == section || ets_has_whole_runs(options->by))) {
                 put_section(out, options, table, i, is_written);
             }
         }
@@ -262,7 +271,7 @@ static void put_heading(ets_writer *out, const ets_report_data *report, const et
 static const char *describe_hidden(ets_arena *arena, const ets_report_table *table,
                                    const ets_report_options *options) {
     ets_texts parts = {0};
-    size_t apart = options->by == ETS_BY_RUN ? 0 : table->hidden_apart;
+    size_t apart = ets_has_whole_runs(options->by) ? 0 : table->hidden_apart;
     if (table->hidden_branches) {
         ets_add_text(arena, &parts, "%zu smaller", table->hidden_branches);
     } else if (options->by != ETS_BY_MODULE && table->hidden_rows > apart) {

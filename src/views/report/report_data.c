@@ -1,6 +1,7 @@
 /* A report as JSON and CSV, and the fields that those and the text are written from. */
 #include "analysis/labels/describe.h"
 #include "views/advice/advice.h"
+#include "views/labels/app_labels.h"
 #include "views/report/report.h"
 #include "views/report/report_fields.h"
 
@@ -76,9 +77,10 @@ static const ets_label *label_if_work(const ets_row *row) {
     FIELD(bound, text, ETS_IN_ALL, ets_bound_name(ROW->roofline.bound), "What limits it: compute or memory.") \
     FIELD(wasted, amount, ETS_IN_ALL, AMOUNT(ROW->roofline.wasted), "Its time beyond what that limit allows.") \
     FIELD(growth, amount, ETS_IN_ALL, AMOUNT(ROW->growth), "In decoding, its added time for each token of position.") \
-    FIELD(file, text, ETS_IN_ALL, ROW->file, "By run, the trace that has the run, if there are several.") \
+    FIELD(file, text, ETS_IN_ALL, ROW->file, "By file, the trace. By run too, if there are several.") \
     FIELD(title, text, ETS_IN_CSV, line->table->title, "What tells the row's table from the others.") \
     FIELD(stage, text, ETS_IN_CSV, ets_stage_name(line->table->times->kind.stage), "prefill or decode.") \
+    FIELD(labels, app_labels, ETS_IN_ALL, ROW->app_labels, "By run or by file, the labels that the app set.") \
     FIELD(shown_share, share, ETS_IN_LAYOUTS, ets_row_is_counted(ROW) ? ROW->typical_share : ROW->share_in_unit, NULL) \
     FIELD(shown_time, text, ETS_IN_LAYOUTS, time_for_people(arena, ROW), NULL) \
     FIELD(shown_spread, text, ETS_IN_LAYOUTS, spread_for_people(arena, line), NULL) \
@@ -114,9 +116,17 @@ static const ets_label *label_if_work(const ets_row *row) {
     FIELD(peak_gflops_origin, text, ETS_IN_JSON, ets_peak_origin_name(PEAKS.compute.origin), "How it is known.") \
     FIELD(peak_gbytes_per_second, positive, ETS_IN_JSON, PEAKS.memory.rate, "The machine's limit for memory.") \
     FIELD(peak_gbytes_origin, text, ETS_IN_JSON, ets_peak_origin_name(PEAKS.memory.origin), "How it is known.") \
+    FIELD(files, integer, ETS_IN_JSON, (int64_t)table->file_count, "The traces that have its runs.") \
+    FIELD(labels, app_labels, ETS_IN_JSON, &table->app_labels, "The app's labels that all those traces have.") \
+    FIELD(program, text, ETS_IN_JSON, table->group->model.program ? table->group->model.program->file : NULL, "That it was matched to.") \
     FIELD(findings, texts, ETS_IN_JSON, ets_all_findings(arena, table), "Sentences on what stands out.")
 /* clang-format on */
 
+#define SKIPPED_FIELDS(FIELD)                                                  \
+    FIELD(file, text, ETS_IN_JSON, skipped->file, "A file that was left out.") \
+    FIELD(reason, text, ETS_IN_JSON, skipped->reason, "What is wrong with it.")
+
+ETS_DEFINE_FIELDS(skipped_fields, ets_skipped_file, skipped, SKIPPED_FIELDS);
 ETS_DEFINE_FIELDS(row_fields, ets_report_line, line, ROW_FIELDS);
 ETS_DEFINE_FIELDS(table_fields, ets_report_table, table, TABLE_FIELDS);
 
@@ -200,6 +210,11 @@ void ets_view_report_json(ets_writer *out, const ets_report_data *report) {
     ets_json_integer(&json, "values", (int64_t)report->analysis->dropped.values);
     ets_json_integer(&json, "logs", (int64_t)report->analysis->dropped.logs);
     ets_json_end_object(&json);
+    ets_json_begin_array(&json, "skipped_files");
+    for (size_t i = 0; i < report->analysis->inputs->skipped.count; i++) {
+        ets_json_row(&json, NULL, &skipped_fields, &report->analysis->inputs->skipped.items[i]);
+    }
+    ets_json_end_array(&json);
     ets_json_begin_array(&json, "groups");
     for (size_t i = 0; i < report->tables.count; i++) {
         put_table(&json, &report->tables.items[i]);

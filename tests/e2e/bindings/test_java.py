@@ -53,7 +53,8 @@ def test_a_saved_trace_has_the_runs_made_with_tracing_on(etscope, folder, trace)
     assert etscope.execution(folder / trace)["runs"] == 3
 
 
-def test_the_trace_has_the_apps_labels_and_each_runs_sizes_and_position(folder):
+def test_the_trace_has_the_apps_labels_and_each_runs_sizes_and_position(etscope, folder):
+    assert etscope.json("report", folder / "attributes.ets")["groups"][-1]["labels"] == {"device": "Pixel µ"}
     (recording,) = read_recordings(folder / "attributes.ets")
     assert (recording.attributes["device"], recording.attributes["threads"]) == ("Pixel µ", "3")
     assert "processor" in recording.attributes and "taken back" not in recording.attributes

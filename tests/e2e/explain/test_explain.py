@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy
 import pytest
-from support import paths
+from support import paths, scripted
 
 PTE, ETRECORD, FAILED = (paths.DATA / f"lookup.{kind}" for kind in ("pte", "etrecord", "failed.etdp"))
 
@@ -98,11 +98,16 @@ def test_the_text_of_an_etdumps_failure(etscope):
     )
 
 
-def test_many_failures_are_listed_up_to_a_limit(etscope):
+def test_many_failures_are_listed_up_to_a_limit(etscope, tmp_path):
     explained = etscope.json("explain", *[FAILED] * 20, status=1)
     assert (explained["bad_runs"], explained["track"]) == (20, 19)
     assert [other["track"] for other in explained["others"]] == list(range(18, 3, -1))
-    assert etscope("explain", *[FAILED] * 20, status=1).stdout.endswith("  and 4 more\n")
+    assert "20 runs in 20 files" in etscope("explain", *[FAILED] * 20, status=1).stdout
+    journal = scripted.Journal()
+    for _ in range(20):
+        journal.end(journal.begin_run())
+        journal.fail(0x12, 0)
+    assert etscope("explain", journal.save(tmp_path / "t.ets"), status=1).stdout.endswith("  and 4 more\n")
 
 
 @pytest.mark.parametrize(

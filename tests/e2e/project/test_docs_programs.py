@@ -60,6 +60,7 @@ def test_in_place_of_etdumpgen(etscope, programs, shell, tmp_path):
     assert "native_call_relu.out" in [event["name"] for event in etscope.events(tmp_path / "trace.etdp")]
     events = etscope.events(tmp_path / "trace.ets")
     assert ("decode", "native_call_tanh.out") in [(event["method"], event["name"]) for event in events]
+    assert etscope.execution(tmp_path / "trace.ets")["labels"] == {"device": "Pixel 8"}
 
 
 def test_a_recorder_of_your_own_keeps_the_latest_events(etscope, programs, shell, tmp_path):
@@ -67,6 +68,7 @@ def test_a_recorder_of_your_own_keeps_the_latest_events(etscope, programs, shell
     shell("$OUT/tracer", OUT=programs)
     assert (tmp_path / "trace.ets").stat().st_size <= 4096
     assert 1 < etscope.execution(tmp_path / "trace.ets")["runs"] < 1000
+    assert etscope.execution(tmp_path / "trace.ets")["labels"] == {"app_version": "2.1"}
     assert "Method::init" not in [event["name"] for event in etscope.events(tmp_path / "trace.ets")]
 
 
@@ -76,6 +78,7 @@ def test_an_error_report_and_a_flight_recorder(etscope, programs, shell, tmp_pat
     shell("$OUT/crash", OUT=programs)
     explained = etscope.json("explain", tmp_path / "app.ets.crash", tmp_path / "model.pte", status=1)
     assert explained["operator"] == "aten::embedding.out"
+    assert explained["groups"][0]["labels"] == {"device": "Pixel 8"}
 
 
 def test_the_android_project_configures_with_the_wheel_in_place_of_executorchs_source(tmp_path):

@@ -1,6 +1,7 @@
 """Folders, gzip, several programs, and bad files among many."""
 
 import gzip
+import re
 import resource
 import shutil
 import zipfile
@@ -44,7 +45,9 @@ def traces(etscope, tmp_path_factory):
 # ---- gzip ----
 
 
-@pytest.mark.parametrize("trace", [DUMP, paths.DATA / "journal_v1.ets", paths.DATA / "record/wrap.journal.log"])
+@pytest.mark.parametrize(
+    "trace", [DUMP, paths.DATA / "journal_v1.ets", paths.DATA / "record/wrap.journal.log"]
+)
 def test_a_gzipped_trace_reads_as_the_plain_one(etscope, tmp_path, trace):
     data = trace.read_bytes()
     (tmp_path / "one.gz").write_bytes(gzip.compress(data))
@@ -78,7 +81,9 @@ def test_a_gzipped_program_labels_a_trace_but_does_not_run(etscope, traces, tmp_
 
 
 def test_each_trace_gets_the_labels_of_its_own_program(etscope, traces):
-    together = etscope.json("report", *LOOKUP, traces, *reversed(DEMO), DUMP, *paths.file_set(DUMP.parent, "model")[1:])
+    together = etscope.json(
+        "report", *LOOKUP, traces, *reversed(DEMO), DUMP, *paths.file_set(DUMP.parent, "model")[1:]
+    )
     alone = [
         etscope.execution(traces / "demo.ets", *DEMO),
         etscope.execution(traces / "lookup.ets", *LOOKUP),
@@ -87,13 +92,16 @@ def test_each_trace_gets_the_labels_of_its_own_program(etscope, traces):
     assert together["warnings"] == []
     assert [group["rows"] for group in executions(together)] == [group["rows"] for group in alone]
     assert all(sources(group) for group in alone)
+    assert executions(together)[1]["program"] == str(LOOKUP[0])
     assert executions(together)[1]["title"] == f"forward, of {LOOKUP[0]}"
 
 
 def test_a_trace_of_a_program_that_was_not_given_gets_no_labels(etscope, traces):
     answer = etscope.json("report", traces, *DEMO, DUMP.with_suffix(".pte"), LOOKUP[1])
     assert [bool(sources(group)) for group in executions(answer)] == [True, False]
-    assert answer["warnings"] == [f"{traces}/lookup.ets: its runs of forward are of none of the programs that were given"]
+    assert answer["warnings"] == [
+        f"{traces}/lookup.ets: its runs of forward are of none of the programs that were given"
+    ]
 
 
 def moved_record(path):
@@ -148,6 +156,8 @@ def test_bad_files_are_named_and_summed_up(etscope, tmp_path):
     (tmp_path / "cut.pte").write_bytes(LOOKUP[0].read_bytes()[:200])
     answer = etscope.json("report", tmp_path)
     assert answer["groups"] == etscope.json("report", good)["groups"]
+    assert len(answer["skipped_files"]) == 22
+    assert answer["skipped_files"][-1] == {"file": f"{tmp_path}/empty19.ets", "reason": "is empty"}
     warnings = [warning.replace(f"{tmp_path}/", "") for warning in answer["warnings"]]
     assert [warning.split(":")[0] for warning in warnings[:2]] == ["cut.etdp", "cut.pte"]
     assert warnings[2:] == [
@@ -182,7 +192,7 @@ def padding(tmp_path_factory):
     empty = scripted(folder / "0.ets", []).read_bytes()
     for number in range(1, MORE_THAN_ARE_HELD):
         (folder / f"{number}.ets").write_bytes(empty)
-    return folder
+    return list(folder.iterdir())
 
 
 def without_tracks(answer):
@@ -201,23 +211,55 @@ def test_traces_that_are_opened_again_give_the_same_answers(etscope, traces, pad
     others = ["journal_v1_stream.ets", "record/wrap.journal.log", "qnn/cnn.ets", "failures/fleet/phone2.ets"]
     files = [traces, packed, *(paths.DATA / name for name in others), *DEMO, *LOOKUP]
     for question, status in (["report", "--by", "instruction"], 0), (["explain"], 1):
-        again = etscope.json(*question, padding, *files, status=status, preexec_fn=few_descriptors)
+        again = etscope.json(*question, *padding, *files, status=status, preexec_fn=few_descriptors)
         assert without_tracks(again) == without_tracks(etscope.json(*question, *files, status=status))
-    assert without_tracks(etscope.events(padding, *files)) == without_tracks(etscope.events(*files))
+    assert without_tracks(etscope.events(*padding, *files)) == without_tracks(etscope.events(*files))
     values = [traces / "lookup.ets", *LOOKUP]
-    assert etscope.json("tensors", padding, *values) == etscope.json("tensors", *values)
-    assert etscope("inspect", "--etdump_path", packed).stdout == etscope("inspect", "--etdump_path", DUMP).stdout
+    assert etscope.json("tensors", *padding, *values) == etscope.json("tensors", *values)
+    assert (
+        etscope("inspect", "--etdump_path", packed).stdout == etscope("inspect", "--etdump_path", DUMP).stdout
+    )
     for form in ("html", "chrome"):
-        etscope("export", padding, *files, "--to", form, "-o", tmp_path / form)
+        etscope("export", *padding, *files, "--to", form, "-o", tmp_path / form)
 
 
 def test_a_trace_that_changes_before_it_is_opened_again_is_an_error(padding, tmp_path):
     import etscope
 
-    profile = etscope.load(padding, scripted(tmp_path / "t.ets", [100, 200]))
+    profile = etscope.load(*padding, scripted(tmp_path / "t.ets", [100, 200]))
     scripted(tmp_path / "t.ets", [100, 300])
     with pytest.raises(etscope.EtscopeError, match=r"t\.ets: has changed since it was opened"):
         profile.report()
+
+
+# ---- By file, and the app's labels ----
+
+
+def test_by_file_ranks_the_traces_and_gives_their_labels(etscope, tmp_path):
+    scripted(tmp_path / "a.ets", [100, 110, 900], device="Pixel µ", app="2", threads="2")
+    scripted(tmp_path / "b.ets", [200, 300], device="watch", app="2", threads="2")
+    journal = Journal()
+    journal.call("ets_recorder_set_attribute", b"threads", b"2")
+    journal.call("ets_recorder_set_attribute", b"app", b"2")
+    journal.begin_run()
+    journal.kernel(0, "mm.out", 50)
+    journal.save(tmp_path / "c.ets")
+    group = etscope.execution(".", "--by", "file", cwd=tmp_path)
+    assert (group["files"], group["labels"]) == (3, {"app": "2"})
+    fields = ("name", "calls", "typical", "self", "max", "detail", "labels")
+    assert [tuple(row[field] for field in fields) for row in group["rows"]] == [
+        ("./b.ets", 2, 250, 250, 300, None, {"app": "2", "device": "watch"}),
+        ("./a.ets", 3, 110, 370, 900, None, {"app": "2", "device": "Pixel µ"}),
+        ("./c.ets", 0, None, None, None, "1 unfinished", {"app": "2"}),
+    ]
+    text = etscope("report", ".", "--by", "file", cwd=tmp_path)
+    assert re.search(r"250 ns .* 2  \./b\.ets  app=2, device=watch", text.stdout)
+    assert (
+        "different devices" not in text.stderr and "different devices" in etscope("report", tmp_path).stderr
+    )
+    by_run = etscope.execution(tmp_path, "--by", "run")["rows"]
+    assert [row["labels"].get("device") for row in by_run] == [*["Pixel µ"] * 3, "watch", "watch", None]
+    assert "takes no filter" in etscope("report", tmp_path, "--by", "file", "--op", "mm", status=2).stderr
 
 
 # ---- Saves of one recorder ----
@@ -231,5 +273,8 @@ def test_the_losses_of_a_full_recorder_are_those_of_its_last_save_in_any_order(e
         assert journal.call("ets_recorder_save_file", bytes(tmp_path / name), None) == 0
     journal.close()
     early, late = tmp_path / "early.ets", tmp_path / "late.ets"
-    lost = [etscope.json("report", *files)["dropped"]["spans"] for files in ([early], [early, late], [late, early])]
+    lost = [
+        etscope.json("report", *files)["dropped"]["spans"]
+        for files in ([early], [early, late], [late, early])
+    ]
     assert lost[0] > 0 and lost[1:] == [lost[0] + 300 * 3] * 2
