@@ -108,7 +108,9 @@ static ets_status ask_chrome(asking *a) {
 }
 
 static ets_status ask_html(asking *a) {
-    return ets_export_html(a->profile, &a->output, &a->error);
+    ets_export_options options = {
+        .size = sizeof options, .baseline = a->variant ? a->baseline : NULL, .no_source_files = true};
+    return ets_export_page(a->profile, &options, &a->output, &a->error);
 }
 
 static ets_status ask_etdump(asking *a) {
@@ -141,7 +143,7 @@ static const struct {
     {ask_tensors, (size_t)FORMAT_COUNT * 3},
     {ask_diff, 12},
     {ask_chrome, 1},
-    {ask_html, 1},
+    {ask_html, 2},
     {ask_etdump, 1},
 };
 

@@ -279,18 +279,37 @@ class Profile:
         """Why a run failed or never finished. Its `status` is "ok" if none did."""
         return Answer(self._question("ets_write_explanation", None, after=1))
 
-    def export(self, path: PathLike, to: str = "html", *, debug_buffer: PathLike | None = None) -> None:
-        """Writes the page, a timeline for Perfetto ("chrome"), or an "etdump" with its `debug_buffer`."""
+    def export(
+        self,
+        path: PathLike,
+        to: str = "html",
+        *,
+        debug_buffer: PathLike | None = None,
+        against: "Profile | None" = None,
+        source_files: bool = True,
+    ) -> None:
+        """Writes the page, a timeline for Perfetto ("chrome"), or an "etdump" with its `debug_buffer`.
+
+        The page compares with the baseline `against`. With `source_files`, it holds the model's whole files.
+        """
         _choice("to", to, ("html", "chrome", "etdump"))
         if debug_buffer is not None and to != "etdump":
             raise ValueError("only an ETDump has a debug buffer")
+        if against is not None and to != "html":
+            raise ValueError("only the page has a baseline")
         messages: list[str] = []
         collect = c.WarnFunction(lambda _context, message: messages.append(text(message)))
-        outputs = [_sized(c.Output, path=_encoded(path), warn=collect)]
-        if to == "etdump":
-            outputs.append(None if debug_buffer is None else _sized(c.Output, path=_encoded(debug_buffer)))
-        with self._kept_open():
-            call(f"ets_export_{to}", self._handle, *outputs)
+        output = _sized(c.Output, path=_encoded(path), warn=collect)
+        with self._kept_open(against):
+            if to == "html":
+                baseline = None if against is None else against._handle
+                options = _sized(c.ExportOptions, baseline=baseline, no_source_files=not source_files)
+                call("ets_export_page", self._handle, options, output)
+            elif to == "etdump":
+                tensors = None if debug_buffer is None else _sized(c.Output, path=_encoded(debug_buffer))
+                call("ets_export_etdump", self._handle, output, tensors)
+            else:
+                call("ets_export_chrome", self._handle, output)
         warn(messages)
 
     def events(self) -> dict[str, NDArray[Any]]:
@@ -312,7 +331,7 @@ class Profile:
 
     def _repr_html_(self) -> str:
         """The page, in a frame that keeps its script and styles apart from the notebook's."""
-        page = html.escape(text(written(self._question("ets_export_html"))))
+        page = html.escape(text(written(self._question("ets_export_page", None))))
         style = "width:100%;height:720px;border:0"
         return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 

@@ -131,6 +131,19 @@ class DiffOptions(Structure):
     )
 
 
+class ExportOptions(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        ("method", c_char_p),
+        ("skip", c_uint32),
+        ("peak_gflops", c_double),
+        ("peak_gbytes_per_second", c_double),
+        ("baseline", c_void_p),
+        ("source_folder", c_char_p),
+        ("no_source_files", c_bool),
+    )
+
+
 class TensorsOptions(Structure):
     _fields_ = (
         ("size", c_size_t),

@@ -2,6 +2,8 @@
 #ifndef ETSCOPE_ANALYSIS_EXPORT_H
 #define ETSCOPE_ANALYSIS_EXPORT_H
 
+#include <stdbool.h>
+
 #include <etscope/analysis/output.h>
 #include <etscope/analysis/profile.h>
 
@@ -16,7 +18,26 @@ ETS_API ets_status ets_export_etdump(const ets_profile *profile, const ets_outpu
 /* Trace Event JSON, for Perfetto. */
 ETS_API ets_status ets_export_chrome(const ets_profile *profile, const ets_output *output, ets_error *error);
 
-/* One page that works offline. */
+/* Zeroed, but for its size, it gives the defaults. */
+typedef struct ets_export_options {
+    size_t size; /* sizeof(ets_export_options) */
+    /* These four are as for a report. */
+    const char *method;
+    uint32_t skip;
+    double peak_gflops, peak_gbytes_per_second;
+    const ets_profile *baseline; /* To compare with, or NULL. */
+    /* The page holds the whole of each Python file that the ETRecord quotes, if it still has the quoted
+     * lines. Files are looked for in this folder, where they were at the export, beside the ETRecord, and in
+     * the working folder. It may be NULL. */
+    const char *source_folder;
+    bool no_source_files; /* Read none, so that the page holds only the quoted lines. */
+} ets_export_options;
+
+/* One page that works offline. `options` may be NULL. */
+ETS_API ets_status ets_export_page(const ets_profile *profile, const ets_export_options *options,
+                                   const ets_output *output, ets_error *error);
+
+/* The page with the default options, but with `no_source_files`. */
 ETS_API ets_status ets_export_html(const ets_profile *profile, const ets_output *output, ets_error *error);
 
 #ifdef __cplusplus

@@ -16,6 +16,8 @@ typedef struct ets_workload {
     ets_peaks peaks;       /* Zeroed, unless the times are in nanoseconds. */
 } ets_workload;
 
+typedef ETS_LIST(const ets_site *) ets_site_list;
+
 typedef struct ets_advice {
     const char *rule;
     const char *cause;  /* Whole sentences, like `change` and `results`. */
@@ -28,6 +30,7 @@ typedef struct ets_advice {
     /* The time of its sites in one run, and the share of the run that the change may save. Two changes may
      * save the same time, so gains do not add up. Both are NaN for a program that was not run. */
     double time, gain;
+    ets_site_list sites; /* Those whose time that is. */
 } ets_advice;
 
 typedef struct ets_advice_list {

@@ -15,6 +15,7 @@ void ets_charge(ets_search *search, ets_step *step, double saved) {
     if (step->finding != search->finding) {
         step->finding = search->finding;
         step->is_explained = true;
+        ETS_PUSH(search->arena, search->charged, step->cost->site);
         search->time += step->time;
         search->saved += step->time * saved;
     }
@@ -123,9 +124,11 @@ void ets_conclude(ets_search *search, const char *cause, const ets_cure *cure) {
                      .label = label_places(search),
                      .time = search->time,
                      .gain = fmin(gain, most_gain),
+                     .sites = search->charged,
                  });
     }
     search->finding++;
     search->time = search->saved = 0;
+    search->charged = (ets_site_list){0};
     search->places.count = 0;
 }

@@ -19,6 +19,7 @@ typedef struct ets_search {
     const ets_rule *rule;
     size_t finding;
     double time, saved;
+    ets_site_list charged;
     ETS_LIST(const ets_step *) places;
     ets_advice_list advice;
 } ets_search;

@@ -74,7 +74,7 @@ static bool module_passes(const ets_filter *filter, const ets_site *site) {
     return false;
 }
 
-static bool is_narrowed(const ets_site *site, size_t label_count) {
+bool ets_label_is_sites_own(const ets_site *site, size_t label_count) {
     return is_models_own(site) && (site->label.attribution > ETS_ATTRIBUTION_PARTITION || label_count == 1);
 }
 
@@ -82,8 +82,8 @@ static bool is_narrowed(const ets_site *site, size_t label_count) {
 static bool op_passes(const ets_filter *filter, const ets_site *site) {
     match_rule rule = {".: ", true, true, FNM_CASEFOLD};
     bool passes = matches_parts(filter->op, site->op, rule) || matches_parts(filter->op, site->name, rule);
-    for (size_t i = 0; !passes && is_narrowed(site, site->label.ops.count) && i < site->label.ops.count;
-         i++) {
+    for (size_t i = 0;
+         !passes && ets_label_is_sites_own(site, site->label.ops.count) && i < site->label.ops.count; i++) {
         passes = matches_parts(filter->op, site->label.ops.items[i], rule);
     }
     return passes;
@@ -91,7 +91,8 @@ static bool op_passes(const ets_filter *filter, const ets_site *site) {
 
 static bool line_passes(const ets_filter *filter, const ets_site *site) {
     match_rule rule = {"/\\", true, false, FNM_NOESCAPE};
-    for (size_t i = 0; is_narrowed(site, site->label.sources.count) && i < site->label.sources.count; i++) {
+    for (size_t i = 0;
+         ets_label_is_sites_own(site, site->label.sources.count) && i < site->label.sources.count; i++) {
         const ets_frame *frame = site->label.sources.items[i].frame;
         if ((!filter->line_number || frame->line == filter->line_number) &&
             matches_parts(filter->file, frame->file, rule)) {

@@ -24,6 +24,10 @@ void ets_prepare_filter(ets_arena *arena, const ets_analysis *analysis, ets_filt
 
 bool ets_site_passes(const ets_filter *filter, const ets_site *site);
 
+/* Whether the site's time belongs to a list of its label that has `label_count` items. It does not if the
+ * label is a neighbour's, or if it names several things and is that of a whole delegate call. */
+bool ets_label_is_sites_own(const ets_site *site, size_t label_count);
+
 /* "--module a --op b". */
 const char *ets_describe_filter(ets_arena *arena, const ets_filter *filter);
 

@@ -111,7 +111,7 @@ static void set_limits(measurer *work, const ets_time_table *table, table_tally 
 
 /* Where no position was recorded, steps are counted from the last run that was not a step. */
 static double *find_positions(const measurer *work, const ets_time_table *table) {
-    double *positions = ETS_NEW(work->scratch, double, table->runs.count);
+    double *positions = ETS_NEW(work->arena, double, table->runs.count);
     for (size_t i = 0; i < table->runs.count; i++) {
         uint32_t run = table->runs.items[i];
         int32_t recorded = ets_block_of_run(work->tables->analysis, run)->position;
@@ -123,7 +123,7 @@ static double *find_positions(const measurer *work, const ets_time_table *table)
 
 static void find_stretches(const measurer *work, ets_time_table *table, uint8_t *stretches) {
     size_t count = table->runs.count;
-    const double *positions = find_positions(work, table);
+    const double *positions = table->positions = find_positions(work, table);
     double *sorted = memcpy(ETS_NEW(work->scratch, double, count), positions, count * sizeof *sorted);
     ets_sort_samples(sorted, count);
     double early = sorted[count / 4 - 1], late = sorted[count - count / 4];

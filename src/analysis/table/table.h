@@ -77,6 +77,8 @@ typedef struct ets_time_table {
      * They are equal if it could not be. Where the stage is inferred, they count from the end of the prompt.
      */
     double early_position, late_position;
+    const double
+        *positions; /* One for each of `runs`, if there are enough steps to look for growth; or NULL. */
 } ets_time_table;
 
 typedef struct ets_time_tables {

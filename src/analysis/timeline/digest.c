@@ -23,31 +23,72 @@ uint64_t *ets_stretch_maxima(ets_arena *arena, const uint64_t *values, size_t *c
     return maxima;
 }
 
+/* A warm-up matters less than a complete run, and any other state more. */
+static int gravity_of(ets_run_state state) {
+    return state == ETS_STATE_WARMUP ? -1 : (int)state;
+}
+
 static ets_latency_point summarise_runs(const ets_time_tables *times, const uint32_t *runs, size_t count,
                                         double *scratch) {
-    ets_latency_point point = {runs[0], runs[count - 1], count, .state = ETS_STATE_WARMUP};
+    ets_latency_point point = {runs[0], runs[count - 1], runs[0], count, .state = ETS_STATE_WARMUP};
     for (size_t i = 0; i < count; i++) {
-        const ets_run *run = &times->analysis->runs.items[runs[i]];
+        ets_run_state state = times->analysis->runs.items[runs[i]].state;
         scratch[i] = times->run_totals[runs[i]];
-        if (run->state != ETS_STATE_WARMUP && (point.state == ETS_STATE_WARMUP || run->state > point.state)) {
-            point.state = run->state;
+        int order = ETS_COMPARE(gravity_of(state), gravity_of(point.state));
+        if (order > 0 || (order == 0 && scratch[i] > times->run_totals[point.worst])) {
+            point.state = state;
+            point.worst = runs[i];
         }
     }
     point.total = ets_summarise(scratch, count);
     return point;
 }
 
-static ets_digest_group digest_group(ets_arena *arena, const ets_report_data *report, uint32_t index) {
-    const ets_report_table *table = &report->tables.items[index];
-    const ets_indices *runs = &table->times->kind.runs;
-    ets_digest_group group = {index};
-    size_t stride = (runs->count + ETS_DIGEST_POINTS - 1) / ETS_DIGEST_POINTS;
+typedef struct decoding_step {
+    double position, total;
+} decoding_step;
+
+static int compare_positions(const void *a, const void *b) {
+    return ETS_COMPARE(((const decoding_step *)a)->position, ((const decoding_step *)b)->position);
+}
+
+static void digest_positions(ets_arena *arena, const ets_time_table *table, ets_digest_group *group) {
+    ets_arena *scratch = ets_arena_open_child(arena);
+    size_t count = table->runs.count;
+    decoding_step *steps = ETS_NEW(scratch, decoding_step, count);
+    double *totals = ETS_NEW(scratch, double, count);
+    for (size_t i = 0; i < count; i++) {
+        steps[i] = (decoding_step){table->positions[i], table->totals[i]};
+    }
+    qsort(steps, count, sizeof *steps, compare_positions);
+    double width = ceil((steps[count - 1].position - steps[0].position + 1) / (double)ETS_DIGEST_POSITIONS);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        double sum = 0;
+        for (; end < count && steps[end].position < steps[first].position + width; end++) {
+            totals[end - first] = steps[end].total;
+            sum += steps[end].position;
+        }
+        ETS_PUSH(arena, group->by_position,
+                 (ets_position_point){sum / (double)(end - first), ets_summarise(totals, end - first)});
+    }
+    ets_arena_close(scratch);
+}
+
+/* `sharers` is how many of the groups have several runs. */
+static void digest_group(ets_arena *arena, const ets_report_data *report, size_t sharers,
+                         ets_digest_group *group) {
+    const ets_time_table *table = report->tables.items[group->table].times;
+    const ets_indices *runs = &table->kind.runs;
+    size_t points = ETS_MIN((size_t)ETS_DIGEST_POINTS, ETS_DIGEST_ALL_POINTS / ETS_MAX(sharers, 1));
+    size_t stride = (runs->count + points - 1) / points;
     double *scratch = ETS_NEW(arena, double, stride);
     for (size_t i = 0; i < runs->count; i += stride) {
-        ETS_PUSH(arena, group.latency,
+        ETS_PUSH(arena, group->latency,
                  summarise_runs(report->times, &runs->items[i], ETS_MIN(stride, runs->count - i), scratch));
     }
-    return group;
+    if (table->positions) {
+        digest_positions(arena, table, group);
+    }
 }
 
 typedef struct chooser {
@@ -118,6 +159,21 @@ static void choose_runs(chooser *work) {
     }
 }
 
+static void add_sketches(ets_arena *arena, ets_digest *digest) {
+    ets_keys chosen = {0};
+    for (size_t i = 0; i < digest->runs.count; i++) {
+        ets_keys_add(arena, &chosen, &digest->runs.items[i].run, sizeof(uint32_t));
+    }
+    for (uint32_t i = 0; i < digest->groups.count; i++) {
+        for (size_t j = 0; j < digest->groups.items[i].latency.count; j++) {
+            uint32_t run = digest->groups.items[i].latency.items[j].worst;
+            if (ets_keys_find(&chosen, &run, sizeof run) == ETS_NONE) {
+                ETS_PUSH(arena, digest->runs, (ets_chosen_run){run, i, .is_sketch = true});
+            }
+        }
+    }
+}
+
 static int in_stored_order(const void *a, const void *b) {
     return ETS_COMPARE(((const ets_chosen_run *)a)->run, ((const ets_chosen_run *)b)->run);
 }
@@ -125,24 +181,30 @@ static int in_stored_order(const void *a, const void *b) {
 ets_digest ets_make_digest(ets_arena *arena, const ets_report_data *report, ets_indices wanted) {
     static const ets_phase phases[] = {ETS_PHASE_EXECUTE, ETS_PHASE_LOAD};
     ets_digest digest = {0};
+    size_t sharers = 0;
     for (size_t phase = 0; phase < ETS_COUNT(phases); phase++) {
         for (uint32_t i = 0; i < report->tables.count && digest.groups.count < ETS_DIGEST_GROUPS; i++) {
             if (report->tables.items[i].group->phase == phases[phase]) {
-                ETS_PUSH(arena, digest.groups, digest_group(arena, report, i));
+                ETS_PUSH(arena, digest.groups, (ets_digest_group){i});
+                sharers += report->tables.items[i].times->kind.runs.count > 1;
             }
         }
+    }
+    for (size_t i = 0; i < digest.groups.count; i++) {
+        digest_group(arena, report, sharers, &digest.groups.items[i]);
     }
     chooser work = {arena, report, &digest};
     for (size_t i = 0; i < wanted.count; i++) {
         choose(&work, wanted.items[i], NULL);
     }
     choose_runs(&work);
+    add_sketches(arena, &digest);
     ETS_SORT(digest.runs, in_stored_order);
     return digest;
 }
 
 /* A child is never longer than its parent, so what is above the cutoff is still a tree. */
-static double span_cutoff(ets_arena *arena, const ets_placed_run *placed, size_t *logs) {
+static double span_cutoff(ets_arena *arena, const ets_placed_run *placed, size_t most, size_t *logs) {
     double *durations = ETS_NEW(arena, double, placed->items.count);
     size_t count = 0;
     for (size_t i = 0; i < placed->items.count; i++) {
@@ -152,7 +214,7 @@ static double span_cutoff(ets_arena *arena, const ets_placed_run *placed, size_t
             durations[count++] = placed->items.items[i].duration;
         }
     }
-    return ets_cutoff(durations, count, ETS_DIGEST_RUN_EVENTS);
+    return ets_cutoff(durations, count, most);
 }
 
 /* Adds a short span to the block that stands for its elder siblings or its ancestor, if there is room. */
@@ -166,20 +228,23 @@ static bool merge_into(ets_thinned_span *block, const ets_placement *place, doub
     return true;
 }
 
-ets_thinned_run ets_thin_run(ets_arena *arena, const ets_timeline *timeline, const ets_placed_run *placed) {
+ets_thinned_run ets_thin_run(ets_arena *arena, const ets_timeline *timeline, const ets_placed_run *placed,
+                             bool is_sketch) {
     ets_thinned_run thinned = {0};
+    size_t most_spans = is_sketch ? ETS_DIGEST_SKETCH_EVENTS : ETS_DIGEST_RUN_EVENTS;
+    size_t most_logs = is_sketch ? ETS_DIGEST_SKETCH_EVENTS : ETS_DIGEST_RUN_LOGS;
     size_t logs_left = 0;
-    double cutoff = span_cutoff(arena, placed, &logs_left), end = placed->end;
+    double cutoff = span_cutoff(arena, placed, most_spans, &logs_left), end = placed->end;
     for (size_t i = 0; i < placed->items.count; i++) {
         end = fmax(end, placed->items.items[i].start + placed->items.items[i].duration);
     }
-    double widest = (end - placed->start) / (double)ETS_DIGEST_MERGED_PARTS;
+    double widest = (end - placed->start) / (is_sketch ? 1 : (double)ETS_DIGEST_MERGED_PARTS);
     size_t *blocks = ETS_NEW(arena, size_t, timeline->lanes.count); /* The open one's index + 1, by lane. */
     for (size_t i = 0; i < placed->items.count; i++) {
         ets_placement place = placed->items.items[i];
         place.start -= placed->start;
         size_t *block = &blocks[place.lane];
-        if (place.kind == ETS_PLACED_LOG ? logs_left-- <= ETS_DIGEST_RUN_LOGS : place.duration > cutoff) {
+        if (place.kind == ETS_PLACED_LOG ? logs_left-- <= most_logs : place.duration > cutoff) {
             ETS_PUSH(arena, thinned.items, (ets_thinned_span){place});
             *block = 0;
             continue;

@@ -129,8 +129,9 @@ static int write_pages(const cli_run_traces *traces, const outcome *result) {
     for (runner_side side = 0; side < RUNNER_SIDE_COUNT && status == CLI_DONE; side++) {
         ets_output output = {.size = sizeof output, .path = traces->pages[side]};
         ets_error error;
-        status = output.path ? cli_finish(ets_export_html(result->profiles[side], &output, &error), &error)
-                             : CLI_DONE;
+        status = output.path
+                     ? cli_finish(ets_export_page(result->profiles[side], NULL, &output, &error), &error)
+                     : CLI_DONE;
     }
     return status;
 }

@@ -1,7 +1,9 @@
 # Turns the page's files into one C source. Included, it adds the rule; run as a script, it does the work.
 
 # In the order that they import each other. They share one scope once joined, so top-level names must differ.
-set(page_scripts dom.js format.js summary.js flame.js latency.js timeline.js table.js memory.js page.js)
+set(page_scripts
+    dom.js format.js data.js state.js selection.js rows.js chart.js summary.js changes.js flame.js source.js table.js
+    language.js roofline.js latency.js timeline.js weights.js memory.js page.js)
 
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   set(page_source ${CMAKE_CURRENT_BINARY_DIR}/page_template.c)

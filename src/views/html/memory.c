@@ -1,9 +1,40 @@
-/* The memory plan and the allocators. */
+/* The memory plan, the allocators, the process and the weights. */
+#include "views/memory/memory.h"
 #include "analysis/labels/describe.h"
 #include "views/html/parts.h"
 
-/* Each is [role, offset, size, first, last, shape]. */
-static void put_buffers(ets_json *json, const ets_memory_arena *arena) {
+/* One arena of one method, with the names that the check found for its state. */
+typedef struct named_arena {
+    const ets_memory_plan *plan;
+    const ets_memory_arena *arena;
+    ets_keys offsets;
+    ETS_LIST(const ets_state *) states; /* Numbered as `offsets`. */
+} named_arena;
+
+static void find_states(ets_page_writer *writer, named_arena *named) {
+    const ets_check *check = &writer->page->check;
+    for (size_t i = 0; i < check->methods.count; i++) {
+        const ets_checked_method *method = &check->methods.items[i];
+        for (size_t j = 0; method->method.plan == named->plan->method.plan && j < method->states.count; j++) {
+            const ets_state *state = &method->states.items[j];
+            uint64_t offset = state->value->memory_offset;
+            if (state->value->memory_id == named->arena->id &&
+                ets_keys_add(writer->arena, &named->offsets, &offset, sizeof offset) == named->states.count) {
+                ETS_PUSH(writer->arena, named->states, state);
+            }
+        }
+    }
+}
+
+static const char *name_of(const named_arena *named, const ets_buffer *buffer) {
+    uint32_t index = ets_keys_find(&named->offsets, &buffer->offset, sizeof buffer->offset);
+    return buffer->role == ETS_BUFFER_STATE && index < named->states.count ? named->states.items[index]->name
+                                                                           : buffer->name;
+}
+
+/* Each is [role, offset, size, first, last, shape, name]. */
+static void put_buffers(ets_json *json, const named_arena *named) {
+    const ets_memory_arena *arena = named->arena;
     double *sizes = ETS_NEW(json->out->arena, double, arena->buffers.count);
     for (size_t i = 0; i < arena->buffers.count; i++) {
         sizes[i] = (double)arena->buffers.items[i].size;
@@ -21,6 +52,7 @@ static void put_buffers(ets_json *json, const ets_memory_arena *arena) {
             ets_json_integer(json, NULL, buffer->first);
             ets_json_integer(json, NULL, buffer->last);
             ets_page_text(json, NULL, ets_describe_buffer(json->out->arena, buffer));
+            ets_page_text(json, NULL, name_of(named, buffer));
             ets_json_end_array(json);
             shown++;
         }
@@ -29,7 +61,9 @@ static void put_buffers(ets_json *json, const ets_memory_arena *arena) {
     ets_json_integer(json, "hidden_buffers", (int64_t)(arena->buffers.count - shown));
 }
 
-static void put_peak(ets_json *json, const ets_memory_plan *plan, const ets_memory_arena *arena) {
+static void put_peak(ets_json *json, const named_arena *named) {
+    const ets_memory_plan *plan = named->plan;
+    const ets_memory_arena *arena = named->arena;
     bool has_peak = arena->peak_step != ETS_NONE;
     size_t shown = ETS_MIN(arena->peak_sets.count, (size_t)ETS_PAGE_PEAK_BUFFERS);
     ets_json_number(json, "peak", (double)arena->peak);
@@ -45,8 +79,10 @@ static void put_peak(ets_json *json, const ets_memory_plan *plan, const ets_memo
         ets_json_number(json, "size", (double)set->size);
         ets_json_string(json, "role", ets_buffer_role_name(buffer->role));
         ets_page_text(json, "shape", ets_describe_buffer_set(json->out->arena, arena, set));
+        ets_json_integer(json, "count", set->count);
+        ets_page_text(json, "name", name_of(named, buffer));
         ets_page_text(json, "writer",
-                      buffer->writer == ETS_NONE ? buffer->name : plan->steps.items[buffer->writer].name);
+                      buffer->writer == ETS_NONE ? NULL : plan->steps.items[buffer->writer].name);
         ets_page_text(json, "module", ets_describe_modules(json->out->arena, buffer->label));
         ets_page_text(json, "source", ets_describe_sources(json->out->arena, buffer->label));
         ets_json_end_object(json);
@@ -55,15 +91,18 @@ static void put_peak(ets_json *json, const ets_memory_plan *plan, const ets_memo
     ets_json_integer(json, "hidden_at_peak", (int64_t)hidden);
 }
 
-static void put_arena(ets_json *json, const ets_memory_plan *plan, const ets_memory_arena *arena) {
+static void put_arena(ets_page_writer *writer, const ets_memory_plan *plan, const ets_memory_arena *arena) {
+    ets_json *json = &writer->json;
+    named_arena named = {plan, arena};
+    find_states(writer, &named);
     ets_json_begin_object(json, NULL);
     ets_json_integer(json, "id", arena->id);
     ets_json_number(json, "size", (double)arena->size);
     ets_json_number(json, "waste", (double)arena->waste);
     ets_json_number(json, "state", (double)arena->state);
     ets_json_number(json, "scratch", (double)arena->scratch);
-    put_peak(json, plan, arena);
-    put_buffers(json, arena);
+    put_peak(json, &named);
+    put_buffers(json, &named);
     size_t count = plan->steps.count;
     const uint64_t *live = ets_stretch_maxima(json->out->arena, arena->live, &count, ETS_PAGE_STEPS);
     ets_json_begin_array(json, "live");
@@ -74,7 +113,8 @@ static void put_arena(ets_json *json, const ets_memory_plan *plan, const ets_mem
     ets_json_end_object(json);
 }
 
-static void put_plans(ets_json *json, const ets_memory *memory) {
+static void put_plans(ets_page_writer *writer, const ets_memory *memory) {
+    ets_json *json = &writer->json;
     size_t arenas = 0;
     ets_json_begin_array(json, "plans");
     for (size_t i = 0; i < memory->plans.count; i++) {
@@ -83,9 +123,10 @@ static void put_plans(ets_json *json, const ets_memory *memory) {
             ets_json_begin_object(json, NULL);
             ets_page_text(json, "method", plan->method.name);
             ets_json_integer(json, "steps", (int64_t)plan->steps.count);
+            ets_json_number(json, "unplanned", (double)plan->unplanned);
             ets_json_begin_array(json, "arenas");
             for (size_t j = 0; j < ETS_MIN(plan->arenas.count, ETS_PAGE_ARENAS - arenas); j++) {
-                put_arena(json, plan, &plan->arenas.items[j]);
+                put_arena(writer, plan, &plan->arenas.items[j]);
             }
             ets_json_end_array(json);
             ets_json_end_object(json);
@@ -96,17 +137,66 @@ static void put_plans(ets_json *json, const ets_memory *memory) {
     ets_json_integer(json, "hidden_arenas", (int64_t)(arenas - ETS_MIN(arenas, (size_t)ETS_PAGE_ARENAS)));
 }
 
-void ets_page_memory(ets_json *json, const ets_memory *memory) {
-    ets_json_begin_object(json, "memory");
-    ets_json_begin_object(json, "weights");
-    if (memory->program) {
-        ets_json_number(json, "Weights of kernels", (double)memory->program->stored.constants);
-        ets_json_number(json, "Weights of delegates", (double)memory->program->stored.named_data);
-        ets_json_number(json, "Delegate payloads", (double)memory->program->stored.payloads);
-        ets_json_number(json, "Initial state", (double)memory->program->stored.initial_state);
+static void put_process(ets_json *json, const ets_process_use *use) {
+    ets_json_begin_object(json, "process");
+    ets_json_number(json, "peak", (double)use->peak);
+    ets_json_bool(json, "peak_is_hidden", use->peak_is_hidden);
+    ets_json_begin_array(json, "parts");
+    for (size_t i = 0; i < ETS_MIN(use->parts.count, (size_t)ETS_PAGE_PEAK_BUFFERS); i++) {
+        const ets_memory_part *part = &use->parts.items[i];
+        ets_json_begin_object(json, NULL);
+        ets_json_number(json, "size", (double)part->size);
+        ets_page_text(json, "name", ets_describe_memory_part(json->out->arena, part));
+        ets_page_text(json, "module", ets_describe_modules(json->out->arena, &part->label));
+        ets_json_end_object(json);
     }
+    ets_json_end_array(json);
     ets_json_end_object(json);
-    put_plans(json, memory);
+}
+
+/* Each is [name, module, bytes, type, shape, same_as]. As in `check`, a weight is its first reader's. */
+void ets_page_weights(ets_page_writer *writer) {
+    ets_json *json = &writer->json;
+    const ets_weights *weights = &writer->page->check.weights;
+    double *sizes = ETS_NEW(writer->arena, double, weights->count);
+    for (size_t i = 0; i < weights->count; i++) {
+        sizes[i] = (double)weights->items[i].bytes;
+    }
+    double cutoff = ets_cutoff(sizes, weights->count, ETS_PAGE_WEIGHTS), hidden = 0;
+    ets_json_begin_array(json, "weights");
+    for (size_t i = 0; i < weights->count; i++) {
+        const ets_weight *weight = &weights->items[i];
+        const ets_label *users = &weight->users.label;
+        if ((double)weight->bytes <= cutoff) {
+            hidden += (double)weight->bytes;
+            continue;
+        }
+        ets_json_begin_array(json, NULL);
+        ets_page_name(writer, weight->name);
+        ets_json_index(json, NULL,
+                       users->modules.count ? ets_page_module(writer, users->modules.items[0]) : -1);
+        ets_json_number(json, NULL, (double)weight->bytes);
+        ets_page_name(writer, weight->dtype);
+        ets_page_name(writer, weight->shape ? ets_describe_shape(writer->arena, weight->shape) : NULL);
+        ets_page_name(writer, weight->same_as);
+        ets_json_end_array(json);
+    }
+    ets_json_end_array(json);
+    ets_json_number(json, "hidden_weight_bytes", hidden);
+}
+
+void ets_page_memory(ets_page_writer *writer) {
+    ets_json *json = &writer->json;
+    const ets_memory *memory = &writer->page->memory;
+    ets_json_begin_object(json, "memory");
+    if (memory->program) {
+        ets_json_number(json, "stored",
+                        (double)ets_total_file_bytes(memory->program, writer->page->check.data_files));
+    }
+    if (memory->process) {
+        put_process(json, memory->process);
+    }
+    put_plans(writer, memory);
     ets_json_begin_array(json, "allocators");
     for (size_t i = 0; i < ETS_MIN(memory->allocators.count, (size_t)ETS_PAGE_NOTES); i++) {
         const ets_allocator_use *use = &memory->allocators.items[i];

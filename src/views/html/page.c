@@ -5,7 +5,7 @@
 #include "views/html/template.h"
 
 /* Only the last part of each path, since the page is for other people. */
-static void put_files(ets_json *json, const ets_analysis *analysis) {
+static void put_files(ets_json *json, const char *key, const ets_analysis *analysis) {
     ets_arena *arena = json->out->arena;
     const char *const companions[] = {analysis->program ? analysis->program->file : NULL,
                                       analysis->etrecord ? analysis->etrecord->file : NULL};
@@ -18,63 +18,72 @@ static void put_files(ets_json *json, const ets_analysis *analysis) {
     for (size_t i = 0; i < analysis->trace->tracks.count && files.count < ETS_PAGE_NOTES; i++) {
         ets_add_distinct(arena, &files, ets_file_name(analysis->trace->tracks.items[i].file));
     }
-    ets_page_text(json, "subject", files.count > 0 ? files.items[0] : "");
-    ets_page_texts(json, "files", files, ETS_PAGE_NOTES);
+    ets_json_begin_array(json, key);
+    for (size_t i = 0; i < files.count; i++) {
+        ets_page_text(json, NULL, files.items[i]);
+    }
+    ets_json_end_array(json);
 }
 
-static void put_incident(ets_json *json, const ets_incident *incident) {
-    ets_arena *arena = json->out->arena;
+static void put_incident(ets_page_writer *writer, const ets_incident *incident) {
+    ets_json *json = &writer->json;
     const ets_error_code *code = ets_incident_code(incident);
     ets_json_begin_object(json, NULL);
-    ets_page_text(json, "sentence", ets_describe_incident(arena, incident));
+    ets_page_prose(json, "sentence", ets_describe_incident(writer->arena, incident));
     ets_json_integer(json, "run", incident->run);
-    ets_page_label(json, &incident->label);
-    ets_texts meaning = {0};
-    if (code) {
-        ets_add_text(arena, &meaning, "%s means that %s.", code->name, code->meaning);
-    }
-    if (incident->advice) {
-        ETS_PUSH(arena, meaning, incident->advice);
-    }
-    ets_page_text(json, "meaning", meaning.count ? ets_join(arena, meaning.items, meaning.count, " ") : NULL);
+    ets_json_index(json, "instruction", incident->instruction);
+    ets_json_integer(json, "label", ets_page_label(writer, &incident->label));
+    ets_page_prose(json, "cause", incident->cause);
+    ets_page_prose(json, "advice", incident->advice);
+    ets_page_prose(json, "meaning",
+                   code ? ets_format(writer->arena, "%s means that %s.", code->name, code->meaning) : NULL);
     ets_json_begin_array(json, "logs");
     for (size_t i = 0; i < incident->logs.count; i++) {
-        ets_page_text(json, NULL, ets_describe_log(arena, incident->logs.items[i]));
+        ets_page_text(json, NULL, ets_describe_log(writer->arena, incident->logs.items[i]));
     }
     ets_json_end_array(json);
     ets_json_end_object(json);
 }
 
-static void put_problems(ets_json *json, const ets_page *page) {
-    ets_json_integer(json, "incident_count", (int64_t)page->explanation.incident_count);
-    ets_json_begin_array(json, "incidents");
-    for (size_t i = 0; i < ETS_MIN(page->explanation.incidents.count, (size_t)ETS_PAGE_INCIDENTS); i++) {
-        put_incident(json, &page->explanation.incidents.items[i]);
+static void put_problems(ets_page_writer *writer) {
+    ets_json *json = &writer->json;
+    const ets_page *page = writer->page;
+    size_t shown = ETS_MIN(page->explanation.incidents.count, (size_t)ETS_PAGE_INCIDENTS);
+    ets_json_integer(json, "hidden_problems", (int64_t)(page->explanation.incident_count - shown));
+    ets_json_begin_array(json, "problems");
+    for (size_t i = 0; i < shown; i++) {
+        put_incident(writer, &page->explanation.incidents.items[i]);
     }
-    ets_json_end_array(json);
     if (page->first_nan) {
-        ets_json_begin_object(json, "first_nan");
-        ets_page_text(json, "sentence", page->first_nan->sentence);
+        ets_json_begin_object(json, NULL);
+        ets_page_prose(json, "sentence", page->first_nan->sentence);
         ets_json_integer(json, "run", page->first_nan->run);
-        if (page->first_nan->label) {
-            ets_page_label(json, page->first_nan->label);
-        }
+        ets_json_index(json, "instruction", page->first_nan->instruction);
+        ets_json_integer(json, "label", ets_page_label(writer, page->first_nan->label));
         ets_json_end_object(json);
     }
+    ets_json_end_array(json);
 }
 
 void ets_view_page(ets_writer *out, const ets_page *page) {
-    ets_json json = {.out = out};
+    ets_page_writer writer = {
+        .json = {.out = out}, .arena = out->arena, .page = page, .modules = {out->arena}};
+    ets_json *json = &writer.json;
     ets_put(out, (const char *)ets_page_head);
-    ets_json_begin_object(&json, NULL);
-    ets_json_integer(&json, "schema", 1);
-    ets_json_string(&json, "version", ETS_VERSION);
-    ets_page_texts(&json, "warnings", page->warnings, ETS_PAGE_NOTES);
-    put_files(&json, page->analysis);
-    put_problems(&json, page);
-    ets_page_groups(&json, page);
-    ets_page_timelines(&json, page);
-    ets_page_memory(&json, &page->memory);
-    ets_json_end_object(&json);
+    ets_json_begin_object(json, NULL);
+    ets_json_integer(json, "schema", 2);
+    ets_json_string(json, "version", ETS_VERSION);
+    ets_page_sentences(json, "warnings", page->warnings);
+    put_files(json, "files", page->profile.analysis);
+    if (page->baseline.analysis) {
+        put_files(json, "baseline_files", page->baseline.analysis);
+    }
+    put_problems(&writer);
+    ets_page_groups(&writer);
+    ets_page_timelines(&writer);
+    ets_page_memory(&writer);
+    ets_page_weights(&writer);
+    ets_page_index(&writer);
+    ets_json_end_object(json);
     ets_put(out, (const char *)ets_page_tail);
 }

@@ -1,4 +1,4 @@
-/* The chosen runs' spans, as short arrays. timeline.js says what is where in them. */
+/* The chosen runs' spans, as short arrays. data.js says what is where in them. */
 #include "analysis/labels/describe.h"
 #include "base/units.h"
 #include "views/html/parts.h"
@@ -42,21 +42,22 @@ static void put_log(ets_json *json, const ets_placed_run *placed, const ets_plac
 }
 
 static void put_run(ets_json *json, const ets_page *page, ets_keys *sites, const ets_chosen_run *chosen) {
-    const ets_run *run = &page->analysis->runs.items[chosen->run];
+    const ets_run *run = &page->profile.analysis->runs.items[chosen->run];
     ets_arena *scratch = ets_arena_open_child(json->out->arena);
     const ets_placed_run *placed = ets_place_run(page->timeline, chosen->run);
-    ets_thinned_run thinned = ets_thin_run(scratch, page->timeline, placed);
+    ets_thinned_run thinned = ets_thin_run(scratch, page->timeline, placed, chosen->is_sketch);
     ets_json_begin_object(json, NULL);
     ets_json_integer(json, "run", chosen->run);
     ets_json_integer(json, "group", chosen->group);
     ets_page_text(json, "rank", chosen->rank);
     ets_json_string(json, "state", ets_run_state_name(run->state));
-    ets_page_number(json, "total", page->reports[ETS_PAGE_BY_OP].times->run_totals[chosen->run]);
+    ets_page_number(json, "total",
+                    page->profile.reports[ETS_PAGE_BY_INSTRUCTION].times->run_totals[chosen->run]);
     ets_json_integer(json, "merged", (int64_t)thinned.lost);
     ets_json_begin_array(json, "spans");
     size_t i = 0;
     for (; i < thinned.items.count && thinned.items.items[i].place.kind != ETS_PLACED_LOG; i++) {
-        put_span(json, page->analysis, sites, placed, &thinned.items.items[i]);
+        put_span(json, page->profile.analysis, sites, placed, &thinned.items.items[i]);
     }
     ets_json_end_array(json);
     ets_json_begin_array(json, "logs");
@@ -68,29 +69,31 @@ static void put_run(ets_json *json, const ets_page *page, ets_keys *sites, const
     ets_arena_close(scratch);
 }
 
-static void put_site(ets_json *json, const ets_trace *trace, const ets_site *site) {
-    ets_arena *arena = json->out->arena;
-    ets_json_begin_object(json, NULL);
-    ets_page_text(json, "name", ets_span_title(trace, site));
-    ets_json_string(json, "kind", ets_row_kind_name(ets_site_kind(site)));
-    ets_json_string(json, "unit", ets_unit_name(site->unit));
-    if (site->event->chain >= 0) {
-        ets_json_integer(json, "instruction", site->event->instruction);
-    }
-    if (site->reading.estimated) {
-        ets_json_bool(json, "estimated", true);
-    }
+/* It repeats a little of its label, since a site that only a failed run reached has no place. */
+static void put_site(ets_page_writer *writer, uint32_t index) {
+    ets_json *json = &writer->json;
+    const ets_analysis *analysis = writer->page->profile.analysis;
+    const ets_site *site = &analysis->sites.items[index];
+    ets_json_begin_array(json, NULL);
+    ets_json_integer(json, NULL, index);
+    ets_page_name(writer, ets_span_title(analysis->trace, site));
+    ets_page_name(writer, ets_row_kind_name(ets_site_kind(site)));
+    ets_page_name(writer, ets_unit_name(site->unit));
+    ets_json_index(json, NULL, site->event->chain >= 0 ? site->event->instruction : -1);
+    ets_json_integer(json, NULL, site->reading.estimated);
+    ets_page_name(writer, site->detail);
     /* An operator call would only repeat its kernel's label. */
     if (ets_site_kind(site) != ETS_ROW_FRAMEWORK) {
-        ets_page_text(json, "module", ets_describe_modules(arena, &site->label));
-        ets_page_text(json, "source", ets_describe_sources(arena, &site->label));
-        ets_page_text(json, "shapes", ets_describe_shapes(arena, &site->label));
+        ets_page_name(writer, ets_describe_modules(writer->arena, &site->label));
+        ets_page_name(writer, ets_describe_sources(writer->arena, &site->label));
+        ets_page_name(writer, ets_describe_shapes(writer->arena, &site->label));
     }
-    ets_page_text(json, "detail", site->detail);
-    ets_json_end_object(json);
+    ets_json_end_array(json);
 }
 
-void ets_page_timelines(ets_json *json, const ets_page *page) {
+void ets_page_timelines(ets_page_writer *writer) {
+    ets_json *json = &writer->json;
+    const ets_page *page = writer->page;
     ets_keys sites = {0};
     ets_json_begin_array(json, "timelines");
     for (size_t i = 0; i < page->digest.runs.count; i++) {
@@ -100,7 +103,7 @@ void ets_page_timelines(ets_json *json, const ets_page *page) {
     ets_json_begin_array(json, "sites");
     for (size_t i = 0; i < sites.list.count; i++) {
         const uint32_t *site = (const void *)sites.list.items[i].text;
-        put_site(json, page->analysis->trace, &page->analysis->sites.items[*site]);
+        put_site(writer, *site);
     }
     ets_json_end_array(json);
     ets_json_begin_array(json, "lanes");

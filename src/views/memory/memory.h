@@ -15,4 +15,7 @@ void ets_view_memory_csv(ets_writer *out, const ets_memory *memory, size_t top);
 /* The part of the form for people that is about the process. It lists at most `top` parts. */
 void ets_view_process(ets_writer *out, const ets_process_use *use, size_t top);
 
+/* "planned arenas", or "XnnpackBackend (forward #3) while loading". */
+const char *ets_describe_memory_part(ets_arena *arena, const ets_memory_part *part);
+
 #endif

@@ -10,7 +10,7 @@ static const char *bytes(ets_arena *arena, uint64_t size) {
     return ets_format_amount(arena, (double)size, ETS_UNIT_BYTES);
 }
 
-static const char *describe_part(ets_arena *arena, const ets_memory_part *part) {
+const char *ets_describe_memory_part(ets_arena *arena, const ets_memory_part *part) {
     static const char *const words[] = {
         [ETS_PART_BEFORE] = "the process before it opened the program",
         [ETS_PART_FILES] = "mapped pages of the program and of libraries",
@@ -47,7 +47,7 @@ static void put_parts(ets_writer *out, const ets_process_use *use, size_t top) {
         }
         ets_table_add(&table, bytes(arena, part->size));
         ets_table_add(&table, ets_format_share(arena, (double)part->size / (double)use->peak));
-        ets_table_add(&table, describe_part(arena, part));
+        ets_table_add(&table, ets_describe_memory_part(arena, part));
         ets_table_add(&table, ets_describe_modules(arena, &part->label));
         ets_table_add(&table, ets_describe_sources(arena, &part->label));
     }

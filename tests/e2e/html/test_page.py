@@ -1,35 +1,16 @@
-"""`export --to html`, used in Chromium as a reader would."""
+"""`export --to html` on traces with chosen times, used in Chromium as a reader would."""
 
 import ctypes
-import json
+import html
 import re
-from contextlib import contextmanager
 
 import pytest
-from support import paths
-from support.browser import chromium, opened
+from support.browser import opened
 from support.etdump import delegate_call, delegated, execution, write
+from support.page import embedded, figures, names, table
 from support.scripted import Journal
 
 KERNELS = {"mm.out": 600_000, "relu.out": 100_000, "add.out": 300_000}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def exported(etscope, browser, tmp_path):
-    @contextmanager
-    def export(*files, **options):
-        etscope("export", *files, "--to", "html", "-o", tmp_path / "page.html")
-        with opened(browser, tmp_path / "page.html", **options) as page:
-            assert not re.search(r"undefined|NaN[^:]|null|\[object", page.inner_text("body"))
-            yield page
-
-    return export
 
 
 @pytest.fixture
@@ -42,27 +23,14 @@ def two_methods(tmp_path):
     return journal.save(tmp_path / "trace.ets")
 
 
-def figures(page):
-    return dict(
-        zip(*(page.locator(f"#figures {tag}").all_inner_texts() for tag in ("dt", "dd")), strict=True)
-    )
-
-
-def names(page):
-    return page.locator("#rows td.name").all_inner_texts()
-
-
 def picture(page):
     return page.evaluate("document.getElementById('timeline').toDataURL()")
-
-
-def embedded(path):
-    return json.loads(re.search(r'id="data">(.*?)</script>', path.read_text(), re.DOTALL)[1])
 
 
 def test_figures_and_table(exported, two_methods):
     with exported(two_methods) as page:
         assert figures(page) == {
+            "Typical": "3.00 ms without stalls",
             "Median": "3.00 ms",
             "p90": "4.60 ms",
             "Fastest": "1.00 ms",
@@ -79,7 +47,7 @@ def test_figures_and_table(exported, two_methods):
         page.keyboard.press("Enter")
         assert names(page) == ["relu.out", "mm.out", "add.out"]
         page.fill("#search", "out re")
-        assert page.inner_text("#row-count") == "1 row, 10.0% of a run."
+        assert page.inner_text("#selected") == "300 µs, 10.0% of a run"
 
         page.fill("#search", "")
         page.select_option("#group", label="decode")
@@ -89,7 +57,7 @@ def test_figures_and_table(exported, two_methods):
 def test_timeline_by_keyboard_and_pointer(exported, two_methods):
     with exported(two_methods, color_scheme="dark") as page:
         assert page.inner_text("#run option:checked") == "Run 4: 3.00 ms, median"
-        page.locator("#latency g").nth(3).click()
+        page.locator("#latency circle").nth(3).click()
         assert page.inner_text("#run option:checked") == "Run 3: 5.00 ms, slowest"
 
         page.focus("#timeline")
@@ -118,38 +86,141 @@ def test_timeline_by_keyboard_and_pointer(exported, two_methods):
         assert picture(page) != whole
 
 
-def test_modules_source_and_memory(etscope, exported, corpus):
-    files = paths.file_set(corpus, "gpt_portable")
-    rows = etscope.execution(*files, "--by", "module")["rows"]
-    share = sum(row["typical_share"] for row in rows if row["name"].startswith("layers."))
-    with exported(*files) as page:
-        boxes = page.locator("#flame button")
-        boxes.first.focus()
-        page.keyboard.press("ArrowDown")
-        assert page.inner_text("#flame-detail strong") == "layers"
-        assert page.locator(":focus").bounding_box()["width"] == pytest.approx(
-            share * boxes.first.bounding_box()["width"], abs=1
-        )
-        page.keyboard.press("Enter")
-        assert boxes.first.inner_text() == f"layers {share:.1%}"
-        page.keyboard.press("Escape")
-        assert boxes.first.inner_text().endswith("100.0%")
-        page.check("#fold")
-        assert boxes.nth(0).inner_text().endswith("100.0%")
-        assert page.locator("#flame button", has_text=f"layers.* {share:.1%}").count() == 1
+def test_the_controls_name_what_is_shown_after_back_and_reload(exported, two_methods):
+    def shown():
+        chosen = [page.inner_text(f"#{control} option:checked") for control in ("group", "run")]
+        return *chosen, page.input_value("#search"), names(page), page.inner_text("#timeline-detail strong")
 
+    with exported(two_methods) as page:
+        states = [shown()]
+        for step in (
+            lambda: page.select_option("#run", "3"),
+            lambda: page.locator("#search").press_sequentially("relu"),
+            lambda: page.select_option("#group", label="decode"),
+        ):
+            step()
+            states.append(shown())
+        assert states[2] == ("forward", "Run 3: 5.00 ms, slowest", "relu", ["relu.out"], "Run 3")
+        assert len(set(map(str, states))) == 4
+        page.goto("about:blank")
+        for state in reversed(states):
+            page.go_back()
+            assert shown() == state
+        page.go_forward()
+        page.reload()
+        assert shown() == states[1]
+
+
+def test_a_link_that_names_nothing_gives_an_empty_selection(exported, two_methods):
+    with exported(two_methods) as page:
+        keys = "group run by sort measure module line caller advice instruction file at changes"
+        page.goto(page.url + "#" + "&".join(f"{key}=constructor" for key in keys.split()))
+        page.reload()
+        assert page.inner_text("#selected").startswith("Nothing")
+        page.get_by_role("link", name="Clear").click()
+        assert names(page)[0] == "mm.out"
+
+
+def test_the_page_works_in_a_notebooks_frame(etscope, browser, two_methods, tmp_path):
+    inner = html.escape(etscope("export", two_methods, "--to", "html", "-o", "-").stdout)
+    notebook = tmp_path / "notebook.html"
+    notebook.write_text(
+        f'<iframe sandbox="allow-scripts" width="1000" height="700" srcdoc="{inner}"></iframe>'
+    )
+    with opened(browser, notebook) as page:
+        frame = page.frame_locator("iframe")
+        frame.locator("#slowest").get_by_role("link", name="add.out").click()
+        assert frame.locator("#selected").inner_text() == "900 µs, 30.0% of a run"
+
+
+def test_a_bare_trace_says_what_would_add_the_rest(exported, two_methods):
+    with exported(two_methods) as page:
+        assert re.search(r"\.pte for shapes.*ETRecord for modules and source", page.inner_text("#missing"))
+
+
+def test_the_option_that_the_page_advises_is_taken(etscope, exported, tmp_path):
+    journal = Journal()
+    for ticks in (9000, 1000, 1000, 1000):
+        journal.run({"mm.out": ticks})
+    journal.run({"mm.out": 5}, method="other")
+    trace = journal.save(tmp_path / "trace.ets")
+    with exported(trace) as page:
+        assert "took 9.00 µs, 9.0 times the median of the others; --skip 1" in page.inner_text("#findings")
+    with exported(trace, "--skip", 1, "--method", "forward") as page:
+        assert (figures(page)["Runs"], figures(page)["Mean"]) == ("3 + 1 skipped", "1.00 µs ± 0 ns")
+        assert page.locator("#group option").all_inner_texts() == ["forward"]
+    with exported(trace, "--run", "1-2") as page:
+        assert figures(page)["Runs"] == "2"
+    refusal = etscope("export", trace, "--to", "chrome", "-o", "-", "--skip", 1, status=2).stderr
+    assert "--skip goes with --to html" in refusal
+
+
+def test_every_point_of_latency_opens_its_slowest_run(exported, tmp_path):
+    journal = Journal()
+    spikes = {301: 2400, 302: 2300, 611: 2200}
+    for index in range(1200):
+        journal.run({"mm.out": spikes.get(index, 1000 + index % 3), "add.out": 10})
+    with exported(journal.save(tmp_path / "trace.ets")) as page:
+        points = page.locator("#latency g")
+        assert points.count() == 400
+        points.first.scroll_into_view_if_needed()
+        for point, run in {100: 301, 203: 611, 7: 23, 399: 1199}.items():
+            edges = points.nth(point).bounding_box()
+            page.mouse.click(edges["x"] + edges["width"] / 2, edges["y"] + 1)
+            assert page.inner_text("#timeline-detail strong") == f"Run {run}"
+
+
+def test_show_more_hands_the_focus_to_the_first_new_row(exported, tmp_path):
+    journal = Journal()
+    journal.run({f"op{index}.out": 1000 - index for index in range(40)})
+    with exported(journal.save(tmp_path / "trace.ets")) as page:
+        first_hidden = len(names(page))
+        page.press("#more", "Enter")
+        assert page.inner_text(":focus") == f"op{first_hidden}.out"
+        assert len(table(page)) == 42  # With the framework's two.
+
+
+def test_a_column_that_goes_gives_up_the_sort(exported, two_methods):
+    with exported(two_methods) as page:
         page.select_option("#grouping", "instruction")
-        page.fill("#search", "layers.1.qkv addmm")
-        page.click("#rows td.name button")
-        assert re.search(r"models\.py:\d+ .*self\.qkv", page.inner_text(".expanded"))
+        page.get_by_role("button", name="#").click()
+        assert names(page)[:3] == ["mm.out", "relu.out", "add.out"]
+        page.select_option("#grouping", "op")
+        assert (page.inner_text("th[aria-sort]"), names(page)[:3]) == (
+            "Typical",
+            ["mm.out", "add.out", "relu.out"],
+        )
 
-        (plan,) = etscope.json("memory", files[1])["methods"]
-        (arena,) = plan["arenas"]
-        assert page.inner_text("#arenas h3") == f"forward, arena 1: {arena['size'] / 1024:.3g} KiB"
-        assert page.locator("#arenas rect").count() > 20
 
-        page.set_viewport_size({"width": 400, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") == 400
+def test_two_traces_are_compared_as_diff_compares_them(etscope, exported, tmp_path):
+    def trace(name, kernels):
+        journal = Journal()
+        for _ in range(6):
+            journal.run(kernels)
+        return journal.save(tmp_path / name)
+
+    old = trace("old.ets", KERNELS)
+    new = trace("new.ets", {"mm.out": 900_000, "relu.out": 100_000, "add.out": 150_000})
+    with exported(new, "--against", old) as page:
+        assert page.inner_text("#change-total").startswith("Slower: from 1.00 ms to 1.15 ms, +15.0%")
+        rows = [(row["Name"], row["Change"], row["Verdict"]) for row in table(page, "#change-rows")]
+        assert rows[:2] == [("mm.out", "+300 µs", "slower"), ("add.out", "-150 µs", "faster")]
+        (expected,) = etscope.json("diff", old, new)["groups"]
+        assert [(name, verdict) for name, _, verdict in rows] == [
+            (row["name"], row["verdict"]) for row in expected["rows"]
+        ]
+
+        boxes = {each.get_attribute("aria-label"): each for each in page.locator("#flame button").all()}
+        assert "--grew" in boxes["mm.out +50.0%"].get_attribute("style")
+        assert "--shrank" in boxes["add.out -50.0%"].get_attribute("style")
+        page.select_option("#widths", "baseline")
+        whole, largest = (page.locator("#flame button").nth(i).bounding_box()["width"] for i in (0, 1))
+        assert largest / whole == pytest.approx(0.6, abs=0.001)
+        page.locator("#change-rows").get_by_role("link", name="add.out").click()
+        assert page.inner_text("#selected") == "150 µs, 13.0% of a run; 300 µs in the baseline (-50.0%)"
+    assert (
+        "is an input" in etscope("export", new, "--against", old, "--to", "html", "-o", old, status=2).stderr
+    )
 
 
 def test_pools_say_what_they_hold_for(exported, tmp_path):
@@ -168,16 +239,18 @@ def test_a_failure_comes_first(exported, tmp_path):
     journal = Journal()
     journal.run(KERNELS)
     journal.begin_run()
-    journal.kernel(0, "embedding.out", 500)
+    journal.kernel(0, "mm.out", 1000)
+    journal.kernel(1, "relu.out", 500)
     journal.log("index 9 is out of range")
-    journal.fail(0x12, 0)
+    journal.fail(0x12, 1)
     with exported(journal.save(tmp_path / "trace.ets")) as page:
         alert = page.locator("main [role=alert]").inner_text()
-        assert "InvalidArgument (0x12) in instruction 0" in alert
-        assert "index 9 is out of range" in alert
+        assert "InvalidArgument (0x12) in instruction 1" in alert
+        assert "index 9 is out of range" in page.inner_text("[role=alert] .cause")
         page.select_option("#run", "0")
-        page.get_by_role("button", name="Show run 1").click()
-        assert page.inner_text("#run option:checked") == "Run 1: 500 ns, failed"
+        page.get_by_role("link", name="Show run 1").click()
+        assert page.inner_text("#run option:checked") == "Run 1: 1.50 µs, failed"
+        assert page.inner_text("#timeline-detail") == "relu.out 500 ns instruction 1"
         assert "index 9 is out of range" in page.inner_text("#logs")
 
 
@@ -185,6 +258,8 @@ def test_the_first_nan_is_shown(exported, corpus):
     files = [corpus / f"poisoned.{kind}" for kind in ("values.etdp", "pte", "etrecord")]
     with exported(*files, "--debug-buffer", corpus / "poisoned.debug.bin") as page:
         assert re.search(r"First NaN: instruction 11 .* stages\.2", page.inner_text("[role=alert]"))
+        page.get_by_role("link", name="Show run").click()
+        assert re.match(r"aten::log.out .* instruction 11 stages\.2", page.inner_text("#timeline-detail"))
 
 
 def test_other_units_keep_their_names(exported, tmp_path):
@@ -239,4 +314,4 @@ def test_many_runs_are_thinned_but_keep_the_slowest(etscope, tmp_path):
     points = data["groups"][0]["latency"]
     assert (sum(point["count"] for point in points), max(point["max"] for point in points)) == (10_000, 9000)
     assert {each.get("rank"): each["run"] for each in data["timelines"]}["slowest"] == 6789
-    assert (tmp_path / "page.html").stat().st_size < 200_000
+    assert (tmp_path / "page.html").stat().st_size < 300_000

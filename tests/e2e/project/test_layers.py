@@ -66,7 +66,7 @@ PARTS = {
         "tensors": {"output", "labels"},
         "timeline": {"output", "labels"},
         "inspector": {"output"},
-        "html": {"output", "labels", "report", "timeline"},
+        "html": {"output", "labels", "diff", "memory", "timeline"},
     },
     "executorch": {
         "tracer": set(),

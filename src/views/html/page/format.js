@@ -1,5 +1,4 @@
-// Numbers and labels as people read them. Amounts look as they do in the terminal.
-import { html } from "./dom.js";
+// Sums, and numbers and labels as people read them.
 
 const UNITS = {
   ns: { step: 1000, scales: [" ns", " µs", " ms", " s"] },
@@ -17,6 +16,13 @@ export const KIND_TITLES = {
   counter: "Counter",
 };
 
+// An exact half, such as 11.25, goes to the even digit, as it does in the terminal.
+function fixed(value, decimals) {
+  const isHalf = Math.abs((value * 2 ** (decimals + 1)) % 2) === 1;
+  const power = 10 ** decimals;
+  return (isHalf ? (2 * Math.round((value * power) / 2)) / power : value).toFixed(decimals);
+}
+
 // With `resolution`, there are as many decimals as it takes to tell apart amounts that far from each other.
 export function amount(value, unit, resolution) {
   const { step, scales } = UNITS[unit];
@@ -25,14 +31,15 @@ export function amount(value, unit, resolution) {
     scale++;
   }
   const scaled = value / step ** scale;
-  let decimals = scale === 0 && Number.isInteger(scaled) ? 0 : (scaled < 99.95) + (scaled < 9.995);
+  let decimals =
+    scale === 0 && Number.isInteger(scaled) ? 0 : (Math.abs(scaled) < 99.95) + (Math.abs(scaled) < 9.995);
   if (resolution) {
     decimals = value === 0 ? 0 : Math.max(0, Math.ceil(-Math.log10(resolution / step ** scale) - 1e-9));
   }
-  return scaled.toFixed(decimals) + scales[scale];
+  return fixed(scaled, decimals) + scales[scale];
 }
 
-export const percent = (share) => `${(100 * share).toFixed(1)}%`;
+export const percent = (share) => `${fixed(100 * share, 1)}%`;
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -51,9 +58,34 @@ export const withOthers = (first, count) => (count > 1 ? `${first} +${count - 1}
 // The last `parts` of a module's path, which tell most.
 export const pathEnd = (path, parts) => path.split(".").slice(-parts).join(".");
 
-export const andMore = (shown, count) => (count > shown.length ? ` and ${count - shown.length} more` : "");
+export const foldNumbers = (path) => path.replace(/(^|\.)\d+(?=\.|$)/g, "$1*");
 
-export const sourceName = (source) => `${source.file.split(/[\\/]/).pop()}:${source.line}`;
+export const signedPercent = (share) => `${share < 0 ? "" : "+"}${percent(share)}`;
 
-export const sourceLine = (source) =>
-  html("div", {}, `${source.file}:${source.line}  `, html("code", { class: "faint" }, source.text));
+export const signedAmount = (value, unit) => `${value < 0 ? "" : "+"}${amount(value, unit)}`;
+
+export const bytes = (size) => amount(size, "bytes");
+
+// The analyser's sentences are written for terminals, which may have no µ.
+export const sentence = (text) => text?.replace(/(\d) us\b/g, "$1 µs");
+
+export const capitalised = (text) => text.replace(/^./, (first) => first.toUpperCase());
+
+export const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
+
+export const timeOf = (places) => sum(places, (place) => place.typical);
+
+export const distinct = (items) => [...new Set(items)].filter(Boolean);
+
+// Like Map.groupBy, which Safari has had only since 17.4.
+export function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) {
+      groups.set(key, []);
+    }
+    groups.get(key).push(item);
+  }
+  return groups;
+}

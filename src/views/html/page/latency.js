@@ -1,8 +1,9 @@
 // Each run's total. With many runs, a point is the median of several, on a line from their least to their most.
+import { amountTicks, chart, chartArea, linearScale } from "./chart.js";
 import { byId, fill, svg } from "./dom.js";
-import { amount, axisTicks, counted } from "./format.js";
+import { amount } from "./format.js";
+import { go } from "./state.js";
 
-const PLOT = { height: 104, left: 76, right: 8, top: 8, bottom: 18 };
 const STATE_COLORS = {
   complete: "accent",
   "warm-up": "faint",
@@ -23,78 +24,66 @@ function describePoint(point, unit) {
     return `Run ${point.first}: ${median}${point.state === "complete" ? "" : `, ${point.state}`}`;
   }
   const range = `${amount(point.min, unit)} to ${amount(point.max, unit)}`;
-  return `Runs ${point.first} to ${point.last}: median ${median}, from ${range}`;
+  return `Runs ${point.first} to ${point.last}: median ${median}, from ${range}. A click opens run ${point.worst}.`;
 }
 
-function pointMark(point, x, y, radius) {
+function pointMark(point, x, y, top, radius) {
   const color = `var(--${STATE_COLORS[point.state]})`;
   return [
     point.count > 1 &&
       svg("path", { d: `M${x} ${y(point.min)}V${y(point.max)}`, stroke: color, opacity: 0.3 }),
-    y(point.p50) <= PLOT.top
-      ? svg("path", { d: `M${x} ${PLOT.top - 5}l4 8h-8z`, fill: color })
+    y(point.p50) <= top
+      ? svg("path", { d: `M${x} ${top - 5}l4 8h-8z`, fill: color })
       : svg("circle", { cx: x, cy: y(point.p50), r: point.state === "complete" ? radius : 3, fill: color }),
   ];
 }
 
-// `choose` is called with a run that has a timeline, when its point is clicked.
-export function showLatency(group, chosenRun, choose) {
-  const { latency: points, unit } = group;
-  const width = Math.max(byId("latency").clientWidth, 2 * PLOT.left);
-  const slot = (width - PLOT.left - PLOT.right) / points.length;
-  const top = axisTop(group);
-  const floor = PLOT.height - PLOT.bottom;
-  const y = (value) => floor - (floor - PLOT.top) * Math.min(value / top, 1);
-  const holds = (point, run) => point.first <= run && run <= point.last;
-  const hint = `The page has timelines for the ${counted(group.timelines.length, "marked run")}. Click one.`;
-  byId("latency-detail").textContent = hint;
+// A point may be narrower than a finger or a pixel, so the pointer is on whichever is nearest to it.
+function nearestPoint(points, x, y, event) {
+  const { left, top } = event.currentTarget.getBoundingClientRect();
+  const [across, down] = [event.clientX - left, event.clientY - top];
+  const distance = (point, index) =>
+    Math.hypot(x(index) - across, Math.max(y(point.max) - down, down - y(point.min), 0) / 4);
+  const distances = points.map(distance);
+  return points[distances.indexOf(Math.min(...distances))];
+}
 
-  const { step, values } = axisTicks(0, top, 5);
-  const grid = values.flatMap((value) => [
-    svg("path", { d: `M${PLOT.left} ${y(value)}H${width - PLOT.right}`, stroke: "var(--rule)" }),
+export function showLatency(group, chosenRun) {
+  const { latency: points, unit } = group;
+  const area = chartArea(byId("latency"), 110);
+  const top = axisTop(group);
+  const x = linearScale(-0.5, points.length - 0.5, area.left, area.right);
+  const y = (value) => linearScale(0, top, area.floor, area.top)(Math.min(value, top));
+  const slot = x(1) - x(0);
+  const band = Math.max(3, Math.min(slot, 14));
+  const marks = points.map((point, index) =>
     svg(
-      "text",
-      { x: PLOT.left - 8, y: y(value) + 4, "text-anchor": "end" },
-      value ? amount(value, unit, step) : "0",
-    ),
-  ]);
-  const marks = points.map((point, index) => {
-    const left = PLOT.left + index * slot;
-    const x = left + slot / 2;
-    const timeline = group.timelines.find((each) => holds(point, each.run));
-    const band = Math.max(3, Math.min(slot, 14));
-    return svg(
       "g",
-      {
-        cursor: timeline && "pointer",
-        onclick: () => timeline && choose(timeline.run),
-        onpointerenter: () => fill(byId("latency-detail"), describePoint(point, unit)),
-      },
-      svg("rect", { x: left, width: slot, height: floor, fill: "transparent" }),
-      holds(point, chosenRun) &&
-        svg("rect", { x: x - band / 2, width: band, height: floor, fill: "var(--accent)", opacity: 0.18 }),
-      timeline && svg("path", { d: `M${x} ${floor}v4`, stroke: "var(--faint)" }),
-      pointMark(point, x, y, Math.max(1.3, Math.min(3, slot / 3))),
-    );
-  });
-  const ends = [
-    svg("text", { x: PLOT.left, y: PLOT.height - 2 }, `run ${points[0].first}`),
-    points.length > 1 &&
-      svg(
-        "text",
-        { x: width - PLOT.right, y: PLOT.height - 2, "text-anchor": "end" },
-        `run ${points.at(-1).last}`,
-      ),
-  ];
-  const onpointerleave = () => fill(byId("latency-detail"), hint);
-  fill(
-    byId("latency"),
-    svg(
-      "svg",
-      { height: PLOT.height, role: "img", "aria-label": "Latency across runs", onpointerleave },
-      grid,
-      marks,
-      ends,
+      {},
+      point.first <= chosenRun &&
+        chosenRun <= point.last &&
+        svg("rect", {
+          x: x(index) - band / 2,
+          width: band,
+          height: area.floor,
+          fill: "var(--accent)",
+          opacity: 0.18,
+        }),
+      pointMark(point, x(index), y, area.top, Math.max(1.3, Math.min(3, slot / 3))),
     ),
   );
+  const hint = () => fill(byId("latency-detail"), "Click a point for its timeline.");
+  const attributes = {
+    "aria-label": "Latency across runs",
+    onclick: (event) => go({ run: nearestPoint(points, x, y, event).worst }),
+    onpointermove: (event) =>
+      fill(byId("latency-detail"), describePoint(nearestPoint(points, x, y, event), unit)),
+    onpointerleave: hint,
+  };
+  const ends = [
+    [area.left, `run ${points[0].first}`],
+    [area.right, `run ${points.at(-1).last}`],
+  ];
+  fill(byId("latency"), chart(area, attributes, ends, amountTicks(top, unit, y), marks));
+  hint();
 }

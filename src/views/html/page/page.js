@@ -1,110 +1,155 @@
-// Reads the data, and keeps the sections on the chosen method, run and theme.
-import { byId, fill, html } from "./dom.js";
+// Draws every section from the data and the state in the URL, and again whenever that changes.
+import { showChanges } from "./changes.js";
+import { readData } from "./data.js";
+import { byId, fill, fillChoices, html } from "./dom.js";
 import { showFlame } from "./flame.js";
-import { amount } from "./format.js";
-import { showLatency } from "./latency.js";
+import { capitalised, timeOf } from "./format.js";
+import { showLanguage } from "./language.js";
 import { showMemory } from "./memory.js";
+import { showRoofline } from "./roofline.js";
+import { select, showSelection } from "./selection.js";
+import { showSource } from "./source.js";
+import { go, link, readState } from "./state.js";
 import { showAlerts, showSummary } from "./summary.js";
 import { showTable } from "./table.js";
-import { showTimeline } from "./timeline.js";
+import { showRuns } from "./timeline.js";
+import { showWeights } from "./weights.js";
 
-const page = { data: JSON.parse(byId("data").textContent), group: null, run: null, timeline: null };
+const pageData = readData(byId("data").textContent);
+const PHONE_WIDTH = 700;
+const FOLD_ABOVE = 60; // Modules.
 
-function reveal(id, isShown) {
-  byId(id).hidden = !isShown;
-  return isShown;
-}
+// `show` says whether the section has anything to show. One that is `whole` is of the whole run, whatever is
+// selected, so it is drawn again only for another kind of run or another width.
+const SECTIONS = [
+  { id: "summary", show: showSummary, whole: true },
+  { id: "changes", show: showChanges },
+  { id: "modules", show: showFlame },
+  { id: "source", show: showSource },
+  { id: "operators", show: showTable },
+  { id: "language", show: showLanguage, whole: true },
+  { id: "roofline", show: showRoofline },
+  { id: "runs", show: showRuns },
+  { id: "weights", show: showWeights },
+  { id: "memory", show: showMemory, whole: true, needsNoRuns: true },
+];
 
-// These are drawn to the width of the page and, for the canvas, in the colours of the theme.
-function redraw() {
-  if (page.run) {
-    showLatency(page.group, page.run.run, chooseRun);
-    page.timeline.draw();
-  }
-  if (!byId("memory").hidden) {
-    showMemory(page.data.memory, page.group?.method);
-  }
-}
-
-function chooseRun(number) {
-  page.run = page.group.timelines.find((each) => each.run === number);
-  byId("run").value = number;
-  page.timeline = showTimeline(page.data, page.group.unit, page.run);
-  showLatency(page.group, number, chooseRun);
-}
-
-function listRuns(group) {
-  const option = ({ run, total, state, rank }) => {
-    const note = state === "complete" ? rank : state;
-    return html(
-      "option",
-      { value: run },
-      `Run ${run}: ${amount(total, group.unit)}${note ? `, ${note}` : ""}`,
-    );
-  };
-  reveal("across", group.latency.length > 1);
-  fill(byId("run"), group.timelines.map(option));
-  const failed = group.timelines.findLast(({ state }) => state === "failed" || state === "unfinished");
-  chooseRun((failed ?? group.timelines.find(({ rank }) => rank === "median") ?? group.timelines[0]).run);
-}
-
-function chooseGroup(index) {
-  const { groups, memory } = page.data;
-  const group = groups[index];
-  Object.assign(page, { group, run: null });
-  byId("group").value = index;
-  if (reveal("summary", group)) {
-    const isItsLoad = (other) => other !== group && other.phase === "load" && other.method === group.method;
-    showSummary(group, groups.find(isItsLoad));
-  }
-  if (
-    reveal(
-      "modules",
-      group?.tree.some((branch) => branch.class && branch.total > 0),
-    )
-  ) {
-    showFlame(group);
-  }
-  if (reveal("runs", group?.timelines.length > 0)) {
-    listRuns(group);
-  }
-  if (reveal("operators", group?.tables.op.rows.length > 0)) {
-    showTable(group);
-  }
-  if (reveal("memory", memory.plans.length + memory.allocators.length > 0)) {
-    showMemory(memory, group?.method);
-  }
-  const sections = [...document.querySelectorAll("section:not([hidden])")];
-  fill(
-    byId("sections"),
-    sections.map((section) => html("a", { href: `#${section.id}` }, section.dataset.title)),
+// Where an accelerator does most of the work, the host's time shows only the wait for it.
+function chooseMeasure(group, asked) {
+  const waiting = timeOf(
+    group.places.filter((place) => place.measure === "time" && place.kind === "delegate_overhead"),
   );
+  const [time, ...others] = group.measures.values();
+  const accelerated = waiting > time.total / 2 ? others.find((other) => other.total > 0) : null;
+  return group.measures.get(asked) ?? accelerated ?? time;
 }
 
-function findRun(number) {
-  const index = page.data.groups.findIndex((group) => group.timelines.some(({ run }) => run === number));
-  const show = () => {
-    chooseGroup(index);
-    chooseRun(number);
-    byId("timeline").focus();
+// Decoding is what a language model spends its time on, though its prompt comes first.
+function chooseGroup({ groups }, asked) {
+  const failed = pageData.timelines.find(({ run }) => run === pageData.problems[0]?.run);
+  const decode = groups[0]?.stage && groups.find((group) => group.stage === "decode");
+  return (/^\d+$/.test(asked) && groups[asked]) || groups[failed?.group] || decode || groups[0];
+}
+
+function makeView(data) {
+  const state = readState();
+  const group = chooseGroup(data, state.group);
+  const view = { data, state, group, isNarrow: innerWidth <= PHONE_WIDTH };
+  if (!group) {
+    return view;
+  }
+  const measure = chooseMeasure(group, state.measure);
+  const canFold = new Set([...group.modules].map((module) => module.foldedPath)).size < group.modules.size;
+  const folds = canFold && (state.fold ? state.fold === "1" : group.modules.size > FOLD_ABOVE);
+  return { ...view, measure, canFold, folds, selection: select(state, group, measure) };
+}
+
+function showControls(view) {
+  const { data, group, measure } = view;
+  byId("selection").hidden = !group;
+  byId("group").hidden = !group;
+  byId("measure").hidden = !(group?.measures.size > 1);
+  if (group) {
+    fillChoices(
+      byId("group"),
+      data.groups.map((each) => [each.index, each.title.replace(/^load/, "Load")]),
+      group.index,
+    );
+    fillChoices(
+      byId("measure"),
+      [...group.measures.keys()].map((key) => [key, capitalised(key)]),
+      measure.key,
+    );
+    showSelection(view);
+  }
+}
+
+let drawnFor = null;
+
+function drawSections(view) {
+  const setting = `${view.group?.index} ${view.measure?.key} ${innerWidth}`;
+  for (const { id, show, whole, needsNoRuns } of SECTIONS) {
+    if (!whole || setting !== drawnFor) {
+      // A section must be laid out for its charts to know their width.
+      byId(id).hidden = false;
+      byId(id).hidden = !((view.group || needsNoRuns) && show(view));
+    }
+  }
+  if (setting !== drawnFor) {
+    const shown = SECTIONS.filter(({ id }) => !byId(id).hidden);
+    fill(
+      byId("sections"),
+      shown.map(({ id }) => link({ at: id }, {}, byId(id).dataset.title)),
+    );
+  }
+  drawnFor = setting;
+}
+
+// Drawing replaces elements and changes heights. This keeps the reader's focus, and their place on the screen.
+function draw() {
+  const focused = document.activeElement;
+  const section = focused?.closest("section");
+  const top = section?.getBoundingClientRect().top;
+  const view = makeView(pageData);
+  showControls(view);
+  drawSections(view);
+  if (section && !section.hidden) {
+    scrollBy(0, section.getBoundingClientRect().top - top);
+  }
+  if (focused && !focused.isConnected) {
+    const twins = [...document.querySelectorAll("[data-key]")];
+    const heir =
+      twins.find((twin) => twin.dataset.key === focused.dataset.key) ?? section ?? byId("selection");
+    heir.focus({ preventScroll: true });
+  }
+  document.documentElement.style.scrollPaddingTop = `${byId(view.isNarrow ? "selection" : "top").offsetHeight + 8}px`;
+}
+
+function drawAndScroll() {
+  draw();
+  const section = SECTIONS.some(({ id }) => id === readState().at) && byId(readState().at);
+  if (section && !section.hidden) {
+    section.scrollIntoView();
+    section.focus({ preventScroll: true });
+  }
+}
+
+function listenToControls() {
+  const choices = {
+    grouping: "by",
+    "change-grouping": "changes",
+    widths: "widths",
+    measure: "measure",
+    run: "run",
   };
-  return index < 0 ? null : show;
-}
-
-function setTheme(isDark) {
-  document.documentElement.dataset.theme = isDark ? "dark" : "light";
-  byId("theme").setAttribute("aria-pressed", isDark);
-  redraw();
-}
-
-function listen() {
-  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-  setTheme(prefersDark.matches);
-  prefersDark.onchange = () => setTheme(prefersDark.matches);
-  byId("theme").onclick = () => setTheme(document.documentElement.dataset.theme !== "dark");
-  byId("group").onchange = () => chooseGroup(Number(byId("group").value));
-  byId("run").onchange = () => chooseRun(Number(byId("run").value));
-  addEventListener("resize", redraw);
+  for (const [id, key] of Object.entries(choices)) {
+    byId(id).onchange = () => go({ [key]: byId(id).value });
+  }
+  byId("group").onchange = () => go({ group: byId("group").value, run: null });
+  byId("fold").onchange = () => go({ fold: byId("fold").checked ? 1 : 0 });
+  // A search is one step for Back, however many keys it took.
+  byId("search").oninput = () =>
+    go({ q: byId("search").value }, { replaces: Boolean(readState().q && byId("search").value) });
   addEventListener("keydown", (event) => {
     if (event.key === "/" && event.target !== byId("search")) {
       event.preventDefault();
@@ -113,22 +158,51 @@ function listen() {
   });
 }
 
-function start({ subject, files, version, groups, timelines }) {
-  groups.forEach((group, index) => {
-    group.timelines = timelines.filter((timeline) => timeline.group === index);
-  });
-  document.title = `${subject} · etscope`;
-  fill(byId("subject"), subject);
-  fill(byId("files"), `Made by etscope ${version} from ${files.join(", ")}.`);
-  const title = (group) => group.title.replace(/^load/, "Load");
-  fill(
-    byId("group"),
-    groups.map((group, index) => html("option", { value: index }, title(group, index))),
-  );
-  reveal("group", groups.length > 0);
-  listen();
-  showAlerts(page.data, findRun);
-  chooseGroup(0);
+function setTheme(isDark) {
+  document.documentElement.dataset.theme = isDark ? "dark" : "light";
+  byId("theme").setAttribute("aria-pressed", isDark);
 }
 
-start(page.data);
+function listenToBrowser() {
+  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+  const redrawIn = (isDark) => {
+    setTheme(isDark);
+    draw();
+  };
+  setTheme(prefersDark.matches);
+  prefersDark.onchange = () => redrawIn(prefersDark.matches);
+  byId("theme").onclick = () => redrawIn(document.documentElement.dataset.theme !== "dark");
+  addEventListener("statechange", drawAndScroll);
+  addEventListener("popstate", draw);
+  // A phone changes its height as it scrolls, which is no reason to draw.
+  let width = innerWidth;
+  addEventListener("resize", () => {
+    if (innerWidth !== width) {
+      width = innerWidth;
+      draw();
+    }
+  });
+}
+
+function start({ files, baseline_files: baselineFiles, source_files: sourceFiles, version }) {
+  document.title = `${files[0]} · etscope`;
+  fill(
+    byId("subject"),
+    files[0],
+    baselineFiles && html("span", { class: "faint" }, ` against ${baselineFiles.at(-1)}`),
+  );
+  fill(
+    byId("files"),
+    `Made by etscope ${version} from ${files.join(", ")}`,
+    baselineFiles && `, against ${baselineFiles.join(", ")}`,
+    sourceFiles.length > 0 &&
+      `. It holds the whole of ${sourceFiles.map(({ path }) => path.split(/[\\/]/).pop()).join(", ")}`,
+    ".",
+  );
+  listenToControls();
+  listenToBrowser();
+  showAlerts(pageData);
+  drawAndScroll();
+}
+
+start(pageData);

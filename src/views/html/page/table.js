@@ -1,192 +1,244 @@
-// The report's rows, to sort, search and open.
-import { byId, fill, html, isGiven, swatch } from "./dom.js";
-import {
-  amount,
-  andMore,
-  counted,
-  KIND_TITLES,
-  pathEnd,
-  percent,
-  sourceLine,
-  sourceName,
-  withOthers,
-} from "./format.js";
+// The selection's rows, to group, sort and open.
+import { byId, fill, fillChoices, html, isGiven, swatch } from "./dom.js";
+import { amount, counted, distinct, pathEnd, signedAmount, sum, withOthers } from "./format.js";
+import { GROUPINGS, gatherRows, rateOf, shareBar, showFacts } from "./rows.js";
+import { go, link } from "./state.js";
 
-const ROWS_AT_FIRST = 25;
-const ROWS_MORE = 250;
-const LONGEST_PATH = 26;
-const GROUPING_TITLES = { op: "By operator", instruction: "By instruction", source: "By source line" };
-const ATTRIBUTIONS = {
-  exact: "exact",
-  inferred: "inferred",
-  inserted: "the backend added this work",
-  partition: "only the whole delegate call is known",
-};
+const ROWS_AT_FIRST = 15;
+const ROWS_MORE = 100;
+const LONGEST_PATH = 28;
 
-function shareBar(row) {
-  const edge = percent(Math.min(row.share, 1));
-  const background = `linear-gradient(to right, var(--${row.kind}) ${edge}, transparent ${edge})`;
-  return html("div", { style: { background, minWidth: "88px" } }, percent(row.share));
+const modulePath = (module, view) => (view.folds ? module.foldedPath : module.path);
+
+function moduleCell(row, view) {
+  const modules = distinct(row.places.map((place) => place.module));
+  const paths = distinct(
+    modules.map((module) => (modules.length > 1 ? modulePath(module, view) : module.path)),
+  );
+  const [path] = paths;
+  const end = path.length > LONGEST_PATH ? `…${pathEnd(path, 4).slice(-LONGEST_PATH)}` : path;
+  return link({ module: path, own: null }, { title: path }, withOthers(end, paths.length));
 }
 
-function moduleCell({ modules: [path], module_count: count }) {
-  const end = path.length > LONGEST_PATH ? pathEnd(path, 3).slice(-LONGEST_PATH) : path;
-  return withOthers(end === path ? path : `…${end}`, count);
+const firstLine = (row) => row.places.find((place) => place.lines.length > 0)?.lines[0];
+
+function sourceCell(row, view) {
+  const line = firstLine(row);
+  const count = distinct(row.places.flatMap((place) => place.lines.map((each) => each.key))).length;
+  return [
+    link(
+      { line: line.key, file: null, at: "source" },
+      {},
+      view.by === "source" ? line.key : withOthers(line.key, count),
+    ),
+    html("code", { class: "faint" }, ` ${line.text}`),
+  ];
 }
 
-const sourceCell = (row) => [
-  withOthers(sourceName(row.source[0]), row.source_count),
-  html("code", { class: "faint" }, ` ${row.source[0].text}`),
-];
+const rateColumn = (key, title, rate) => ({
+  key,
+  title,
+  isNumber: true,
+  value: (row) => rateOf(row.places, rate),
+  show: (row) => amount(rateOf(row.places, rate), "count"),
+});
 
-// A column is left out if no row has a value for it.
+// A column is left out if no row has a value for it. On a phone, those that go `beneath` are under the name.
 const COLUMNS = [
-  { title: "#", isNumber: true, rises: true, value: (row) => row.instruction },
-  { title: "Name", rises: true, value: (row) => row.name },
-  { title: "Self", isNumber: true, value: (row) => row.self, show: (row) => amount(row.self, row.unit) },
-  { title: "Share", isNumber: true, value: (row) => row.share, show: shareBar },
-  { title: "p50", isNumber: true, value: (row) => row.p50, show: (row) => amount(row.p50, row.unit) },
-  { title: "Calls", isNumber: true, value: (row) => row.calls, show: (row) => `${+row.calls.toFixed(2)}` },
   {
-    title: "GFLOP/s",
+    key: "number",
+    title: "#",
     isNumber: true,
-    value: (row) => row.flop_rate,
-    show: (row) => amount(row.flop_rate, "count"),
+    rises: true,
+    value: (row, view) => view.by === "instruction" && row.first.instruction,
+  },
+  { key: "name", title: "Name", rises: true, onPhone: true, value: (row) => row.name },
+  {
+    key: "time",
+    title: "Typical",
+    isNumber: true,
+    onPhone: true,
+    value: (row) => row.typical,
+    show: (row) => amount(row.typical, row.unit),
   },
   {
+    key: "share",
+    title: "Share",
+    isNumber: true,
+    onPhone: true,
+    value: (row) => row.share,
+    show: (row) => shareBar(row.places, row.share),
+  },
+  {
+    key: "calls",
+    title: "Calls",
+    isNumber: true,
+    value: (row) => Number(sum(row.places, (place) => place.calls).toFixed(2)),
+  },
+  rateColumn("flops", "GFLOP/s", "flopRate"),
+  rateColumn("bytes", "GB/s", "byteRate"),
+  {
+    key: "growth",
+    title: "Per 100 tokens",
+    isNumber: true,
+    value: (row) => 100 * sum(row.places, (place) => place.growth ?? 0) || null,
+    show: (row) => signedAmount(100 * sum(row.places, (place) => place.growth ?? 0), row.unit),
+  },
+  {
+    key: "module",
     title: "Module",
     rises: true,
-    value: (row) => row.modules?.[0],
+    beneath: true,
+    value: (row, view) => view.by !== "module" && row.places.find((place) => place.module)?.module.path,
     show: moduleCell,
   },
-  { title: "Source", rises: true, value: (row) => row.source && sourceName(row.source[0]), show: sourceCell },
+  {
+    key: "source",
+    title: "Source",
+    rises: true,
+    beneath: true,
+    value: (row) => firstLine(row)?.key,
+    show: sourceCell,
+  },
 ];
 
-const searchText = (row) =>
-  [row.name, row.backend, row.shapes, row.detail, row.ops, row.modules]
-    .concat(row.source?.map((source) => `${source.file}:${source.line} ${source.text}`))
-    .flat()
-    .join("\n")
-    .toLowerCase();
+const collator = new Intl.Collator("en", { numeric: true });
 
-function rowFacts(row) {
-  const facts = {
-    Kind: KIND_TITLES[row.kind] + (row.estimated ? " (the backend's estimate)" : ""),
-    Fastest: amount(row.min, row.unit),
-    Backend: row.backend,
-    Operators: row.ops?.join(", "),
-    Shapes: row.shapes,
-    Detail: row.detail,
-    Modules: row.modules && row.modules.join(", ") + andMore(row.modules, row.module_count),
-    Source: row.source && [...row.source.map(sourceLine), andMore(row.source, row.source_count)],
-    Attribution: ATTRIBUTIONS[row.attribution],
-  };
-  const known = Object.entries(facts).filter(([, fact]) => fact);
-  return html(
-    "dl",
-    {},
-    known.flatMap(([title, fact]) => [html("dt", {}, title), html("dd", {}, fact)]),
-  );
+// The chosen measure comes first, and amounts in different ones are not compared. Rows with no value come last.
+function sortRows(view, rows, column, rises) {
+  const section = ({ first }) =>
+    first.measure === view.measure.key ? "" : first.measure ? `a ${first.measure}` : `b ${first.unit}`;
+  const sortable = rows.map((row) => ({
+    row,
+    value: column.value(row, view),
+    section: column.rises ? "" : section(row),
+  }));
+  sortable.sort((a, b) => {
+    if (!isGiven(a.value) || !isGiven(b.value)) {
+      return isGiven(b.value) - isGiven(a.value);
+    }
+    const order = column.isNumber ? a.value - b.value : collator.compare(a.value, b.value);
+    return (a.section > b.section) - (a.section < b.section) || (rises ? order : -order);
+  });
+  return sortable.map(({ row }) => row);
 }
 
-function toggleFacts(button, row) {
+function toggleFacts(button, row, view) {
   const line = button.closest("tr");
   const opens = button.getAttribute("aria-expanded") === "false";
   button.setAttribute("aria-expanded", opens);
   if (opens) {
-    line.after(html("tr", { class: "expanded" }, html("td", { colspan: line.cells.length }, rowFacts(row))));
+    const choose = link(row.selects, { class: "button" }, "Select this row");
+    line.after(
+      html(
+        "tr",
+        { class: "expanded" },
+        html("td", { colspan: line.cells.length }, showFacts(view, row.places), choose),
+      ),
+    );
   } else {
     line.nextElementSibling.remove();
   }
 }
 
-function rowCell(column, row) {
-  const value = column.value(row);
-  let content = isGiven(value) ? (column.show?.(row) ?? `${value}`) : null;
-  if (column.title === "Name") {
-    const onclick = (event) => toggleFacts(event.currentTarget, row);
-    content = html(
+function cellContent(column, row, view) {
+  const value = column.value(row, view);
+  return isGiven(value) ? (column.show?.(row, view) ?? `${value}`) : null;
+}
+
+function nameCell(row, view) {
+  const onclick = (event) => toggleFacts(event.currentTarget, row, view);
+  const kinds = distinct(row.places.map((place) => place.kind));
+  const beneath = view.isNarrow ? COLUMNS.filter((column) => column.beneath) : [];
+  return [
+    html(
       "button",
-      { type: "button", "aria-expanded": "false", onclick },
-      swatch(row.kind),
-      content,
+      { type: "button", "aria-expanded": "false", "data-key": `row ${row.key}`, onclick },
+      kinds.map(swatch),
+      row.name,
+    ),
+    beneath.map((column) => html("div", { class: "beneath" }, cellContent(column, row, view))),
+  ];
+}
+
+function tableLine(columns, row, view) {
+  const cell = (column) =>
+    html(
+      "td",
+      { class: column.isNumber ? "number" : column.key },
+      column.key === "name" ? nameCell(row, view) : cellContent(column, row, view),
     );
-  }
-  return html("td", { class: column.isNumber ? "number" : column.title.toLowerCase() }, content);
+  return html("tr", {}, columns.map(cell));
 }
 
-const collator = new Intl.Collator("en", { numeric: true });
-
-// Rows with no value come last either way, and amounts in different units are not compared.
-function compareRows(column, rises, a, b) {
-  const [left, right] = [column.value(a), column.value(b)];
-  if (!isGiven(left) || !isGiven(right)) {
-    return isGiven(right) - isGiven(left);
-  }
-  const apart = column.rises ? 0 : isGiven(b.share) - isGiven(a.share) || collator.compare(a.unit, b.unit);
-  return apart || (rises ? 1 : -1) * (column.isNumber ? left - right : collator.compare(left, right));
+function heading(column, sorted, rises) {
+  const isSorted = column === sorted;
+  const willRise = isSorted ? !rises : column.rises;
+  const onclick = () => go({ sort: `${willRise ? "" : "-"}${column.key}` });
+  return html(
+    "th",
+    {
+      scope: "col",
+      class: column.isNumber && "number",
+      "aria-sort": isSorted && (rises ? "ascending" : "descending"),
+    },
+    html("button", { type: "button", "data-key": `sort ${column.key}`, onclick }, column.title),
+  );
 }
 
-class Table {
-  constructor(group) {
-    this.tables = group.tables;
-    this.sorted = COLUMNS.find((column) => column.title === "Self");
-    this.rises = false;
-    const chosen = byId("grouping").value;
-    fill(
-      byId("grouping"),
-      Object.keys(this.tables).map((by) =>
-        html("option", { value: by, selected: by === chosen }, GROUPING_TITLES[by]),
+export function showTable(whole) {
+  const { state, group, selection } = whole;
+  if (group.places.length === 0) {
+    return false;
+  }
+  const groupings = Object.keys(GROUPINGS).filter(
+    (by) => group.has_etrecord || (by !== "source" && by !== "module"),
+  );
+  const view = { ...whole, by: groupings.includes(state.by) ? state.by : "op" };
+  fillChoices(
+    byId("grouping"),
+    groupings.map((by) => [by, GROUPINGS[by].title]),
+    view.by,
+  );
+
+  const found = gatherRows(view, selection.places, view.by);
+  const columns = COLUMNS.filter(
+    (column) => (column.onPhone || !view.isNarrow) && found.some((row) => isGiven(column.value(row, view))),
+  );
+  const asked = columns.find((column) => column.key === state.sort?.replace(/^-/, ""));
+  const sorted = asked ?? COLUMNS.find((column) => column.key === "time");
+  const rises = Boolean(asked) && !state.sort.startsWith("-");
+  const rows = sortRows(view, found, sorted, rises);
+
+  const body = html("tbody");
+  let shown = 0;
+  const showMore = (count) => {
+    const lines = rows.slice(shown, shown + count).map((row) => tableLine(columns, row, view));
+    body.append(...lines);
+    shown += count;
+    byId("more").hidden = rows.length <= shown;
+    return lines[0];
+  };
+  showMore(ROWS_AT_FIRST);
+  byId("more").onclick = () => showMore(ROWS_MORE).querySelector("button").focus();
+  fill(
+    byId("rows"),
+    html(
+      "thead",
+      {},
+      html(
+        "tr",
+        {},
+        columns.map((column) => heading(column, sorted, rises)),
       ),
-    );
-    byId("grouping").onchange = () => this.show(ROWS_AT_FIRST);
-    byId("search").oninput = () => this.show(ROWS_AT_FIRST);
-    byId("more").onclick = () => this.show(this.limit + ROWS_MORE);
-    this.show(ROWS_AT_FIRST);
-  }
-
-  sortBy(column) {
-    this.rises = column === this.sorted ? !this.rises : Boolean(column.rises);
-    this.sorted = column;
-    this.show(this.limit);
-    byId("rows").querySelector("th[aria-sort] button").focus();
-  }
-
-  heading(column) {
-    const order = column === this.sorted && (this.rises ? "ascending" : "descending");
-    return html(
-      "th",
-      { scope: "col", class: column.isNumber && "number", "aria-sort": order },
-      html("button", { type: "button", onclick: () => this.sortBy(column) }, column.title),
-    );
-  }
-
-  show(limit) {
-    this.limit = limit;
-    const by = byId("grouping").value;
-    const { rows, hidden_rows: hidden } = this.tables[by];
-    const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-    const found = rows
-      .filter((row) => words.every((word) => searchText(row).includes(word)))
-      .sort((a, b) => compareRows(this.sorted, this.rises, a, b));
-    const columns = COLUMNS.filter(
-      (column) =>
-        (column.title !== "#" || by === "instruction") && rows.some((row) => isGiven(column.value(row))),
-    );
-    const line = (row) => html("tr", {}, ...columns.map((column) => rowCell(column, row)));
-    fill(
-      byId("rows"),
-      html("thead", {}, html("tr", {}, ...columns.map((column) => this.heading(column)))),
-      html("tbody", {}, found.slice(0, limit).map(line)),
-    );
-    byId("more").hidden = found.length <= limit;
-    const share = found.reduce((sum, row) => sum + (row.share ?? 0), 0);
-    fill(
-      byId("row-count"),
-      `${counted(found.length, "row")}, ${percent(share)} of a run.`,
-      hidden > 0 && ` The page leaves out ${counted(hidden, "smaller row")}.`,
-    );
-  }
+    ),
+    body,
+  );
+  const apart = found.some((row) => row.first.measure !== "time");
+  fill(
+    byId("row-count"),
+    `${counted(rows.length, "row")} of self time.`,
+    apart && " Some are not part of the run's time: a share there is of its backend's work in that unit.",
+  );
+  return true;
 }
-
-export const showTable = (group) => new Table(group);

@@ -1,6 +1,8 @@
-// One run's spans on a canvas, which stays quick with thousands of them.
-import { byId, fill, onKeys, showDetail } from "./dom.js";
+// One run's spans on a canvas, which stays quick with thousands of them. Those outside the selection fade.
+import { byId, fill, fillChoices, onKeys, showDetail } from "./dom.js";
 import { amount, axisTicks, counted, pathEnd } from "./format.js";
+import { showLatency } from "./latency.js";
+import { go, NO_FILTERS } from "./state.js";
 
 const SPAN_ROW = 21;
 const AXIS_HEIGHT = 20;
@@ -66,20 +68,64 @@ const nearestSpan = (row, time) =>
   row?.spans.reduce((best, span) => (distanceFrom(span, time) < distanceFrom(best, time) ? span : best));
 
 class Timeline {
-  constructor(data, unit, run) {
+  constructor(data, group, run) {
     this.canvas = byId("timeline");
-    this.unit = unit;
+    this.group = group;
+    this.unit = group.unit;
     this.run = run;
     this.rows = arrangeRows(run, data);
-    const spans = this.rows.flatMap((row) => row.spans);
-    this.first = spans.reduce((least, span) => Math.min(least, span.start), 0);
-    this.last = spans.reduce((most, span) => Math.max(most, span.end), 1);
+    this.spans = this.rows.flatMap((row) => row.spans);
+    this.first = this.spans.reduce((least, span) => Math.min(least, span.start), 0);
+    this.last = this.spans.reduce((most, span) => Math.max(most, span.end), 1);
     this.listenToKeys();
     this.listenToPointer();
-    this.describe(null);
-    this.show(this.first, this.last);
     byId("logs").hidden = run.logs.length === 0;
     fill(byId("logs"), run.logs.map((log) => log.text).join("\n"));
+  }
+
+  // Moves to the selection's spans if it has changed. An instruction's innermost span is also picked.
+  follow({ state, selection }) {
+    const filters = JSON.stringify([state.own, selection.filters.map((filter) => [filter, state[filter]])]);
+    if (filters === this.filters) {
+      this.draw();
+      return;
+    }
+    this.filters = filters;
+    const isFiltered = selection.filters.length > 0;
+    const isOnlyInstruction = selection.filters.join() === "instruction";
+    const places = new Set(selection.places);
+    // An instruction that only a failed run reached has no place.
+    const passes = ({ id, instruction }) =>
+      isOnlyInstruction ? `${instruction}` === state.instruction : places.has(this.group.placeOfSite.get(id));
+    for (const span of this.spans) {
+      span.isFaded = isFiltered && !passes(span.site);
+    }
+    const lit = isFiltered ? this.spans.filter((span) => !span.isFaded) : [];
+    this.litCount = isFiltered ? lit.length : null;
+    const innermost = lit.findLast(
+      (span) => span.site.kind === "kernel" || span.site.kind === "delegate_overhead",
+    );
+    this.selected = state.instruction ? (innermost ?? lit.at(-1)) : null;
+    this.describe(this.selected);
+    const from = lit.reduce((least, span) => Math.min(least, span.start), this.last);
+    const to = lit.reduce((most, span) => Math.max(most, span.end), this.first);
+    const margin = (to - from) * (state.instruction ? 2 : 0.1);
+    this.show(...(to > from ? [from - margin, to + margin] : [this.first, this.last]));
+  }
+
+  // Makes the picked span's place the page's selection.
+  choose() {
+    const place = this.group.placeOfSite.get(this.selected?.site.id);
+    if (place && place.instruction !== null) {
+      go({
+        ...NO_FILTERS,
+        module: place.module?.path,
+        line: place.lines[0]?.key,
+        op: place.op,
+        instruction: place.instruction,
+        file: null,
+      });
+    }
   }
 
   listenToKeys() {
@@ -91,6 +137,7 @@ class Timeline {
     byId("zoom-in").onclick = zoomIn;
     byId("zoom-out").onclick = zoomOut;
     byId("zoom-reset").onclick = reset;
+    byId("choose-span").onclick = () => this.choose();
     this.canvas.onkeydown = onKeys({
       ArrowLeft: () => this.step(-1, 0),
       ArrowRight: () => this.step(1, 0),
@@ -98,6 +145,7 @@ class Timeline {
       ArrowDown: () => this.step(0, 1),
       Enter: () => this.zoomTo(this.selected),
       Escape: reset,
+      s: () => this.choose(),
       "+": zoomIn,
       "=": zoomIn,
       "-": zoomOut,
@@ -164,15 +212,18 @@ class Timeline {
   }
 
   describe(span) {
+    byId("choose-span").disabled = !this.group.placeOfSite.has(this.selected?.site.id);
     if (!span) {
       const { run, state, total, merged } = this.run;
       const note =
-        merged > 0 && `${counted(merged, "short event")} merged or left out; export --to chrome has them all`;
+        merged > 0 &&
+        `${counted(merged, "short event")} merged or left out; export --run ${run} has more, and --to chrome all`;
       showDetail(
         byId("timeline-detail"),
         `Run ${run}`,
         amount(total, this.unit),
         state !== "complete" && state,
+        this.litCount !== null && `${counted(this.litCount, "span")} in the selection`,
         note,
       );
       return;
@@ -182,9 +233,9 @@ class Timeline {
     showDetail(
       byId("timeline-detail"),
       site.name,
-      unit && amount(span.amount, unit) + (site.estimated ? " (estimated)" : ""),
+      unit && amount(span.amount, unit) + (site.isEstimated ? " (estimated)" : ""),
       span.isOpen && "never ended",
-      site.instruction >= 0 && `instruction ${site.instruction}`,
+      Number.isInteger(site.instruction) && `instruction ${site.instruction}`,
       site.module,
       site.source,
       site.shapes,
@@ -266,13 +317,20 @@ class Timeline {
     }
     for (const span of row.spans.filter((each) => each.end >= this.from && each.start <= this.to)) {
       const [left, length] = extentOf(view, span);
+      context.globalAlpha = span.isFaded ? 0.25 : 1;
       context.fillStyle = color(span.isOpen ? "hot" : span.site.kind);
-      context.fillRect(left, row.y, length > 3 ? length - 1 : length, SPAN_ROW - 1);
+      context.fillRect(
+        left,
+        row.y,
+        length > 3 ? length - 1 : Math.max(length, this.litCount && !span.isFaded ? 1.5 : 0),
+        SPAN_ROW - 1,
+      );
       if (length > 30) {
         context.fillStyle = color("ink");
         context.fillText(fitText(context, spanCaption(span.site), length - 9), left + 4, row.y + 14);
       }
     }
+    context.globalAlpha = 1;
   }
 }
 
@@ -294,4 +352,35 @@ function fitText(context, text, room) {
     : `${text.slice(0, Math.max(0, Math.floor((text.length * room) / width) - 2))}…`;
 }
 
-export const showTimeline = (data, unit, run) => new Timeline(data, unit, run);
+function chooseRun({ timelines }, asked) {
+  return (
+    timelines.find(({ run }) => `${run}` === asked) ??
+    timelines.findLast(({ state }) => state === "failed" || state === "unfinished") ??
+    timelines.find(({ rank }) => rank === "median") ??
+    timelines[0]
+  );
+}
+
+let shownTimeline = null;
+
+export function showRuns(view) {
+  const { data, group, state } = view;
+  const run = chooseRun(group, state.run);
+  if (!run) {
+    return false;
+  }
+  const choice = ({ run: number, total, state: outcome, rank }) => {
+    const note = outcome === "complete" ? rank : outcome;
+    return [number, `Run ${number}: ${amount(total, group.unit)}${note ? `, ${note}` : ""}`];
+  };
+  fillChoices(byId("run"), group.timelines.map(choice), run.run);
+  byId("across").hidden = group.latency.length < 2;
+  if (group.latency.length > 1) {
+    showLatency(group, run.run);
+  }
+  if (shownTimeline?.run !== run) {
+    shownTimeline = new Timeline(data, group, run);
+  }
+  shownTimeline.follow(view);
+  return true;
+}
