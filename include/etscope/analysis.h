@@ -6,6 +6,7 @@
 #define ETSCOPE_ANALYSIS_H
 
 #include <etscope/analysis/check.h>
+#include <etscope/analysis/dataset.h>
 #include <etscope/analysis/diff.h>
 #include <etscope/analysis/events.h>
 #include <etscope/analysis/explain.h>

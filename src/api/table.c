@@ -1,6 +1,6 @@
 #include <etscope/analysis/table.h>
 
-#include "views/output/data_table.h"
+#include "views/output/arrow.h"
 
 size_t ets_data_table_row_count(const ets_data_table *table) {
     return table ? table->row_count : 0;
@@ -19,6 +19,20 @@ const ets_data_column *ets_data_table_find(const ets_data_table *table, const ch
     return NULL;
 }
 
+ets_status ets_data_table_stream(ets_data_table *table, struct ArrowArrayStream *stream, ets_error *error) {
+    if (stream) {
+        *stream = (struct ArrowArrayStream){0};
+    }
+    if (!table || !stream) {
+        return ets_fail(error, ETS_INVALID_ARGUMENT, "a stream needs a table, and somewhere to be put");
+    }
+    return ets_open_arrow_stream(table, stream)
+               ? ETS_OK
+               : ets_fail(error, ETS_OUT_OF_MEMORY, "there is not enough memory for an Arrow stream");
+}
+
 void ets_data_table_close(ets_data_table *table) {
-    ets_arena_close(table ? table->arena : NULL);
+    if (table) {
+        ets_data_table_let_go(table);
+    }
 }

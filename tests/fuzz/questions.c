@@ -5,10 +5,12 @@
 
 #include "formats/traces/etdump.h"
 #include "fuzz.h"
+#include "views/output/arrow.h"
 
 enum {
     FORMAT_COUNT = ETS_FORMAT_MARKDOWN + 1,
     GROUPING_COUNT = ETS_BY_FILE + 1,
+    TABLE_COUNT = ETS_DATASET_SPANS + 1,
 };
 
 typedef struct asking {
@@ -103,6 +105,27 @@ static ets_status ask_diff(asking *a) {
     return ets_write_diff(a->profile, a->baseline, &options, &a->output, NULL, &a->error);
 }
 
+static ets_status ask_dataset(asking *a) {
+    ets_dataset_options options = {sizeof options, a->baseline};
+    ets_dataset *dataset = NULL;
+    ETS_TRY(ets_dataset_open(&dataset, a->profile, &options, &a->error));
+    ets_data_table *table = NULL;
+    a->output.table = &table;
+    ets_status status =
+        ets_dataset_write(dataset, (ets_dataset_table)(a->variant % TABLE_COUNT), &a->output, &a->error);
+    ets_dataset_close(dataset);
+    struct ArrowArrayStream stream;
+    if (table && ets_data_table_stream(table, &stream, NULL) == ETS_OK) {
+        for (struct ArrowArray batch; stream.get_next(&stream, &batch) == 0 && batch.release;) {
+            batch.release(&batch);
+        }
+        stream.release(&stream);
+    }
+    ets_data_table_close(table);
+    a->output.table = NULL;
+    return status;
+}
+
 static ets_status ask_chrome(asking *a) {
     return ets_export_chrome(a->profile, &a->output, &a->error);
 }
@@ -142,6 +165,7 @@ static const struct {
     {ask_explain, FORMAT_COUNT},
     {ask_tensors, (size_t)FORMAT_COUNT * 3},
     {ask_diff, 12},
+    {ask_dataset, TABLE_COUNT},
     {ask_chrome, 1},
     {ask_html, 2},
     {ask_etdump, 1},

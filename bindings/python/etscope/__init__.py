@@ -14,6 +14,7 @@ from etscope._inspector import Inspector
 from etscope._library import EtscopeError, EtscopeWarning
 from etscope._profile import Profile, load
 from etscope._profiling import profile
+from etscope._table import Table
 
 if TYPE_CHECKING:
     from etscope._cures import cure as cure
@@ -44,6 +45,7 @@ __all__ = [
     "Inspector",
     "PerfData",
     "Profile",
+    "Table",
     "TimeScale",
     "load",
     "profile",

@@ -1,17 +1,15 @@
 """An answer from the library in each of its forms: JSON as Python values, text, and a data frame."""
 
 import ctypes
-import itertools
 import json
 import shutil
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from etscope import _structs as c
-from etscope._library import library, warn
-from etscope._text import optional_text, text
+from etscope._library import warn
+from etscope._table import Table
+from etscope._text import text
 
 if TYPE_CHECKING:
     import pandas
@@ -38,19 +36,6 @@ def document(question: Question) -> dict[str, Any]:
     return answer
 
 
-def _column_values(column: c.DataColumn, count: int) -> Any:
-    import pandas
-
-    if column.type == c.DATA_TEXT:
-        return list(map(optional_text, column.texts[:count]))
-    if column.type == c.DATA_NUMBER:
-        return np.array(column.numbers[:count], float)
-    unknown = ~np.array(column.known[:count], bool)
-    if column.type == c.DATA_BOOL:
-        return pandas.arrays.BooleanArray(np.array(column.integers[:count], bool), unknown)
-    return pandas.arrays.IntegerArray(np.array(column.integers[:count], np.int64), unknown)
-
-
 class _Forms:
     """The other forms of an answer. Each asks the library again, so the profile must still be open."""
 
@@ -60,21 +45,13 @@ class _Forms:
         """What the command prints."""
         return text(written(self._question, width=shutil.get_terminal_size((120, 0)).columns))
 
-    def frame(self) -> "pandas.DataFrame":
-        """The rows and columns of the command's CSV. `attrs["meanings"]` says what each column holds."""
-        import pandas
+    def table(self) -> Table:
+        """The rows and columns of the command's CSV, for whatever takes Arrow."""
+        return Table(self._question)
 
-        table = ctypes.c_void_p()
-        self._question(c.Output(ctypes.sizeof(c.Output), table=ctypes.pointer(table)))
-        try:
-            count = library().ets_data_table_row_count(table)
-            found = (library().ets_data_table_column_at(table, index) for index in itertools.count())
-            columns = [column.contents for column in itertools.takewhile(bool, found)]
-            frame = pandas.DataFrame({text(column.name): _column_values(column, count) for column in columns})
-            frame.attrs["meanings"] = {text(column.name): optional_text(column.meaning) for column in columns}
-            return frame
-        finally:
-            library().ets_data_table_close(table)
+    def frame(self) -> "pandas.DataFrame":
+        """The same as a data frame. `attrs["meanings"]` says what each column holds."""
+        return self.table().frame()
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         printer.text(self.text())

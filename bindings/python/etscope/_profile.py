@@ -1,11 +1,12 @@
 """A set of opened files, and the questions that can be asked of it. The C library answers them all."""
 
 import ctypes
+import functools
 import html
 import os
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, Literal
 
@@ -17,9 +18,11 @@ from etscope._event_columns import event_columns
 from etscope._files import File, Source, contents
 from etscope._library import EtscopeError, call, library, warn
 from etscope._refusal_table import describe_refusals
+from etscope._table import Table
 from etscope._text import text
 
 Grouping = Literal["op", "instruction", "module", "class", "source", "backend", "run", "file"]
+TableName = Literal["tracks", "labels", "runs", "sites", "histograms", "failures", "spans"]
 PathLike = str | os.PathLike[str]
 
 Refusals = dict[tuple[str, int], str]
@@ -321,6 +324,29 @@ class Profile:
         with self._holding("events", events):
             warn(map(text, events.contents.warnings[: events.contents.warning_count]))
             return event_columns(events.contents)
+
+    def table(self, name: TableName = "sites") -> Table:
+        """One of the tables for other engines, which docs/fleet.md describes."""
+        tables, messages = self._tables([name])
+        warn(messages)
+        return tables[name]
+
+    def _tables(
+        self, names: Iterable[str], companions: "Profile | None" = None
+    ) -> tuple[dict[str, Table], list[str]]:
+        """Several from one analysis, and their warnings. Threads share `companions`, so it must stay open."""
+        dataset = ctypes.c_void_p()
+        messages: dict[str, None] = {}
+        collect = c.WarnFunction(lambda _context, message: messages.setdefault(text(message)))
+
+        def ask(name: str, output: c.Output) -> None:
+            output.warn = collect
+            call("ets_dataset_write", dataset, _choice("name", name, c.DATASET_TABLES), output)
+
+        with self._holding(
+            "dataset", dataset, _sized(c.DatasetOptions, companions=companions and companions._handle)
+        ):
+            return {name: Table(functools.partial(ask, name)) for name in names}, list(messages)
 
     def __str__(self) -> str:
         try:

@@ -22,9 +22,11 @@ from enum import IntEnum
 WriteFunction = CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t)
 WarnFunction = CFUNCTYPE(None, c_void_p, c_char_p)
 
+OUT_OF_MEMORY, IO_ERROR = 2, 3
 FORMAT_TEXT, FORMAT_JSON = 0, 1
 DATA_TEXT, DATA_NUMBER, DATA_INTEGER, DATA_BOOL = range(4)
 GROUPINGS = ("op", "instruction", "module", "class", "source", "backend", "run", "file")
+DATASET_TABLES = ("tracks", "labels", "runs", "sites", "histograms", "failures", "spans")
 ROW_ORDERS = ("time", "wasted")
 TIME_SCALES = (None, "ns", "us", "ms", "s", "cycles")
 MAX_TENSOR_RANK = 16
@@ -99,6 +101,10 @@ class DataColumn(Structure):
 
 
 _FILTERS = (("module", c_char_p), ("op", c_char_p), ("line", c_char_p), ("own", c_bool))
+
+
+class DatasetOptions(Structure):
+    _fields_ = (("size", c_size_t), ("companions", c_void_p))
 
 
 class ReportOptions(Structure):

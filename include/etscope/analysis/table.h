@@ -47,6 +47,16 @@ ETS_API size_t ets_data_table_row_count(const ets_data_table *table);
 ETS_API const ets_data_column *ets_data_table_column_at(const ets_data_table *table, size_t column);
 ETS_API const ets_data_column *ets_data_table_find(const ets_data_table *table, const char *name);
 
+/* Apache Arrow's C stream interface. Its own header, or nanoarrow's, defines the struct. */
+struct ArrowArrayStream;
+
+/* Fills `stream` with the table's rows, in batches. The columns are utf8, float64, int64 and boolean, with
+ * nulls for what is not known and with their meanings as metadata. A byte that is not UTF-8 is spelled out,
+ * as \xff. The stream may outlive the table, and its batches may outlive it: release each through its own
+ * callback. A table may give any number of streams. On failure the stream is marked as released. */
+ETS_API ets_status ets_data_table_stream(ets_data_table *table, struct ArrowArrayStream *stream,
+                                         ets_error *error);
+
 /* Takes NULL. */
 ETS_API void ets_data_table_close(ets_data_table *table);
 

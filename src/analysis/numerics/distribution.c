@@ -27,6 +27,14 @@ static double middle_of(int32_t bucket) {
     return bucket == 0 ? 0 : copysign(middle, bucket);
 }
 
+double ets_bucket_middle(double sample) {
+    return middle_of(bucket_of(sample));
+}
+
+double ets_distribution_middle(const ets_distribution *distribution, int32_t index) {
+    return middle_of(distribution->first_bucket + index);
+}
+
 /* The range at least doubles, so that the arrays left behind in the arena add up to less than the last. */
 static void widen(ets_arena *arena, ets_distribution *distribution, int32_t bucket) {
     int32_t spare = ETS_MAX(distribution->bucket_count, SPARE_BUCKETS);

@@ -29,6 +29,13 @@ typedef struct ets_distribution {
 
 void ets_distribution_add(ets_arena *arena, ets_distribution *distribution, double sample);
 
+/* The middle of the bucket that holds the sample. Buckets are the same in every distribution, so two are
+ * merged by adding the counts of equal middles. */
+double ets_bucket_middle(double sample);
+
+/* The middle of `buckets[index]`. */
+double ets_distribution_middle(const ets_distribution *distribution, int32_t index);
+
 /* These give 0 for no samples. `percent` is from 0 to 100. */
 double ets_distribution_percentile(const ets_distribution *distribution, double percent);
 ets_summary ets_distribution_summary(const ets_distribution *distribution);

@@ -21,7 +21,7 @@ static double elements_of(const ets_shape *input) {
     return elements;
 }
 
-static double count_elements(const ets_run_sizes *sizes) {
+double ets_input_elements(const ets_run_sizes *sizes) {
     double sum = 0;
     for (size_t i = 0; i < sizes->count; i++) {
         sum += elements_of(&sizes->items[i]);
@@ -129,10 +129,10 @@ static bool survey_sizes(const ets_analysis *analysis, ets_run_kind *kind) {
         if (count < ETS_COUNT(distinct)) {
             distinct[count++] = sizes;
         }
-        if (!kind->smallest || count_elements(sizes) < count_elements(kind->smallest)) {
+        if (!kind->smallest || ets_input_elements(sizes) < ets_input_elements(kind->smallest)) {
             kind->smallest = sizes;
         }
-        if (!kind->largest || count_elements(sizes) >= count_elements(kind->largest)) {
+        if (!kind->largest || ets_input_elements(sizes) >= ets_input_elements(kind->largest)) {
             kind->largest = sizes;
         }
     }
@@ -141,8 +141,8 @@ static bool survey_sizes(const ets_analysis *analysis, ets_run_kind *kind) {
 
 /* The ranges are equally wide by ratio, since that is how time differs. */
 static uint32_t size_range(const ets_run_kind *whole, const ets_run_sizes *sizes) {
-    double low = log1p(count_elements(whole->smallest)), high = log1p(count_elements(whole->largest));
-    double place = high > low ? (log1p(count_elements(sizes)) - low) / (high - low) : 0;
+    double low = log1p(ets_input_elements(whole->smallest)), high = log1p(ets_input_elements(whole->largest));
+    double place = high > low ? (log1p(ets_input_elements(sizes)) - low) / (high - low) : 0;
     return (uint32_t)fmin(fmax(place, 0) * (double)ETS_MOST_SIZE_CLASSES, ETS_MOST_SIZE_CLASSES - 1);
 }
 

@@ -41,6 +41,9 @@ typedef ETS_LIST(ets_run_kind) ets_run_kinds;
 void ets_find_run_kinds(ets_arena *arena, const ets_analysis *analysis, const ets_group *group,
                         ets_run_kinds *kinds);
 
+/* The elements of all of a run's inputs together. */
+double ets_input_elements(const ets_run_sizes *sizes);
+
 /* How many tokens a language model's run was given; 0 if that is not known. */
 int64_t ets_run_tokens(const ets_analysis *analysis, const ets_run_kind *kind, uint32_t run);
 

@@ -118,3 +118,22 @@ ets_run_anchor *ets_anchor_runs(ets_arena *arena, const ets_analysis *analysis, 
     ets_arena_close(scratch);
     return anchors;
 }
+
+const double *ets_starts_in_run(ets_arena *arena, const ets_run_view *run) {
+    double *starts = ETS_NEW(arena, double, run->count);
+    ets_root_walk walk = {0};
+    for (uint32_t i = 0; i < run->count; i++) {
+        bool is_root = ets_is_on_host(ets_site_in(run, i)) && ets_parent_in(run, i) == run->count;
+        starts[i] = is_root ? ets_walk_to_root(&walk, run, i) * run->tick_length : NAN;
+    }
+    /* A span is stored before its parent. */
+    for (uint32_t i = run->count; i-- > 0;) {
+        uint32_t parent = ets_parent_in(run, i);
+        if (parent < run->count && ets_is_on_host(ets_site_in(run, i))) {
+            double ticks = ets_ticks_to(run->events[parent].start, run->events[i].start, run->width,
+                                        ets_length_in_ticks(run, parent));
+            starts[i] = starts[parent] + ticks * run->tick_length;
+        }
+    }
+    return starts;
+}

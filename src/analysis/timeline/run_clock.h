@@ -47,6 +47,10 @@ typedef struct ets_root_walk {
 /* Returns the span's start, in ticks from that of the walk's first. */
 double ets_walk_to_root(ets_root_walk *walk, const ets_run_view *run, uint32_t index);
 
+/* For each event, its start in the run's unit from that of the run's first span; or NaN if it is not a span
+ * on the host's clock. */
+const double *ets_starts_in_run(ets_arena *arena, const ets_run_view *run);
+
 /* Where a run lies on its track, in ticks. */
 typedef struct ets_run_anchor {
     uint64_t reading; /* Of the clock, at `at`. */

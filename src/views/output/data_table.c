@@ -38,3 +38,9 @@ void ets_data_table_add(ets_data_table *table, ets_arena *scratch, const void *r
     }
     table->row_count++;
 }
+
+void ets_data_table_let_go(ets_data_table *table) {
+    if (atomic_fetch_sub(&table->other_holders, 1) == 0) {
+        ets_arena_close(table->arena);
+    }
+}

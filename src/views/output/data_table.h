@@ -2,6 +2,8 @@
 #ifndef ETS_VIEWS_OUTPUT_DATA_TABLE_H
 #define ETS_VIEWS_OUTPUT_DATA_TABLE_H
 
+#include <stdatomic.h>
+
 #include "base/keys.h"
 #include "views/output/fields.h"
 
@@ -21,11 +23,16 @@ struct ets_data_table {
     ETS_LIST(ets_gathered_column) columns;
     size_t row_count;
     ets_keys texts; /* Most texts repeat, and each is kept once. */
+    atomic_size_t
+        other_holders; /* The caller and each Arrow stream hold it. This is their number less one. */
 };
 
 void ets_data_table_begin(ets_data_table *table, const ets_fields *fields);
 
 /* `scratch` is for making the row's values, which the table then copies. */
 void ets_data_table_add(ets_data_table *table, ets_arena *scratch, const void *row);
+
+/* The last holder to let go frees the table. */
+void ets_data_table_let_go(ets_data_table *table);
 
 #endif

@@ -52,6 +52,7 @@ PARTS = {
         "memory": {"numerics", "labels", "core"},
         "explain": {"labels", "core"},
         "inspector": {"numerics", "backends", "core"},
+        "dataset": {"labels", "core", "table", "report", "timeline", "tensors", "explain"},
     },
     "views": {
         "output": set(),
@@ -59,6 +60,7 @@ PARTS = {
         "advice": {"output", "labels"},
         "report": {"output", "labels", "advice"},
         "check": {"output", "labels", "advice"},
+        "dataset": {"output", "labels"},
         "diff": {"output", "labels"},
         "events": {"output", "labels"},
         "explain": {"output", "labels"},
