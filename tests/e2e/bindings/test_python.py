@@ -60,6 +60,7 @@ def test_structs_match_the_headers(tmp_path):
     constants |= {
         f"ETS_SCALE_{(name or 'default').upper()}": i for i, name in enumerate(_structs.TIME_SCALES)
     }
+    constants |= {f"ETS_DATASET_{name.upper()}": i for i, name in enumerate(_structs.DATASET_TABLES)}
     constants |= {f"ETS_SORT_{name.upper()}": number for number, name in enumerate(_structs.ROW_ORDERS)}
     constants |= {f"ETS_INSPECTED_{kind.name}": kind.value for kind in _structs.InspectedKind}
     constants |= {f"ETS_RECORD_{kind.name}": kind.value for kind in _structs.Record}
@@ -221,15 +222,6 @@ def test_a_step_is_not_counted_again_in_its_module(corpus):
     stem = next(event for event in events if event.name == "native_call_convolution.out")
     assert inspector.find_total_for_module("stem") == stem.perf_data.avg
     assert (events[0].name, events[0].debug_handles) == ("Method::init", None)
-
-
-def test_the_fleet_recipe_in_the_manual(tmp_path):
-    recipe = block("python/traces-from-many-devices.python")
-    (tmp_path / "traces").mkdir()
-    for device, durations in {"fast": [1_000_000] * 3, "slow": [2_000_000, 4_000_000, 9_000_000]}.items():
-        runs = [etdump.execution(0, ticks, *etdump.kernel_call(0, "add.out", 0, 10)) for ticks in durations]
-        etdump.write(tmp_path / "traces" / f"{device}.etdp", runs)
-    assert python(recipe, cwd=tmp_path) == "[('slow', 3, 4.0), ('fast', 3, 1.0)]\n"
 
 
 def test_the_other_examples_in_the_manual_on_a_journal(etscope, tmp_path, monkeypatch, capsys):

@@ -1,0 +1,5 @@
+if(TARGET etscope_kernels)
+  add_executable(make_fleet make_fleet.cpp)
+  target_link_libraries(make_fleet PRIVATE etscope::executorch etscope::kernels)
+  set_target_properties(make_fleet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()
