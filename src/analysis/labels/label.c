@@ -146,13 +146,6 @@ static ets_nodes nodes_of_handles(ets_arena *arena, const ets_etrecord_method *e
     return all;
 }
 
-void ets_label_add_handles(ets_arena *arena, ets_label *label, const ets_etrecord_method *etrecord,
-                           ets_indices handles) {
-    if (etrecord) {
-        ets_label_add_nodes(arena, label, nodes_of_handles(arena, etrecord, handles));
-    }
-}
-
 ets_nodes ets_instruction_nodes(ets_arena *arena, const ets_etrecord_method *etrecord,
                                 const ets_etrecord_instruction *entry) {
     if (!etrecord->handles_are_instructions) {

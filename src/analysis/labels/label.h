@@ -72,9 +72,6 @@ const ets_shape *ets_kernel_result(const ets_plan *plan, const ets_instruction *
  * source unless they are all there is, since they borrow a neighbour's. */
 void ets_label_add_nodes(ets_arena *arena, ets_label *label, ets_nodes nodes);
 
-/* Does the same for all the nodes with these handles. `etrecord` may be NULL. */
-void ets_label_add_handles(ets_arena *arena, ets_label *label, const ets_etrecord_method *etrecord,
-                           ets_indices handles);
 
 /* Gathers several labels' operators, modules and sources. Start it zeroed, and take `label` at the end. */
 typedef struct ets_label_union {
