@@ -218,6 +218,29 @@ static const char *reword_report(const reader *r, const char *text) {
     return ets_format(r->scratch, "[ExecuTorch Error 0x%x] %s", code->code, end + strlen("): "));
 }
 
+/* Python's exception has the call's lines after its code: "... with error 0x12: FIRST; SECOND". A notebook
+ * shows only that, but a console has already shown the lines themselves. Cuts them off `exception`. */
+static void read_quoted_lines(reader *r, char *exception) {
+    char *code = strstr(exception, " 0x");
+    char *end = code ? code + strlen(" 0x") + strspn(code + strlen(" 0x"), DIGITS "abcdef") : NULL;
+    if (!ets_starts_with(end, ": ")) {
+        return;
+    }
+    *end = '\0';
+    char *rest = end + strlen(": ");
+    if (r->log->lines.count > 0 && strstr(rest, ETS_LAST(r->log->lines).message)) {
+        return;
+    }
+    while (rest) {
+        char *next = strstr(rest, "; ");
+        if (next) {
+            *next = '\0';
+        }
+        add_line(r, (ets_trace_log){'?', .message = rest});
+        rest = next ? next + strlen("; ") : NULL;
+    }
+}
+
 static void read_unframed(reader *r, const char *text) {
     const char *report = reword_report(r, text);
     ets_runtime_message message = ets_parse_runtime_message(r->scratch, report ? report : text);
@@ -227,7 +250,11 @@ static void read_unframed(reader *r, const char *text) {
         /* logcat's process format puts the tag last. */
         const char *tag = strstr(message.start, " (" LOGCAT_TAG ")");
         size_t size = tag ? (size_t)(tag - message.start) : strlen(message.start);
-        add_line(r, (ets_trace_log){'?', .message = ets_copy_text(r->scratch, message.start, size)});
+        char *own = ets_copy_text(r->scratch, message.start, size);
+        if (message.kind == ETS_MESSAGE_CALL_FAILED) {
+            read_quoted_lines(r, own);
+        }
+        add_line(r, (ets_trace_log){'?', .message = own});
     }
 }
 

@@ -125,7 +125,12 @@ Runtime.get().load_program({str(LOOKUP[0])!r}).load_method("forward").execute([t
 """
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     assert "RuntimeError" in printed
-    assert_is_the_lookup(etscope.json("explain", "-", *LOOKUP, input=printed, status=1))
+    whole = etscope.json("explain", "-", *LOOKUP, input=printed, status=1)
+    assert_is_the_lookup(whole)
+    assert sum("KernelCall failed" in line for line in whole["logs"]) == 1
+    exception = printed[printed.index("RuntimeError") :]  # All that a notebook shows.
+    alone = etscope.json("explain", "-", *LOOKUP, input=exception * 2, status=1)
+    assert (alone["cause"], alone["source"], alone["bad_runs"]) == (whole["cause"], whole["source"], 2)
 
 
 def test_a_missing_operator_in_logcat(etscope):
