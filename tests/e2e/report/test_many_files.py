@@ -104,6 +104,16 @@ def test_a_trace_of_a_program_that_was_not_given_gets_no_labels(etscope, traces)
     ]
 
 
+def test_records_with_no_programs_are_matched_by_their_content(etscope):
+    folder = paths.DATA / "qnn"
+    together = executions(etscope.json("report", folder, "--by", "module"))
+    pairs = [("cnn", "cnn"), ("decode", "methods"), ("prefill", "methods"), ("transformer", "transformer")]
+    assert [group["rows"] for group in together] == [
+        etscope.execution(folder / f"{trace}.ets", folder / f"{record}.etrecord", "--by", "module")["rows"]
+        for trace, record in pairs
+    ]
+
+
 def moved_record(path):
     """The record of the same model, from a file that has 1,000 more lines above it."""
     with zipfile.ZipFile(LOOKUP[1]) as old, zipfile.ZipFile(path, "w") as new:
