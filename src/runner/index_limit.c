@@ -5,6 +5,7 @@
 enum {
     MAX_COPIES = 16, /* Of one input. More are not followed. */
     NO_LIMIT = INT32_MAX,
+    NOT_EVEN_ZERO = 0, /* The limit of a divisor. */
     NO_ARGUMENT = -1
 };
 
@@ -18,6 +19,10 @@ static const struct {
     {"aten::index_select.", 2, 1},
     {"quantized_decomposed::embedding_", 5, NO_ARGUMENT},
 };
+
+/* Kernels that refuse an integer 0 as their second argument. */
+static const char *const divisions[] = {"aten::div.out_mode", "aten::floor_divide.", "aten::fmod.",
+                                        "aten::remainder."};
 
 /* The input, and the tensors that its elements have been copied to. */
 typedef struct copies {
@@ -63,6 +68,12 @@ static uint32_t limit_of_use(const ets_plan *plan, const ets_instruction *call, 
             return table_size(plan, call, lookups[i].dimension);
         }
     }
+    for (size_t i = 0; call->kind == ETS_INSTRUCTION_KERNEL && position == 1 && i < ETS_COUNT(divisions);
+         i++) {
+        if (ets_starts_with(call->operator_name, divisions[i])) {
+            return NOT_EVEN_ZERO;
+        }
+    }
     return 1;
 }
 
@@ -98,15 +109,24 @@ static uint32_t follow(copies *known, const ets_instruction *call) {
     return limit;
 }
 
-uint32_t runner_index_limit(const ets_plan *plan, const ets_plan_value *input) {
+static uint32_t least_limit(const ets_plan *plan, const ets_plan_value *input) {
     copies known = {plan, {input}, 1};
     uint32_t limit = NO_LIMIT;
     for (size_t i = 0; i < plan->chains.count; i++) {
         const ets_chain *chain = &plan->chains.items[i];
-        for (size_t j = 0; j < chain->count && limit > 1; j++) {
+        for (size_t j = 0; j < chain->count && limit != NOT_EVEN_ZERO; j++) {
             uint32_t own = follow(&known, &chain->items[j]);
             limit = ETS_MIN(limit, own);
         }
     }
-    return limit == NO_LIMIT ? 1 : limit;
+    return limit;
+}
+
+uint32_t runner_index_limit(const ets_plan *plan, const ets_plan_value *input) {
+    uint32_t limit = least_limit(plan, input);
+    return limit == NO_LIMIT || limit == NOT_EVEN_ZERO ? 1 : limit;
+}
+
+bool runner_is_divisor(const ets_plan *plan, const ets_plan_value *input) {
+    return least_limit(plan, input) == NOT_EVEN_ZERO;
 }

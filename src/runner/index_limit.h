@@ -9,4 +9,7 @@
  * is 1, since 0 is the only index that is valid in every table. */
 uint32_t runner_index_limit(const ets_plan *plan, const ets_plan_value *input);
 
+/* Whether the plan divides by the elements of such an input, so that they must not be 0. */
+bool runner_is_divisor(const ets_plan *plan, const ets_plan_value *input);
+
 #endif

@@ -47,6 +47,9 @@ static range valid_range(const ets_plan *plan, const ets_plan_value *input) {
     if (type != ETS_INT32 && type != ETS_INT64 && type != ETS_BOOL) {
         return (range){0, UINT8_MAX + 1};
     }
+    if (type != ETS_BOOL && runner_is_divisor(plan, input)) {
+        return (range){1, 1};
+    }
     uint32_t limit = type == ETS_BOOL ? 1 : runner_index_limit(plan, input);
     return (range){limit == 1 && runner_classify_mask(plan, input) == RUNNER_ONE_KEEPS, limit};
 }

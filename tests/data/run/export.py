@@ -71,6 +71,15 @@ def masks():
     return {name: torch.export.export(Function(f), (example,)) for name, (f, example) in functions.items()}
 
 
+def divisors():
+    """Each divides 7 by its input."""
+    functions = {
+        "floor": lambda n: torch.div(torch.full((2,), 7), n, rounding_mode="floor"),
+        "remainder": lambda n: 7 + torch.full((2, 1), 7) % n.view(2, 1),
+    }
+    return {name: torch.export.export(Function(f), (torch.tensor([2, 3]),)) for name, f in functions.items()}
+
+
 if __name__ == "__main__":
     metadata = {"use_kv_cache": True, "get_max_context_len": CONTEXT, "get_vocab_size": VOCABULARY}
     save("dynamic", echo(8, dynamic=True), metadata)
@@ -78,6 +87,7 @@ if __name__ == "__main__":
     save("single_token", echo(1), {"use_kv_cache": True, "get_max_seq_len": CONTEXT})
     save("two_stages", {"prefill": echo(8, positions=8), "decode": echo(1)}, metadata)
     save("masks", masks())
+    save("divisors", divisors())
     save(
         "bfloat16", torch.export.export(Function(lambda x: x.float()), (torch.ones(2, dtype=torch.bfloat16),))
     )

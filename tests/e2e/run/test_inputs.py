@@ -64,6 +64,12 @@ def test_a_made_up_mask_hides_nothing(outputs, method):
     assert weights.ravel().tolist() == [0.25] * 4
 
 
+@pytest.mark.parametrize("method", ["floor", "remainder"])
+def test_a_made_up_divisor_is_one(outputs, method):
+    (result,) = outputs(DATA / "run" / "divisors.pte", "--method", method)
+    assert result.ravel().tolist() == [7, 7]
+
+
 @pytest.mark.parametrize("dtype", ["u2", "V2"])
 def test_bfloat16_is_given_as_its_bits(outputs, tmp_path, dtype):
     """They are the upper half of a float32's."""
