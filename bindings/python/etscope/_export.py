@@ -13,8 +13,11 @@ from executorch.exir import ExecutorchProgramManager, to_edge_transform_and_lowe
 from executorch.exir.backend.partitioner import Partitioner
 from executorch.exir.backend.utils import WhyNoPartition, WhyNoPartitionReporter
 from torch.export import ExportedProgram
+from torch.nn.modules.batchnorm import _NormBase
+from torch.nn.modules.dropout import _DropoutNd
 
 from etscope._eager import as_arguments, flatten
+from etscope._library import warn
 from etscope._profile import Refusals
 
 Partitioners: TypeAlias = Partitioner | Sequence[Partitioner] | None
@@ -36,6 +39,7 @@ def export(
     if isinstance(model, torch.nn.Module):
         if not has_inputs:
             raise ValueError("a module needs `inputs`, a tuple of example arguments")
+        _warn_of_training(model)
         # Without no_grad, a no_grad block in the model would lose its modules and lines.
         with torch.no_grad():
             model = torch.export.export(model, *arguments, dynamic_shapes=dynamic_shapes)
@@ -48,6 +52,16 @@ def export(
             raise ValueError("this ExportedProgram has no example inputs, so give `inputs`")
         arguments = model.example_inputs
     return model, flatten(model, *arguments)
+
+
+def _warn_of_training(model: torch.nn.Module) -> None:
+    """Most modules do the same in either mode, so only those that do not are worth a warning."""
+    for path, module in model.named_modules():
+        drops = isinstance(module, _DropoutNd) and module.p > 0
+        if module.training and (drops or (isinstance(module, _NormBase) and module.track_running_stats)):
+            name = f"{path or 'the model'} ({type(module).__name__})"
+            warn([f"{name} is in training mode, so this is not what would ship; call model.eval() first"])
+            return
 
 
 def as_list(partitioner: Partitioners) -> list[Partitioner]:

@@ -65,7 +65,9 @@ def first_wrong_operator(
     edge = to_edge_transform_and_lower(tapped, partitioner=as_list(partitioner))
     strip_taps_(edge)
     with tempfile.TemporaryDirectory() as folder:
-        words = _runner.options(input=_runner.save_inputs(given, Path(folder)), library=list(libraries))
+        words = _runner.options(
+            input=_runner.save_inputs(given, Path(folder)), library=_runner.as_paths(libraries)
+        )
         outputs = results_on_executorch(_runner.save_program(edge.to_executorch(), Path(folder)), words)
     results, exposed = outputs[: -len(taps)], outputs[-len(taps) :]
     values = {tap.node_name: tensor for tap, tensor in zip(taps, exposed, strict=True) if tensor is not None}

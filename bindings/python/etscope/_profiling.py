@@ -42,6 +42,7 @@ def profile(
 
     If the model fails, there is a warning, and the profile's `explain` says why.
     """
+    data = _runner.as_paths(data)
     is_path = isinstance(model, str | os.PathLike)
     if etrecord is not None and not is_path:
         raise ValueError("`etrecord` goes with the path of a .pte")
@@ -66,9 +67,10 @@ def profile(
             saved = _runner.save_program(program, place)
         settings = _runner.options(method=method, runs=runs, warmup=warmup, threads=threads, tensors=tensors)
         files = _runner.options(
-            input=_runner.save_inputs(given, place), data=list(data), library=list(libraries)
+            input=_runner.save_inputs(given, place), data=data, library=_runner.as_paths(libraries)
         )
         trace = place / "trace.ets"
+        trace.unlink(missing_ok=True)  # If this run leaves none, an earlier one's must not pass for it.
         try:
             _runner.run(*saved.words, *settings, *files, "--output", trace)
         except _runner.ModelFailedError:

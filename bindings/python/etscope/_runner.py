@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from _etscope_command import with_executorch
 
 from etscope._files import ProgramManager, etrecord_of
 from etscope._library import EtscopeError, built_file
+from etscope._profile import PathLike
 
 # Exit statuses of the command.
 _DONE, _MODEL_FAILED = 0, 1
@@ -36,16 +38,26 @@ class SavedProgram:
 
 
 def save_program(program: ProgramManager, folder: Path) -> SavedProgram:
+    """Files are renamed into place, since a profile or an app may have mapped those that they replace."""
     folder.mkdir(parents=True, exist_ok=True)
-    companions = [folder / "model.pte"]
-    with companions[0].open("wb") as file:
-        program.write_to_file(file)
-    if etrecord := etrecord_of(program):
-        companions.append(folder / "model.etrecord")
-        with companions[1].open("wb") as file:
-            etrecord.save(file)
-    program.write_tensor_data_to_file(str(folder))
-    return SavedProgram(companions, sorted(folder.glob("*.ptd")))
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        companions = [Path(scratch, "model.pte")]
+        with companions[0].open("wb") as file:
+            program.write_to_file(file)
+        if etrecord := etrecord_of(program):
+            companions.append(Path(scratch, "model.etrecord"))
+            with companions[1].open("wb") as file:
+                etrecord.save(file)
+        program.write_tensor_data_to_file(scratch)
+        data = sorted(Path(scratch).glob("*.ptd"))
+        return SavedProgram(
+            *([file.replace(folder / file.name) for file in files] for files in (companions, data))
+        )
+
+
+def as_paths(paths: PathLike | Sequence[PathLike]) -> list[PathLike]:
+    """One path stands for a list of it, and not for its letters."""
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def _as_array(value: Any) -> np.ndarray[Any, Any]:

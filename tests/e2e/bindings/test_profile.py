@@ -5,6 +5,7 @@ import inspect
 import io
 import pickle
 import re
+import warnings
 
 import etscope as package
 import numpy as np
@@ -12,10 +13,11 @@ import pandas as pd
 import pytest
 import torch
 from etscope import EtscopeError, EtscopeWarning
+from etscope._export import export
 from executorch.exir import to_edge
 from executorch.runtime import Runtime
 from support.docs import block
-from support.paths import DEMO
+from support.paths import DATA, DEMO
 
 COMPANIONS = [DEMO / "model.pte", DEMO / "model.etrecord"]
 
@@ -98,6 +100,31 @@ def test_a_model_that_fails_gives_a_profile_that_explains():
         profile = package.profile(exported, (torch.tensor([9]),), partitioner=[])
     assert caught[0].filename == __file__
     assert profile.explain()["operator"] == "aten::embedding.out"
+
+
+def test_a_folder_can_be_used_again_while_its_first_profile_is_open(tmp_path):
+    (tmp_path / "another.ptd").write_text("not this program's")
+    first, second = (
+        package.profile(to_edge(torch.export.export(model, (torch.ones(3),))), runs=1, folder=tmp_path)
+        for model in (torch.nn.Tanh(), torch.nn.Sigmoid())
+    )
+    assert "aten::tanh.out" in [row["name"] for row in first.report()]
+    assert "aten::sigmoid.out" in [row["name"] for row in second.report()]
+
+
+def test_a_forgotten_eval_gives_a_warning():
+    model = torch.nn.Sequential(torch.nn.Dropout(0), torch.nn.Dropout(0.5))
+    with pytest.warns(EtscopeWarning, match=r"^1 \(Dropout\) is in training mode"):
+        export(model, (torch.ones(2),))
+    with warnings.catch_warnings(action="error", category=EtscopeWarning):
+        export(model.eval(), (torch.ones(2),))
+
+
+def test_one_path_stands_for_a_list_of_it():
+    weights = str(DATA / "runtime" / "external.ptd")
+    assert (
+        package.profile(DATA / "runtime" / "external.pte", data=weights, runs=1).explain()["status"] == "ok"
+    )
 
 
 def test_slips_are_named(tmp_path):

@@ -35,7 +35,7 @@ def install(monkeypatch, function, changes_results=False):
 
 
 def tune(scale, **options):
-    return package.tune(Hidden(scale), (torch.linspace(-2, 2, 64),), cures=["faulty"], **options)
+    return package.tune(Hidden(scale), (torch.linspace(-2, 2, 64),), cures="faulty", **options)
 
 
 def test_a_wrong_rewrite_is_rejected_even_if_the_outputs_hide_it(monkeypatch, capsys):

@@ -56,14 +56,14 @@ def tune(
     `cures` names the only ones to try. Those that change results are tried only with `min_snr`: the lowest
     signal-to-noise ratio, in dB, that you accept in any output. The other keywords are as for `profile`.
     """
-    allowed = list(_cures.CURES if cures is None else cures)
+    allowed = [cures] if isinstance(cures, str) else list(_cures.CURES if cures is None else cures)
     _cures.require_known(allowed)
     say = Progress(progress)
     say("Exporting, lowering and profiling the model as it is")
     exported, given = export(model, inputs, keyword_inputs, dynamic_shapes)
     with tempfile.TemporaryDirectory() as folder:
         inputs_saved = _runner.save_inputs(given, Path(folder))
-        words = _runner.options(input=inputs_saved, threads=threads, library=list(libraries))
+        words = _runner.options(input=inputs_saved, threads=threads, library=_runner.as_paths(libraries))
         bench = _Bench(Path(folder), partitioner, words, time_limit)
         return _Search(exported, given, bench, min_snr, say).run(allowed)
 
