@@ -10,6 +10,10 @@ if(TARGET executorch_core OR TARGET executorch::runtime OR TARGET _portable_lib)
   set(inside_executorch_build ON)
 endif()
 
+if(SKBUILD)
+  include(cmake/runtime_for_pip.cmake)
+endif()
+
 option(ETSCOPE_HOST "Build the recorder's POSIX clocks and storage" ${UNIX})
 option(ETSCOPE_ANALYSER "Build the analyser and the etscope command" ${PROJECT_IS_TOP_LEVEL})
 option(ETSCOPE_EXECUTORCH "Build the ExecuTorch adapter" ${inside_executorch_build})

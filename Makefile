@@ -9,7 +9,7 @@ CTEST = $(BIN)/ctest --parallel $(JOBS) --output-on-failure --no-tests=error --t
 PYTEST = $(BIN)/pytest --numprocesses $(JOBS) --dist loadfile
 BIOME = cd src/views/html/page && npx --yes @biomejs/biome@2.6.9 check --error-on-warnings .
 
-.PHONY: all analyser demo test test-more test-qnn check lint format footprint coverage bench fuzz clean everything
+.PHONY: all analyser wheel demo test test-more test-qnn check lint format footprint coverage bench fuzz clean everything
 
 all: .venv/build.done
 	@test -e build/build.ninja || $(BIN)/cmake --preset release --log-level=WARNING
@@ -20,6 +20,9 @@ analyser:
 	cmake --preset analyser
 	cmake --build build/analyser --parallel $(JOBS)
 	cp build/analyser/etscope build/etscope
+
+wheel: .venv/wheel.done
+	$(BIN)/python tools/manylinux.py build/dist
 
 demo: all
 	@echo
@@ -37,8 +40,9 @@ check: everything
 	$(CTEST) build/sanitize --exclude-regex journal_kill_test
 	ETSCOPE_COMMAND=$(CURDIR)/build/sanitize/etscope $(PYTEST)
 
-# The slower suites, which export their models with torch.
+# The slower suites: other systems and processors, installing, other versions, and models exported with torch.
 test-more: everything .venv/more.done
+	@tools/system-packages.sh more
 	$(PYTEST) tests/more
 
 # No other target may install the emulator, since it is not open source.
@@ -73,7 +77,7 @@ coverage: everything
 	$(BIN)/cmake --build build/coverage --parallel $(JOBS)
 	find build/coverage -name '*.gcda' -delete
 	$(CTEST) build/coverage --exclude-regex threads_test
-	ETSCOPE_COMMAND=$(CURDIR)/build/coverage/etscope $(PYTEST) --ignore tests/e2e/project/test_install.py
+	ETSCOPE_COMMAND=$(CURDIR)/build/coverage/etscope $(PYTEST)
 	$(BIN)/gcovr build/coverage --filter src/ --fail-under-line 90 --txt build/coverage.txt --print-summary
 
 # Runs them all, and fails at the end if any missed its target.
@@ -104,6 +108,10 @@ everything: all .venv/test.done
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements/test.txt
 	@touch $@
 
-.venv/more.done: .venv/test.done requirements/more.txt
+.venv/wheel.done: .venv/build.done requirements/wheel.txt
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements/wheel.txt
+	@touch $@
+
+.venv/more.done: .venv/test.done requirements/more.txt requirements/wheel.txt
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements/more.txt
 	@touch $@

@@ -18,6 +18,10 @@ if(NOT ETSCOPE_ANALYSER)
   return()
 endif()
 
+if(MSVC)
+  message(FATAL_ERROR "The analyser needs GCC or Clang. On Windows, use MinGW-w64, as docs/install.md describes.")
+endif()
+
 if(WIN32 AND NOT DEFINED ZLIB_USE_STATIC_LIBS)
   set(ZLIB_USE_STATIC_LIBS ON) # Windows has no zlib of its own.
 endif()
@@ -69,3 +73,7 @@ add_executable(etscope_cli ${cli_sources})
 target_compile_definitions(etscope_cli PRIVATE $<$<NOT:$<BOOL:${WIN32}>>:CLI_RUNS_MODELS>)
 target_link_libraries(etscope_cli PRIVATE etscope_internal)
 set_target_properties(etscope_cli PROPERTIES OUTPUT_NAME etscope)
+if(WIN32)
+  # The limits on nesting were chosen for the 8 MiB of stack that other systems give.
+  target_link_options(etscope_cli PRIVATE LINKER:--stack,8388608)
+endif()

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian packages that are missing for one of: analyser, build, test, fuzz.
+# Installs the Debian packages that are missing for one of: analyser, build, test, more, fuzz.
 set -euo pipefail
 
 analyser=(gcc libc6-dev cmake zlib1g-dev)
@@ -8,8 +8,13 @@ fuzz=(clang libclang-rt-dev)
 test=(
     git time pkg-config libcmocka-dev libflatbuffers-dev flatbuffers-compiler man-db chromium
     clang gdb-multiarch gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib qemu-system-arm
+    valgrind
+)
+# Only this list adds foreign architectures to the system.
+more=(
     qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
-    libcmocka-dev:arm64 libcmocka-dev:armhf g++-aarch64-linux-gnu zlib1g-dev:arm64 libstdc++6:arm64 valgrind
+    libcmocka-dev:arm64 libcmocka-dev:armhf g++-aarch64-linux-gnu zlib1g-dev:arm64 libstdc++6:arm64
+    gcc-mingw-w64-x86-64-win32 libz-mingw-w64-dev wine wine64 llvm
 )
 python3 -c 'import ensurepip' 2>/dev/null || build+=(python3-venv)
 command -v npx >/dev/null || test+=(npm)

@@ -111,8 +111,9 @@ ets_output cli_output(const cli_arguments *arguments) {
 
 int cli_finish(ets_status status, const ets_error *error) {
     erase_progress();
-    int cause = stdout_failure ? stdout_failure : fflush(stdout) != 0 ? errno : 0;
+    int cause = stdout_failure ? stdout_failure : fflush(stdout) != 0 || ferror(stdout) ? errno : 0;
     stdout_failure = 0;
+    clearerr(stdout);
     if (cause) {
         /* A reader that has had enough, such as head, needs no telling. */
         return cause == EPIPE ? CLI_BAD_INPUT : cli_error("standard output: %s", strerror(cause));

@@ -24,7 +24,7 @@ typedef struct ets_reopened_file {
 
 /* The whole's index points into the file, so it may be used only while this stays the same. */
 static uint32_t digest_of(const ets_trace *part) {
-    uLong digest = part->tracks.count;
+    uLong digest = (uLong)part->tracks.count;
     for (const ets_block *block = part->blocks.items; block < part->blocks.items + part->blocks.count;
          block++) {
         const ets_block_place *place = &block->place;

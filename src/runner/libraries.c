@@ -10,6 +10,14 @@
 #include "runner/registry.h"
 #include "runner/version.h"
 
+#ifdef __APPLE__
+#define LIBRARY(name) name ".dylib"
+#define LIBPYTHON "libpython3.%ld.dylib"
+#else
+#define LIBRARY(name) name ".so"
+#define LIBPYTHON "libpython3.%ld.so.1.0"
+#endif
+
 /* Makes ready what a library of the wheel depends on. Gives NULL, or else what the user must do. */
 typedef const char *(*preparation)(ets_arena *arena, const char *wheel);
 
@@ -57,7 +65,7 @@ static const char *load_libpython(ets_arena *arena, const char *wheel) {
         return NULL;
     }
     long minor = strtol(strstr(ets_after_last(bindings, '/'), "cpython-3") + strlen("cpython-3"), NULL, 10);
-    const char *name = ets_format(arena, "libpython3.%ld.so.1.0", minor);
+    const char *name = ets_format(arena, LIBPYTHON, minor);
     const char *prefix = find_base_prefix(arena, ets_format(arena, "%s/../../../..", wheel));
     if (load(ets_format(arena, "%s/lib/%s", prefix, name)) || load(name)) {
         return NULL;
@@ -100,11 +108,15 @@ static const struct wheel_library {
 } wheel_libraries[] = {
     {"QnnBackend", "the QNN backend", "lib/libexecutorch_backend_qnn.so", find_qnn},
     {"OpenvinoBackend", "the OpenVINO backend", "lib/libexecutorch_backend_openvino.so", find_openvino},
+#ifdef __APPLE__
+    {"CoreMLBackend", "the Core ML backend", "lib/libexecutorch_backend_coreml.dylib"},
+    {"MLXBackend", "the MLX backend", "lib/libexecutorch_backend_mlx.dylib"},
+#endif
     {"torchao::", "TorchAO's kernels, which only the AArch64 wheel has",
-     "lib/libexecutorch_kernels_torchao.so"},
-    {"llama::", "ExecuTorch's LLM kernels", "extension/llm/custom_ops/libcustom_ops_aot_lib.so",
+     LIBRARY("lib/libexecutorch_kernels_torchao")},
+    {"llama::", "ExecuTorch's LLM kernels", LIBRARY("extension/llm/custom_ops/libcustom_ops_aot_lib"),
      load_libpython},
-    {"preprocess::", "ExecuTorch's LLM kernels", "extension/llm/custom_ops/libcustom_ops_aot_lib.so",
+    {"preprocess::", "ExecuTorch's LLM kernels", LIBRARY("extension/llm/custom_ops/libcustom_ops_aot_lib"),
      load_libpython},
 };
 

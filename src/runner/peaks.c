@@ -12,11 +12,13 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "analysis/numerics/statistics.h"
+#include "base/system/system.h"
 #include "base/text.h"
 #include "runner/peak_kernels.h"
 #include "runner/session.h"
@@ -35,7 +37,8 @@ typedef struct peaks {
 
 typedef struct worker {
     pthread_t thread;
-    pthread_barrier_t *together;
+    atomic_size_t *arrivals; /* Of all workers, at all their meetings so far. */
+    size_t count;            /* Of workers. */
     char *data;
     peaks found;
 } worker;
@@ -45,6 +48,14 @@ static double good_rate(double *rates, size_t count) {
     return ets_percentile(rates, count, GOOD_PERCENTILE);
 }
 
+/* macOS has no pthread_barrier_t. No two workers need share a processor, so they can afford to spin. */
+static void meet(const worker *own) {
+    size_t everyone = (atomic_fetch_add(own->arrivals, 1) / own->count + 1) * own->count;
+    while (*own->arrivals < everyone) {
+        sched_yield();
+    }
+}
+
 static void *work(void *context) {
     worker *own = context;
     runner_peak_kernels kernels = runner_choose_peak_kernels();
@@ -52,14 +63,14 @@ static void *work(void *context) {
     /* A page that was never written is the system's one page of zeros. */
     memset(own->data, 0, READ_SIZE);
     for (size_t i = 0; i < READ_BURSTS && runner_flush_from_caches(own->data, READ_SIZE); i++) {
-        pthread_barrier_wait(own->together);
+        meet(own);
         double start = runner_now();
         kernels.read(own->data, READ_SIZE);
         rates[i] = (double)READ_SIZE / (runner_now() - start);
     }
     own->found.bytes = good_rate(rates, READ_BURSTS);
 
-    pthread_barrier_wait(own->together);
+    meet(own);
     for (size_t i = 0; i < COMPUTE_BURSTS; i++) {
         double start = runner_now(), operations = kernels.compute(COMPUTE_STEPS);
         rates[i] = operations / (runner_now() - start);
@@ -70,16 +81,16 @@ static void *work(void *context) {
 
 /* Gives zeros if it cannot measure. Its process ends next, so nothing is freed or stopped. */
 static peaks measure(worker *workers, size_t count) {
-    static pthread_barrier_t together;
+    static atomic_size_t arrivals;
     size_t size = (count + 1) * READ_SIZE;
     char *buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (buffer == MAP_FAILED || pthread_barrier_init(&together, NULL, (unsigned)count) != 0) {
+    if (buffer == MAP_FAILED) {
         return (peaks){0};
     }
-    madvise(buffer, size, MADV_HUGEPAGE);
     buffer += -(uintptr_t)buffer % READ_SIZE;
+    ets_prefer_huge_pages(buffer, count * READ_SIZE);
     for (size_t i = 0; i < count; i++) {
-        workers[i] = (worker){.together = &together, .data = buffer + i * READ_SIZE};
+        workers[i] = (worker){.arrivals = &arrivals, .count = count, .data = buffer + i * READ_SIZE};
         if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0) {
             return (peaks){0};
         }
@@ -95,10 +106,14 @@ static peaks measure(worker *workers, size_t count) {
 
 /* Threads beyond the processors that this process may use would take turns, and each be counted in full. */
 static size_t count_workers(const ets_module *module) {
-    cpu_set_t allowed;
     size_t threads = ETS_MAX(ets_module_threads(module), 1);
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? ETS_MIN(threads, (size_t)CPU_COUNT(&allowed))
-                                                               : threads;
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+        return ETS_MIN(threads, (size_t)CPU_COUNT(&allowed));
+    }
+#endif
+    return ETS_MIN(threads, (size_t)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
 static void record_rate(ets_arena *arena, ets_module *module, const char *key, double rate) {

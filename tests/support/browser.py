@@ -8,7 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 from pathlib import Path
 
-import pytest
+from support.tools import missing
 
 
 @contextmanager
@@ -17,7 +17,7 @@ def chromium():
 
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
-        pytest.skip("Chromium is not installed")
+        missing("Chromium")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program)
         yield browser

@@ -1,19 +1,11 @@
 """The Cortex-M example, built and run on QEMU by its own Makefile."""
 
-import shutil
 import subprocess
 
-import pytest
-
 from support import paths
+from support.tools import require
 
 OUT = paths.BUILD / "cortex-m"
-
-
-def require(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            pytest.skip(f"{program} is not installed")
 
 
 def make(*targets):

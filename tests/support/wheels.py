@@ -1,5 +1,6 @@
 """ExecuTorch's wheels of other versions and processors, unpacked under build/ without their dependencies."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,9 @@ def unpack_wheel(version, platform=None):
         options = ["--quiet", "--no-deps", "--python", sys.executable, "--target", folder]
         options += ["--python-platform", platform] if platform else []
         uv = Path(sys.executable).with_name("uv")
-        subprocess.run([uv, "pip", "install", *options, f"executorch=={version}"], check=True)
+        environment = {**os.environ, "MACOSX_DEPLOYMENT_TARGET": "14.0"}  # uv assumes an older macOS.
+        subprocess.run(
+            [uv, "pip", "install", *options, f"executorch=={version}"], env=environment, check=True
+        )
         (folder / "done").touch()
     return folder / "executorch"

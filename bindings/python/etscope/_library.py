@@ -81,15 +81,19 @@ def built_file(name: str) -> Path:
 
 @functools.cache
 def library() -> ctypes.CDLL:
-    loaded = ctypes.CDLL(str(built_file("libetscope.dylib" if sys.platform == "darwin" else "libetscope.so")))
+    suffix = {"darwin": "dylib", "win32": "dll"}.get(sys.platform, "so")
+    loaded = ctypes.CDLL(str(built_file(f"libetscope.{suffix}")))
     for function, (result, *arguments) in _PROTOTYPES.items():
-        getattr(loaded, function).restype = result
-        getattr(loaded, function).argtypes = arguments
+        if hasattr(loaded, function):  # Windows lacks the recorder's storage.
+            getattr(loaded, function).restype = result
+            getattr(loaded, function).argtypes = arguments
     return loaded
 
 
 def call(function: str, *arguments: object) -> None:
     """Calls a function whose last parameter is an ets_error."""
+    if not hasattr(library(), function):
+        raise EtscopeError(f"this needs {function}, which etscope has only on Linux and macOS")
     error = c.Error()
     if status := getattr(library(), function)(*arguments, error):
         position = None if error.position < 0 else error.position

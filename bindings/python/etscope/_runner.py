@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from _etscope_command import with_executorch
+from _etscope_command import COMMAND, with_executorch
 
 from etscope._files import ProgramManager, etrecord_of
 from etscope._library import EtscopeError, built_file
@@ -93,7 +93,7 @@ def options(**values: Any) -> list[object]:
 def run(*words: object) -> str:
     """Gives what `etscope run` printed."""
     done = subprocess.run(
-        [built_file("etscope"), "run", *map(str, words)],
+        [built_file(COMMAND), "run", *map(str, words)],
         env=with_executorch(os.environ),
         stdin=subprocess.DEVNULL,
         capture_output=True,

@@ -2,7 +2,8 @@
  * of the analyser and the command use only this, standard C, and read(), write(), close(), dup() and
  * isatty().
  *
- * Paths are in UTF-8 on Windows too. A function that fails sets errno. */
+ * On Windows too, paths are in UTF-8 and may be /dev/stdin or /dev/stdout. A function that fails sets errno.
+ */
 #ifndef ETS_BASE_SYSTEM_H
 #define ETS_BASE_SYSTEM_H
 
@@ -49,7 +50,7 @@ typedef struct ets_file_facts {
     bool is_in_a_folder;  /* False once it has been removed. */
 } ets_file_facts;
 
-/* It follows links, and knows /dev/stdout on every system. A signal handler may call it. */
+/* It follows links. A signal handler may call it. */
 bool ets_path_facts(const char *path, ets_file_facts *facts);
 bool ets_descriptor_facts(int descriptor, ets_file_facts *facts);
 

@@ -58,12 +58,19 @@ static HANDLE handle_of(int descriptor) {
 
 /* It opens folders too, and leaves others free to write, move or remove the file. NULL on failure. */
 static HANDLE open_handle(const char *path, DWORD access, DWORD disposition) {
+    HANDLE handle = NULL, process = GetCurrentProcess();
+    if (strcmp(path, "/dev/stdin") == 0 || strcmp(path, "/dev/stdout") == 0) {
+        HANDLE stream = handle_of(strcmp(path, "/dev/stdin") == 0 ? STDIN_FILENO : STDOUT_FILENO);
+        return DuplicateHandle(process, stream, process, &handle, 0, FALSE, DUPLICATE_SAME_ACCESS) || fail()
+                   ? handle
+                   : NULL;
+    }
     wchar_t wide[ETS_PATH_SIZE];
     if (!widen(path, wide)) {
         return NULL;
     }
-    HANDLE handle = CreateFileW(wide, access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
-                                disposition, FILE_FLAG_BACKUP_SEMANTICS, NULL);
+    handle = CreateFileW(wide, access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
+                         disposition, FILE_FLAG_BACKUP_SEMANTICS, NULL);
     return handle != INVALID_HANDLE_VALUE || fail() ? handle : NULL;
 }
 
@@ -112,14 +119,11 @@ static uint64_t join_halves(DWORD high, DWORD low) {
 
 static bool handle_facts(HANDLE handle, ets_file_facts *facts) {
     DWORD type = GetFileType(handle);
-    if (type == FILE_TYPE_CHAR || type == FILE_TYPE_PIPE) {
-        /* These have no number, so each kind counts as one file. */
-        *facts = (ets_file_facts){.kind = type == FILE_TYPE_CHAR ? ETS_DEVICE : ETS_PIPE, .number = type};
-        return true;
-    }
     BY_HANDLE_FILE_INFORMATION file;
-    if (!GetFileInformationByHandle(handle, &file)) {
-        return fail();
+    if (type != FILE_TYPE_DISK || !GetFileInformationByHandle(handle, &file)) {
+        /* These have no number, so each type counts as one file. */
+        *facts = (ets_file_facts){.kind = type == FILE_TYPE_CHAR ? ETS_DEVICE : ETS_PIPE, .number = type};
+        return type != FILE_TYPE_UNKNOWN || fail();
     }
     *facts = (ets_file_facts){
         .kind = file.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? ETS_FOLDER : ETS_REGULAR_FILE,
@@ -133,9 +137,6 @@ static bool handle_facts(HANDLE handle, ets_file_facts *facts) {
 }
 
 bool ets_path_facts(const char *path, ets_file_facts *facts) {
-    if (strcmp(path, "/dev/stdout") == 0) {
-        return ets_descriptor_facts(STDOUT_FILENO, facts);
-    }
     HANDLE handle = open_handle(path, 0, OPEN_EXISTING);
     bool found = handle && handle_facts(handle, facts);
     if (handle) {

@@ -174,7 +174,7 @@ static int record(const cli_arguments *arguments) {
     if (!library) {
         return cli_error("recording needs " PRELOAD_LIBRARY
                          ", which is built on 64-bit Linux when etscope is built "
-                         "with ExecuTorch's wheel, as by `pip install .` or `make`");
+                         "with ExecuTorch's wheel, as by `pip install \".[run]\"` or `make`");
     }
     ets_new_file *trace = NULL;
     ets_error error;

@@ -9,13 +9,14 @@ import pytest
 from support import paths
 from support.docs import block
 from support.recordings import read_recordings
+from support.tools import missing
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """Holds the programs that ModuleTest.java loads, and then the traces that it saves."""
     if not shutil.which("mvn") or not (paths.BUILD / "libetscope_jni.so").exists():
-        pytest.skip("needs Maven and a JDK")
+        missing("Maven or a JDK")
     folder = tmp_path_factory.mktemp("java")
     lookup, demo = (paths.DATA / "lookup.pte").read_bytes(), (paths.DEMO / "model.pte").read_bytes()
     programs = {

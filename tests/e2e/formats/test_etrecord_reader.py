@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 import sympy
-from support.paths import reference_files
+from support.paths import DATA, DEMO, reference_files
 from support.readers import Refused, read_contents, read_files
 
 EDGE = "edge_dialect_exported_program"
@@ -94,7 +94,8 @@ def check_program(nodes, program):
     check_graph(nodes, module["graph"], constants, program["range_constraints"])
 
 
-COMPLETE = [file for file in reference_files("corpus", "*.etrecord") if file.stem != "interrupted"]
+COMPLETE = [DEMO / "model.etrecord", DATA / "lookup.etrecord"]
+COMPLETE += [file for file in reference_files("corpus", "*.etrecord") if file.stem != "interrupted"]
 
 
 @pytest.mark.parametrize("file", COMPLETE, ids=lambda file: file.stem)
@@ -132,8 +133,8 @@ def test_handles_lead_to_nodes_in_any_graph(corpus):
     assert ops("cnn_not_copied")[0] == [["convolution.out"]]
 
 
-def test_the_container_does_not_matter(corpus, tmp_path, monkeypatch):
-    file = corpus / "cnn_xnnpack.etrecord"
+def test_the_container_does_not_matter(tmp_path, monkeypatch):
+    file = DEMO / "model.etrecord"
     entries = entries_of(file)
     contents = [
         zipped(entries, zipfile.ZIP_DEFLATED),
@@ -145,10 +146,10 @@ def test_the_container_does_not_matter(corpus, tmp_path, monkeypatch):
     assert read_contents("etrecord", [*contents, zipped(entries)], tmp_path) == [read(file)] * 5
 
 
-def test_weights_are_never_read(corpus, tmp_path):
-    file = corpus / "cnn_xnnpack.etrecord"
+def test_weights_are_never_read(tmp_path):
+    file = DEMO / "model.etrecord"
     weights = entries_of(file)[f"{EDGE}/forward_state_dict"]
-    spoiled = file.read_bytes().replace(weights, bytes(len(weights)))
+    spoiled = zipped(entries_of(file)).replace(weights, bytes(len(weights)))
     assert zipfile.ZipFile(io.BytesIO(spoiled)).testzip()
     assert read_contents("etrecord", [spoiled], tmp_path) == [read(file)]
 

@@ -6,11 +6,10 @@ import json
 import pickle
 
 import pytest
+import torch
 from support import paths
 from support.command import Command
 from support.values import SCHEMA_TYPES
-
-torch = pytest.importorskip("torch")
 
 
 def saved(outputs):

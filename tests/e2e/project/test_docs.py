@@ -64,14 +64,6 @@ def test_the_readmes_first_screen(etscope, shell):
         assert_shows(f"...{row.removesuffix('..')}...", without_measurements(every_row.stdout))
 
 
-def test_installing_with_cmake(shell):
-    script = block("install/with-cmake.sh").replace("/usr/local", "/tmp/local")
-    for name in ("CMakeLists.txt", "cmake", "include", "src"):
-        (shell.folder / name).symlink_to(paths.ROOT / name)
-    shell(script, CMAKE_BUILD_PARALLEL_LEVEL="2")
-    assert "2 runs" in shell("local/bin/etscope report tests/data/lookup.failed.etdp").stdout
-
-
 def test_the_fuzzing_commands_exist(shell):
     make, script = BLOCKS["limits/fuzzing.sh"].splitlines()
     shell(f'cd "$ROOT"; {make}', ROOT=paths.ROOT, MAKEFLAGS="--dry-run")

@@ -7,6 +7,7 @@ import pytest
 from support import paths
 from support.docs import BLOCKS, Shell, assert_shows, block, harness
 from support.etdump import WHEEL
+from support.tools import missing
 
 PROGRAMS = {
     "app.cpp": harness(
@@ -83,7 +84,7 @@ def test_an_error_report_and_a_flight_recorder(etscope, programs, shell, tmp_pat
 
 def test_the_android_project_configures_with_the_wheel_in_place_of_executorchs_source(tmp_path):
     if not (paths.BUILD / "libetscope_jni.so").exists():
-        pytest.skip("needs a JDK")
+        missing("A JDK")
     (tmp_path / "executorch").mkdir()
     (tmp_path / "executorch" / "CMakeLists.txt").write_text(
         "set(CMAKE_FIND_PACKAGE_TARGETS_GLOBAL ON)\nfind_package(executorch CONFIG REQUIRED)\n"

@@ -1,7 +1,6 @@
 """etscope::ETDumpGen beside ExecuTorch's, on real models, judged by ExecuTorch's Inspector."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.paths import BUILD, DATA, DEMO, ROOT
+from support.tools import require
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -128,8 +128,7 @@ def test_another_project_takes_it_with_add_subdirectory(etscope, tmp_path):
 
 
 def test_it_compiles_for_cortex_m_without_exceptions_or_rtti(tmp_path):
-    if not shutil.which("arm-none-eabi-g++"):
-        pytest.skip("no arm-none-eabi-g++")
+    require("arm-none-eabi-g++")
     flags = "-mcpu=cortex-m4 -mthumb -Os"
     build_consumer(
         tmp_path,

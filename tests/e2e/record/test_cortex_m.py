@@ -7,13 +7,14 @@ import pytest
 from support import firmware, paths
 from support.docs import block, harness
 from support.etdump import WHEEL
+from support.tools import require
 
 LAYERS = ["conv1", "pool", "conv2", "dense"]
 ANSWERS = ["It is a square.", "It is a plus.", "It is a cross.", "It is a bar."]
 
 
 def test_one_command_prints_a_profile_and_a_post_mortem(shell):
-    firmware.require("arm-none-eabi-gcc", "qemu-system-arm")
+    require("arm-none-eabi-gcc", "qemu-system-arm")
     printed = shell(block("microcontrollers/try-it.sh"), ETSCOPE=str(paths.COMMAND)).stdout
     assert all(layer in printed for layer in LAYERS)
     assert "classify never finished: it stopped in instruction 2, conv2" in printed
@@ -57,7 +58,7 @@ def test_memory_printed_after_a_fault_and_a_reset(etscope):
     ids=["journal", "ram"],
 )
 def test_memory_dumped_by_a_debugger(etscope, tmp_path, dump):
-    firmware.require("gdb-multiarch")
+    require("gdb-multiarch")
     image = firmware.uart_log("fault").with_suffix(".elf")
     qemu = "qemu-system-arm -M mps2-an386 -display none -monitor none -serial null -S -gdb stdio"
     script = [f"target remote | {qemu} -kernel {image}", "break board_on_fault", "continue"]

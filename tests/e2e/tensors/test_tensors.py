@@ -36,7 +36,8 @@ def every_value_of(dtype):
 
 
 def test_every_type_and_layout_reads_as_pytorch_reads_it(etscope, tmp_path):
-    torch = pytest.importorskip("torch")
+    import torch
+
     tensors = []
     for name in values.SCHEMA_TYPES:
         flat = every_value_of(getattr(torch, name))

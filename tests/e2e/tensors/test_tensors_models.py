@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 from support.export import export, run_with_etdumpgen
 from support.paths import BUILD, ROOT
 
-torch = pytest.importorskip("torch")
 nn = torch.nn
 
 

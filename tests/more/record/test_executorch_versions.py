@@ -1,15 +1,12 @@
 """The tracers and the delegate hooks compile on the headers of each minor release of ExecuTorch from 1.0."""
 
 import subprocess
-import sys
 
 import pytest
-from support.paths import ROOT
-from support.wheels import unpack_wheel
-
-sys.path.insert(0, str(ROOT / "tools"))
 from bundle import TRACER_SOURCE, write_bundle
 from cortex_m import COMPILERS, FIRMWARE, executorch_flags
+from support.paths import ROOT
+from support.wheels import unpack_wheel
 
 VERSIONS = ["1.0.1", "1.1.0", "1.2.0", "1.3.1", "1.4.1", "1.5.1"]
 CHECK = ["-fsyntax-only", "-Wall", "-Wextra", "-Wno-missing-field-initializers", "-Werror"]

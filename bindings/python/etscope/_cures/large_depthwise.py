@@ -28,7 +28,7 @@ def rewrite(editor: Editor) -> None:
         channels, inputs, *sizes = found.weight.shape
         if 1 < found.groups == channels and inputs == 1 and math.prod(sizes) > _MOST_TAPS:
             parts = list(_split(tuple(map(range, sizes))))
-            filters = [found.weight[..., *(slice(t.start, t.stop, t.step) for t in part)] for part in parts]
+            filters = [found.weight[(..., *(slice(t.start, t.stop, t.step) for t in part))] for part in parts]
             editor.replace(found.result, _sum_of_parts, found.source, found.bias, found.axes, parts, *filters)
 
 

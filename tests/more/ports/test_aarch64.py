@@ -1,15 +1,13 @@
 """etscope, built for AArch64, on ExecuTorch's own AArch64 wheel under qemu-user."""
 
 import os
-import subprocess
-import sys
 from importlib.metadata import version
-from pathlib import Path
 
 import numpy as np
 import pytest
 from support.command import Command
 from support.paths import BUILD, DATA, DEMO, ROOT
+from support.tools import cmake_build, require
 from support.wheels import unpack_wheel
 
 PROGRAMS = DATA / "runtime"
@@ -30,20 +28,18 @@ def write_launcher(name, **variables):
 @pytest.fixture(scope="module")
 def on_arm():
     """Like the `etscope` fixture. It is built without optimisation, which takes far less time."""
+    require("aarch64-linux-gnu-g++", "qemu-aarch64")
     wheel = unpack_wheel(version("executorch").split("+")[0], "aarch64-manylinux_2_28")
-    tools = Path(sys.executable).parent
-    settings = {
-        "CMAKE_SYSTEM_NAME": "Linux",
-        "CMAKE_SYSTEM_PROCESSOR": "aarch64",
-        "CMAKE_C_COMPILER": "aarch64-linux-gnu-gcc",
-        "CMAKE_CXX_COMPILER": "aarch64-linux-gnu-g++",
-        "CMAKE_MAKE_PROGRAM": tools / "ninja",
-        "ETSCOPE_EXECUTORCH": "ON",
-        "ETSCOPE_WHEEL_DIR": wheel,
-    }
-    definitions = [f"-D{name}={value}" for name, value in settings.items()]
-    subprocess.run([tools / "cmake", "-S", ROOT, "-B", FOLDER, "-G", "Ninja", *definitions], check=True)
-    subprocess.run([tools / "ninja", "-C", FOLDER, "etscope_cli", "etscope_runner"], check=True)
+    cmake_build(
+        ROOT,
+        FOLDER,
+        CMAKE_SYSTEM_NAME="Linux",
+        CMAKE_SYSTEM_PROCESSOR="aarch64",
+        CMAKE_C_COMPILER="aarch64-linux-gnu-gcc",
+        CMAKE_CXX_COMPILER="aarch64-linux-gnu-g++",
+        ETSCOPE_EXECUTORCH="ON",
+        ETSCOPE_WHEEL_DIR=wheel,
+    )
     return Command(write_launcher("etscope", ETSCOPE_RUNNER=write_launcher("etscope-runner")))
 
 

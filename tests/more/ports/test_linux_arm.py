@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from cortex_m import INCLUDES, WARNINGS, run
 from support.paths import ROOT
+from support.tools import require
 
 TARGETS = {
     "aarch64": ("aarch64-linux-gnu-gcc", ["qemu-aarch64"]),
@@ -26,6 +27,7 @@ def build(tmp_path_factory):
 
     def build_program(target, source, *libraries):
         compiler, emulator = TARGETS[target]
+        require(compiler, *emulator)
         if target not in folders:
             folder = tmp_path_factory.mktemp(target)
             for layer in ("record", "host"):
