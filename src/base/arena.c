@@ -22,6 +22,7 @@ enum {
 };
 #endif
 enum {
+    FIRST_PAGE_SIZE = 4 << 10, /* Many arenas are for a little scratch, and clearing a page takes time. */
     SHARED_PAGE_SIZE = 64 << 10,
     HUGE_BLOCK_SIZE = 4 << 20
 };
@@ -128,8 +129,9 @@ void *ets_allocate(ets_arena *arena, size_t count, size_t size) {
     }
     total = (total + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (total >= arena->free_size) {
-        arena->free = add_page(arena, SHARED_PAGE_SIZE);
-        arena->free_size = SHARED_PAGE_SIZE;
+        size_t page_size = arena->pages || total >= FIRST_PAGE_SIZE ? SHARED_PAGE_SIZE : FIRST_PAGE_SIZE;
+        arena->free = add_page(arena, page_size);
+        arena->free_size = page_size;
     }
     arena->free += total;
     arena->free_size -= total;

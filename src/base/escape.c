@@ -17,14 +17,15 @@ ets_glyph ets_next_glyph(const char *text) {
     }
     ets_character character = ets_first_character(text);
     ets_glyph glyph = {.consumed = (uint8_t)character.size};
-    if (character.columns >= 0 && !changes_layout(character.code_point)) {
+    uint32_t code_point = character.code_point;
+    if (code_point >= 0xa0 && code_point != ETS_INVALID_CODE_POINT && !changes_layout(code_point)) {
         memcpy(glyph.text, text, character.size);
         glyph.size = glyph.consumed;
-        glyph.columns = (uint8_t)character.columns;
+        glyph.columns = character.columns < 0 ? 1 : (uint8_t)character.columns;
         return glyph;
     }
     int size = character.size == 1 ? snprintf(glyph.text, sizeof glyph.text, "\\x%02x", (uint8_t)*text)
-                                   : snprintf(glyph.text, sizeof glyph.text, "\\u%04x", character.code_point);
+                                   : snprintf(glyph.text, sizeof glyph.text, "\\u%04x", code_point);
     glyph.size = glyph.columns = (uint8_t)size;
     return glyph;
 }

@@ -1,4 +1,4 @@
-/* Characters in UTF-8, whatever locale the process has. */
+/* Characters in UTF-8, whatever locale the process has. Each system has its own function, in base/system. */
 #ifndef ETS_BASE_UNICODE_H
 #define ETS_BASE_UNICODE_H
 
@@ -12,7 +12,7 @@ enum {
 typedef struct ets_character {
     uint32_t code_point; /* ETS_INVALID_CODE_POINT for a byte that begins no valid sequence. */
     size_t size;         /* In bytes, and never 0. */
-    int columns;         /* In a terminal; negative if it cannot be printed. */
+    int columns;         /* In a terminal; negative if the system does not know. */
 } ets_character;
 
 /* The character that `text` begins with, which must not be its terminating zero. */

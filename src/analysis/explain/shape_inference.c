@@ -8,14 +8,14 @@
 #include "analysis/labels/operator_name.h"
 
 enum {
-    MOST_OPERANDS = 64
+    MOST_FOLLOWED_OPERANDS = 64
 };
 
 /* One node's inference. Sizes are worked out as doubles, which no number from a file can overflow. */
 typedef struct step {
     ets_arena *arena;
     const ets_node *node;
-    ets_shape operands[MOST_OPERANDS];
+    ets_shape operands[MOST_FOLLOWED_OPERANDS];
     size_t count; /* At least 1. */
     /* The result, which starts as a copy of the first operand's sizes. */
     double sizes[ETS_MAX_RANK];
@@ -271,7 +271,7 @@ static void set_result(ets_inferred_shapes *shapes, step *s) {
 
 static void infer_node(ets_arena *arena, ets_inferred_shapes *shapes, const ets_node *node) {
     ets_graph_tensors operands = ets_node_operands(arena, node);
-    if (node->outputs.count == 0 || operands.count == 0 || operands.count > MOST_OPERANDS) {
+    if (node->outputs.count == 0 || operands.count == 0 || operands.count > MOST_FOLLOWED_OPERANDS) {
         return;
     }
     step s = {arena, node};

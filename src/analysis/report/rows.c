@@ -3,7 +3,7 @@
 #include "analysis/labels/describe.h"
 
 typedef struct row_gatherer {
-    ets_arena *arena;
+    ets_arena *arena, *scratch;
     ets_module_tree *modules;
     ets_keys names, keys; /* The keys are numbered as the rows. */
 } row_gatherer;
@@ -19,7 +19,7 @@ typedef struct placement {
 static placement by_op(row_gatherer *work, const ets_site *site) {
     bool is_framework = ets_site_kind(site) == ETS_ROW_FRAMEWORK;
     uint32_t backend =
-        site->label.backend ? ets_keys_add_text(work->arena, &work->names, site->label.backend) + 1 : 0;
+        site->label.backend ? ets_keys_add_text(work->scratch, &work->names, site->label.backend) + 1 : 0;
     return (placement){site->op, NULL, backend, is_framework};
 }
 
@@ -87,7 +87,7 @@ static placement by_source(row_gatherer *work, const ets_site *site) {
     /* Two files may have one name. A fused kernel is its first line's, in a row apart. */
     const ets_frame *frame = site->label.sources.items[0].frame;
     return (placement){ets_describe_sources(work->arena, &site->label), frame->text,
-                       ets_keys_add_text(work->arena, &work->names, frame->file)};
+                       ets_keys_add_text(work->scratch, &work->names, frame->file)};
 }
 
 static placement place(row_gatherer *work, ets_grouping by, const ets_site *site) {
@@ -113,9 +113,9 @@ static uint32_t find_row(row_gatherer *work, ets_grouping by, const ets_site *si
     ets_row_section section = section_of(site);
     /* Two backends' cycles are not one unit. */
     const char *backend = section == ETS_SECTION_OWN_UNIT && site->label.backend ? site->label.backend : "";
-    uint32_t key[] = {ets_keys_add_text(work->arena, &work->names, found.name), found.number, site->unit,
-                      section, ets_keys_add_text(work->arena, &work->names, backend)};
-    uint32_t row = ets_keys_add(work->arena, &work->keys, key, sizeof key);
+    uint32_t key[] = {ets_keys_add_text(work->scratch, &work->names, found.name), found.number, site->unit,
+                      section, ets_keys_add_text(work->scratch, &work->names, backend)};
+    uint32_t row = ets_keys_add(work->scratch, &work->keys, key, sizeof key);
     if (row == table->rows.count) {
         ETS_PUSH(work->arena, table->rows,
                  (ets_row){.name = found.name,
@@ -132,7 +132,8 @@ static uint32_t find_row(row_gatherer *work, ets_grouping by, const ets_site *si
 
 const uint32_t *ets_gather_rows(ets_arena *arena, ets_report_data *report, ets_module_tree *modules,
                                 ets_report_table *table) {
-    row_gatherer work = {arena, modules};
+    row_gatherer work = {arena, ets_arena_open_child(arena), modules};
+    ETS_RESERVE(arena, table->rows, ETS_MIN(table->times->rows.count, (size_t)ETS_ROWS_OF_A_SMALL_TABLE));
     uint32_t *row_of_part = ets_new_indices(arena, table->times->rows.count);
     for (uint32_t i = 0; i < table->times->rows.count; i++) {
         const ets_site *site = table->times->rows.items[i].site;
@@ -145,6 +146,7 @@ const uint32_t *ets_gather_rows(ets_arena *arena, ets_report_data *report, ets_m
         row->estimated |= site->reading.estimated;
         ETS_PUSH(arena, row->parts, i);
     }
+    ets_arena_close(work.scratch);
     return row_of_part;
 }
 

@@ -69,6 +69,8 @@ static void find_rows(ets_arena *arena, ets_run_reader *reader, ets_time_table *
         counts.items[index]++;
     }
     table->row_of_site = ets_new_indices(arena, table->kind.group->sites.count);
+    ETS_RESERVE(arena, table->rows,
+                ETS_MIN(table->kind.group->sites.count, (size_t)ETS_ROWS_OF_A_SMALL_TABLE));
     for (size_t i = 0; i < firsts.count; i++) {
         ets_run_events run = ets_read_run(reader, firsts.items[i], NULL);
         for (const ets_span_time *span = run.spans; span < run.spans + run.count; span++) {

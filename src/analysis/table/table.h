@@ -11,7 +11,10 @@
 #include "analysis/table/kinds.h"
 
 enum {
-    ETS_FEWEST_RUNS_FOR_P99 = 100
+    ETS_FEWEST_RUNS_FOR_P99 = 100,
+    /* Room for this many rows is made at once. A list that grew would leave its earlier copies in the arena,
+     * which doubles the memory for a trace with thousands of small tables. */
+    ETS_ROWS_OF_A_SMALL_TABLE = 64,
 };
 
 /* A row. Its amounts are for one run, over all the site's calls in it, and its times are self times. */

@@ -1,5 +1,6 @@
 /* Linux and macOS. */
 #include "base/system/system.h"
+#include "base/unicode.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -173,13 +174,18 @@ static void load_utf8_locale(void) {
     utf8 = newlocale(LC_CTYPE_MASK, UTF8_LOCALE, (locale_t)0);
 }
 
-int ets_character_columns(uint32_t code_point) {
+ets_character ets_first_character(const char *text) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_utf8_locale);
     locale_t outer = uselocale(utf8);
-    int columns = wcwidth((wchar_t)code_point);
+    wchar_t wide = 0;
+    size_t size = mbrtowc(&wide, text, strnlen(text, 4), &(mbstate_t){0});
+    ets_character character = {ETS_INVALID_CODE_POINT, 1, -1};
+    if (size <= 4 && wide < ETS_INVALID_CODE_POINT) {
+        character = (ets_character){(uint32_t)wide, size, wcwidth(wide)};
+    }
     uselocale(outer);
-    return columns;
+    return character;
 }
 
 unsigned long ets_process_id(void) {

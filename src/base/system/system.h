@@ -101,9 +101,6 @@ void ets_prefer_huge_pages(void *block, size_t size);
 /* Calls `work` with this thread in the "C" locale. It makes no call if there is no memory. */
 void ets_call_in_plain_locale(void (*work)(void *context), void *context);
 
-/* The room that a character takes in a terminal. Negative if it cannot be printed. */
-int ets_character_columns(uint32_t code_point);
-
 /* The process */
 
 unsigned long ets_process_id(void);

@@ -1,6 +1,7 @@
 /* Windows, with MinGW-w64. It uses the system's wide functions throughout, since the narrow ones take paths
  * in a code page that a library cannot choose. */
 #include "base/system/system.h"
+#include "base/unicode.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -261,7 +262,7 @@ void ets_call_in_plain_locale(void (*work)(void *context), void *context) {
 }
 
 /* Windows classifies only the first 65536 characters. Most of those in use beyond them are wide. */
-int ets_character_columns(uint32_t code_point) {
+static int columns_of(uint32_t code_point) {
     if (code_point > 0xffff) {
         return code_point < 0x40000 ? 2 : -1;
     }
@@ -278,6 +279,19 @@ int ets_character_columns(uint32_t code_point) {
     bool is_hangul = code_point >= 0xac00 && code_point <= 0xd7a3;
     bool is_wide = is_hangul || (shape & (C3_FULLWIDTH | C3_IDEOGRAPH | C3_HIRAGANA | C3_KATAKANA));
     return is_wide && !(shape & C3_HALFWIDTH) ? 2 : 1;
+}
+
+ets_character ets_first_character(const char *text) {
+    for (int size = 1; size <= (int)strnlen(text, 4); size++) {
+        wchar_t units[2];
+        int count = MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, text, size, units, 2);
+        if (count > 0) {
+            uint32_t code_point =
+                count == 1 ? units[0] : 0x10000U + ((units[0] & 0x3ffU) << 10) + (units[1] & 0x3ffU);
+            return (ets_character){code_point, (size_t)size, columns_of(code_point)};
+        }
+    }
+    return (ets_character){ETS_INVALID_CODE_POINT, 1, -1};
 }
 
 unsigned long ets_process_id(void) {

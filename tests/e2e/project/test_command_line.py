@@ -248,12 +248,16 @@ def test_an_interrupt_leaves_no_partial_file(etscope, large, tmp_path):
         except FileNotFoundError:
             return False
 
-    with subprocess.Popen(
-        [etscope.path, "export", *[large] * 40, "--to", "chrome", "-o", tmp_path / "out"]
-    ) as process:
-        while process.poll() is None and not is_writing(process):
-            pass
-        process.send_signal(signal.SIGINT)
+    command = [etscope.path, "export", *[large] * 40, "--to", "chrome", "-o", tmp_path / "out"]
+    for _ in range(20):  # On a busy machine the command may finish before the signal is sent.
+        with subprocess.Popen(command) as process:
+            while process.poll() is None and not is_writing(process):
+                pass
+            process.send_signal(signal.SIGINT)
+        if not (tmp_path / "out").exists():
+            break
+        assert (tmp_path / "out").read_bytes().rstrip().endswith(b"}")
+        (tmp_path / "out").unlink()
     assert (process.returncode, os.listdir(tmp_path)) == (-signal.SIGINT, [])
 
 
@@ -279,12 +283,13 @@ def test_a_closed_pipe_ends_it_quietly(etscope, large, restore_signals):
 @pytest.mark.parametrize("arguments", [["report"], ["events"], ["export", "--to", "html", "-o", "out"]])
 def test_running_out_of_memory_is_an_error_like_any_other(large, tmp_path, arguments):
     statuses = []
-    for kilobytes in range(1000, 16000, 500):
+    for kilobytes in range(500, 16000, 250):
         command = [paths.BUILD / "etscope", *arguments, large]  # Sanitizers cannot start under such limits.
         limit = limited(resource.RLIMIT_DATA, kilobytes << 10)
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, preexec_fn=limit)
         statuses.append(result.returncode)
         if result.returncode == 0:
             break
-        assert (result.returncode, result.stderr, os.listdir(tmp_path)) == (2, "etscope: out of memory\n", [])
+        assert (result.returncode, os.listdir(tmp_path)) == (2, [])
+        assert re.fullmatch(r"etscope: out of memory( while .+)?\n", result.stderr)
     assert (statuses[0], statuses[-1]) == (2, 0)

@@ -80,7 +80,7 @@ def test_a_decoder_gets_a_position_for_each_run(shell):
             return torch.nn.functional.embedding(token + position, torch.ones(129, 2))
 
     export(Decoder(), (torch.tensor([[1]]), torch.tensor([0])), shell.folder / "llm")
-    assert "median of 128 runs" in shell(block("run/inputs.sh")).stdout
+    assert "; 128 runs" in shell(block("run/inputs.sh")).stdout
 
 
 def test_the_example_delegate(shell, monkeypatch):
@@ -161,7 +161,8 @@ def test_json_has_the_keys_that_are_shown(etscope, tmp_path, shown, command):
     trace = tmp_path / "trace.ets"
     etscope("run", *COMPANIONS, "-o", trace)
     printed = etscope.json(command, trace, *COMPANIONS, *(["--against", trace] if command == "diff" else []))
-    assert set(key_paths(json.loads(shown))) == set(key_paths(printed))
+    # Advice has a page of its own, and whether there is any depends on the machine.
+    assert set(key_paths(json.loads(shown))) == {key for key in key_paths(printed) if ".advice." not in key}
 
 
 def prose(page):

@@ -53,7 +53,7 @@ def test_runs_whose_methods_name_was_lost_are_not_anothers(etscope, tmp_path):
     groups = etscope.json("report", tmp_path / "full.ets")["groups"]
     assert [(group["method"], group["runs"], round(group["total"]["p50"] / 1e6)) for group in groups] == [
         ("prefill", 1, 50),
-        ("(name lost)", 3, 1),
+        (None, 3, 1),
     ]
 
 
