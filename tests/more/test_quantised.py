@@ -57,6 +57,17 @@ def test_the_manuals_ranking_is_what_sparing_each_layer_really_gains(capsys):
     assert "quantizer = etscope.leave_in_float(quantizer, 'fc2')" in capsys.readouterr().out
 
 
+def test_a_wrapped_model_is_not_proposed_whole():
+    class Residual(Outlier):
+        def forward(self, x):
+            return x + super().forward(x)
+
+    torch.manual_seed(0)
+    ranking = package.rank_layers(nn.Sequential(Residual()).eval(), int8(), [(torch.randn(32, 64),)])
+    assert sorted(layer.module for layer in ranking.layers) == ["0.fc1", "0.fc2", "0.fc3"]
+    assert ranking.proposal == ["0.fc2"]
+
+
 def convolutions():
     torch.manual_seed(0)
     blocks = (nn.Sequential(nn.Conv2d(4, 4, 3), nn.BatchNorm2d(4), nn.ReLU(inplace=True)) for _ in range(2))

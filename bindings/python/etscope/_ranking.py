@@ -134,6 +134,16 @@ def _calibrated(
     return prepared
 
 
+def _worth_ranking(stacks: Sequence[Sequence[str]]) -> list[str]:
+    """The modules that have a quantised operator of their own, given each such operator's modules.
+
+    A parent that holds most of the operators is left out. It would always win, by leaving the model in float.
+    """
+    held = Counter(path for stack in stacks for path in set(stack))
+    own = Counter(stack[-1] for stack in stacks if stack)
+    return [path for path in own if held[path] == own[path] or 2 * held[path] <= len(stacks)]
+
+
 def _with_patterns(modules: Sequence[str]) -> list[str]:
     """Six blocks that are each as bad hide one another, so they are also spared together."""
     patterns = Counter(re.sub(r"(?<![^.])\d+(?=\.)", "*", module) for module in modules)
@@ -172,8 +182,7 @@ class _Trials:
         self._converted = convert_pt2e(prepared, fold_quantize=False)  # It keeps the float weights.
         self._weights = _weight_values(self._converted, examples[0])
         self._snrs: dict[frozenset[Node], float] = {}
-        self.modules = list(dict.fromkeys(path for node in self._marks for path in module_paths(node)[-1:]))
-        """Those that have a quantised operator of their own."""
+        self.modules = _worth_ranking([module_paths(node) for node in self._marks])
 
     def spared(self, modules: Iterable[str]) -> frozenset[Node]:
         return frozenset(spared_nodes(self._ties, modules))
