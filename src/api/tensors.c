@@ -1,4 +1,4 @@
-#include <etscope/analysis/tensors.h>
+#include "api/tensors.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -124,6 +124,11 @@ static ets_status examine(const ets_call *call, request *asked, ets_tensors *ten
                         trace_file(call->profile), trace_file(options->baseline));
     }
     return ETS_OK;
+}
+
+ets_status ets_examine_profile(const ets_call *call, const ets_tensors_options *options,
+                               ets_tensors *tensors) {
+    return examine(call, &(request){*options}, tensors);
 }
 
 static ets_status answer(ets_call *call, void *context) {

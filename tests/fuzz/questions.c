@@ -136,6 +136,11 @@ static ets_status ask_html(asking *a) {
     return ets_export_page(a->profile, &options, &a->output, &a->error);
 }
 
+static ets_status ask_graph(asking *a) {
+    ets_export_options options = {.size = sizeof options, .baseline = a->variant ? a->baseline : NULL};
+    return ets_export_model_explorer(a->profile, &options, &a->output, &a->error);
+}
+
 static ets_status ask_etdump(asking *a) {
     fuzz_buffer dump = {a->arena};
     fuzz_buffer tensors = {a->arena};
@@ -168,6 +173,7 @@ static const struct {
     {ask_dataset, TABLE_COUNT},
     {ask_chrome, 1},
     {ask_html, 2},
+    {ask_graph, 2},
     {ask_etdump, 1},
 };
 

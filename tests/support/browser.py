@@ -10,6 +10,9 @@ from pathlib import Path
 
 from support.tools import missing
 
+# Routes stop a page's requests, but not the connections that it asks to have opened ahead of them.
+ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+
 
 @contextmanager
 def chromium():
@@ -19,7 +22,7 @@ def chromium():
     if not program:
         missing("Chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=program, args=[ONLY_LOOPBACK])
         yield browser
         browser.close()
 

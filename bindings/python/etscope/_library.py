@@ -29,6 +29,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "ets_write_explanation": (c_int, c_void_p, c_void_p, _OUTPUT, c_void_p, _ERROR),
     "ets_export_etdump": (c_int, c_void_p, _OUTPUT, _OUTPUT, _ERROR),
     "ets_export_chrome": (c_int, c_void_p, _OUTPUT, _ERROR),
+    "ets_export_model_explorer": (c_int, c_void_p, POINTER(c.ExportOptions), _OUTPUT, _ERROR),
     "ets_export_page": (c_int, c_void_p, POINTER(c.ExportOptions), _OUTPUT, _ERROR),
     "ets_data_table_row_count": (c_size_t, c_void_p),
     "ets_data_table_column_at": (POINTER(c.DataColumn), c_void_p, c_size_t),

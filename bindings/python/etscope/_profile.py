@@ -291,23 +291,25 @@ class Profile:
         against: "Profile | None" = None,
         source_files: bool = True,
     ) -> None:
-        """Writes the page, a timeline for Perfetto ("chrome"), or an "etdump" with its `debug_buffer`.
+        """Writes the page, a timeline for Perfetto ("chrome"), a "model-explorer" graph, or an "etdump".
 
-        The page compares with the baseline `against`. With `source_files`, it holds the model's whole files.
+        The page and the graph compare with the baseline `against`. With `source_files`, the page holds the
+        model's whole files. An ETDump's tensors go to `debug_buffer`.
         """
-        _choice("to", to, ("html", "chrome", "etdump"))
+        _choice("to", to, ("html", "chrome", "etdump", "model-explorer"))
         if debug_buffer is not None and to != "etdump":
             raise ValueError("only an ETDump has a debug buffer")
-        if against is not None and to != "html":
-            raise ValueError("only the page has a baseline")
+        if against is not None and to in {"chrome", "etdump"}:
+            raise ValueError("only the page and the graph have a baseline")
         messages: list[str] = []
         collect = c.WarnFunction(lambda _context, message: messages.append(text(message)))
         output = _sized(c.Output, path=_encoded(path), warn=collect)
         with self._kept_open(against):
-            if to == "html":
+            if to in {"html", "model-explorer"}:
                 baseline = None if against is None else against._handle
                 options = _sized(c.ExportOptions, baseline=baseline, no_source_files=not source_files)
-                call("ets_export_page", self._handle, options, output)
+                function = "ets_export_page" if to == "html" else "ets_export_model_explorer"
+                call(function, self._handle, options, output)
             elif to == "etdump":
                 tensors = None if debug_buffer is None else _sized(c.Output, path=_encoded(debug_buffer))
                 call("ets_export_etdump", self._handle, output, tensors)

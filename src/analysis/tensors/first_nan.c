@@ -4,12 +4,8 @@
 
 const ets_first_nan *ets_find_first_nan(ets_arena *arena, const ets_analysis *analysis,
                                         const ets_inputs *inputs) {
-    bool *selected = ETS_NEW(arena, bool, analysis->runs.count);
-    for (size_t i = 0; i < analysis->runs.count; i++) {
-        selected[i] = true;
-    }
-    ets_values *values = ets_collect_values(arena, analysis, inputs);
-    ets_tensors tensors = ets_examine_tensors(arena, values, selected, NULL, (ets_tolerance){0});
+    ets_tensors tensors = ets_examine_chosen_runs(arena, analysis, inputs);
+    const ets_values *values = tensors.values;
     const ets_logged_value *value = tensors.first_nan ? tensors.first_nan : tensors.first_infinity;
     if (!value) {
         return NULL;

@@ -89,6 +89,16 @@ typedef struct leader {
 
 /* ---- Runs ---- */
 
+ets_tensors ets_examine_chosen_runs(ets_arena *arena, const ets_analysis *analysis,
+                                    const ets_inputs *inputs) {
+    bool *selected = ETS_NEW(arena, bool, analysis->runs.count);
+    for (size_t i = 0; i < analysis->runs.count; i++) {
+        selected[i] = ets_run_is_chosen(inputs, i);
+    }
+    return ets_examine_tensors(arena, ets_collect_values(arena, analysis, inputs), selected, NULL,
+                               (ets_tolerance){0});
+}
+
 ets_run_values ets_examined_run(ets_arena *arena, const ets_tensors *tensors, uint32_t run) {
     const ets_values *values = tensors->values;
     if (tensors->kept[run]) {

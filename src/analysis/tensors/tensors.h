@@ -32,6 +32,9 @@ typedef struct ets_tensors {
 ets_tensors ets_examine_tensors(ets_arena *arena, const ets_values *values, const bool *selected,
                                 const ets_values *baseline, ets_tolerance tolerance);
 
+/* The same for the runs that the user chose, with no baseline. */
+ets_tensors ets_examine_chosen_runs(ets_arena *arena, const ets_analysis *analysis, const ets_inputs *inputs);
+
 /* A run's values, measured and compared; none if it is not selected. Unless the run was kept, they are put in
  * `arena`. */
 ets_run_values ets_examined_run(ets_arena *arena, const ets_tensors *tensors, uint32_t run);

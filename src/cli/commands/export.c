@@ -7,9 +7,11 @@ typedef enum export_kind {
     TO_ETDUMP,
     TO_CHROME,
     TO_HTML,
+    TO_MODEL_EXPLORER,
 } export_kind;
 
-static const cli_option to_option = {"--to", "etdump|chrome|html", "The kind of file to write.", CLI_CHOICE};
+static const cli_option to_option = {"--to", "etdump|chrome|html|model-explorer",
+                                     "The kind of file to write.", CLI_CHOICE};
 static const cli_option output_option = {"--output", "OUT", "Where to write it; - is standard output.",
                                          CLI_TEXT, .alias = "-o"};
 static const cli_option tensors_option = {"--debug-buffer-out", "FILE",
@@ -28,9 +30,10 @@ static const struct {
     const char *words;
 } restricted[] = {
     {&tensors_option, 1 << TO_ETDUMP, "etdump"},
-    {&cli_against_option, 1 << TO_HTML, "html"},
-    {&cli_method_option, 1 << TO_HTML, "html; --run chooses runs for any kind"},
-    {&cli_skip_option, 1 << TO_HTML, "html; --run chooses runs for any kind"},
+    {&cli_against_option, 1 << TO_HTML | 1 << TO_MODEL_EXPLORER, "html or model-explorer"},
+    {&cli_method_option, 1 << TO_HTML | 1 << TO_MODEL_EXPLORER,
+     "html or model-explorer; --run goes with any"},
+    {&cli_skip_option, 1 << TO_HTML | 1 << TO_MODEL_EXPLORER, "html or model-explorer; --run goes with any"},
     {&source_option, 1 << TO_HTML, "html"},
     {&no_source_option, 1 << TO_HTML, "html"},
     {&cli_peak_gflops_option, 1 << TO_HTML, "html"},
@@ -59,6 +62,8 @@ static ets_status write_kind(const cli_arguments *arguments, export_kind kind, c
         return ets_export_etdump(profile, &output, tensors.path ? &tensors : NULL, error);
     case TO_CHROME:
         return ets_export_chrome(profile, &output, error);
+    case TO_MODEL_EXPLORER:
+        return ets_export_model_explorer(profile, &options, &output, error);
     default:
         return ets_export_page(profile, &options, &output, error);
     }
@@ -89,12 +94,14 @@ static int run(const cli_arguments *arguments) {
 const cli_command cli_export_command = {
     .name = "export",
     .operands = "FILE... --to KIND -o OUT",
-    .summary = "Write a trace as an ETDump, a timeline or a web page",
+    .summary = "Write a trace as a web page, a timeline, a graph or an ETDump",
     .description =
         "Writes a trace for another tool: an ETDump for ExecuTorch's Inspector, Trace Event JSON for "
-        "Perfetto, or one HTML page that works offline.",
+        "Perfetto, one HTML page that works offline, or the graph for Model Explorer. With -o NAME.json, the "
+        "graph's overlays go to NAME.time.json, NAME.backend.json and NAME.error.json.",
     .example = "etscope export trace.ets model.pte model.etrecord --to html -o report.html\n"
-               "etscope export new.ets model.pte model.etrecord --against old.ets --to html -o change.html",
+               "etscope export new.ets model.pte model.etrecord --against old.ets --to html -o change.html\n"
+               "etscope export trace.ets model.pte model.etrecord --to model-explorer -o graph.json",
     .options =
         (const cli_option *const[]){&to_option, &output_option, &cli_against_option, &cli_method_option,
                                     &cli_run_option, &cli_skip_option, &source_option, &no_source_option,

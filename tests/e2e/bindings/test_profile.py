@@ -187,7 +187,7 @@ def test_filters_and_runs_are_the_commands(etscope, demo, keywords):
     )
 
 
-@pytest.mark.parametrize("to", ["html", "chrome", "etdump"])
+@pytest.mark.parametrize("to", ["html", "chrome", "etdump", "model-explorer"])
 def test_exports_are_the_commands(etscope, demo, to, tmp_path):
     profile, files = demo
     buffers = [tmp_path / name for name in ("ours.bin", "theirs.bin")]

@@ -51,6 +51,7 @@ PARTS = {
         "tensors": {"numerics", "labels", "backends", "core"},
         "memory": {"numerics", "labels", "core"},
         "explain": {"labels", "core"},
+        "graph": {"labels", "report", "tensors", "explain"},
         "inspector": {"numerics", "backends", "core"},
         "dataset": {"labels", "core", "table", "report", "timeline", "tensors", "explain"},
     },
@@ -68,6 +69,7 @@ PARTS = {
         "tensors": {"output", "labels"},
         "timeline": {"output", "labels"},
         "inspector": {"output"},
+        "graph": {"output"},
         "html": {"output", "labels", "diff", "memory", "timeline"},
     },
     "executorch": {
