@@ -42,8 +42,7 @@ ETS_API ets_status ets_export_html(const ets_profile *profile, const ets_output 
 
 /* The ETRecord's graphs for Google's Model Explorer, nested by module. It needs no trace. If the output is a
  * path that ends in ".json", three overlays are written beside it, ending in ".time.json", ".backend.json"
- * and
- * ".error.json". It uses the options' `method` and `skip`, and a `baseline` whose logged values give each
+ * and ".error.json". It uses the options' `method` and `skip`, and a `baseline` whose logged values give each
  * node's error. `options` may be NULL. */
 ETS_API ets_status ets_export_model_explorer(const ets_profile *profile, const ets_export_options *options,
                                              const ets_output *output, ets_error *error);

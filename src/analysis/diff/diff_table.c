@@ -29,7 +29,7 @@ typedef struct strided_batches {
 } strided_batches;
 
 typedef struct comparison {
-    ets_arena *arena;
+    ets_arena *arena; /* Closed when the table is done. */
     const ets_diff_table *table;
     double *scratch;
     /* The share of one process's drift variance that is left in each side's level. */
@@ -148,8 +148,7 @@ static int by_relative_change(const void *a, const void *b) {
 /* A slower machine slows every instruction, and a slower model only some. So the change of the median
  * instruction, weighted by time, shows how much the machine may have drifted. */
 static double gauge_drift(comparison *work, const ets_report_table *const by_instruction[]) {
-    ets_arena *scratch = ets_arena_open_child(work->arena);
-    row_pairs pairs = pair_rows(scratch, by_instruction, ETS_BY_INSTRUCTION);
+    row_pairs pairs = pair_rows(work->arena, by_instruction, ETS_BY_INSTRUCTION);
     ETS_LIST(weighted_change) changes = {0};
     double remaining = 0;
     for (size_t i = 0; i < pairs.count; i++) {
@@ -157,7 +156,7 @@ static double gauge_drift(comparison *work, const ets_report_table *const by_ins
         double base = level_of(work, ETS_SIDE_BASE, pair->series[ETS_SIDE_BASE]).value;
         if (base > 0 && ets_row_is_counted(pair->rows[ETS_SIDE_BASE])) {
             double changed = level_of(work, ETS_SIDE_NEW, pair->series[ETS_SIDE_NEW]).value;
-            ETS_PUSH(scratch, changes, (weighted_change){fabs(changed / base - 1), base});
+            ETS_PUSH(work->arena, changes, (weighted_change){fabs(changed / base - 1), base});
             remaining += base / 2;
         }
     }
@@ -167,7 +166,6 @@ static double gauge_drift(comparison *work, const ets_report_table *const by_ins
         median = changes.items[i].relative;
         remaining -= changes.items[i].weight;
     }
-    ets_arena_close(scratch);
     /* With half of the machine's change as a standard deviation, the margin covers somewhat more than all of
      * it. */
     return fmin(fmax(median, LEAST_DRIFT), fmax(ETS_MOST_DRIFT, fabs(work->table->machine_change) / 2));
@@ -294,9 +292,10 @@ static int largest_first(const void *left, const void *right) {
     return by_name ? by_name : ETS_COMPARE(a->row->instruction, b->row->instruction);
 }
 
-static void compare_rows(comparison *work, ets_diff_table *table, ets_grouping by) {
+static void compare_rows(ets_arena *arena, comparison *work, ets_diff_table *table, ets_grouping by) {
     const ets_report_table *tables[] = {table->sides[ETS_SIDE_BASE].table, table->sides[ETS_SIDE_NEW].table};
     row_pairs pairs = pair_rows(work->arena, tables, by);
+    ETS_RESERVE(arena, table->rows, pairs.count);
     for (size_t i = 0; i < pairs.count; i++) {
         const row_pair *pair = &pairs.items[i];
         ets_diff_row row = {pair->rows[pair->rows[ETS_SIDE_NEW] ? ETS_SIDE_NEW : ETS_SIDE_BASE]};
@@ -307,7 +306,7 @@ static void compare_rows(comparison *work, ets_diff_table *table, ets_grouping b
         double floor = ets_row_is_counted(row.row) ? ROW_DRIFT_FLOOR * table->total.levels[ETS_SIDE_BASE] : 0;
         double drift = row.row->kind == ETS_ROW_COUNTER ? 0 : fmax(ETS_MOST_DRIFT, table->drift);
         row.change = measure_change(work, pair->series, drift, floor, ETS_DIFF_RISK / (double)pairs.count);
-        ETS_PUSH(work->arena, table->rows, row);
+        ETS_PUSH(arena, table->rows, row);
     }
     ETS_SORT(table->rows, largest_first);
 }
@@ -315,7 +314,8 @@ static void compare_rows(comparison *work, ets_diff_table *table, ets_grouping b
 void ets_compare_sides(ets_arena *arena, ets_diff_table *table, ets_grouping by,
                        const ets_report_table *const by_instruction[ETS_SIDE_COUNT]) {
     size_t base_runs = run_count(table, ETS_SIDE_BASE), new_runs = run_count(table, ETS_SIDE_NEW);
-    comparison work = {arena, table, ETS_NEW(arena, double, ETS_MAX(base_runs, new_runs))};
+    ets_arena *scratch = ets_arena_open_child(arena);
+    comparison work = {scratch, table, ETS_NEW(scratch, double, ETS_MAX(base_runs, new_runs))};
     ets_series totals[ETS_SIDE_COUNT];
     for (ets_side side = 0; side < ETS_SIDE_COUNT; side++) {
         work.drift_weights[side] = drift_weight(&work, side);
@@ -328,12 +328,13 @@ void ets_compare_sides(ets_arena *arena, ets_diff_table *table, ets_grouping by,
     }
     table->total = measure_change(&work, totals, table->drift, 0, ETS_DIFF_RISK);
     if (comparable) {
-        compare_rows(&work, table, by);
-        return;
+        compare_rows(arena, &work, table, by);
+    } else {
+        /* A method that has no run to count on one side has not become free there. */
+        table->total.amount = table->total.relative = NAN;
+        if (table->sides[ETS_SIDE_BASE].table && table->sides[ETS_SIDE_NEW].table) {
+            table->total.verdict = ETS_CHANGE_TOO_FEW_RUNS;
+        }
     }
-    /* A method that has no run to count on one side has not become free there. */
-    table->total.amount = table->total.relative = NAN;
-    if (table->sides[ETS_SIDE_BASE].table && table->sides[ETS_SIDE_NEW].table) {
-        table->total.verdict = ETS_CHANGE_TOO_FEW_RUNS;
-    }
+    ets_arena_close(scratch);
 }
