@@ -41,7 +41,8 @@ static bool parse_range(cli_given *given) {
     given->last = given->number;
     if (*rest == '-') {
         given->last = INT32_MAX - 1;
-        if (*++rest && !parse_number(rest, &given->last, &rest)) {
+        rest++;
+        if (*rest && !parse_number(rest, &given->last, &rest)) {
             return false;
         }
     }

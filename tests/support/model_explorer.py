@@ -10,7 +10,8 @@ from contextlib import contextmanager
 # The server would otherwise ask PyPI and GitHub for a newer version.
 OFFLINE_COMMAND = """
 from model_explorer import server
-server._check_new_version = lambda *_: {"version": "", "runningVersion": "", "releaseUrl": "", "desktopAppUrl": ""}
+no_news = dict.fromkeys(["version", "runningVersion", "releaseUrl", "desktopAppUrl"], "")
+server._check_new_version = lambda *_: no_news
 from model_explorer import cmdline
 cmdline.main()
 """

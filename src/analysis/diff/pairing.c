@@ -186,7 +186,7 @@ ets_pairing ets_pair_tables(ets_arena *arena, const ets_report_data *const repor
         if (*base == ETS_NONE && *changed == ETS_NONE) {
             *base = pair->tables[ETS_SIDE_NEW];
             *changed = pair->tables[ETS_SIDE_BASE];
-            guesses += is_execution(&pairer, ETS_SIDE_NEW, *base) && !pair->scores[SAME_NAME] &&
+            guesses += is_execution(&pairer, ETS_SIDE_NEW, *base) && pair->scores[SAME_NAME] == 0 &&
                        !reports[ETS_SIDE_NEW]->tables.items[*base].times->kind.stage;
         }
     }

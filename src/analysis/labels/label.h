@@ -72,7 +72,6 @@ const ets_shape *ets_kernel_result(const ets_plan *plan, const ets_instruction *
  * source unless they are all there is, since they borrow a neighbour's. */
 void ets_label_add_nodes(ets_arena *arena, ets_label *label, ets_nodes nodes);
 
-
 /* Gathers several labels' operators, modules and sources. Start it zeroed, and take `label` at the end. */
 typedef struct ets_label_union {
     ets_label label;

@@ -135,6 +135,7 @@ static const ets_shape *strides_of(ets_arena *arena, const ets_trace_tensor *ten
 }
 
 ETS_DEFINE_FIELDS(event_fields, ets_event_line, line, EVENT_FIELDS);
+/* NOLINTNEXTLINE(bugprone-branch-clone): a released name and its common one have the same value. */
 ETS_DEFINE_FIELDS(tensor_fields, ets_trace_tensor, tensor, TENSOR_FIELDS);
 ETS_DEFINE_FIELDS(summary_fields, ets_trace_tensor, tensor, SUMMARY_FIELDS);
 
