@@ -57,11 +57,9 @@ static ets_status measure(runner_job *job, runner_model *model, runner_feed *fee
     return ETS_OK;
 }
 
-static ets_status run_alone(runner_job *job, runner_feeds feeds) {
+static ets_status run_alone(runner_job *job, runner_feeds feeds, runner_gauge gauge) {
     runner_model *model = &job->models[RUNNER_NEW];
-    if (runner_is_timed(job)) {
-        runner_record_peaks(job->arena, model->module);
-    }
+    runner_record_peaks(job->arena, gauge, model->module);
     size_t cases = 0, passed = 0;
     for (size_t i = 0; i < feeds.count; i++) {
         ETS_TRY(measure(job, model, &feeds.items[i], &passed));
@@ -84,11 +82,12 @@ ets_status runner_do_job(runner_job *job) {
         ETS_TRY(runner_prepare(job, &job->models[RUNNER_BASELINE], &feeds[RUNNER_BASELINE]));
         ETS_TRY(runner_check_pairing(job, feeds[RUNNER_NEW].items, feeds[RUNNER_BASELINE].items));
     }
+    runner_gauge gauge = !compares && runner_is_timed(job) ? runner_start_gauge() : (runner_gauge){0};
     ETS_TRY(runner_load_libraries(job));
     ets_status status = runner_open_models(job);
     if (status == ETS_OK) {
         status = compares ? runner_run_pairs(job, feeds[RUNNER_NEW].items, feeds[RUNNER_BASELINE].items)
-                          : run_alone(job, feeds[RUNNER_NEW]);
+                          : run_alone(job, feeds[RUNNER_NEW], gauge);
     }
     ETS_TRY(runner_close_models(job));
     return job->verdict.kind == RUNNER_MODEL_FAILED ? ETS_OK : status;

@@ -9,11 +9,11 @@
  * It all happens in a process of its own, so that it is no part of the model's peak memory. */
 #include "runner/peaks.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,8 +80,9 @@ static void *work(void *context) {
 }
 
 /* Gives zeros if it cannot measure. Its process ends next, so nothing is freed or stopped. */
-static peaks measure(worker *workers, size_t count) {
+static peaks measure(size_t count) {
     static atomic_size_t arrivals;
+    static worker workers[ETS_MODULE_MAX_THREADS];
     size_t size = (count + 1) * READ_SIZE;
     char *buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (buffer == MAP_FAILED) {
@@ -106,7 +107,7 @@ static peaks measure(worker *workers, size_t count) {
 
 /* Threads beyond the processors that this process may use would take turns, and each be counted in full. */
 static size_t count_workers(const ets_module *module) {
-    size_t threads = ETS_MAX(ets_module_threads(module), 1);
+    size_t threads = ETS_MIN(ETS_MAX(ets_module_threads(module), 1U), (size_t)ETS_MODULE_MAX_THREADS);
 #ifdef __linux__
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
@@ -122,22 +123,32 @@ static void record_rate(ets_arena *arena, ets_module *module, const char *key, d
     }
 }
 
-void runner_record_peaks(ets_arena *arena, ets_module *module) {
-    size_t count = count_workers(module);
-    worker *workers = ETS_NEW(arena, worker, count);
-    peaks *shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED) {
-        return;
+runner_gauge runner_start_gauge(void) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) {
+        return (runner_gauge){0};
     }
     pid_t process = fork();
     if (process == 0) {
-        *shared = measure(workers, count);
+        close(ends[0]);
+        size_t count = 0;
+        if (recv(ends[1], &count, sizeof count, MSG_WAITALL) == sizeof count) {
+            peaks found = measure(count);
+            send(ends[1], &found, sizeof found, MSG_NOSIGNAL);
+        }
         _exit(0);
     }
-    while (process > 0 && waitpid(process, NULL, 0) < 0 && errno == EINTR) {
+    close(ends[1]);
+    return (runner_gauge){process, ends[0]};
+}
+
+void runner_record_peaks(ets_arena *arena, runner_gauge gauge, ets_module *module) {
+    size_t count = count_workers(module);
+    peaks found = {0};
+    if (gauge.process > 0 && send(gauge.socket, &count, sizeof count, MSG_NOSIGNAL) == sizeof count &&
+        recv(gauge.socket, &found, sizeof found, MSG_WAITALL) == sizeof found) {
+        waitpid(gauge.process, NULL, 0); /* So that its end does not disturb the first run. */
+        record_rate(arena, module, "peak_gflops", found.flops);
+        record_rate(arena, module, "peak_gbytes_per_second", found.bytes);
     }
-    peaks found = *shared;
-    munmap(shared, sizeof *shared);
-    record_rate(arena, module, "peak_gflops", found.flops);
-    record_rate(arena, module, "peak_gbytes_per_second", found.bytes);
 }
