@@ -6,10 +6,10 @@
 #include "analysis/labels/operator_name.h"
 #include "analysis/report/titles.h"
 
+/* So that the work stays linear, a table is scored only against those nearest in order to its namesake. */
 enum {
-    /* A table is scored against this many, so that the work stays linear: the nearest in order with its name.
-     */
-    MOST_CANDIDATES = 64
+    MOST_CANDIDATES = 64,
+    SCORED_PAIRS = 1 << 17, /* Thousands of tables share these, and so each has fewer candidates. */
 };
 
 /* In order of importance. More is better in each. */
@@ -120,11 +120,12 @@ static void find_candidates(table_pairer *pairer) {
             ETS_PUSH(pairer->arena, first_titled, i);
         }
     }
+    size_t each = ETS_MIN(SCORED_PAIRS / (changed->tables.count + 1) + 1, (size_t)MOST_CANDIDATES);
     for (uint32_t i = 0; i < changed->tables.count; i++) {
         uint32_t title = ets_keys_find_text(&titles, changed->tables.items[i].title);
         size_t middle = title == ETS_NONE ? i : first_titled.items[title];
-        size_t end = ETS_MIN(ETS_MAX(middle + MOST_CANDIDATES / 2, MOST_CANDIDATES), base->tables.count);
-        for (size_t j = end > MOST_CANDIDATES ? end - MOST_CANDIDATES : 0; j < end; j++) {
+        size_t end = ETS_MIN(ETS_MAX(middle + (each + 1) / 2, each), base->tables.count);
+        for (size_t j = end > each ? end - each : 0; j < end; j++) {
             add_candidate(pairer, (uint32_t)j, i);
         }
     }

@@ -248,9 +248,13 @@ def test_an_interrupt_leaves_no_partial_file(etscope, large, tmp_path):
         except FileNotFoundError:
             return False
 
+    def heed_interrupts():
+        """A shell's background job ignores them, and so would its children."""
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
     command = [etscope.path, "export", *[large] * 40, "--to", "chrome", "-o", tmp_path / "out"]
     for _ in range(20):  # On a busy machine the command may finish before the signal is sent.
-        with subprocess.Popen(command) as process:
+        with subprocess.Popen(command, preexec_fn=heed_interrupts) as process:
             while process.poll() is None and not is_writing(process):
                 pass
             process.send_signal(signal.SIGINT)

@@ -28,7 +28,7 @@ def within(path):
     [
         (["--module", "encoder"], within("encoder")),
         (["--module", "encoder.0"], within("encoder.0")),
-        (["--module", "encoder.0", "--own"], lambda row: holder(row) == "encoder.0"),
+        (["--module", "encoder.0", "--own"], lambda row: row["modules"] and holder(row) == "encoder.0"),
         (["--module", "gate"], lambda row: row["modules"] and all(".gate" in m for m in row["modules"])),
         (
             ["--module", "encoder.*.gate"],
