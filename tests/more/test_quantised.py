@@ -63,7 +63,8 @@ def test_a_wrapped_model_is_not_proposed_whole():
             return x + super().forward(x)
 
     torch.manual_seed(0)
-    ranking = package.rank_layers(nn.Sequential(Residual()).eval(), int8(), [(torch.randn(32, 64),)])
+    model, inputs = nn.Sequential(Residual()).eval(), (torch.randn(32, 64),)
+    ranking = package.rank_layers(model, int8(), [inputs], min_snr=30)
     assert sorted(layer.module for layer in ranking.layers) == ["0.fc1", "0.fc2", "0.fc3"]
     assert ranking.proposal == ["0.fc2"]
 

@@ -50,8 +50,13 @@ def test_the_viewer_nests_the_nodes_and_shows_their_figures(etscope, tmp_path):
                 100 * time_of("--module", module) / placed, abs=0.06
             )
 
+        # That link glides the node to the middle of the canvas, where a click then selects it.
         cumsum.get_by_text("aten.cumsum.default").click()
-        page.locator("info-panel").get_by_text("model.py:49").wait_for()
+        for _ in range(30):
+            page.wait_for_timeout(1000)
+            page.locator("webgl-renderer").click()
+            if "model.py:49" in page.inner_text("info-panel"):
+                break
         facts = page.inner_text("info-panel")
         assert re.search(r"namespace\s+normalise", facts)
         assert "total = torch.cumsum(x, dim=-1)" in facts
