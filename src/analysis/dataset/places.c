@@ -1,12 +1,7 @@
 #include "analysis/dataset/places.h"
 
+#include "analysis/labels/describe.h"
 #include "analysis/report/module_tree.h"
-
-static const char *line_key_of(ets_arena *arena, const ets_frame *frame) {
-    const char *file = ets_after_last(ets_after_last(frame->file, '/'), '\\');
-    return *frame->text ? ets_format(arena, "%s:%s:%s", file, frame->function, frame->text)
-                        : ets_format(arena, "%s:%s:%u", file, frame->function, frame->line);
-}
 
 /* A label of a whole partition says only that the work is somewhere among its modules and lines. */
 static ets_place place_of(ets_module_tree *modules, const ets_label *label) {
@@ -21,7 +16,7 @@ static ets_place place_of(ets_module_tree *modules, const ets_label *label) {
     }
     if (label->sources.count == 1 || (label->sources.count && is_narrow)) {
         place.frame = *label->sources.items[0].frame;
-        place.line_key = line_key_of(modules->arena, &place.frame);
+        place.line_key = ets_line_key(modules->arena, &place.frame);
     }
     return place;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/diff/moved_lines.h"
 #include "analysis/diff/paired.h"
 #include "analysis/numerics/statistics.h"
 
@@ -87,11 +88,16 @@ static row_pairs pair_rows(ets_arena *arena, const ets_report_table *const table
                            ets_grouping by) {
     row_pairs pairs = {0};
     ets_keys keys = {0}, names = {0};
+    const char **matches[ETS_SIDE_COUNT] = {0};
+    if (by == ETS_BY_SOURCE) {
+        ets_match_lines(arena, tables, matches);
+    }
     for (ets_side side = 0; side < ETS_SIDE_COUNT; side++) {
         for (size_t i = 0; i < tables[side]->rows.count; i++) {
             const ets_row *row = &tables[side]->rows.items[i];
             bool placed = by == ETS_BY_INSTRUCTION;
-            const char *name = placed && row->section == ETS_SECTION_OWN_UNIT
+            const char *name = matches[side] && matches[side][i] ? matches[side][i]
+                               : placed && row->section == ETS_SECTION_OWN_UNIT
                                    ? placed_name(arena, row, tables[side]->times)
                                    : pairing_name(tables, by, row);
             const uint32_t key[] = {ets_keys_add_text(arena, &names, name), (uint32_t)row->unit,

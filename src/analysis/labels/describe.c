@@ -46,6 +46,12 @@ const char *ets_describe_sources(ets_arena *arena, const ets_label *label) {
     return with_others(arena, ets_format(arena, "%s:%" PRIu32, file, frame->line), label->sources.count);
 }
 
+const char *ets_line_key(ets_arena *arena, const ets_frame *frame) {
+    const char *file = ets_after_last(ets_after_last(frame->file, '/'), '\\');
+    return *frame->text ? ets_format(arena, "%s:%s:%s", file, frame->function, frame->text)
+                        : ets_format(arena, "%s:%s:%u", file, frame->function, frame->line);
+}
+
 const char *ets_describe_shape(ets_arena *arena, const ets_shape *shape) {
     const char **sizes = ETS_NEW(arena, const char *, shape->rank);
     for (uint32_t i = 0; i < shape->rank; i++) {

@@ -19,6 +19,9 @@ const char *ets_describe_modules(ets_arena *arena, const ets_label *label);
 /* "model.py:14", or "model.py:14 +2". */
 const char *ets_describe_sources(ets_arena *arena, const ets_label *label);
 
+/* Names a line by its file, function and text, which stay the same when it moves. */
+const char *ets_line_key(ets_arena *arena, const ets_frame *frame);
+
 /* "[2, 8]". */
 const char *ets_describe_shape(ets_arena *arena, const ets_shape *shape);
 

@@ -3,6 +3,8 @@
 import csv
 import io
 import itertools
+import re
+import zipfile
 
 import numpy as np
 import pytest
@@ -315,3 +317,17 @@ def test_a_side_borrows_the_others_companions(etscope, corpus):
         rows = execution(etscope.json("diff", *arguments, "--by", "module"))["rows"]
         assert {row["change"] for row in rows} == {0}
         assert sum(bool(row["modules"]) for row in rows) > 5
+
+
+def test_lines_are_followed_when_they_move(etscope, tmp_path):
+    """The record of the new side has each of the demo's lines one further down."""
+    program, record = paths.DEMO / "model.pte", paths.DEMO / "model.etrecord"
+    trace, moved = tmp_path / "t.ets", tmp_path / "moved.etrecord"
+    etscope("run", program, "--runs", 10, "-o", trace)
+    with zipfile.ZipFile(record) as old, zipfile.ZipFile(moved, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb"(?<=, line )\d+", lambda n: b"%d" % (int(n[0]) + 1), old.read(name)))
+    sides = [trace, program, moved, "--against", trace, program, record]
+    rows = execution(etscope.json("diff", *sides, "--by", "source"))["rows"]
+    assert {"model.py:37", "model.py:38", "model.py:39", "model.py:50"} <= {row["name"] for row in rows}
+    assert {row["change"] for row in rows} == {0}
