@@ -41,8 +41,8 @@ def fates(*words):
     return {fate: count for fate, count in ask("ingest", *words).items() if count and fate != "examples"}
 
 
-def labelled(**labels):
-    journal = Journal()
+def labelled(recording=0, **labels):
+    journal = Journal(recording=recording)
     for key, value in labels.items():
         assert journal.call("ets_recorder_set_attribute", as_bytes(key), as_bytes(value)) == 0
     return journal
@@ -203,6 +203,16 @@ def test_two_saves_of_one_recorder_count_once_and_are_no_crash(tmp_path):
     assert fates(store, tmp_path, *MODELS) == {"added": 1, "known": 1}
     assert run("failures", store) == "Nothing went wrong in the 1 recording.\n"
     assert [(row["recordings"], row["runs"]) for row in ask("latency", store)["rows"]] == [(1, fleet.RUNS)]
+
+
+def test_a_label_that_is_set_between_two_saves_is_the_whole_recordings(tmp_path):
+    for name, journal, runs in (("early", Journal(recording=7), 5), ("late", labelled(7, device="a"), 8)):
+        for _ in range(runs):
+            journal.run({"add.out": 1000})
+        journal.save(tmp_path / f"{name}.ets")
+    assert fates(tmp_path / "store", tmp_path) == {"added": 2}
+    rows = ask("latency", tmp_path / "store")["rows"]
+    assert [(row["labels"], row["recordings"], row["runs"]) for row in rows] == [({"device": "a"}, 1, 8)]
 
 
 def test_an_upload_that_was_cut_short_is_no_crash(tmp_path, sessions):

@@ -142,7 +142,7 @@ def print_tally(tally: Tally, output_format: str) -> None:
         )
         return
     added = f"{counts['added']:,} trace{'s' * (counts['added'] != 1)}"
-    print(f"Added {added}. Passed over {counts['known']:,} that the store has.")
+    print(f"Added {added}. Passed over {counts['known']:,} that the store has seen.")
     for fate, messages in ((fate, tally.messages[fate]) for fate in _FATES if counts[fate]):
         print(f"{_FATES[fate]}: {counts[fate]:,}")
         for message in [*messages, *["..."] * (counts[fate] > len(messages))]:

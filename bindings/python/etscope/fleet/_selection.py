@@ -71,19 +71,26 @@ class Selection:
     def query(self, sql: str, **values: str) -> list[Row]:
         """`sql` goes on from a WITH clause that defines `chosen`: a row for each track, with its labels.
 
-        A track that has no id, such as an ETDump, is a recording of its own.
+        A track that has no id, such as an ETDump, is a recording of its own. A save that was made before a
+        label was set takes it from a later save.
         """
         keys = dict(zip(self.labels, self.keys, strict=True))
         keys |= {} if self._hidden_key is None else {"app_version": self._hidden_key}
         keys |= {f"filter{number}": key for number, (key, _) in enumerate(self._where)}
         wanted = {f"filter{number}": value for number, (_, value) in enumerate(self._where)}
         columns = "".join(f", max(CASE WHEN key = $key_{name} THEN value END) AS {name}" for name in keys)
+        filled = "".join(
+            f", coalesce({name}, max({name}) OVER (PARTITION BY recording, program)) AS {name}"
+            for name in keys
+        )
         chosen = f"""
-            WITH labelled AS (
+            WITH saves AS (
                 SELECT trace, track, max(etrecord) AS etrecord,
                     coalesce(max(fingerprint), max(program)) AS program,
                     coalesce(max(recording), concat(trace, '-', track)) AS recording {columns}
                 FROM tracks LEFT JOIN labels USING (trace, track) GROUP BY trace, track
+            ), labelled AS (
+                SELECT trace, track, etrecord, program, recording {filled} FROM saves
             ), chosen AS (
                 SELECT * FROM labelled WHERE {" AND ".join(f"{name} = ${name}" for name in wanted) or "true"}
             )"""
