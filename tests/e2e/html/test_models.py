@@ -44,6 +44,7 @@ def test_every_grouping_has_the_reports_rows(etscope, exported, demo):
     [
         # Line 38 calls both `project` and `gate`, and all the 1x1 convolutions are one row by operator.
         ({"project": "*.project", "encoder.1.": "encoder.1", "context gate": "context.gate"}, "demo"),
+        ({"head": "head"}, "demo"),  # It is not in "overhead".
         ({"features.1.": "features.1", "features.17.": "features.17"}, "mobilenet_v2"),
     ],
 )

@@ -52,16 +52,25 @@ function textsOf(place) {
   return place.searchedTexts;
 }
 
+// The runtime's own rows match only from the start of a word: `head` is not in "overhead", nor `patch` in "dispatch".
+function isNamed(place, word) {
+  const names = namesOf(place);
+  const isRuntime = place.kind === "framework" || place.kind === "delegate_overhead";
+  const beginsWord = (before, index, parts) => index + 1 < parts.length && !/[a-z]$/.test(before);
+  return isRuntime ? names.split(word).some(beginsWord) : names.includes(word);
+}
+
 // One line may call three modules, so a word that is in some name is not also looked for in the source.
 function searchTests(query, places) {
   return query
     .toLowerCase()
     .split(/\s+/)
     .filter(Boolean)
-    .map((word) => {
-      const searched = places.some((place) => namesOf(place).includes(word)) ? namesOf : textsOf;
-      return (place) => searched(place).includes(word);
-    });
+    .map((word) =>
+      places.some((place) => isNamed(place, word))
+        ? (place) => isNamed(place, word)
+        : (place) => textsOf(place).includes(word),
+    );
 }
 
 // Gives a test of a place. With no filter, every place passes.
