@@ -2,6 +2,8 @@
 
 enum {
     BATCH = 4096,              /* After this many, pages that were read may be released. */
+    GROUP = 16,                /* Spans that are taken at once, in loops that compilers vectorise. */
+    PREFETCH_DISTANCE = 4096,  /* In bytes. */
     MOST_REMEMBERED = 1 << 18, /* Of a block's events. */
 };
 
@@ -9,6 +11,12 @@ enum {
 static const uint64_t pattern_bits = (((1U << ETS_SHORT_GAP_SHIFT) - 1) & ~(unsigned)ETS_SHORT_FROM_END) |
                                      (uint64_t)((1U << ETS_SHORT_DURATION_SHIFT) - 1) << 32;
 static const uint64_t no_pattern = UINT64_MAX;
+
+/* These loops outrun the processor's own prefetching, which stops at the end of each page. */
+static inline void prefetch_after(const ets_small_record *words) {
+    __builtin_prefetch(
+        (const void *)((uintptr_t)words + PREFETCH_DISTANCE)); // NOLINT(performance-no-int-to-ptr)
+}
 
 /* The records at a cursor, and a copy of its position that the compiler can keep in registers. */
 typedef struct stretch {
@@ -60,7 +68,31 @@ static inline bool take_span(stretch *from, const ets_journal_contents *journal,
 }
 
 static inline uint64_t pattern_of(ets_small_record words) {
-    return (words.head | (uint64_t)words.value << 32) & pattern_bits;
+    uint64_t both = 0;
+    memcpy(&both, &words, sizeof both);
+    return both & pattern_bits;
+}
+
+static inline bool is_repeat(const ets_small_record *words, const uint64_t *patterns, size_t count) {
+    uint64_t differences = 0;
+    for (size_t i = 0; i < count; i++) {
+        differences |= pattern_of(words[i]) ^ patterns[i];
+    }
+    return differences == 0;
+}
+
+/* Moves the time on past the spans, and gives the longest that is not a delegate's. */
+static inline int32_t pass_spans(const ets_small_record *words, size_t count, uint64_t *time) {
+    uint64_t advance = 0;
+    int32_t longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t head = words[i].head, duration = ets_short_span_duration(words[i].value);
+        advance += ets_short_span_advance(head, duration);
+        int32_t own = (head & ETS_SPAN_KIND_MASK) == ETS_KIND_SPAN ? (int32_t)duration : 0;
+        longest = ETS_MAX(longest, own);
+    }
+    *time += advance;
+    return longest;
 }
 
 static ets_summary_state state_of(const stretch *from, const ets_block_summary *summary) {
@@ -94,15 +126,18 @@ static void take_repeats(stretch *from, const ets_summary_memory *memory, ets_bl
     }
     const ets_small_record *words = from->words + from->count;
     const uint64_t *patterns = memory->patterns.items + first; /* The last is always `no_pattern`. */
+    size_t most = ETS_MIN(from->most - from->count, memory->patterns.count - first);
     uint64_t time = from->position.time;
     int64_t longest = summary->longest_span;
-    for (size_t most = from->most - from->count; count < most && pattern_of(words[count]) == patterns[count];
-         count++) {
-        uint32_t head = words[count].head, duration = ets_short_span_duration(words[count].value);
-        time += ets_short_span_advance(head, duration);
-        if (duration > longest && (head & ETS_SPAN_KIND_MASK) == ETS_KIND_SPAN) {
-            longest = duration;
-        }
+    for (; count + GROUP <= most && is_repeat(words + count, patterns + count, GROUP); count += GROUP) {
+        prefetch_after(words + count);
+        prefetch_after(words + count + GROUP / 2);
+        int32_t found = pass_spans(words + count, GROUP, &time);
+        longest = ETS_MAX(longest, found);
+    }
+    for (; count < most && is_repeat(words + count, patterns + count, 1); count++) {
+        int32_t found = pass_spans(words + count, 1, &time);
+        longest = ETS_MAX(longest, found);
     }
     ets_summary_state reached = memory->states.items[first + count];
     from->count += count;
@@ -155,6 +190,7 @@ size_t ets_time_short_spans(ets_record_decoder *decoder, ets_cursor *cursor, siz
     stretch from = begin_stretch(decoder, cursor, most);
     ets_span_ticks *ticks = decoder->into->ticks.items + decoder->into->ticks.count;
     for (; from.count < from.most && (from.words[from.count].head & ETS_SPAN_KIND_MASK) != 0; from.count++) {
+        prefetch_after(from.words + from.count);
         ets_small_record words = from.words[from.count];
         uint32_t duration = ets_short_span_duration(words.value);
         from.position.time += ets_short_span_advance(words.head, duration);
