@@ -18,6 +18,8 @@ using ::executorch::etdump::ETDumpResult;
 
 namespace {
 
+constexpr char buffer_too_small[] = "Nothing is recorded: ETDumpGen needs a buffer of 2 KiB or more";
+
 ets_status dump_to_heap(const ets_recorder *recorder, ETDumpResult *result) {
     ets_status status = ets_etdump_size(recorder, &result->size);
     if (status != ETS_OK) {
@@ -115,7 +117,7 @@ ets_recorder *ETDumpGen::recorder() {
     if (start_status_ == ETS_NEVER_ATTACHED) {
         start_status_ = start();
         if (start_status_ == ETS_FULL) {
-            log_once("Nothing is recorded: ETDumpGen needs a buffer of 2 KiB or more");
+            log_once(buffer_too_small);
         } else if (start_status_ == ETS_OUT_OF_MEMORY) {
             log_once("Nothing is recorded: the heap is full, so give ETDumpGen a buffer");
         }
@@ -144,6 +146,8 @@ ETDumpResult ETDumpGen::get_etdump_data() {
     }
     if (dump_status_ == ETS_OUT_OF_MEMORY) {
         log_once("The heap has no room for the ETDump");
+    } else if (dump_status_ == ETS_FULL) {
+        log_once(buffer_too_small);
     } else if (is_full()) {
         log_once("ETDumpGen was full, and lost the later events: see needed_buffer_size()");
     }

@@ -332,14 +332,15 @@ static void warn_of_small_ring(const ets_journal_builder *builder) {
         !(ETS_LAST(trace->blocks).flags & (ETS_BLOCK_CUT | ETS_BLOCK_UNFINISHED))) {
         return;
     }
-    double run_spans = (double)builder->position.spans / ETS_MAX(builder->position.run, 1);
+    /* The first run may have been a load, which has few spans. The estimate is better too large. */
+    double run_spans = (double)builder->position.spans / (ETS_MAX(builder->position.run, 2) - 1);
     double run_bytes = run_spans * (double)builder->chunk_bytes / (double)spans_read;
     double needed = exp2(ceil(log2((2 * run_bytes + 2.0 * builder->header.chunk_size) * 5 / 4 + 2048)));
-    ETS_WARN(builder->source,
-             "%s: the ring holds no whole run. A run takes about %s, so give the recorder a memory_size of "
-             "%s or more, or stream it and read what was sent",
-             builder->source->name, ets_format_amount(builder->source->arena, run_bytes, ETS_UNIT_BYTES),
-             ets_format_amount(builder->source->arena, needed, ETS_UNIT_BYTES));
+    ETS_WARN(
+        builder->source,
+        "%s: the ring holds no whole run, so give the recorder a memory_size of %s or more, or stream it "
+        "and read what was sent",
+        builder->source->name, ets_format_amount(builder->source->arena, needed, ETS_UNIT_BYTES));
 }
 
 void ets_journal_builder_end(ets_journal_builder *builder, ets_bytes stack, bool complete) {
