@@ -25,8 +25,8 @@ typedef struct ets_reopened_file {
 /* The whole's index points into the file, so it may be used only while this stays the same. */
 static uint32_t digest_of(const ets_trace *part) {
     uLong digest = (uLong)part->tracks.count;
-    for (const ets_block *block = part->blocks.items; block < part->blocks.items + part->blocks.count;
-         block++) {
+    for (size_t i = 0; i < part->blocks.count; i++) {
+        const ets_block *block = &part->blocks.items[i];
         const ets_block_place *place = &block->place;
         uint64_t numbers[] = {place->number,       place->chunk, place->offset,
                               place->record_count, place->time,  block->track};

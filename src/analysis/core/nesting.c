@@ -173,7 +173,7 @@ static inline void nest_host_span(run_tree *tree, uint32_t index, rule own) {
         duration += lost_periods(tree, event, certain - duration);
     }
     bool may_overlap = tree->depth > 0 && own.timing == ETS_TIMING_NESTED && is_work(own);
-    double share = duration - (may_overlap ? overlap_with_sibling(tree, event) : 0);
+    double share = duration - (may_overlap ? fmin(overlap_with_sibling(tree, event), duration) : 0);
     if (may_overlap) {
         ETS_PUSH(tree->nester->arena, tree->nester->siblings,
                  (ets_sibling_pair){index, tree->stack[tree->depth - 1].index});

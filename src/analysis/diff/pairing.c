@@ -180,8 +180,8 @@ ets_pairing ets_pair_tables(ets_arena *arena, const ets_report_data *const repor
     find_candidates(&pairer);
     ETS_SORT(pairer.candidates, best_first);
     size_t guesses = 0;
-    for (const candidate *pair = pairer.candidates.items;
-         pair < pairer.candidates.items + pairer.candidates.count; pair++) {
+    for (size_t i = 0; i < pairer.candidates.count; i++) {
+        const candidate *pair = &pairer.candidates.items[i];
         uint32_t *base = &pairer.pairing.partners[ETS_SIDE_BASE][pair->tables[ETS_SIDE_BASE]];
         uint32_t *changed = &pairer.pairing.partners[ETS_SIDE_NEW][pair->tables[ETS_SIDE_NEW]];
         if (*base == ETS_NONE && *changed == ETS_NONE) {

@@ -13,8 +13,8 @@ static void share_out(ets_report_table *table) {
     const ets_time_table *times = table->times;
     double delegated = 0, mean_delegated = 0;
     bool has_calls = false;
-    for (const ets_site_time *part = times->rows.items; part < times->rows.items + times->rows.count;
-         part++) {
+    for (size_t i = 0; i < times->rows.count; i++) {
+        const ets_site_time *part = &times->rows.items[i];
         const ets_site *site = part->site;
         ets_row_kind kind = ets_site_kind(site);
         double share = site->counted && times->typical > 0 ? part->typical / times->typical : 0;
@@ -48,8 +48,8 @@ static void describe_workload(ets_arena *arena, const ets_report_data *report, e
                                .processor = ets_track_attribute(track, "processor"),
                                .is_firmware = track->is_firmware};
     ETS_RESERVE(arena, workload->costs, times->rows.count);
-    for (const ets_site_time *part = times->rows.items; part < times->rows.items + times->rows.count;
-         part++) {
+    for (size_t i = 0; i < times->rows.count; i++) {
+        const ets_site_time *part = &times->rows.items[i];
         const ets_event *span = part->site->event;
         ETS_PUSH(arena, workload->costs,
                  (ets_cost){part->site, span->chain, span->chain == -1 ? -1 : span->instruction,
@@ -94,8 +94,8 @@ static double *total_in_unit(row_figurer *figurer, const ets_site *site) {
 
 static void survey_parts(row_figurer *figurer) {
     const ets_time_table *times = figurer->table->times;
-    for (const ets_site_time *part = times->rows.items; part < times->rows.items + times->rows.count;
-         part++) {
+    for (size_t i = 0; i < times->rows.count; i++) {
+        const ets_site_time *part = &times->rows.items[i];
         if (part->flops > 0 && part->site->op) {
             ets_keys_add_text(figurer->scratch, &figurer->counting_ops, part->site->op);
         }

@@ -19,8 +19,8 @@ ets_culprits ets_rank_culprits(const ets_finder *finder, double (*amount)(const 
     const ets_time_table *times = finder->times;
     ets_keys names = {0};
     ets_culprits culprits = {0};
-    for (const ets_site_time *part = times->rows.items; part < times->rows.items + times->rows.count;
-         part++) {
+    for (size_t i = 0; i < times->rows.count; i++) {
+        const ets_site_time *part = &times->rows.items[i];
         if (!part->site->counted || amount(part) == 0) {
             continue;
         }

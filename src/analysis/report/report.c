@@ -101,6 +101,16 @@ static ets_status begin_table(ets_arena *arena, ets_report_data *report, ets_tim
     return ETS_OK;
 }
 
+#ifndef NDEBUG
+static bool rows_add_up(const ets_report_table *table) {
+    double size = 1 + fabs(table->times->total.max);
+    for (size_t i = 0; i < table->times->rows.count; i++) {
+        size += fabs(table->times->rows.items[i].typical);
+    }
+    return fabs(table->selected_time - table->times->typical) <= 1e-6 * size;
+}
+#endif
+
 static void finish_table(ets_arena *arena, const ets_report_data *report, const draft *made,
                          ets_report_table *table) {
     const ets_report_options *options = &report->options;
@@ -116,8 +126,7 @@ static void finish_table(ets_arena *arena, const ets_report_data *report, const 
     } else {
         ets_label_rows(arena, table);
         ets_figure_rows(arena, report->analysis, made->sums, table);
-        assert(ets_filter_is_set(&report->filter) || fabs(table->selected_time - table->times->typical) <=
-                                                         1e-6 * (1 + fabs(table->times->total.max)));
+        assert(ets_filter_is_set(&report->filter) || rows_add_up(table));
     }
     if (options->by == ETS_BY_MODULE) {
         ets_grow_branches(&made->modules, table, top);

@@ -49,6 +49,21 @@ static const char *about_the_clock(const ets_report_data *report) {
     return NULL;
 }
 
+/* Rounding can make a call's self time a little negative, but not by a tenth of the run. */
+static const char *about_impossible_times(const ets_report_data *report) {
+    for (size_t i = 0; i < report->tables.count; i++) {
+        const ets_time_table *times = report->tables.items[i].times;
+        for (size_t j = 0; j < times->rows.count; j++) {
+            const ets_site_time *row = &times->rows.items[j];
+            if (row->site->counted && row->typical < -1 - fabs(times->typical) / 10) {
+                return "some spans last longer than the calls that hold them, so the trace is damaged or its "
+                       "clock jumped, and the shares are wrong";
+            }
+        }
+    }
+    return NULL;
+}
+
 static const char *about_what_is_missing(ets_arena *arena, const ets_report_data *report) {
     const ets_analysis *analysis = report->analysis;
     if (!report->tables.count) {
@@ -90,9 +105,8 @@ static const char *about_the_order(const ets_report_data *report) {
 static const char *about_devices(const ets_report_data *report) {
     for (size_t i = 0; i < report->tables.count && !ets_has_whole_runs(report->options.by); i++) {
         if (report->tables.items[i].has_several_devices) {
-            return "runs from different devices are pooled, so a slow device's may pass for stalls; --by "
-                   "file "
-                   "keeps them apart";
+            return "runs from different devices are pooled, so a slow device's may pass for stalls; "
+                   "--by file keeps them apart";
         }
     }
     return NULL;
@@ -114,6 +128,7 @@ void ets_add_report_warnings(ets_arena *arena, ets_report_data *report) {
     ETS_APPEND(arena, report->warnings, report->times->warnings);
     const char *warnings[] = {
         about_the_clock(report),
+        about_impossible_times(report),
         about_what_is_missing(arena, report),
         about_the_options(&report->options),
         about_the_order(report),

@@ -21,8 +21,8 @@ static tracing_cost sum_costs(const ets_finder *finder) {
     double span_cost = track->span_cost * analysis->tick_lengths[track - analysis->trace->tracks.items];
     bool is_in_ns = finder->table->group->unit == ETS_UNIT_NS;
     tracing_cost cost = {0};
-    for (const ets_site_time *part = times->rows.items; part < times->rows.items + times->rows.count;
-         part++) {
+    for (size_t i = 0; i < times->rows.count; i++) {
+        const ets_site_time *part = &times->rows.items[i];
         const ets_site *site = part->site;
         if (site->role != ETS_ROLE_DELEGATED) {
             cost.spans += part->calls;

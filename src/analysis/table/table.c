@@ -120,7 +120,8 @@ static void bind_rows(ets_arena *arena, const ets_analysis *analysis, ets_time_t
     for (size_t i = 0; i < count; i++) {
         bindings[i] = bind_run(arena, analysis, binder, &table->kind, middle_run(table, i, count));
     }
-    for (ets_site_time *row = table->rows.items; row < table->rows.items + table->rows.count; row++) {
+    for (size_t i = 0; i < table->rows.count; i++) {
+        ets_site_time *row = &table->rows.items[i];
         const ets_label *label = &row->site->label;
         row->label = ets_bind_label(arena, label, &bindings[count / 2]);
         if (!ets_label_work_varies(label)) {
@@ -129,9 +130,9 @@ static void bind_rows(ets_arena *arena, const ets_analysis *analysis, ets_time_t
         double flops = 0, bytes = 0;
         row->has_fixed_work = is_known_alike(label, &bindings[0], &bindings[count - 1]) &&
                               is_known_alike(label, &bindings[0], &bindings[count / 3]);
-        for (size_t i = 0; i < count; i++) {
-            flops += ets_label_flops(label, &bindings[i]);
-            bytes += ets_label_bytes(label, &bindings[i]);
+        for (size_t run = 0; run < count; run++) {
+            flops += ets_label_flops(label, &bindings[run]);
+            bytes += ets_label_bytes(label, &bindings[run]);
         }
         row->label.flops = flops / (double)count;
         row->label.bytes = bytes / (double)count;

@@ -154,6 +154,12 @@ def test_a_span_that_ends_before_it_starts_is_reported(etscope, tmp_path):
     assert report["warnings"] == ["1 span ended before starting, and counts as taking no time"]
 
 
+def test_a_kernel_that_outlasts_its_call_is_reported(etscope, tmp_path):
+    run = execution(0, 100, span("native_call_add.out", 10, 5000, 0), span("OPERATOR_CALL", 5, 95, 0))
+    (warning,) = etscope.json("report", write(tmp_path / "t.etdp", [run]))["warnings"]
+    assert "the shares are wrong" in warning
+
+
 def test_every_repeat_within_a_run_counts(etscope, tmp_path):
     loop = [event for i in range(4) for event in kernel_call(0, "add.out", 100 * i, 100 * i + 10 * (i + 1))]
     rows = etscope.execution(write(tmp_path / "t.etdp", [execution(0, 400, *loop)]), "--by", "instruction")[
