@@ -262,6 +262,24 @@ static void decode_block(ets_block_decoder *decoder, const ets_track *track, con
     }
 }
 
+static void decode_ticks(ets_block_decoder *decoder, const ets_track *track, const ets_block *block) {
+    ets_flatbuffer buffer;
+    ets_flat_vector blocks = ets_flat_tables(open_dump(&buffer, track->dump), DUMP_BLOCKS);
+    if (block->place.number >= blocks.count) {
+        return;
+    }
+    ets_flat_table stored = ets_flat_table_at(blocks, block->place.number);
+    ets_flat_vector events = ets_flat_tables(stored, BLOCK_EVENTS);
+    ETS_RESERVE(decoder->arena, decoder->ticks, events.count);
+    for (uint32_t i = 0; i < events.count; i++) {
+        ets_flat_prefetch(events, i + PREFETCH_DISTANCE);
+        ets_flat_table span = ets_flat_child(ets_flat_table_at(events, i), EVENT_SPAN);
+        decoder->ticks.items[decoder->ticks.count++] =
+            (ets_span_ticks){ets_flat_u64(span, SPAN_START), ets_flat_u64(span, SPAN_END)};
+    }
+    ets_release_when_far(track->mapping, &decoder->unreleased, track->dump.data + stored.position);
+}
+
 static void index_blocks(const ets_source *source, ets_trace *trace, const ets_track *track,
                          ets_flat_vector blocks) {
     ets_block_decoder decoder = ets_open_indexing_decoder(source, trace);
@@ -309,8 +327,11 @@ ets_status ets_read_etdump(const ets_source *source, ets_trace *trace) {
                       "it has events where its runs should be, as ETDumpGen leaves it after failing to log a "
                       "half or bfloat16 tensor");
     }
-    ets_track track = {
-        .file = source->name, .decode = decode_block, .mapping = source->mapping, .dump = bytes};
+    ets_track track = {.file = source->name,
+                       .decode = decode_block,
+                       .decode_ticks = decode_ticks,
+                       .mapping = source->mapping,
+                       .dump = bytes};
     size_t first_block = trace->blocks.count;
     index_blocks(source, trace, &track, blocks);
     ETS_TRY(ets_flat_status(&buffer, source, "ETDump"));
