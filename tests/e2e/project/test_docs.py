@@ -15,6 +15,7 @@ from support.xnnpack_models import lower
 
 # Blocks that no test runs as they stand, or compares with real output. All others need a call of block().
 NOT_RUN = {
+    "README/a-language-model.text": "Its model takes a quarter of an hour to export. run.md runs a small one.",
     "design/design.text": "It is a diagram.",
     "limits/fuzzing.sh": "It runs for too long. The make target, the option and the fuzzers must exist.",
     "java/android.cmake": "It needs the NDK. test_docs_programs.py configures it for this machine.",
@@ -53,15 +54,13 @@ def test_the_readmes_first_screen(etscope, shell):
     printed = shell(make + demo, ROOT=paths.ROOT, OPTION="--assume-old=all").stdout
     assert "pytest" in shell(make + test, ROOT=paths.ROOT, OPTION="--dry-run").stdout
 
-    # Which rows are the largest, and which findings there are, depends on the machine.
-    heading, table, *_ = without_measurements(block("README/etscope.text")).split("\n\n")
-    *rows, rest = table.splitlines()
-    assert_shows(f"...{heading}...{rest}...", without_measurements(printed))
-    every_row = etscope(
-        "report", paths.BUILD / "demo.ets", *COMPANIONS, "--by", "source", env={"COLUMNS": "200"}
-    )
-    for row in rows:
-        assert_shows(f"...{row.removesuffix('..')}...", without_measurements(every_row.stdout))
+    heading, table, advice = without_measurements(block("README/etscope.text")).split("\n\n")
+    assert_shows(f"...{heading}...", without_measurements(printed))
+    # Which rows are the largest depends on the machine, and on a busy one so does the work of two threads.
+    options = ["--by", "source", "--top", 0, "--threads", 1]
+    everything = without_measurements(etscope("run", *COMPANIONS, *options, env={"COLUMNS": "200"}).stdout)
+    for shown in (*re.findall(r"model\.py:.*", table), advice.removeprefix("1.")):
+        assert_shows(f"...{shown}...", everything)
 
 
 def test_the_fuzzing_commands_exist(shell):
