@@ -15,7 +15,7 @@ from support.xnnpack_models import lower
 
 # Blocks that no test runs as they stand, or compares with real output. All others need a call of block().
 NOT_RUN = {
-    "README/a-language-model.text": "Its model takes a quarter of an hour to export. run.md runs a small one.",
+    "README/a-language-model.text": "Its model takes 15 minutes to export. run.md runs a small one.",
     "design/design.text": "It is a diagram.",
     "limits/fuzzing.sh": "It runs for too long. The make target, the option and the fuzzers must exist.",
     "java/android.cmake": "It needs the NDK. test_docs_programs.py configures it for this machine.",
