@@ -96,10 +96,12 @@ static row_pairs pair_rows(ets_arena *arena, const ets_report_table *const table
         for (size_t i = 0; i < tables[side]->rows.count; i++) {
             const ets_row *row = &tables[side]->rows.items[i];
             bool placed = by == ETS_BY_INSTRUCTION;
-            const char *name = matches[side] && matches[side][i] ? matches[side][i]
-                               : placed && row->section == ETS_SECTION_OWN_UNIT
-                                   ? placed_name(arena, row, tables[side]->times)
-                                   : pairing_name(tables, by, row);
+            const char *name = pairing_name(tables, by, row);
+            if (by == ETS_BY_SOURCE && matches[side][i]) {
+                name = matches[side][i];
+            } else if (placed && row->section == ETS_SECTION_OWN_UNIT) {
+                name = placed_name(arena, row, tables[side]->times);
+            }
             const uint32_t key[] = {ets_keys_add_text(arena, &names, name), (uint32_t)row->unit,
                                     ets_row_is_counted(row), placed ? (uint32_t)row->chain : 0,
                                     placed ? (uint32_t)row->instruction : 0};

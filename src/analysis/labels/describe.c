@@ -37,17 +37,22 @@ const char *ets_describe_modules(ets_arena *arena, const ets_label *label) {
     return with_others(arena, ets_describe_module(label->modules.items[0]), label->modules.count);
 }
 
+/* The model may have been exported on another system, so either slash ends a folder. */
+static const char *source_file_name(const ets_frame *frame) {
+    return ets_after_last(ets_after_last(frame->file, '/'), '\\');
+}
+
 const char *ets_describe_sources(ets_arena *arena, const ets_label *label) {
     if (!label->sources.count) {
         return NULL;
     }
     const ets_frame *frame = label->sources.items[0].frame;
-    const char *file = ets_after_last(ets_after_last(frame->file, '/'), '\\');
+    const char *file = source_file_name(frame);
     return with_others(arena, ets_format(arena, "%s:%" PRIu32, file, frame->line), label->sources.count);
 }
 
 const char *ets_line_key(ets_arena *arena, const ets_frame *frame) {
-    const char *file = ets_after_last(ets_after_last(frame->file, '/'), '\\');
+    const char *file = source_file_name(frame);
     return *frame->text ? ets_format(arena, "%s:%s:%s", file, frame->function, frame->text)
                         : ets_format(arena, "%s:%s:%u", file, frame->function, frame->line);
 }

@@ -68,7 +68,7 @@ ets_block_reader ets_open_block_reader(ets_arena *arena, const ets_trace *trace,
  * `keep` is an arena for those to be put in. Without that, asking for the same block again costs nothing. */
 const ets_block_events *ets_read_block(ets_block_reader *reader, uint32_t block, ets_arena *keep);
 
-/* Only the events' starts and ends, which last until the next call. This is about three times as fast. */
+/* Only the events' starts and ends, which last until the next call. This is two or three times as fast. */
 const ets_span_ticks *ets_read_block_ticks(ets_block_reader *reader, uint32_t block);
 
 /* Makes the events point to copies in `arena`, so that nothing of theirs is in their file. */

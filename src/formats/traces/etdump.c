@@ -254,21 +254,20 @@ static ets_flat_table open_dump(ets_flatbuffer *buffer, ets_bytes dump) {
     return root;
 }
 
+/* An empty table if the file has been overwritten, and no longer has the block. */
+static ets_flat_table find_block(ets_flatbuffer *buffer, const ets_track *track, const ets_block *block) {
+    return ets_flat_table_at(ets_flat_tables(open_dump(buffer, track->dump), DUMP_BLOCKS),
+                             block->place.number);
+}
+
 static void decode_block(ets_block_decoder *decoder, const ets_track *track, const ets_block *block) {
     ets_flatbuffer buffer;
-    ets_flat_vector blocks = ets_flat_tables(open_dump(&buffer, track->dump), DUMP_BLOCKS);
-    if (block->place.number < blocks.count) {
-        read_block(&(reader){decoder, track}, ets_flat_table_at(blocks, block->place.number));
-    }
+    read_block(&(reader){decoder, track}, find_block(&buffer, track, block));
 }
 
 static void decode_ticks(ets_block_decoder *decoder, const ets_track *track, const ets_block *block) {
     ets_flatbuffer buffer;
-    ets_flat_vector blocks = ets_flat_tables(open_dump(&buffer, track->dump), DUMP_BLOCKS);
-    if (block->place.number >= blocks.count) {
-        return;
-    }
-    ets_flat_table stored = ets_flat_table_at(blocks, block->place.number);
+    ets_flat_table stored = find_block(&buffer, track, block);
     ets_flat_vector events = ets_flat_tables(stored, BLOCK_EVENTS);
     ETS_RESERVE(decoder->arena, decoder->ticks, events.count);
     for (uint32_t i = 0; i < events.count; i++) {

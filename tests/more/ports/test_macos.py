@@ -51,7 +51,7 @@ def built():
         CMAKE_CXX_COMPILER=f"{ZIG};c++;{TARGET}",
         CMAKE_C_FLAGS="-O0 -fno-sanitize=all -Werror",
         CMAKE_CXX_FLAGS="-O0 -fno-sanitize=all",
-        CMAKE_CXX_COMPILER_ID_FLAGS_ALWAYS="-c",
+        CMAKE_CXX_COMPILER_ID_FLAGS_ALWAYS="-c",  # CMake's own trial would link libc++.
         CMAKE_EXE_LINKER_FLAGS="-nostdlib++",
         CMAKE_CXX_STANDARD_LIBRARIES=write_stub("libc++.1", cpp),
         CMAKE_AR=shutil.which("llvm-ar"),
