@@ -55,11 +55,11 @@ def test_the_readmes_first_screen(etscope, shell):
     assert "pytest" in shell(make + test, ROOT=paths.ROOT, OPTION="--dry-run").stdout
 
     heading, table, advice = without_measurements(block("README/etscope.text")).split("\n\n")
-    assert_shows(f"...{heading}...", without_measurements(printed))
+    assert_shows(f"...{heading}...and 5 more, with ; --top 0 shows all...", without_measurements(printed))
     # Which rows are the largest depends on the machine, and on a busy one so does the work of two threads.
     options = ["--by", "source", "--top", 0, "--threads", 1]
     everything = without_measurements(etscope("run", *COMPANIONS, *options, env={"COLUMNS": "200"}).stdout)
-    for shown in (*re.findall(r"model\.py:.*", table), advice.removeprefix("1.")):
+    for shown in (*table.splitlines()[:-1], advice.removeprefix("1.")):
         assert_shows(f"...{shown}...", everything)
 
 

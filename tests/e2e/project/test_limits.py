@@ -18,14 +18,14 @@ TRACE, PROGRAM, RECORD = (MODEL / f"model.{extension}" for extension in ("etdp",
 GRAPH = "edge_dialect_exported_program/forward"
 
 
-def set_caps(scale=1):
-    resource.setrlimit(resource.RLIMIT_AS, (scale * MEMORY,) * 2)
-    resource.setrlimit(resource.RLIMIT_CPU, (scale * CPU_SECONDS,) * 2)
+def set_caps(memory=MEMORY, seconds=CPU_SECONDS):
+    resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+    resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
 
 
-def capped(*arguments, status, scale=1):
+def capped(*arguments, status, **caps):
     """Sanitizers reserve terabytes of addresses, so this is never their build."""
-    result = Command(paths.BUILD / "etscope")(*arguments, status=None, preexec_fn=lambda: set_caps(scale))
+    result = Command(paths.BUILD / "etscope")(*arguments, status=None, preexec_fn=lambda: set_caps(**caps))
     assert result.returncode == status, (arguments, result.stderr)
     assert "out of memory" not in result.stderr
     return " ".join(result.stderr.split())
@@ -229,12 +229,14 @@ QUESTIONS = [
 @pytest.mark.parametrize("shape", [nested_spans, distinct_runs, distinct_spans])
 def test_awkward_traces_take_linear_work(tmp_path, shape):
     """Work that grew with the square of these events would pass the caps. No two are alike, which is
-    the analyser's dearest case, so the caps are higher."""
+    the analyser's dearest case, so the cap on memory is higher. Distinct runs make 33,333 tables a side,
+    which get more time too."""
+    seconds = 2 * CPU_SECONDS if shape is distinct_runs else CPU_SECONDS
     trace = tmp_path / "trace.etdp"
     trace.write_bytes(large_dump(shape(100_000)))
     for question in QUESTIONS:
         arguments = (argument.format(trace=trace, out=tmp_path / "out") for argument in question)
-        capped(*arguments, status=0, scale=4)
+        capped(*arguments, status=0, memory=4 * MEMORY, seconds=seconds)
 
 
 def test_a_plan_with_everything_alive_takes_linear_work(tmp_path):
