@@ -122,7 +122,7 @@ static void set_upper_bounds(ets_shape *shape, const ets_binding *maxima) {
     for (uint32_t i = 0; shape->formulas && i < shape->rank; i++) {
         double bound = ets_evaluate(shape->formulas[i], maxima);
         if (bound >= 0 && bound < 0x1p62) {
-            ((int64_t *)shape->sizes)[i] = (int64_t)bound; /* They are ours until the graph is read. */
+            ((int64_t *)shape->sizes)[i] = (int64_t)bound; /* The reader still owns the sizes. */
         }
     }
 }
@@ -140,10 +140,10 @@ static bool is_new_shape(ets_arena *scratch, ets_keys *seen, const ets_shape *sh
 void ets_finish_sizes(ets_size_pool *pool) {
     ets_symbols *symbols = pool->symbols;
     make_room_for_symbols(pool);
-    symbols->maxima = (ets_binding){pool->maxima.items, pool->maxima.count, NAN};
+    ets_binding maxima = {pool->maxima.items, pool->maxima.count, NAN};
     ets_keys seen = {0};
     for (size_t i = 0; pool->maxima.count && i < pool->shapes.count; i++) {
-        set_upper_bounds(pool->shapes.items[i], &symbols->maxima);
+        set_upper_bounds(pool->shapes.items[i], &maxima);
         if (is_new_shape(pool->scratch, &seen, pool->shapes.items[i])) {
             ETS_PUSH(pool->arena, symbols->shapes, pool->shapes.items[i]);
         }

@@ -78,7 +78,6 @@ typedef ETS_LIST(const ets_node *) ets_nodes;
 /* What a graph's formulas refer to. A graph and its subgraphs share one. */
 typedef struct ets_symbols {
     ets_keys names;                     /* Empty if every size is fixed. */
-    ets_binding maxima;                 /* Each symbol at the most that the export allows. */
     ETS_LIST(const ets_shape *) shapes; /* If there are symbols, each distinct shape that a tensor has. */
 } ets_symbols;
 
