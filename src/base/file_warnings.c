@@ -8,7 +8,8 @@ enum {
     KEY_SIZE = 48,
 };
 
-/* The kind is told by the first letters. An "s" is passed over, so that a plural makes no difference. */
+/* Two warnings are of one kind if they begin with the same letters, up to the first quotation mark. Digits
+ * are skipped, and so is every "s", so that neither a count nor a plural makes a difference. */
 static ets_warning_kind *kind_of(ets_file_warnings *warnings, const char *text) {
     char key[KEY_SIZE];
     size_t size = 0;
@@ -46,7 +47,7 @@ void ets_sum_up_file_warnings(const ets_file_warnings *warnings) {
             ETS_PUSH(arena, kinds, i);
         }
     }
-    /* Each sum goes straight after the last warning of its kind. */
+    /* Each summary goes straight after the last warning of its kind. */
     ets_texts all = {0};
     for (size_t i = 0; i < warnings->all->count; i++) {
         ETS_PUSH(arena, all, warnings->all->items[i]);

@@ -4,7 +4,7 @@
 
 #include <etscope/analysis/profile.h>
 
-/* Zeroed, it tells nobody. */
+/* If it is zeroed, progress is not reported. */
 typedef struct ets_progress {
     ets_progress_fn tell;
     void *context;

@@ -9,7 +9,7 @@
 /* Copies `size` bytes and ends them with a zero. */
 char *ets_copy_text(ets_arena *arena, const void *data, size_t size);
 
-/* Likewise. No bytes stay none. */
+/* Copies the bytes into the arena. If `data` is NULL, so is the copy's. */
 ets_bytes ets_keep_bytes(ets_arena *arena, ets_bytes bytes);
 
 ETS_PRINTF(2) char *ets_format(ets_arena *arena, const char *format, ...);

@@ -33,8 +33,9 @@ static const char *show_start(ets_arena *arena, ets_bytes bytes) {
     return ets_format(arena, "\"%s\"%s", shown, used < bytes.size ? "..." : "");
 }
 
-/* A journal begins "\x89ETS\r\n\x1a\n" so that any handling as text shows. NULL if it shows none. */
-static const char *read_journal_magic(ets_bytes bytes) {
+/* A journal begins "\x89ETS\r\n\x1a\n" so that any handling as text changes it. This says what was done to
+ * the file, or gives NULL if it is no journal or its magic number is intact. */
+static const char *diagnose_journal_magic(ets_bytes bytes) {
     char start[REWRITTEN_MAGIC_SIZE + 1] = {0};
     for (size_t i = 0, size = 0; i < ETS_MIN(bytes.size, (size_t)REWRITTEN_MAGIC_SIZE); i++) {
         start[size] = (char)bytes.data[i];
@@ -80,8 +81,8 @@ static ets_bytes restore_line_ends(ets_arena *arena, ets_bytes bytes) {
     return (ets_bytes){restored, size};
 }
 
-/* Other formats have no such magic number, but it is proof enough if the file reads once they are restored.
- */
+/* Other formats have no magic number that shows changed line ends. For them, the proof is that the file can
+ * be read once its line ends are restored. */
 static bool reads_with_line_ends_restored(const ets_source *source, ets_input_reader read) {
     ets_arena *scratch = ets_arena_open_child(source->arena);
     ets_inputs *inputs = ETS_NEW(scratch, ets_inputs, 1);
@@ -97,7 +98,7 @@ ets_status ets_read_or_blame_transfer(const ets_source *source, ets_inputs *inpu
     if (status == ETS_OK) {
         return status;
     }
-    const char *cause = read_journal_magic(source->bytes);
+    const char *cause = diagnose_journal_magic(source->bytes);
     if (!cause && reads_with_line_ends_restored(source, read)) {
         cause = "is damaged: a transfer changed its line ends to CR LF, as `adb shell cat` does";
     }
@@ -114,7 +115,7 @@ ets_status ets_refuse_unknown(const ets_source *source) {
             return ets_fail(source->error, ETS_UNSUPPORTED, "%s: %s", source->name, lookalikes[i].cause);
         }
     }
-    const char *rewritten = read_journal_magic(bytes);
+    const char *rewritten = diagnose_journal_magic(bytes);
     if (rewritten) {
         return ets_fail(source->error, ETS_UNSUPPORTED, "%s: %s; " COPY_AS_BYTES, source->name, rewritten);
     }

@@ -25,7 +25,7 @@ enum {
 typedef struct ets_flatbuffer {
     ets_bytes bytes;
     uint64_t budget;
-    bool is_whole;     /* A reader sets it if the file states its size, so no fault is put down to a cut. */
+    bool is_whole;     /* The file's stated size was checked, so no message suggests that it was cut. */
     ets_status status; /* Of the first fault. */
     size_t fault_position;
     char fault[160];
@@ -68,7 +68,8 @@ __attribute__((cold)) void ets_flat_fail_budget(ets_flatbuffer *buffer, size_t p
 
 #define ETS_FLAT_INLINE static inline __attribute__((always_inline))
 
-/* Pays for `cost` bytes of work, which a reader does itself for what it reaches by index. */
+/* Takes `cost` bytes from the budget. A reader calls it itself for data that the file shares by index, since
+ * that is not opened again for each use. */
 ETS_FLAT_INLINE bool ets_flat_spend(ets_flatbuffer *buffer, uint64_t cost, size_t position) {
     if (cost >= buffer->budget) {
         ets_flat_fail_budget(buffer, position);
@@ -78,7 +79,7 @@ ETS_FLAT_INLINE bool ets_flat_spend(ets_flatbuffer *buffer, uint64_t cost, size_
     return true;
 }
 
-/* Whether `size` bytes at `position` are inside the buffer. If not, the fault is laid at `referrer`. */
+/* Whether `size` bytes at `position` are inside the buffer. If not, it records a fault at `referrer`. */
 ETS_FLAT_INLINE bool ets_flat_holds(ets_flatbuffer *buffer, uint64_t position, uint64_t size,
                                     size_t referrer) {
     if (position + size > buffer->bytes.size) {

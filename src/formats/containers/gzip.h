@@ -4,8 +4,8 @@
 
 #include "formats/source.h"
 
-/* A file is inflated into memory, so it has a limit. A ratio would not do, since the journal of a process
- * that died is mostly zeros, and deflate itself cannot pass 1,032 to 1. */
+/* A file is inflated into memory, so its size has a limit. The limit is not a ratio, because the journal of a
+ * process that died is mostly zeros, and so comes close to deflate's own maximum of 1,032 to 1. */
 enum {
     ETS_GZIP_MAX_INFLATED = 1 << 30
 };

@@ -31,7 +31,7 @@ enum {
 typedef struct opcode {
     action action;
     uint8_t operand_size;
-    uint8_t count;
+    uint8_t count; /* How many items it takes from the stack. TO_MARK takes all since the last mark. */
     ets_pickled_kind kind;
 } opcode;
 

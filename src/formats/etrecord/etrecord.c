@@ -7,15 +7,15 @@ static const char MARKER[] = "ETRECORD_V0";
 static const char EDGE_GRAPH[] = "edge_dialect_exported_program";
 static const char TRANSFORMED_GRAPH[] = "edge_after_transform";
 
-typedef struct reading {
+typedef struct reader {
     const ets_source *source;
     ets_arena *arena;
     ets_etrecord *etrecord;
     ets_zip zip;
-    const char *folder; /* That the entries are in, with its slash. Usually empty. */
+    const char *folder; /* The folder that the entries are in, with its slash. It is usually empty. */
     ets_stack_pool pool;
     ets_keys method_names; /* Numbered as the ETRecord's methods. */
-} reading;
+} reader;
 
 /* Reads what one of the three maps says of an instruction. */
 typedef void read_value_fn(ets_arena *arena, ets_json_reader *json, ets_etrecord_instruction *instruction);
@@ -25,7 +25,7 @@ bool ets_is_etrecord(ets_bytes bytes) {
 }
 
 /* An ETRecord that was unpacked and zipped again may have gained a folder. NULL if it is no ETRecord. */
-static const char *find_folder(const reading *in) {
+static const char *find_folder(const reader *in) {
     if (ets_zip_find(&in->zip, MARKER)) {
         return "";
     }
@@ -39,11 +39,11 @@ static const char *find_folder(const reading *in) {
     return NULL;
 }
 
-static const ets_zip_entry *find_entry(const reading *in, const char *name) {
+static const ets_zip_entry *find_entry(const reader *in, const char *name) {
     return ets_zip_find(&in->zip, ets_format(in->arena, "%s%s", in->folder, name));
 }
 
-static ets_etrecord_method *method_named(reading *in, const char *name) {
+static ets_etrecord_method *method_named(reader *in, const char *name) {
     uint32_t number = ets_keys_add_text(in->arena, &in->method_names, name);
     if (number == in->etrecord->methods.count) {
         ETS_PUSH(in->arena, in->etrecord->methods, (ets_etrecord_method){.name = name});
@@ -51,14 +51,14 @@ static ets_etrecord_method *method_named(reading *in, const char *name) {
     return &in->etrecord->methods.items[number];
 }
 
-static ets_status open_json(reading *in, const ets_zip_entry *entry, ets_json_reader *json) {
+static ets_status open_json(reader *in, const ets_zip_entry *entry, ets_json_reader *json) {
     ets_bytes content;
     ETS_TRY(ets_zip_content(&in->zip, entry, &content));
     *json = ets_json_reader_over(content);
     return ETS_OK;
 }
 
-static ets_status close_json(reading *in, const ets_zip_entry *entry, ets_json_reader *json) {
+static ets_status close_json(reader *in, const ets_zip_entry *entry, ets_json_reader *json) {
     if (ets_json_finish(json)) {
         return ETS_OK;
     }
@@ -122,7 +122,7 @@ static void read_output_count(ets_arena *arena, ets_json_reader *json, ets_etrec
 }
 
 /* `positions` numbers each method's instructions as its list does, which is sorted only afterwards. */
-static ets_etrecord_instruction *instruction_of(reading *in, ets_etrecord_method *method, ets_keys *positions,
+static ets_etrecord_instruction *instruction_of(reader *in, ets_etrecord_method *method, ets_keys *positions,
                                                 int32_t id) {
     uint32_t number = ets_keys_add(in->pool.scratch, positions, &id, sizeof id);
     if (number == method->instructions.count) {
@@ -133,7 +133,7 @@ static ets_etrecord_instruction *instruction_of(reading *in, ets_etrecord_method
 
 typedef ETS_LIST(ets_keys) positions_by_method;
 
-static ets_status read_map(reading *in, const ets_zip_entry *entry, read_value_fn *read_value,
+static ets_status read_map(reader *in, const ets_zip_entry *entry, read_value_fn *read_value,
                            positions_by_method *positions) {
     ets_json_reader json;
     ETS_TRY(open_json(in, entry, &json));
@@ -156,7 +156,7 @@ static int compare_ids(const void *a, const void *b) {
     return ETS_COMPARE(((const ets_etrecord_instruction *)a)->id, ((const ets_etrecord_instruction *)b)->id);
 }
 
-static ets_status read_maps(reading *in) {
+static ets_status read_maps(reader *in) {
     static const struct {
         const char *name;
         read_value_fn *read_value;
@@ -177,14 +177,14 @@ static ets_status read_maps(reading *in) {
 }
 
 /* The method that an entry is the edge graph of, or NULL if it is anything else. */
-static const char *method_of_graph(reading *in, const char *name) {
-    static const char *const companions[] = {"_state_dict", "_constants", "_example_inputs"};
+static const char *method_of_graph(reader *in, const char *name) {
+    static const char *const data_suffixes[] = {"_state_dict", "_constants", "_example_inputs"};
     if (!ets_starts_with(name, in->folder) || !ets_starts_with(name + strlen(in->folder), EDGE_GRAPH)) {
         return NULL;
     }
-    for (size_t i = 0; i < ETS_COUNT(companions); i++) {
-        if (ets_ends_with(name, companions[i]) &&
-            ets_keys_find(&in->zip.names, name, strlen(name) - strlen(companions[i])) != ETS_NONE) {
+    for (size_t i = 0; i < ETS_COUNT(data_suffixes); i++) {
+        if (ets_ends_with(name, data_suffixes[i]) &&
+            ets_keys_find(&in->zip.names, name, strlen(name) - strlen(data_suffixes[i])) != ETS_NONE) {
             return NULL;
         }
     }
@@ -195,7 +195,9 @@ static const char *method_of_graph(reading *in, const char *name) {
     return rest[0] == '/' && rest[1] ? rest + 1 : NULL;
 }
 
-/* Memory planning adds these nodes, and emitting numbers from 0, while no handle is 0 before that. */
+/* Whether the graph was saved as it is after emitting, when its handles are instruction ids. There are two
+ * signs: the nodes that memory planning adds, and a delegate call with handle 0, since debug handles begin
+ * at 1. */
 static bool is_final_graph(const ets_graph *graph) {
     for (size_t i = 0; i < graph->nodes.count; i++) {
         const ets_node *node = graph->nodes.items[i];
@@ -261,7 +263,7 @@ static void index_final_graph(ets_arena *arena, ets_etrecord_method *method) {
 
 /* An export with transform passes also stores the graph after them, and the maps' handles are that graph's.
  * XNNPACK's passes keep every handle, so there the graph before them serves, and is closer to the model. */
-static const ets_zip_entry *find_transformed_graph(const reading *in, const ets_etrecord_method *method) {
+static const ets_zip_entry *find_transformed_graph(const reader *in, const ets_etrecord_method *method) {
     for (size_t i = 0; i < method->instructions.count; i++) {
         const char *backend = method->instructions.items[i].backend;
         if (backend && strcmp(backend, "XnnpackBackend") != 0) {
@@ -275,7 +277,7 @@ static const ets_zip_entry *find_transformed_graph(const reading *in, const ets_
     return NULL;
 }
 
-static ets_status read_graph(reading *in, const ets_zip_entry *entry, ets_etrecord_method *method) {
+static ets_status read_graph(reader *in, const ets_zip_entry *entry, ets_etrecord_method *method) {
     const ets_zip_entry *transformed = find_transformed_graph(in, method);
     method->is_transformed = transformed != NULL;
     entry = transformed ? transformed : entry;
@@ -292,7 +294,7 @@ static ets_status read_graph(reading *in, const ets_zip_entry *entry, ets_etreco
     return ETS_OK;
 }
 
-static ets_status read_methods(reading *in) {
+static ets_status read_methods(reader *in) {
     ETS_LIST(const ets_zip_entry *) graphs = {0};
     for (size_t i = 0; i < in->zip.entries.count; i++) {
         if (method_of_graph(in, in->zip.entries.items[i].name)) {
@@ -320,7 +322,7 @@ static ets_status read_methods(reading *in) {
     return ETS_OK;
 }
 
-static ets_status refuse_other_zip(const reading *in) {
+static ets_status refuse_other_zip(const reader *in) {
     enum {
         MOST_NAMES = 3
     };
@@ -343,7 +345,7 @@ static ets_status refuse_other_zip(const reading *in) {
 
 ets_status ets_read_etrecord(const ets_source *source, ets_etrecord *etrecord) {
     *etrecord = (ets_etrecord){.file = source->name};
-    reading in = {.source = source, .arena = source->arena, .etrecord = etrecord};
+    reader in = {.source = source, .arena = source->arena, .etrecord = etrecord};
     ETS_TRY(ets_read_zip(source, &in.zip));
     in.folder = find_folder(&in);
     if (!in.folder) {

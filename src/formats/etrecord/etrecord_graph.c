@@ -281,7 +281,7 @@ static const ets_node *read_node(scope *in) {
         }
     }
     for (size_t i = 0; i < node->outputs.count; i++) {
-        ((ets_graph_tensor *)node->outputs.items[i])->producer = node; /* Ours until the graph is read. */
+        ((ets_graph_tensor *)node->outputs.items[i])->producer = node; /* The reader still owns the tensor. */
     }
     node->op_type = node->is_wrapper ? node->op_type : op_type_of(node->target);
     if (!node->name) { /* Before ExecuTorch 1.0. */

@@ -5,7 +5,7 @@
 #include "formats/containers/json_reader.h"
 #include "formats/etrecord/graph.h"
 
-/* One exported program's, with its subgraphs'. Set the arenas and `symbols`, and zero the rest. */
+/* The sizes of one exported program and its subgraphs. Set the arenas and `symbols`, and zero the rest. */
 typedef struct ets_size_pool {
     ets_arena *arena, *scratch;
     ets_symbols *symbols;

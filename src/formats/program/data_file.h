@@ -7,8 +7,8 @@
 #include "formats/source.h"
 
 typedef struct ets_data_entry {
-    const char
-        *key; /* A kernel's weight has its qualified name, and a delegate's has what its backend chose. */
+    /* A kernel's weight has its qualified name, and a delegate's has what its backend chose. */
+    const char *key;
     ets_shape shape; /* It has no type if the file gives the entry no layout. */
     ets_bytes bytes;
 } ets_data_entry;

@@ -40,8 +40,8 @@ typedef struct ets_plan_value {
     uint32_t memory_id; /* The planned arena, or 0. */
     uint64_t memory_offset;
     const struct ets_instruction *producer; /* The first kernel call whose result it is, or NULL. */
-    const struct ets_instruction
-        *first_reader; /* If it has a producer, the next instruction to take it, or NULL. */
+    /* If it has a producer, the next instruction to take it, or NULL. */
+    const struct ets_instruction *first_reader;
 } ets_plan_value;
 
 typedef enum ets_instruction_kind {

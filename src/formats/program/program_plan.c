@@ -83,7 +83,8 @@ static const uint8_t *read_dim_order(ets_flat_table tensor, uint32_t rank) {
     return NULL;
 }
 
-/* A value that is not where its tensor says is left out, since only running the program would need it. */
+/* Gives no bytes if the data is not where the tensor says. That is no fault, since only running the program
+ * would need it. */
 static ets_bytes find_data(const ets_program_data *data, const ets_plan_value *tensor, uint32_t index,
                            uint64_t initial_segment) {
     ets_subsegments values = data->constants;

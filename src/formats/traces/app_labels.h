@@ -6,7 +6,7 @@
 
 typedef ETS_LIST(ets_track_attribute_entry) ets_app_labels;
 
-/* The labels that some tracks all have. Zeroed, it is of none yet. */
+/* The labels that all the tracks added so far have in common. Start it zeroed. */
 typedef struct ets_shared_labels {
     ets_app_labels labels; /* In the order of their keys. */
     const ets_track *latest;

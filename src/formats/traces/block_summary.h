@@ -4,15 +4,15 @@
 
 #include "formats/traces/trace.h"
 
-/* Zeroed, it is of no events. */
+/* Start it zeroed. */
 typedef struct ets_block_summary {
-    uint64_t digest; /* Of all that makes their pattern. */
+    uint64_t digest; /* A hash of everything that makes up the events' pattern. */
     uint64_t count;
     int64_t longest_span;
-    unsigned types;
+    unsigned types; /* A bit for each ets_event_type among them. */
 } ets_block_summary;
 
-/* The products do not wait for each other, so only the last line is a chain from one event to the next. */
+/* Only the last line depends on the digest of the events before, so the processor can overlap the rest. */
 static inline void ets_summarise_event(ets_block_summary *summary, const ets_event *event) {
     uint64_t names = event->name | (uint64_t)event->delegate_name << 32;
     uint64_t place = (uint32_t)event->chain | (uint64_t)(uint32_t)event->instruction << 32;
@@ -20,8 +20,8 @@ static inline void ets_summarise_event(ets_block_summary *summary, const ets_eve
     if (event->type == ETS_EVENT_VALUE) {
         rest |= (uint64_t)event->value->is_output << 48;
     } else if (event->delegate_id != -1 && event->type == ETS_EVENT_SPAN && event->metadata) {
-        rest |= (uint64_t)event->metadata->data[0]
-                << 48; /* A backend that numbers its events names them here. */
+        /* A backend that numbers its events puts their names in the metadata. */
+        rest |= (uint64_t)event->metadata->data[0] << 48;
     }
     int64_t length = ets_event_is_delegated(event) ? 0 : (int64_t)(event->end - event->start);
     summary->longest_span = ETS_MAX(summary->longest_span, length);

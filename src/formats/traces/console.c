@@ -5,7 +5,7 @@
 #include "formats/traces/journal.h"
 
 enum {
-    /* Of one log, so that a board that reboots in a loop does not bury the report. */
+    /* The most warnings about one log, so that a board that reboots in a loop does not bury the report. */
     MAX_WARNINGS = 16
 };
 
@@ -13,23 +13,24 @@ bool ets_is_console(ets_bytes bytes) {
     return ets_has_console_marks(bytes);
 }
 
-static ets_status read_runner_dump(const ets_source *source, const ets_payload *payload, ets_trace *trace) {
+static ets_status read_runner_dump(const ets_source *source, const ets_printed_trace *printed,
+                                   ets_trace *trace) {
     ETS_TRY(ets_read_etdump(source, trace));
     ets_track *track = &ETS_LAST(trace->tracks);
     /* The runner's clock is the 32-bit cycle counter of the performance monitor. */
     track->clock = track->states_clock ? track->clock : "cycles";
     track->clock_width = 32;
-    track->debug_buffer = payload->debug_buffer.size ? payload->debug_buffer : (ets_bytes){0};
+    track->debug_buffer = printed->debug_buffer.size ? printed->debug_buffer : (ets_bytes){0};
     return ETS_OK;
 }
 
-static ets_status read_file(const ets_source *source, const ets_payload *payload, ets_trace *trace) {
-    const char *fault = payload->starts_late ? "its start is missing"
-                        : !payload->ended    ? "its end is missing"
+static ets_status read_file(const ets_source *source, const ets_printed_trace *printed, ets_trace *trace) {
+    const char *fault = printed->starts_late ? "its start is missing"
+                        : !printed->ended    ? "its end is missing"
                                              : NULL;
-    if (payload->missing_lines > 0) {
+    if (printed->missing_lines > 0) {
         fault = ets_format(source->arena, "it lacks %zu line%s, first before line %zu",
-                           payload->missing_lines, ets_plural(payload->missing_lines), payload->first_gap);
+                           printed->missing_lines, ets_plural(printed->missing_lines), printed->first_gap);
     }
     if (fault) {
         return ets_fail(source->error, ETS_DAMAGED, "%s: the file printed here cannot be read, as %s",
@@ -45,26 +46,26 @@ static ets_status read_file(const ets_source *source, const ets_payload *payload
                     "%s: the file printed here is neither a journal nor an ETDump", source->name);
 }
 
-static ets_status read_stream(const ets_source *source, const ets_payload *payload, ets_trace *trace) {
-    if (payload->starts_late) {
+static ets_status read_stream(const ets_source *source, const ets_printed_trace *printed, ets_trace *trace) {
+    if (printed->starts_late) {
         ETS_WARN(source, "%s: the log begins after the stream did", source->name);
     }
-    if (payload->missing_lines > 0) {
+    if (printed->missing_lines > 0) {
         ETS_WARN(source, "%s: the stream lacks %zu line%s, first before line %zu", source->name,
-                 payload->missing_lines, ets_plural(payload->missing_lines), payload->first_gap);
+                 printed->missing_lines, ets_plural(printed->missing_lines), printed->first_gap);
     }
     return ets_read_journal(source, trace);
 }
 
 /* One bad stream or file must not spoil the others in the log, so a failure leaves `trace` as it was. */
-static ets_status read_payload(const ets_source *source, const ets_payload *payload, ets_trace *trace) {
-    static ets_status (*const readers[])(const ets_source *, const ets_payload *, ets_trace *) = {
-        [ETS_PAYLOAD_STREAM] = read_stream,
-        [ETS_PAYLOAD_FILE] = read_file,
-        [ETS_PAYLOAD_RUNNER_DUMP] = read_runner_dump,
+static ets_status read_printed(const ets_source *source, const ets_printed_trace *printed, ets_trace *trace) {
+    static ets_status (*const readers[])(const ets_source *, const ets_printed_trace *, ets_trace *) = {
+        [ETS_PRINTED_STREAM] = read_stream,
+        [ETS_PRINTED_FILE] = read_file,
+        [ETS_PRINTED_RUNNER_DUMP] = read_runner_dump,
     };
     ets_trace before = *trace;
-    ets_status status = readers[payload->kind](source, payload, trace);
+    ets_status status = readers[printed->kind](source, printed, trace);
     if (status != ETS_OK) {
         ets_roll_back_trace(trace, &before);
     }
@@ -101,23 +102,23 @@ ets_status ets_read_console(const ets_source *source, ets_trace *trace) {
 
     ets_error error = {0};
     size_t read_count = 0;
-    for (size_t i = 0; i < log.payloads.count; i++) {
-        const ets_payload *payload = &log.payloads.items[i];
+    for (size_t i = 0; i < log.traces.count; i++) {
+        const ets_printed_trace *printed = &log.traces.items[i];
         ets_source part = {
-            .name = ets_format(source->arena, "%s:%zu", source->name, payload->line),
-            .bytes = {payload->data.items ? payload->data.items : source->bytes.data, payload->data.count},
+            .name = ets_format(source->arena, "%s:%zu", source->name, printed->line),
+            .bytes = {printed->data.items ? printed->data.items : source->bytes.data, printed->data.count},
             .arena = source->arena,
             .warnings = &warnings,
             .error = &error,
         };
-        if (read_payload(&part, payload, trace) == ETS_OK) {
+        if (read_printed(&part, printed, trace) == ETS_OK) {
             read_count++;
         } else {
             ets_add_text(source->arena, &warnings, "%s; left out", error.message);
         }
     }
 
-    if (log.payloads.count == 0) {
+    if (log.traces.count == 0) {
         return ets_fail(source->error, ETS_DAMAGED, "%s: a console log with no whole line of a trace%s%s",
                         source->name, damage ? ": " : "", damage ? damage : "");
     }

@@ -20,7 +20,7 @@ enum {
 /* Where the next line of one channel's stream, or of its file, belongs. */
 typedef struct channel {
     bool open;
-    size_t payload;
+    size_t trace; /* An index into the log's traces. */
     uint32_t next_number;
     uint32_t last_checksum;
 } channel;
@@ -157,21 +157,21 @@ static size_t take_base64(scanner *scan, uint8_t *to, size_t capacity) {
 }
 
 /* A number that goes back means that the board started again. */
-static ets_payload *payload_for_line(scanner *scan, channel *from, uint32_t header, size_t line) {
+static ets_printed_trace *trace_for_line(scanner *scan, channel *from, uint32_t header, size_t line) {
     uint32_t number = header >> 8;
     if (!from->open || number < from->next_number) {
-        ets_payload_kind kind = header & ETS_LINE_OF_FILE ? ETS_PAYLOAD_FILE : ETS_PAYLOAD_STREAM;
-        *from = (channel){.open = true, .payload = scan->log.payloads.count, .next_number = number};
-        ETS_PUSH(scan->arena, scan->log.payloads,
-                 (ets_payload){.kind = kind, .line = line, .starts_late = number > 0});
+        ets_printed_kind kind = header & ETS_LINE_OF_FILE ? ETS_PRINTED_FILE : ETS_PRINTED_STREAM;
+        *from = (channel){.open = true, .trace = scan->log.traces.count, .next_number = number};
+        ETS_PUSH(scan->arena, scan->log.traces,
+                 (ets_printed_trace){.kind = kind, .line = line, .starts_late = number > 0});
     }
-    ets_payload *payload = &scan->log.payloads.items[from->payload];
+    ets_printed_trace *printed = &scan->log.traces.items[from->trace];
     if (number > from->next_number) {
-        payload->first_gap = payload->missing_lines ? payload->first_gap : line;
-        payload->missing_lines += number - from->next_number;
+        printed->first_gap = printed->missing_lines ? printed->first_gap : line;
+        printed->missing_lines += number - from->next_number;
     }
     from->next_number = (number + 1) & ETS_LINE_NUMBER_MASK;
-    return payload;
+    return printed;
 }
 
 static void read_line(scanner *scan) {
@@ -194,13 +194,13 @@ static void read_line(scanner *scan) {
     if (from->next_number == (header >> 8) + 1 && from->last_checksum == checksum) {
         return; /* The same line, logged twice. */
     }
-    ets_payload *payload = payload_for_line(scan, from, header, line);
+    ets_printed_trace *printed = trace_for_line(scan, from, header, line);
     from->last_checksum = checksum;
     for (size_t i = ETS_LINE_HEADER_SIZE; i < size; i++) {
-        ETS_PUSH(scan->arena, payload->data, packet[i]);
+        ETS_PUSH(scan->arena, printed->data, packet[i]);
     }
     if (header & ETS_LINE_LAST) {
-        payload->ended = true;
+        printed->ended = true;
         from->open = false;
     }
 }
@@ -234,12 +234,12 @@ static void read_runner_command(scanner *scan) {
         scan->debug_buffer = (ets_bytes){data, size};
         return;
     }
-    ETS_PUSH(scan->arena, scan->log.payloads,
-             (ets_payload){.kind = ETS_PAYLOAD_RUNNER_DUMP,
-                           .line = line,
-                           .data = {data, size, size},
-                           .debug_buffer = scan->debug_buffer,
-                           .ended = true});
+    ETS_PUSH(scan->arena, scan->log.traces,
+             (ets_printed_trace){.kind = ETS_PRINTED_RUNNER_DUMP,
+                                 .line = line,
+                                 .data = {data, size, size},
+                                 .debug_buffer = scan->debug_buffer,
+                                 .ended = true});
     scan->debug_buffer = (ets_bytes){0};
     scan->in_runner_block = false;
 }

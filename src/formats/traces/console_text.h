@@ -4,15 +4,15 @@
 
 #include "formats/source.h"
 
-typedef enum ets_payload_kind {
-    ETS_PAYLOAD_STREAM,      /* A streamed journal, which may have gaps. */
-    ETS_PAYLOAD_FILE,        /* A journal or an ETDump. */
-    ETS_PAYLOAD_RUNNER_DUMP, /* The ETDump that ExecuTorch's Arm runner printed. */
-} ets_payload_kind;
+typedef enum ets_printed_kind {
+    ETS_PRINTED_STREAM,      /* A streamed journal, which may have gaps. */
+    ETS_PRINTED_FILE,        /* A journal or an ETDump. */
+    ETS_PRINTED_RUNNER_DUMP, /* The ETDump that ExecuTorch's Arm runner printed. */
+} ets_printed_kind;
 
-/* One stream or file. */
-typedef struct ets_payload {
-    ets_payload_kind kind;
+/* One stream or file that was printed to the console. */
+typedef struct ets_printed_trace {
+    ets_printed_kind kind;
     size_t line; /* Of the log, from 1, where it begins. */
     ETS_LIST(uint8_t) data;
     ets_bytes debug_buffer; /* What the Arm runner printed with it. */
@@ -20,10 +20,10 @@ typedef struct ets_payload {
     bool ended; /* A file's last line came. */
     size_t missing_lines;
     size_t first_gap; /* The line of the log that follows the first missing one. */
-} ets_payload;
+} ets_printed_trace;
 
 typedef struct ets_console_log {
-    ETS_LIST(ets_payload) payloads; /* In order of their first lines. */
+    ETS_LIST(ets_printed_trace) traces; /* In order of their first lines. */
     size_t damaged_lines;
     size_t first_damaged_line;
 } ets_console_log;

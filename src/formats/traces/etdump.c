@@ -21,7 +21,8 @@ enum { TENSOR_TYPE, TENSOR_SIZES, TENSOR_STRIDES, TENSOR_OFFSET };
 enum { TYPE_NULL, TYPE_INT, TYPE_BOOL, TYPE_FLOAT, TYPE_DOUBLE, TYPE_TENSOR, TYPE_TENSOR_LIST };
 /* clang-format on */
 
-/* In events. A dump is written back to front, which the processor's own prefetcher follows poorly. */
+/* How many events ahead to prefetch. A dump is written back to front, which the processor's own prefetcher
+ * follows poorly. */
 enum {
     PREFETCH_DISTANCE = 24
 };
@@ -42,7 +43,8 @@ bool ets_is_etdump(ets_bytes bytes) {
     return has_size_prefix(bytes) || ets_flat_has_identifier(bytes, 4, "ED00");
 }
 
-/* Checking a guess, which may be ETS_NONE, costs a third of a lookup. */
+/* Compares the name with `guess` before it looks it up, since that takes a third of the time. The guess may
+ * be ETS_NONE. */
 ETS_FLAT_INLINE ets_name_id read_likely_name(const reader *in, ets_flat_table table, uint32_t slot,
                                              ets_name_id guess) {
     ets_bytes name = ets_flat_bytes(table, slot);

@@ -37,9 +37,9 @@ static bool has_span(ets_block_reader *reader, size_t block, ets_name_id name) {
 }
 
 /* Version 0.1.0 wrote no trailer, so a run that filled the buffer looks like one that failed. Its dumps are
- * known by their first table, which no other writer lays out so. If an earlier run succeeded, no line is
- * blamed. */
-static void doubt_old_dump(const ets_source *source, ets_trace *trace, size_t first_block) {
+ * recognised by the layout of their first table, which no other writer uses. If the last run lacks
+ * Method::execute and the one before has it, the last is marked as cut, so that no source line is blamed. */
+static void mark_old_dump_as_cut(const ets_source *source, ets_trace *trace, size_t first_block) {
     static const uint8_t first_table[] = {6, 0, 8, 0, 4, 0, 0, 0};
     ets_name_id execute = ets_keys_find_text(&trace->names, "Method::execute");
     size_t count = trace->blocks.count;
@@ -66,6 +66,6 @@ void ets_read_etdump_notes(const ets_source *source, ets_trace *trace, size_t fi
     if (ets_find_dump_trailer(dump.data, dump.size, &trailer, &cut_runs)) {
         read_trailer(source, trace, first_block, &trailer, cut_runs);
     } else {
-        doubt_old_dump(source, trace, first_block);
+        mark_old_dump_as_cut(source, trace, first_block);
     }
 }

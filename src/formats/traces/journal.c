@@ -36,7 +36,8 @@ bool ets_journal_header_at(ets_bytes bytes, size_t offset, ets_journal_header *h
            header->chunks_offset - header->stack_offset <= ETS_MAX_DEPTH * sizeof(ets_open_span);
 }
 
-/* A dump of memory may hold stray copies of a header, which no chunk follows. */
+/* An image is a whole journal as it lay in memory, as opposed to a stream's packets. A dump of memory may
+ * also hold stray copies of a header, so a header counts only if a chunk follows it. */
 static bool image_at(ets_bytes bytes, size_t offset, ets_journal_header *header) {
     return ets_journal_header_at(bytes, offset, header) && header->layout != ETS_LAYOUT_PACKET &&
            header->chunks_offset <= bytes.size - offset &&
@@ -108,7 +109,7 @@ static size_t read_image(const ets_source *source, ets_trace *trace, size_t offs
     return end;
 }
 
-/* Why a file that begins as a journal does holds none. */
+/* For a file that begins with the magic number but holds no readable journal, this says why. */
 static ets_status refuse_journal(const ets_source *source) {
     ets_journal_header header = {0};
     size_t size = source->bytes.size;

@@ -12,7 +12,8 @@
 #include "formats/traces/short_spans.h"
 #include "record/attached.h"
 
-/* A name is only ever the start of an entry, so the work is linear in the table's size. */
+/* Walks the table of names once. A record that refers to the middle of an entry finds no name, so overlapping
+ * names cannot multiply the work. */
 static void read_names(ets_journal_builder *builder, const uint8_t *names) {
     ets_arena *arena = builder->source->arena;
     ets_journal_contents *contents = builder->contents;
@@ -244,7 +245,8 @@ static int innermost_first(const void *a, const void *b) {
     return x->start != y->start ? ETS_COMPARE(y->start, x->start) : ETS_COMPARE(y->handle, x->handle);
 }
 
-/* The index keeps no events, so this decodes the current block again. The others lie before the result. */
+/* The index keeps no events, so this decodes the current block again. The block's other events, and then an
+ * edge, lie before the result in memory. */
 static const ets_event *last_event(const ets_journal_builder *builder) {
     ets_block_decoder again = {
         .arena = builder->events.arena, .details = builder->events.arena, .trace = builder->trace};
@@ -287,7 +289,8 @@ static void add_open_spans(ets_journal_builder *builder, ets_bytes stack) {
     ets_decode_open_spans(&builder->records);
 }
 
-/* Version 0.1.0 did not store a run's end while recording was switched off, though it stored this span's. */
+/* Version 0.1.0 did not store a run's end while recording was switched off, but it did store the end of
+ * Method::execute. So a run whose last event is that span has finished. */
 static bool ends_with_its_method(const ets_journal_builder *builder, const ets_position *position) {
     const char *name = ets_trace_name(builder->trace, last_event(builder)->name);
     return builder->block.place.number == position->run && ets_same_text(name, "Method::execute");
@@ -372,7 +375,7 @@ void ets_journal_builder_end(ets_journal_builder *builder, ets_bytes stack, bool
     warn(builder, builder->missing_chunks, "chunk", "went missing or failed the checksum");
     warn(builder, builder->damaged_chunks, "damaged chunk", "could be read only in part");
     warn(builder, builder->records.lost_names, "event", "had a name that is not in the file");
-    /* A journal that never ran out of room can have lost a span in no other way. */
+    /* If the journal never ran out of room, its lost spans can only be ones that were nested too deeply. */
     warn(builder, header->stopped_at == 0 ? header->lost_spans : 0, "open span",
          "gave way to later ones, so runs may look short: raise max_depth");
     warn(builder, header->lost_names, "name", "or metadata did not fit: raise names_size or chunk_size");

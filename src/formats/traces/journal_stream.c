@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-/* False packets may each claim the rest of the file, so the bytes checked in vain are bounded: by this many
- * times the file's size. */
+/* A damaged packet may claim all the rest of the file, and each claim costs a checksum. So the bytes that
+ * fail their checksums may total only this many times the file's size. */
 enum {
     MAX_WASTED_PASSES = 16
 };

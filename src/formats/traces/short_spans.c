@@ -4,7 +4,7 @@ enum {
     BATCH = 4096,              /* After this many, pages that were read may be released. */
     GROUP = 16,                /* Spans that are taken at once, in loops that compilers vectorise. */
     PREFETCH_DISTANCE = 4096,  /* In bytes. */
-    MOST_REMEMBERED = 1 << 18, /* Of a block's events. */
+    MOST_REMEMBERED = 1 << 18, /* The most events of a block that ets_summary_memory keeps. */
 };
 
 /* The bits of a short span that say what it is and where, and not when. The head is the lower half. */
@@ -103,7 +103,8 @@ static bool is_same_state(ets_summary_state a, ets_summary_state b) {
     return a.digest == b.digest && a.chain == b.chain && a.instruction == b.instruction;
 }
 
-/* A pattern that led to the state that was there before, or away from it, no longer does. */
+/* Stores the state before event number `event`. If that replaces another state, the patterns on both sides of
+ * it are forgotten, since they led to and from the old one. */
 static void remember_state(ets_arena *arena, ets_summary_memory *memory, size_t event,
                            ets_summary_state state) {
     while (memory->states.count <= event) {
