@@ -3,30 +3,32 @@
 #include "analysis/explain/causes/causes.h"
 #include "record/error_codes.h"
 
-/* The first that knows the failure gives the answer. */
+/* They are tried in this order, until one of them sets the incident's rule. */
 static const ets_cause causes[] = {
     ets_find_missing_operators, ets_find_wrong_weights,    ets_find_refused_delegate, ets_find_large_plan,
     ets_find_exceeded_bound,    ets_find_mixed_dim_orders, ets_find_shape_conflict,   ets_find_stated_cause,
 };
 
-/* The module API adds its own account of a failure to the journal, as lines of the log. */
+/* The module API adds its own diagnosis to the journal as log lines: the cause as an error, and the advice as
+ * information. */
 static bool is_from_module(const ets_log_line *line) {
     return ets_same_text(line->log.file, ETS_DIAGNOSIS_FILE);
 }
 
-static const char *take_module_account(ets_failure *failure, char level) {
-    const char *account = NULL;
+/* Removes the module API's lines of that level from the failure, and returns the last one's text, or NULL. */
+static const char *take_module_line(ets_failure *failure, char level) {
+    const char *text = NULL;
     size_t kept = 0;
     for (size_t i = 0; i < failure->lines.count; i++) {
         const ets_log_line *line = &failure->lines.items[i];
         if (is_from_module(line) && line->log.level == level) {
-            account = line->log.message;
+            text = line->log.message;
         } else {
             failure->lines.items[kept++] = *line;
         }
     }
     failure->lines.count = kept;
-    return account;
+    return text;
 }
 
 /* Each layer that a failure passes through logs it again, so the first error says it best. Python's lines
@@ -51,6 +53,7 @@ static bool is_shown(const ets_log_line *line) {
     return line->message.kind != ETS_MESSAGE_NOISE && line->message.kind != ETS_MESSAGE_PAYLOAD_READ;
 }
 
+/* Keeps the latest lines, and the first error however early it came. */
 static void choose_shown_lines(ets_failure *failure, const ets_log_line *first_error) {
     ETS_LIST(const ets_log_line *) shown = {0};
     const ets_log_lines *parts[] = {&failure->earlier, &failure->lines};
@@ -73,12 +76,13 @@ static void choose_shown_lines(ets_failure *failure, const ets_log_line *first_e
 
 void ets_diagnose(ets_failure *failure) {
     ets_incident *incident = &failure->incident;
-    const char *module_cause = take_module_account(failure, 'E');
-    incident->advice = take_module_account(failure, 'I');
+    const char *module_cause = take_module_line(failure, 'E');
+    incident->advice = take_module_line(failure, 'I');
     const ets_log_line *first_error = find_first_error(failure);
     choose_shown_lines(failure, first_error);
 
-    /* Of a wrong input or a missing part, the module API knows more than the runtime logs. */
+    /* When an instruction fails, the runtime's log says why. Of any other failure, such as a wrong input or a
+     * missing backend, the module API knows more. */
     bool in_instruction = incident->evidence == ETS_EVIDENCE_ERROR;
     incident->cause =
         first_error && (in_instruction || !module_cause) ? first_error->log.message : module_cause;

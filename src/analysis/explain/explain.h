@@ -14,12 +14,12 @@ enum {
     ETS_EXPLAINED_LOGS = 16, /* The latest log lines that an incident keeps, besides its first error. */
     ETS_MOST_FAILURE_GROUPS = 256,
     ETS_MOST_SYMPTOMS = 4096,   /* Calls with different symptoms that are explained, to find their group. */
-    ETS_FILES_OF_A_FAILURE = 5, /* Those that a group names. */
+    ETS_FILES_OF_A_FAILURE = 5, /* The most files that a group names. */
 };
 
-/* How the instruction is known. */
+/* What shows which instruction went wrong. */
 typedef enum ets_evidence {
-    ETS_EVIDENCE_NONE,       /* It is not. */
+    ETS_EVIDENCE_NONE,       /* Nothing does, so the instruction is unknown. */
     ETS_EVIDENCE_ERROR,      /* The error names it. */
     ETS_EVIDENCE_OPEN_SPAN,  /* Its span never ended. */
     ETS_EVIDENCE_LAST_EVENT, /* It is the last that was recorded. */
@@ -44,7 +44,7 @@ typedef struct ets_incident {
     const char *file;    /* The trace or the log. */
     uint32_t run, track; /* Indices into the analysis's runs and tracks. Both ETS_NONE in a plain log. */
     bool shares_file;    /* Its file has other tracks too. */
-    bool in_etdump;      /* Which stores no codes, logs or open spans. */
+    bool in_etdump;      /* It is from an ETDump, which stores no codes, logs or open spans. */
     ets_phase phase;
     const char *method;         /* NULL if unknown. */
     size_t runs_before;         /* Complete executions that the trace holds before it, on its track. */
@@ -60,29 +60,29 @@ typedef struct ets_incident {
     ETS_LIST(const ets_trace_log *) logs;  /* As they are shown, oldest first, with the first error. */
     size_t logs_left_out;
     const char *rule;   /* The name of the kind of failure, if the evidence shows one; or NULL. */
-    const char *cause;  /* The rule's account, or else the line that says best what went wrong; or NULL. */
+    const char *cause;  /* The rule's own words, or else the line that says it best; or NULL. */
     const char *advice; /* What to do about it. NULL where the evidence does not say. */
 } ets_incident;
 
 /* The calls that went wrong for one cause, at one line. */
 typedef struct ets_failure_group {
     ets_incident example;
-    size_t order; /* In which the groups were found. */
+    size_t order; /* How many groups were found before it. This breaks ties in the ranking. */
     size_t count, file_count;
-    ets_texts files; /* The example's first. */
+    ets_texts files; /* A few of its files, beginning with the example's. */
     const char *latest_file;
     ets_shared_labels app_labels;
 } ets_failure_group;
 
 typedef struct ets_explanation {
     ets_outcome outcome; /* The first incident's, if there is one. */
-    const char *death;   /* As given. */
+    const char *death;   /* How the process died, as the options say; or NULL. */
     bool has_trace;      /* Otherwise there are only plain logs. */
     size_t file_count;   /* Traces and logs. */
     size_t complete_runs;
-    size_t cut_runs; /* Whose events were partly lost, so that their outcome may not be known. */
+    size_t cut_runs; /* Runs that lost some events, so their outcome may not be known. */
     uint64_t dropped_spans;
-    size_t incident_count;            /* With those that are not in the list. */
+    size_t incident_count;            /* It includes those that the list has no room for. */
     ETS_LIST(ets_incident) incidents; /* Those of logs and then those of the trace, each latest first. */
     size_t bad_file_count;
     ETS_LIST(ets_failure_group) groups; /* Of all the incidents, listed or not, unless a limit was met. */

@@ -61,7 +61,8 @@ static const char *describe_place(ets_arena *arena, const ets_incident *incident
     if (incident->evidence == ETS_EVIDENCE_NONE) {
         return name ? ets_format(arena, " at %s", name) : "";
     }
-    /* A journal would show the span as open. An ETDump has the spans of the instruction that failed. */
+    /* In a journal, the last instruction that was recorded had finished, or its span would be open. In an
+     * ETDump, the last one is the one that failed. */
     bool is_over = incident->evidence == ETS_EVIDENCE_LAST_EVENT && !incident->in_etdump;
     return ets_format(arena, " %s instruction %d%s%s", is_over ? "after" : "in", incident->instruction,
                       name ? ", " : "", name ? name : "");
@@ -79,7 +80,7 @@ const char *ets_describe_incident(ets_arena *arena, const ets_incident *incident
     if (incident->code == ETS_NONE) {
         return ets_format(arena, "%s failed%s", subject, place);
     }
-    const ets_error_code *code = ets_error_code_find(incident->code);
+    const ets_error_code *code = ets_incident_code(incident);
     return ets_format(arena, "%s failed with %s (0x%02x)%s", subject, code ? code->name : "an unknown error",
                       incident->code, place);
 }

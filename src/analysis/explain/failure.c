@@ -1,7 +1,7 @@
 #include "analysis/explain/failure.h"
 
 enum {
-    /* More would be read by nobody, and each costs a search of the ETRecord. */
+    /* The most instructions that go into one label. Each costs a search of the ETRecord. */
     MOST_LABELLED_INSTRUCTIONS = 256
 };
 

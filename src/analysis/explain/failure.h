@@ -16,7 +16,7 @@ typedef ETS_LIST(ets_log_line) ets_log_lines;
 typedef struct ets_failure {
     ets_arena *arena;
     const ets_explain_options *options;
-    const ets_program *program; /* NULL unless `method` has a plan. */
+    const ets_program *program; /* It may be NULL, but not if `method` has a plan. */
     ets_method method;
     ets_log_lines lines;   /* Those of the call itself. */
     ets_log_lines earlier; /* For a process that died, the last lines of the calls before. */
@@ -29,7 +29,7 @@ ets_log_line ets_read_log_line(ets_arena *arena, const ets_trace_log *log);
 /* The call's first line of that kind, or NULL. */
 const ets_log_line *ets_find_line(const ets_failure *failure, ets_message_kind kind);
 
-/* Whether the line is an error, or has no level and is one of the messages that tell of a failure. */
+/* A known message is judged by its kind, whatever its level. Any other line must be an error, or fatal. */
 bool ets_tells_of_failure(const ets_log_line *line);
 
 /* Places the incident at an instruction, and labels it from the companions. */

@@ -21,7 +21,8 @@ typedef struct ets_failure_grouper {
 typedef struct ets_failed_call {
     const char *file;
     const ets_track *track; /* NULL in a plain log. */
-    ets_bytes facts;        /* All that its explanation depends on, besides its log. */
+    /* These two are its symptoms. `facts` says where and how it stopped, in bytes that are only compared. */
+    ets_bytes facts;
     ets_log_lines lines;
     ets_incident (*explain)(ets_arena *arena, const struct ets_failed_call *call);
     void *context;

@@ -1,4 +1,4 @@
-/* A log does not mark where a call begins, but a failure is always told from the inside out:
+/* A log does not mark where a call begins, but a failure is always logged from the inside out:
  *
  *     Check failed (indices_ptr[i] < weight_height): ...                          a reason
  *     KernelCall failed at instruction 0:4 in operator aten::embedding.out: 0x12  the runtime's report
@@ -101,7 +101,7 @@ static passages split(ets_arena *arena, const ets_runtime_log *log) {
 
 /* ---- Which method it was ---- */
 
-static bool plan_fits(const ets_plan *plan, const ets_runtime_message *message) {
+static bool plan_matches(const ets_plan *plan, const ets_runtime_message *message) {
     const ets_instruction *named = ets_plan_instruction(plan, message->chain, message->instruction);
     bool has_name = false;
     switch (message->kind) {
@@ -126,42 +126,42 @@ static bool plan_fits(const ets_plan *plan, const ets_runtime_message *message) 
     }
 }
 
-static bool record_fits(ets_arena *arena, const ets_etrecord_method *record,
-                        const ets_runtime_message *message) {
-    const ets_etrecord_instruction *named = ets_etrecord_instruction_at(record, message->instruction);
+static bool etrecord_matches(ets_arena *arena, const ets_etrecord_method *etrecord,
+                             const ets_runtime_message *message) {
+    const ets_etrecord_instruction *named = ets_etrecord_instruction_at(etrecord, message->instruction);
     if (message->kind == ETS_MESSAGE_KERNEL_FAILED && message->name) {
         return named && !named->backend &&
-               ets_matching_nodes(arena, ets_instruction_nodes(arena, record, named), message->name, NULL)
+               ets_matching_nodes(arena, ets_instruction_nodes(arena, etrecord, named), message->name, NULL)
                        .count > 0;
     }
     return message->kind != ETS_MESSAGE_DELEGATE_FAILED || (named && named->backend);
 }
 
-/* `telling` is the message that says most about the program. */
-static void choose_method(ets_failure *failure, const ets_analysis *analysis,
-                          const ets_runtime_message *telling, ets_texts *warnings) {
+/* Sets the failure's method if exactly one in the companions matches `clue`, and otherwise warns. */
+static void choose_method(ets_failure *failure, const ets_analysis *analysis, const ets_runtime_message *clue,
+                          ets_texts *warnings) {
     ets_arena *arena = failure->arena;
     const ets_program *program = analysis->program;
     const ets_etrecord *etrecord = analysis->etrecord;
     ets_incident *incident = &failure->incident;
-    ets_texts fitting = {0};
+    ets_texts matching = {0};
     for (size_t i = 0; i < (program ? program->plans.count : etrecord ? etrecord->methods.count : 0); i++) {
         const char *name = program ? program->plans.items[i].name : etrecord->methods.items[i].name;
         if ((!incident->method || ets_same_text(name, incident->method)) &&
-            (program ? plan_fits(&program->plans.items[i], telling)
-                     : record_fits(arena, &etrecord->methods.items[i], telling))) {
-            ETS_PUSH(arena, fitting, name);
+            (program ? plan_matches(&program->plans.items[i], clue)
+                     : etrecord_matches(arena, &etrecord->methods.items[i], clue))) {
+            ETS_PUSH(arena, matching, name);
         }
     }
-    if (fitting.count == 1) {
-        failure->method = ets_analysis_method(analysis, fitting.items[0]);
-        incident->method = fitting.items[0];
-    } else if (fitting.count > 1) {
+    if (matching.count == 1) {
+        failure->method = ets_analysis_method(analysis, matching.items[0]);
+        incident->method = matching.items[0];
+    } else if (matching.count > 1) {
         ets_add_distinct(arena, warnings,
                          ets_format(arena,
                                     "%s: does not say which of the methods %s failed, so there are no "
                                     "labels; add the line that names it, such as the exception's",
-                                    incident->file, ets_join(arena, fitting.items, fitting.count, ", ")));
+                                    incident->file, ets_join(arena, matching.items, matching.count, ", ")));
     } else if (!program && !etrecord && ets_has_several_models(analysis->inputs)) {
         ets_add_distinct(arena, warnings,
                          "a log does not say which program ran, so give only one for it to have labels");
@@ -176,12 +176,13 @@ static void choose_method(ets_failure *failure, const ets_analysis *analysis,
 
 /* ---- One failure ---- */
 
-/* A later report comes from further out, and has the code that the caller saw. Returns the last message that
- * names a part of the program, or the first if none does. */
-static const ets_runtime_message *read_passage(const passage *told, ets_incident *incident) {
-    const ets_runtime_message *telling = &told->lines.items[0].message;
-    for (size_t i = 0; i < told->lines.count; i++) {
-        const ets_runtime_message *message = &told->lines.items[i].message;
+/* Fills the incident's code, method and phase. The last report gives the code, since that is the one that the
+ * caller saw. Returns the best clue to the method: the last message that names an instruction, an operator or
+ * a backend, or else the first message. */
+static const ets_runtime_message *read_passage(const passage *given, ets_incident *incident) {
+    const ets_runtime_message *clue = &given->lines.items[0].message;
+    for (size_t i = 0; i < given->lines.count; i++) {
+        const ets_runtime_message *message = &given->lines.items[i].message;
         if (incident->code == ETS_NONE || stage_of(message->kind) != REASON) {
             incident->code = message->code;
         }
@@ -191,20 +192,20 @@ static const ets_runtime_message *read_passage(const passage *told, ets_incident
         bool names_part = message->kind == ETS_MESSAGE_MISSING_OPERATOR ||
                           message->kind == ETS_MESSAGE_MISSING_BACKEND ||
                           message->kind == ETS_MESSAGE_DELEGATE_NOT_LOADED;
-        telling = message->instruction >= 0 || names_part ? message : telling;
+        clue = message->instruction >= 0 || names_part ? message : clue;
     }
-    return telling;
+    return clue;
 }
 
-static ets_incident explain_passage(ets_failure failure, const passage *told, const ets_analysis *analysis,
+static ets_incident explain_passage(ets_failure failure, const passage *given, const ets_analysis *analysis,
                                     ets_texts *warnings) {
-    failure.lines = told->lines;
-    failure.incident.method = told->method;
-    const ets_runtime_message *telling = read_passage(told, &failure.incident);
-    choose_method(&failure, analysis, telling, warnings);
-    if (telling->instruction >= 0) {
-        failure.incident.operator_name = telling->name;
-        ets_place_failure(&failure, ETS_EVIDENCE_ERROR, telling->chain, telling->instruction);
+    failure.lines = given->lines;
+    failure.incident.method = given->method;
+    const ets_runtime_message *clue = read_passage(given, &failure.incident);
+    choose_method(&failure, analysis, clue, warnings);
+    if (clue->instruction >= 0) {
+        failure.incident.operator_name = clue->name;
+        ets_place_failure(&failure, ETS_EVIDENCE_ERROR, clue->chain, clue->instruction);
     }
     ets_diagnose(&failure);
     return failure.incident;
@@ -214,7 +215,7 @@ typedef struct logged_call {
     ets_failure_grouper *grouper;
     const ets_analysis *analysis;
     const ets_explain_options *options;
-    const passage *told;
+    const passage *passage;
 } logged_call;
 
 static ets_incident explain_logged_call(ets_arena *arena, const ets_failed_call *call) {
@@ -222,15 +223,15 @@ static ets_incident explain_logged_call(ets_arena *arena, const ets_failed_call 
     ets_failure failure = {arena, logged->options, logged->analysis->program,
                            .incident = {ETS_OUTCOME_ERROR, ETS_NONE, call->file, ETS_NONE, ETS_NONE,
                                         .phase = ETS_PHASE_EXECUTE, .chain = -1, .instruction = -1}};
-    /* The incident points into these, and outlives the passage. */
-    passage told = *logged->told;
-    told.lines = (ets_log_lines){0};
-    told.method = told.method ? ets_format(arena, "%s", told.method) : NULL;
+    /* The incident will point into the passage's text and outlive it, so it is given a copy. */
+    passage copy = *logged->passage;
+    copy.lines = (ets_log_lines){0};
+    copy.method = copy.method ? ets_format(arena, "%s", copy.method) : NULL;
     for (size_t i = 0; i < call->lines.count; i++) {
-        ETS_PUSH(arena, told.lines, ets_read_log_line(arena, &call->lines.items[i].log));
+        ETS_PUSH(arena, copy.lines, ets_read_log_line(arena, &call->lines.items[i].log));
     }
     ets_texts warnings = {0};
-    ets_incident incident = explain_passage(failure, &told, logged->analysis, &warnings);
+    ets_incident incident = explain_passage(failure, &copy, logged->analysis, &warnings);
     ets_arena *lasting = logged->grouper->arena;
     ets_texts *all = &logged->grouper->explanation->warnings;
     for (size_t i = 0; i < warnings.count; i++) {
@@ -245,11 +246,11 @@ void ets_explain_log(ets_failure_grouper *grouper, const ets_runtime_log *log, c
     passages found = split(scratch, log);
     for (size_t i = found.count; i-- > 0;) {
         logged_call logged = {grouper, analysis, options, &found.items[i]};
-        const char *method = logged.told->method ? logged.told->method : "";
+        const char *method = logged.passage->method ? logged.passage->method : "";
         ets_add_failed_call(grouper, &(ets_failed_call){log->file,
                                                         NULL,
                                                         {(const uint8_t *)method, strlen(method) + 1},
-                                                        logged.told->lines,
+                                                        logged.passage->lines,
                                                         explain_logged_call,
                                                         &logged});
     }

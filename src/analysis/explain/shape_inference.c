@@ -33,7 +33,8 @@ static const ets_node_argument *find_numbers(const step *s, const char *name) {
     return NULL;
 }
 
-/* One number stands for all of a list's, as in a stride of 2. */
+/* An item of the argument `name`, or `otherwise` if the node has no such argument. A short list repeats its
+ * last item, since a stride of [2] means [2, 2]. */
 static double number(const step *s, const char *name, size_t index, double otherwise) {
     const ets_node_argument *argument = find_numbers(s, name);
     return argument ? argument->numbers.items[ETS_MIN(index, argument->numbers.count - 1)] : otherwise;
@@ -54,7 +55,7 @@ static bool report_mismatch(step *s, const ets_shape *other, uint32_t axis, doub
 
 /* ---- Rules. Each changes the step's sizes to the result's, and returns whether they are known. ---- */
 
-static bool keep(step *s) {
+static bool keep_sizes(step *s) {
     (void)s;
     return true;
 }
@@ -208,15 +209,16 @@ static bool look_up(step *s) {
     return true;
 }
 
-/* Each operator has a space on both sides. */
+/* Each operator has a space on both sides, so that a search finds only whole names. */
 static const struct {
     bool (*apply)(step *s);
     const char *operators;
 } rules[] = {
-    {keep, " _log_softmax _native_batch_norm_legit_no_training _softmax _to_copy _to_dim_order_copy "
-           "_clone_dim_order abs "
-           "alias_copy ceil clamp clone cos cumsum elu erf exp floor gelu hardswish hardtanh leaky_relu log "
-           "native_group_norm native_layer_norm neg prelu relu rsqrt sigmoid silu sin sqrt tanh "},
+    {keep_sizes,
+     " _log_softmax _native_batch_norm_legit_no_training _softmax _to_copy _to_dim_order_copy "
+     "_clone_dim_order abs "
+     "alias_copy ceil clamp clone cos cumsum elu erf exp floor gelu hardswish hardtanh leaky_relu log "
+     "native_group_norm native_layer_norm neg prelu relu rsqrt sigmoid silu sin sqrt tanh "},
     {broadcast, " add div eq ge gt le lt maximum minimum mul ne pow sub where "},
     {concatenate, " cat "},
     {convolve, " convolution "},

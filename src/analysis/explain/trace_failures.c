@@ -121,7 +121,8 @@ static void find_place(ets_arena *arena, const ets_analysis *analysis, ets_run_e
     }
 }
 
-/* The innermost open span of the instruction that does work of its own, or else its last kernel. */
+/* Among the incident's instruction's spans, finds the innermost open kernel or delegated operator. If none is
+ * open, it gives the last kernel, or NULL. */
 static const ets_site *find_site(const ets_analysis *analysis, ets_run_events run,
                                  const ets_incident *incident) {
     const ets_site *found = NULL;

@@ -139,7 +139,7 @@ static void write_json(ets_writer *out, const ets_explanation *explanation, cons
 }
 
 void ets_view_explanation(ets_writer *out, const ets_explanation *explanation) {
-    /* This stands in the fields when nothing went wrong. */
+    /* If nothing went wrong, an incident's fields are still written, from this empty one. */
     const ets_incident none = {explanation->outcome, .code = ETS_NONE, .run = ETS_NONE,
                                .track = ETS_NONE,    .chain = -1,      .instruction = -1};
     const ets_incident *first = explanation->incidents.count > 0 ? explanation->incidents.items : &none;

@@ -4,7 +4,7 @@
 #include "views/labels/app_labels.h"
 
 enum {
-    /* Of modules or source lines, of which a whole delegate call can have thousands. */
+    /* The most modules or source lines that are listed. A whole delegate call can have thousands. */
     MAX_LISTED = 6,
     MOST_GROUPS_SHOWN = 10,
 };

@@ -5,8 +5,8 @@
 
 #include "analysis/explain/failure.h"
 
-/* If the failure is of its kind, it sets the incident's rule, cause and advice. It may sharpen the incident's
- * place even if it finds no cause. */
+/* Each function recognises one kind of failure, and then sets the incident's rule, cause and advice. Even if
+ * it finds no cause, it may narrow down the incident's instruction or label. */
 typedef void (*ets_cause)(ets_failure *failure);
 
 void ets_find_missing_operators(ets_failure *failure);

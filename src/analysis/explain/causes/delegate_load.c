@@ -5,7 +5,8 @@
 enum {
     /* XNNPACK's 8-bit layers refuse an input scale times a weight scale of this many output scales. */
     XNNPACK_SCALE_LIMIT = 256,
-    BYTES_PER_XNNPACK_NODE = 16, /* At the least, which bounds the work that a payload can ask for. */
+    /* No real node is smaller than this, so a payload that claims more nodes is not read. */
+    BYTES_PER_XNNPACK_NODE = 16,
     MOST_PAYLOADS_READ = 1024,
 };
 
@@ -70,10 +71,10 @@ static refused_layer find_refused_layer(const ets_failure *failure, const ets_pl
 }
 
 static void blame_scales(ets_failure *failure, refused_layer layer) {
-    const ets_etrecord_method *record = failure->method.record;
+    const ets_etrecord_method *etrecord = failure->method.record;
     ets_label label = {.backend = failure->incident.label.backend};
-    if (record && !record->handles_are_instructions && layer.node->handle) {
-        ets_label_add_nodes(failure->arena, &label, ets_etrecord_nodes(record, layer.node->handle));
+    if (etrecord && !etrecord->handles_are_instructions && layer.node->handle) {
+        ets_label_add_nodes(failure->arena, &label, ets_etrecord_nodes(etrecord, layer.node->handle));
     }
     if (label.nodes.count > 0) {
         failure->incident.label = label;
@@ -91,6 +92,8 @@ static void blame_scales(ets_failure *failure, refused_layer layer) {
 
 /* ---- Which call it was ---- */
 
+/* The instructions that may be the one that failed. If the module API logged which payload was read last,
+ * that is the one call with this payload. Otherwise it is every call of the backend. */
 static ets_indices find_calls(const ets_failure *failure, const char *backend) {
     const ets_plan *plan = failure->method.plan;
     const ets_log_line *read = ets_find_line(failure, ETS_MESSAGE_PAYLOAD_READ);

@@ -9,7 +9,7 @@ enum {
     ALIGNMENT_SLACK = 64, /* An allocator logs the size after it has added this much at most. */
 };
 
-static bool is_size_of_a_buffer(const ets_plan *plan, uint64_t size) {
+static bool is_size_of_an_arena(const ets_plan *plan, uint64_t size) {
     for (size_t i = 1; i < plan->arena_sizes.count; i++) {
         if (size >= plan->arena_sizes.items[i] && size - plan->arena_sizes.items[i] <= ALIGNMENT_SLACK) {
             return true;
@@ -18,11 +18,12 @@ static bool is_size_of_a_buffer(const ets_plan *plan, uint64_t size) {
     return false;
 }
 
+/* Whether the allocation that failed was for the plan's arenas, which take `total` bytes together. */
 static bool was_refused(const ets_failure *failure, uint64_t total) {
     const ets_log_line *heap = ets_find_line(failure, ETS_MESSAGE_HEAP_EXHAUSTED);
     const ets_log_line *line = heap ? heap : ets_find_line(failure, ETS_MESSAGE_POOL_EXHAUSTED);
     if (line && line->message.numbers[0] > 0) {
-        return is_size_of_a_buffer(failure->method.plan, line->message.numbers[0]);
+        return is_size_of_an_arena(failure->method.plan, line->message.numbers[0]);
     }
     const ets_incident *incident = &failure->incident;
     if (incident->cause && strstr(incident->cause, "planned memory")) {
@@ -33,7 +34,8 @@ static bool was_refused(const ets_failure *failure, uint64_t total) {
     return ran_out && incident->instruction < 0 && total >= SUSPECT_BYTES;
 }
 
-/* Among equals an input is chosen, since that is where the user sets a bound. Sets its position, or -1. */
+/* If an input is as large as the largest tensor, it is chosen, since that is where the user sets a bound.
+ * Sets `*input` to the tensor's position among the inputs, or to -1. */
 static const ets_plan_value *find_largest_tensor(const ets_plan *plan, int *input) {
     const ets_plan_value *largest = NULL;
     for (size_t i = 0; i < plan->values.count; i++) {

@@ -4,8 +4,8 @@
 #include "analysis/labels/operator_name.h"
 
 enum {
-    MOST_OPERATORS = 64, /* That are named. */
-    MOST_NODES = 256,    /* That label one of them. */
+    MOST_OPERATORS = 64, /* The most missing operators that are named. */
+    MOST_NODES = 256,    /* An operator's label takes no more instructions once it has this many nodes. */
 };
 
 static const struct {
@@ -41,8 +41,8 @@ static ets_texts find_logged(const ets_failure *failure) {
     return names;
 }
 
-/* A release build logs nothing, and Android keeps only 16 lines, but the program shows what no build of
- * ExecuTorch's own libraries can have. */
+/* The program's operators for which ExecuTorch has no kernel in any library. They stand in for the log, since
+ * a release build logs nothing and Android keeps only 16 lines. */
 static ets_texts find_unavailable(const ets_failure *failure) {
     const ets_plan *plan = failure->method.plan;
     ets_texts names = {0};
@@ -62,14 +62,15 @@ static bool calls_operator(const ets_plan *plan, const ets_instruction *instruct
 }
 
 static ets_label label_operator(const ets_failure *failure, const char *name) {
-    const ets_etrecord_method *record = failure->method.record;
-    if (failure->method.plan || !record) {
+    const ets_etrecord_method *etrecord = failure->method.record;
+    if (failure->method.plan || !etrecord) {
         return ets_label_where(failure, calls_operator, name);
     }
     ets_label label = {0};
-    for (size_t i = 0; i < record->instructions.count && label.nodes.count < MOST_NODES; i++) {
-        if (!record->instructions.items[i].backend) {
-            ets_nodes nodes = ets_instruction_nodes(failure->arena, record, &record->instructions.items[i]);
+    for (size_t i = 0; i < etrecord->instructions.count && label.nodes.count < MOST_NODES; i++) {
+        if (!etrecord->instructions.items[i].backend) {
+            ets_nodes nodes =
+                ets_instruction_nodes(failure->arena, etrecord, &etrecord->instructions.items[i]);
             ets_label_add_nodes(failure->arena, &label,
                                 ets_matching_nodes(failure->arena, nodes, name, NULL));
         }

@@ -13,7 +13,9 @@ static bool comes_from_constant(const ets_graph_tensor *tensor) {
     return (is_converted ? node->arguments.items[0].tensors.items[0] : tensor)->is_constant;
 }
 
-/* Puts the sizes that a delegate call was given in place of their bounds, if they are all known. */
+/* Replaces the upper bounds in a delegate call's label with the sizes that the call was given, if all are
+ * known. The call's inputs are the operands of its `nodes` that are neither constants nor made by one of
+ * those nodes. */
 static void show_given_shapes(ets_failure *failure, const ets_inferred_shapes *shapes,
                               const ets_keys *nodes) {
     ets_label *label = &failure->incident.label, given = {0};
