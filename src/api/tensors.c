@@ -25,11 +25,11 @@ static const char *trace_file(const ets_profile *profile) {
     return profile->inputs.trace.tracks.items[0].file;
 }
 
-/* A trace that carries its own record needs no companion, and takes none. */
+/* A trace that carries its own ETRecord needs no companion, and takes none. */
 static ets_status inputs_of(const ets_call *call, const ets_profile *profile, const ets_inputs **inputs) {
-    ets_bytes record = ets_carried_record(call->arena, &profile->inputs.trace);
+    ets_bytes carried = ets_carried_etrecord(call->arena, &profile->inputs.trace);
     *inputs = &profile->inputs;
-    if (record.size == 0) {
+    if (carried.size == 0) {
         return ETS_OK;
     }
     ets_inputs *own = ETS_NEW(call->arena, ets_inputs, 1);
@@ -39,7 +39,7 @@ static ets_status inputs_of(const ets_call *call, const ets_profile *profile, co
     ETS_APPEND(call->arena, own->warnings, profile->inputs.warnings);
     *inputs = own;
     return ets_read_etrecord(
-        &(ets_source){trace_file(profile), record, call->arena, &own->warnings, call->error}, etrecord);
+        &(ets_source){trace_file(profile), carried, call->arena, &own->warnings, call->error}, etrecord);
 }
 
 /* `other` may be NULL. */
@@ -162,7 +162,9 @@ ets_status ets_write_tensors(const ets_profile *profile, const ets_tensors_optio
     ETS_COPY_SIZED(&asked.options, options, atol);
     ets_status status = ets_answer(profile, output, error, answer, &asked);
     if (verdict) {
-        memcpy(verdict, &asked.verdict, ETS_MIN(verdict->size, sizeof *verdict));
+        /* A size of 0 stands for the struct's first release, which ended with `read_nothing`. */
+        size_t size = verdict->size ? verdict->size : offsetof(ets_tensors_verdict, has_infinite_output);
+        memcpy(verdict, &asked.verdict, ETS_MIN(size, sizeof *verdict));
     }
     return status;
 }

@@ -94,7 +94,7 @@ static void add_tensor(collector *c, ets_value_kind kind, const ets_trace_tensor
 
 static void add_value(collector *c, const ets_event *event) {
     const ets_trace *trace = c->values->analysis->trace;
-    if (is_named(trace, event, ETS_CARRIED_RECORD_NAME)) {
+    if (is_named(trace, event, ETS_CARRIED_ETRECORD_NAME)) {
         return;
     }
     const ets_trace_value *value = event->value;
@@ -219,13 +219,13 @@ void ets_measure_value(const ets_values *values, ets_logged_value *value) {
     }
 }
 
-ets_bytes ets_carried_record(ets_arena *arena, const ets_trace *trace) {
+ets_bytes ets_carried_etrecord(ets_arena *arena, const ets_trace *trace) {
     ets_block_reader reader = ets_open_block_reader(arena, trace, "looking for a carried ETRecord");
-    bool has_name = ets_keys_find_text(&trace->names, ETS_CARRIED_RECORD_NAME) != ETS_NONE;
+    bool has_name = ets_keys_find_text(&trace->names, ETS_CARRIED_ETRECORD_NAME) != ETS_NONE;
     for (uint32_t i = 0; has_name && i < trace->blocks.count; i++) {
         for (const ets_event *event = ets_read_block(&reader, i, NULL)->items; event->type != ETS_EVENT_EDGE;
              event++) {
-            if (event->type == ETS_EVENT_VALUE && is_named(trace, event, ETS_CARRIED_RECORD_NAME)) {
+            if (event->type == ETS_EVENT_VALUE && is_named(trace, event, ETS_CARRIED_ETRECORD_NAME)) {
                 return event->value->tensor_count == 1 ? event->value->tensors[0].data : (ets_bytes){0};
             }
         }

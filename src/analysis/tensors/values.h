@@ -1,6 +1,6 @@
 /* The values in a trace: who logged each, what it is to them, and which tensor of the graph it holds. All
- * that is kept of the whole trace is its slots, which follow the model. The values themselves are loaded a
- * run at a time. */
+ * that is kept of the whole trace is its slots, whose number depends on the model and not on the runs. The
+ * values themselves are loaded a run at a time. */
 #ifndef ETS_ANALYSIS_TENSORS_VALUES_H
 #define ETS_ANALYSIS_TENSORS_VALUES_H
 
@@ -13,7 +13,7 @@
 /* A trace of PyTorch's own values has no program. It logs the model's inputs outside any instruction
  * under the first name, and carries its ETRecord as a tensor of bytes under the second. */
 #define ETS_MODEL_INPUT_NAME "etscope.input"
-#define ETS_CARRIED_RECORD_NAME "etscope.etrecord"
+#define ETS_CARRIED_ETRECORD_NAME "etscope.etrecord"
 
 /* Tensors may cover a debug buffer this many times over, and those after that are not read. */
 enum {
@@ -91,7 +91,7 @@ struct ets_logged_value {
     ets_presence presence;
     bool has_statistics;
     ets_tensor_statistics statistics; /* Of the elements as stored. */
-    double step;                      /* That it was rounded to, or 0. */
+    double step;                      /* The quantisation step that it was rounded to, or 0. */
     ets_outlier outlier;              /* Looked for only if it has a step. */
     ets_comparison comparison;
 };
@@ -155,6 +155,6 @@ ets_elements ets_value_elements(const ets_values *values, const ets_logged_value
 ets_elements ets_real_elements(const ets_values *values, const ets_logged_value *value);
 
 /* The ETRecord that a trace carries, or no bytes. */
-ets_bytes ets_carried_record(ets_arena *arena, const ets_trace *trace);
+ets_bytes ets_carried_etrecord(ets_arena *arena, const ets_trace *trace);
 
 #endif
