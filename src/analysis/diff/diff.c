@@ -194,7 +194,7 @@ static void apply_gate(differ *work, ets_diff_table *table) {
     }
 }
 
-/* The recorder's mean cost a span in ns, over a side's runs; 0 unless each was measured on that clock. */
+/* The recorder's mean cost per span in ns, over a side's runs; 0 unless each was measured on that clock. */
 static double recorder_cost(const side_reports *reports, const ets_time_table *table, const char *clock) {
     double sum = 0;
     for (size_t i = 0; i < table->runs.count; i++) {
@@ -267,7 +267,8 @@ static ets_status add_table(differ *work, const uint32_t numbers[ETS_SIDE_COUNT]
     return ETS_OK;
 }
 
-static ets_status add_tables(differ *work, const ets_pairing *pairing, ets_phase phase, ets_error *error) {
+static ets_status add_tables(differ *work, const ets_table_pairing *pairing, ets_phase phase,
+                             ets_error *error) {
     const ets_report_data *base = work->sides[ETS_SIDE_BASE].reports,
                           *changed = work->sides[ETS_SIDE_NEW].reports;
     for (uint32_t i = 0; i < changed->tables.count; i++) {
@@ -330,7 +331,7 @@ ets_status ets_make_diff(ets_arena *arena, const ets_analysis *base, const ets_a
     }
     gather_warnings(&work);
     ets_arena_set_task(arena, "comparing the two sides");
-    ets_pairing pairing = ets_pair_tables(arena, reports, &diff->warnings);
+    ets_table_pairing pairing = ets_pair_tables(arena, reports, &diff->warnings);
     ETS_TRY(add_tables(&work, &pairing, ETS_PHASE_EXECUTE, error));
     ETS_TRY(require_shared_method(&work, error));
     return add_tables(&work, &pairing, ETS_PHASE_LOAD, error);

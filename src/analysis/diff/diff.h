@@ -58,7 +58,7 @@ typedef struct ets_diff_table {
     ets_diff_side sides[ETS_SIDE_COUNT];
     ets_change total;
     double drift; /* Between processes, as a fraction: what was assumed for a side with too few of them. */
-    /* In the recorder's own cost, as a fraction, if the total went the same way; or 0. */
+    /* The relative change in the recorder's own cost, if the total changed in the same direction; or 0. */
     double machine_change;
     bool regressed;
     ETS_LIST(ets_diff_row) rows; /* Largest change first; those outside the total come last. */

@@ -232,7 +232,7 @@ static void try_ranks(const comparison *work, ets_level base, ets_level changed,
                       ets_change *change) {
     size_t counts[] = {work->latest[ETS_SIDE_BASE].batches.processes,
                        work->latest[ETS_SIDE_NEW].batches.processes};
-    double chance = 2;
+    double chance = 2; /* It becomes 2 / C(m + n, m), for either side coming wholly first. */
     for (size_t i = 1; i <= counts[0]; i++) {
         chance *= (double)i / (double)(counts[1] + i);
     }
@@ -248,9 +248,9 @@ static void try_ranks(const comparison *work, ets_level base, ets_level changed,
     }
 }
 
-/* A process is taken to stray by `drift` of the level and, apart from that, by the amount `floor`. */
+/* A process is taken to stray by `drift` of the level and, apart from that, by the amount `fixed_drift`. */
 static ets_change measure_change(comparison *work, const ets_series series[ETS_SIDE_COUNT], double drift,
-                                 double floor, double risk) {
+                                 double fixed_drift, double risk) {
     if (work->table->is_paired && run_count(work->table, ETS_SIDE_BASE) &&
         run_count(work->table, ETS_SIDE_NEW)) {
         return measure_pairs(work, series, risk);
@@ -262,7 +262,7 @@ static ets_change measure_change(comparison *work, const ets_series series[ETS_S
         levels[side] = level_of(work, side, series[side]);
         change.levels[side] = series[side].items ? levels[side].value : NAN;
         levels[side].assumed =
-            work->drift_weights[side] * (pow(drift * levels[side].value, 2) + floor * floor);
+            work->drift_weights[side] * (pow(drift * levels[side].value, 2) + fixed_drift * fixed_drift);
         enough_runs = enough_runs && run_count(work->table, side) >= ETS_LEAST_RUNS;
     }
     ets_level base = levels[ETS_SIDE_BASE], changed = levels[ETS_SIDE_NEW];
@@ -311,9 +311,11 @@ static void compare_rows(ets_arena *arena, comparison *work, ets_diff_table *tab
             row.calls[side] = pair->calls[side];
             row.means[side] = pair->rows[side] ? pair->means[side] : NAN;
         }
-        double floor = ets_row_is_counted(row.row) ? ROW_DRIFT_FLOOR * table->total.levels[ETS_SIDE_BASE] : 0;
+        double fixed_drift =
+            ets_row_is_counted(row.row) ? ROW_DRIFT_FLOOR * table->total.levels[ETS_SIDE_BASE] : 0;
         double drift = row.row->kind == ETS_ROW_COUNTER ? 0 : fmax(ETS_MOST_DRIFT, table->drift);
-        row.change = measure_change(work, pair->series, drift, floor, ETS_DIFF_RISK / (double)pairs.count);
+        row.change =
+            measure_change(work, pair->series, drift, fixed_drift, ETS_DIFF_RISK / (double)pairs.count);
         ETS_PUSH(arena, table->rows, row);
     }
     ETS_SORT(table->rows, largest_first);

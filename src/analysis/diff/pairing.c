@@ -43,7 +43,7 @@ typedef struct table_pairer {
     const ets_report_data *const *reports;
     table_traits *traits[ETS_SIDE_COUNT];
     ETS_LIST(candidate) candidates;
-    ets_pairing pairing;
+    ets_table_pairing pairing;
 } table_pairer;
 
 static table_traits traits_of(ets_arena *arena, const ets_report_table *table) {
@@ -146,7 +146,8 @@ static bool is_execution(const table_pairer *pairer, ets_side side, uint32_t tab
     return pairer->reports[side]->tables.items[table].group->phase == ETS_PHASE_EXECUTE;
 }
 
-/* A table that has no partner because another program's table took the one that it could have had. */
+/* Warns of a table that has no partner because another program's table took the one that it could have had.
+ */
 static void warn_of_stray(const table_pairer *pairer, const candidate *pair, ets_side side,
                           ets_texts *warnings) {
     const ets_report_data *report = pairer->reports[side];
@@ -167,8 +168,8 @@ static void warn_of_stray(const table_pairer *pairer, const candidate *pair, ets
     }
 }
 
-ets_pairing ets_pair_tables(ets_arena *arena, const ets_report_data *const reports[ETS_SIDE_COUNT],
-                            ets_texts *warnings) {
+ets_table_pairing ets_pair_tables(ets_arena *arena, const ets_report_data *const reports[ETS_SIDE_COUNT],
+                                  ets_texts *warnings) {
     table_pairer pairer = {arena, reports};
     for (ets_side side = 0; side < ETS_SIDE_COUNT; side++) {
         pairer.pairing.partners[side] = ets_new_indices(arena, reports[side]->tables.count);

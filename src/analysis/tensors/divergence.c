@@ -87,7 +87,7 @@ static const char *group_key(ets_arena *arena, const ets_values *values, size_t 
 
 static void pair_groups(const pairer *p, uint32_t group, uint32_t other) {
     ets_divergence *result = p->result;
-    ets_pairing pairing = ets_pair_slots(p->arena, p->values, group, p->baseline, other, result->pairs);
+    ets_slot_pairing pairing = ets_pair_slots(p->arena, p->values, group, p->baseline, other, result->pairs);
     const char *name = p->values->analysis->groups.items[group].method.name;
     const char *other_name = p->baseline->analysis->groups.items[other].method.name;
     if (name && other_name && !ets_same_text(name, other_name)) {

@@ -15,9 +15,9 @@ typedef struct ets_tolerance {
 typedef struct ets_divergence {
     const ets_values *values, *baseline;
     ets_tolerance tolerance;
-    ets_pairing pairing;  /* The loosest of any method. */
-    ets_slot_pair *pairs; /* By slot. */
-    uint32_t *partners;   /* By run: the baseline's, or ETS_NONE. */
+    ets_slot_pairing pairing; /* The loosest of any method. */
+    ets_slot_pair *pairs;     /* By slot. */
+    uint32_t *partners;       /* By run: the baseline's, or ETS_NONE. */
     size_t runs_compared, runs_left_over;
     const char *method, *baseline_method; /* Set only if methods of different names were compared. */
     bool is_approximate; /* One side is quantised or of a narrower type, so every layer adds error. */

@@ -5,8 +5,8 @@
 
 #include "analysis/tensors/values.h"
 
-/* Such a buffer from which `value` is computed with no value between them that agrees with the baseline; or
- * NULL. */
+/* Searches back from `value` through the graph for such a buffer, stopping at values that agree with the
+ * baseline. Returns NULL if there is none. */
 const ets_graph_tensor *ets_find_dropped_state(ets_arena *arena, const ets_values *values,
                                                const ets_logged_value *value);
 

@@ -6,13 +6,14 @@
 #include "analysis/numerics/channels.h"
 
 enum {
-    FEWEST_ELEMENTS = 4, /* Fewer could fit by chance. */
-    HIGHEST_RANK = 5,    /* Whose 120 orders are tried. */
-    SAMPLES = 4096,      /* An order that fits this many elements, spread over the tensor, is taken to fit. */
+    FEWEST_ELEMENTS = 4, /* Fewer could match by chance. */
+    HIGHEST_RANK = 5,    /* Every order of the dimensions is tried, and this rank has 120. */
+    SAMPLES = 4096,      /* An order is checked on this many elements, spread over the tensor. */
     MOST_FITTED_CHANNELS = 4,
 };
 
-/* Of the tensor's size: more than rounding to half precision, or to an image's 8 bits, leaves. */
+/* The error that is allowed, as a fraction of the tensor's magnitude. It is more than rounding to half
+ * precision, or to an image's 8 bits, leaves. */
 #define TOLERANCE 0.01
 
 /* ---- Another layout ---- */
@@ -22,8 +23,8 @@ typedef struct layout {
     uint32_t reversed;           /* One that runs backward, or ETS_NONE. */
 } layout;
 
-static bool fits_layout(const ets_elements *actual, const ets_elements *reference, const layout *tried,
-                        double tolerance) {
+static bool matches_layout(const ets_elements *actual, const ets_elements *reference, const layout *tried,
+                           double tolerance) {
     const ets_shape *shape = &reference->shape;
     size_t samples = ETS_MIN(actual->count, (size_t)SAMPLES);
     for (size_t sample = 0; sample < samples; sample++) {
@@ -84,11 +85,11 @@ static ets_resemblance find_layout(ets_arena *arena, const ets_elements *actual,
     uint32_t rank = reference->shape.rank;
     layout tried = {.reversed = ETS_NONE};
     choose_order(&tried, rank, 0);
-    if (fits_layout(actual, reference, &tried, tolerance)) {
+    if (matches_layout(actual, reference, &tried, tolerance)) {
         return (ets_resemblance){0}; /* They differ too little for an order to explain it. */
     }
     for (tried.reversed = 0; tried.reversed < rank; tried.reversed++) {
-        if (fits_layout(actual, reference, &tried, tolerance)) {
+        if (matches_layout(actual, reference, &tried, tolerance)) {
             return (ets_resemblance){
                 "layout",
                 ets_format(arena, "the same values in another order: dimension %u is reversed%s",
@@ -99,7 +100,7 @@ static ets_resemblance find_layout(ets_arena *arena, const ets_elements *actual,
     }
     tried.reversed = ETS_NONE;
     for (size_t number = 1; choose_order(&tried, rank, number); number++) {
-        if (fits_layout(actual, reference, &tried, tolerance)) {
+        if (matches_layout(actual, reference, &tried, tolerance)) {
             return name_order(arena, &tried, rank);
         }
     }

@@ -7,7 +7,7 @@
 
 typedef struct ets_resemblance {
     const char *rule;    /* "layout" or "scale_or_offset"; NULL if there is none. */
-    const char *account; /* What follows "It is": "the baseline's times 255". */
+    const char *account; /* What the tensor holds, such as "the baseline's values times 255". */
     const char *advice;  /* For an input of the model. */
 } ets_resemblance;
 

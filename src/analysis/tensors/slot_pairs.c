@@ -9,7 +9,7 @@ typedef struct pairer {
     ets_arena *arena;
     const ets_values *values, *baseline;
     const ets_value_group *ours, *theirs;
-    const uint32_t *counterparts;  /* NULL unless both have a record. */
+    const uint32_t *counterparts;  /* NULL unless both have an ETRecord. */
     uint32_t *viewed_counterparts; /* The same between what tensors are views of. */
     ets_slot_pair *pairs;
     ets_indices slots; /* Ours, in order. */
@@ -25,7 +25,8 @@ typedef struct origin_key {
     int32_t type;
 } origin_key;
 
-/* In place of a type, these stand for the first slot that holds the origin, and a view of it. */
+/* In place of a type, ANY_TYPE finds the first slot that holds the origin in any type, and ANY_VIEW the first
+ * that holds any view of it. */
 enum {
     ANY_TYPE = INT32_MIN,
     ANY_VIEW
@@ -198,8 +199,8 @@ static void find_inputs(const pairer *p, const ets_dataflow *flow) {
     }
 }
 
-ets_pairing ets_pair_slots(ets_arena *arena, const ets_values *values, uint32_t group,
-                           const ets_values *baseline, uint32_t baseline_group, ets_slot_pair *pairs) {
+ets_slot_pairing ets_pair_slots(ets_arena *arena, const ets_values *values, uint32_t group,
+                                const ets_values *baseline, uint32_t baseline_group, ets_slot_pair *pairs) {
     pairer p = {arena,         values, baseline, &values->groups[group], &baseline->groups[baseline_group],
                 .pairs = pairs};
     for (size_t i = 0; i < p.ours->loggers.count; i++) {

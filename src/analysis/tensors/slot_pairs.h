@@ -4,11 +4,11 @@
 
 #include "analysis/tensors/values.h"
 
-typedef enum ets_pairing {
+typedef enum ets_slot_pairing {
     ETS_PAIRED_BY_INSTRUCTION, /* Both ran the same instructions. */
-    ETS_PAIRED_BY_GRAPH,       /* Different exports, through their records. */
-    ETS_PAIRED_BY_RESULT,      /* Different exports, and a record is lacking: only the program's outputs. */
-} ets_pairing;
+    ETS_PAIRED_BY_GRAPH,       /* Different exports, through their ETRecords. */
+    ETS_PAIRED_BY_RESULT, /* Different exports, and an ETRecord is missing: only the program's outputs. */
+} ets_slot_pairing;
 
 /* A slot's nearest compared ancestors are followed up to this many. */
 enum {
@@ -22,7 +22,7 @@ typedef struct ets_slot_pair {
 } ets_slot_pair;
 
 /* Fills the entries of `pairs`, which has one for each of `values`' slots, that belong to `group`. */
-ets_pairing ets_pair_slots(ets_arena *arena, const ets_values *values, uint32_t group,
-                           const ets_values *baseline, uint32_t baseline_group, ets_slot_pair *pairs);
+ets_slot_pairing ets_pair_slots(ets_arena *arena, const ets_values *values, uint32_t group,
+                                const ets_values *baseline, uint32_t baseline_group, ets_slot_pair *pairs);
 
 #endif

@@ -111,7 +111,8 @@ static const char *say_how_to_split(ets_arena *arena, const char *subject) {
         subject);
 }
 
-/* The group's only instruction that logged values, or NULL. */
+/* Counts the group's instructions that logged values. Returns the instruction if there is exactly one, and
+ * otherwise NULL. */
 static const ets_logger *only_instruction(const ets_value_group *group, size_t *count) {
     const ets_logger *found = NULL;
     *count = 0;

@@ -13,8 +13,10 @@ enum {
     NEAR_HALF_LIMIT = 1 << 14,
 };
 
-/* ---- What is looked for. Each gives a value's claim: the highest above 0 wins, and the first among equals.
- * ---- */
+/* ---- What is looked for ----
+ *
+ * Each function scores a value for one finding. The value with the highest score above 0 becomes the finding,
+ * and among equal scores the earliest does. */
 
 static double has_nan(const ets_tensors *tensors, const ets_logged_value *value) {
     (void)tensors;
@@ -26,7 +28,8 @@ static double has_infinity(const ets_tensors *tensors, const ets_logged_value *v
     return value->statistics.infinity_count > 0;
 }
 
-/* A mask's infinities lie among zeros, or beside the lowest number that there is. */
+/* An overflow leaves large finite numbers beside its infinities. An attention mask does not: its other
+ * elements are zeros or very negative. */
 static double overflows(const ets_tensors *tensors, const ets_logged_value *value) {
     const ets_tensor_statistics *of = &value->statistics;
     return has_infinity(tensors, value) > 0 && value->tensor->shape.type == ETS_FLOAT16 &&
@@ -65,10 +68,10 @@ static double outlier_ratio(const ets_tensors *tensors, const ets_logged_value *
     return value->outlier.ratio;
 }
 
-/* In the order of how much each says about which run to show. */
+/* The run that is shown is that of the first of these findings that the trace has. */
 static const struct {
     size_t offset; /* Of its member of ets_tensors. */
-    double (*claim)(const ets_tensors *tensors, const ets_logged_value *value);
+    double (*score)(const ets_tensors *tensors, const ets_logged_value *value);
 } findings[] = {
     {offsetof(ets_tensors, first_divergence), diverges},
     {offsetof(ets_tensors, first_nan), has_nan},
@@ -81,9 +84,9 @@ static const struct {
     {offsetof(ets_tensors, widest_outlier), outlier_ratio},
 };
 
-/* The best claim so far. It names its value by number, since that value's run may have been let go. */
+/* The value with the best score so far. It is kept as two numbers, since its run may have been freed. */
 typedef struct leader {
-    double claim;
+    double score;
     uint32_t run, index;
 } leader;
 
@@ -150,8 +153,8 @@ static void note_run(ets_tensors *tensors, ets_divergence *divergence, ets_run_v
     for (uint32_t i = 0; i < run.count; i++) {
         count_value(tensors, divergence, &run.items[i]);
         for (size_t j = 0; j < ETS_COUNT(findings); j++) {
-            double claim = findings[j].claim(tensors, &run.items[i]);
-            leaders[j] = claim > leaders[j].claim ? (leader){claim, run.items[i].run, i} : leaders[j];
+            double score = findings[j].score(tensors, &run.items[i]);
+            leaders[j] = score > leaders[j].score ? (leader){score, run.items[i].run, i} : leaders[j];
         }
     }
 }
@@ -160,7 +163,7 @@ static void keep_findings(ets_arena *arena, ets_tensors *tensors, const leader *
     tensors->telling_run = tensors->first_compared_run == ETS_NONE ? first_run : tensors->first_compared_run;
     for (size_t i = ETS_COUNT(findings); i-- > 0;) {
         ets_run_values run =
-            leaders[i].claim > 0 ? keep_run(arena, tensors, leaders[i].run) : (ets_run_values){0};
+            leaders[i].score > 0 ? keep_run(arena, tensors, leaders[i].run) : (ets_run_values){0};
         if (leaders[i].index < run.count) {
             *(const ets_logged_value **)(void *)((char *)tensors + findings[i].offset) =
                 &run.items[leaders[i].index];

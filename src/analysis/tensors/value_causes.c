@@ -11,7 +11,7 @@ enum {
     MOST_CHANNELS_LISTED = 8
 };
 
-/* Each of these gives a cause with no rule if it finds none. */
+/* Each rule below returns a zeroed cause if it does not apply. */
 
 static ets_value_cause find_overflow(ets_arena *arena, const ets_tensors *tensors) {
     const ets_logged_value *value = tensors->first_overflow;

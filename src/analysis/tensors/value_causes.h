@@ -6,7 +6,7 @@
 
 typedef struct ets_value_cause {
     const char *rule;
-    const ets_logged_value *value; /* That shows it. */
+    const ets_logged_value *value; /* The value in which the fault shows. */
     const char *cause, *fix;       /* Whole sentences. `fix` is NULL where the evidence gives none. */
     bool explains_divergence;      /* So there is no need to say where to look next. */
 } ets_value_cause;

@@ -74,20 +74,14 @@ static ets_slot *slot_at(const finder *f, const ets_logger *logger, size_t posit
     return &f->values->slots.items[logger->slots.items[position]];
 }
 
-static bool fits(const ets_shape *logged, const ets_shape *expected) {
+static bool shape_matches(const ets_shape *logged, const ets_shape *expected) {
     return expected->dynamic ? logged->rank == expected->rank : ets_same_sizes(logged, expected);
-}
-
-static ets_label narrowed(const finder *f, const ets_label *whole, ets_nodes nodes) {
-    ets_label label = {whole->attribution, whole->operator_name, whole->backend};
-    ets_label_add_nodes(f->arena, &label, nodes);
-    return label;
 }
 
 /* ---- Kernels ---- */
 
-/* A pass may have renamed the operator since the record was made, which is safe to assume of one node that
- * the ETRecord maps the instruction to. */
+/* A pass may have renamed the operator since the ETRecord was made. That is assumed only where the
+ * ETRecord maps the instruction to exactly one node. */
 static ets_nodes kernel_candidates(const finder *f, const ets_logger *logger) {
     ets_nodes nodes = logger->label.nodes;
     ets_nodes named = logger->name ? ets_matching_nodes(f->arena, nodes, logger->name, NULL) : (ets_nodes){0};
@@ -96,8 +90,9 @@ static ets_nodes kernel_candidates(const finder *f, const ets_logger *logger) {
     return is_renamed ? nodes : named;
 }
 
-static bool node_fits(const finder *f, const ets_logger *logger, const ets_node *node) {
-    return node->outputs.count > 0 && fits(&slot_at(f, logger, 0)->shape, &node->outputs.items[0]->shape);
+static bool node_matches(const finder *f, const ets_logger *logger, const ets_node *node) {
+    return node->outputs.count > 0 &&
+           shape_matches(&slot_at(f, logger, 0)->shape, &node->outputs.items[0]->shape);
 }
 
 static const ets_node *choose_node(finder *f, const ets_logger *logger, ets_nodes candidates) {
@@ -108,14 +103,14 @@ static const ets_node *choose_node(finder *f, const ets_logger *logger, ets_node
         return candidates.items[turn];
     }
     const ets_node *chosen = NULL;
-    size_t fitting = 0;
+    size_t matching = 0;
     for (size_t i = 0; i < candidates.count; i++) {
-        if (node_fits(f, logger, candidates.items[i])) {
+        if (node_matches(f, logger, candidates.items[i])) {
             chosen = candidates.items[i];
-            fitting++;
+            matching++;
         }
     }
-    return fitting == 1 && count_in(&f->alike, key) <= candidates.count ? chosen : NULL;
+    return matching == 1 && count_in(&f->alike, key) <= candidates.count ? chosen : NULL;
 }
 
 static void place_kernel(finder *f, ets_logger *logger, ets_nodes candidates) {
@@ -124,13 +119,13 @@ static void place_kernel(finder *f, ets_logger *logger, ets_nodes candidates) {
         return;
     }
     *count_of(f->arena, &f->done, (uintptr_t)node) = 1;
-    logger->label = narrowed(f, &logger->label, (ets_nodes){&node, 1});
+    logger->label = *ets_narrow_label(f->arena, &logger->label, (ets_nodes){&node, 1});
     slot_at(f, logger, 0)->rounders =
         ets_has_quantized_weights(f->arena, f->flow, node) ? &logger->label : NULL;
     for (size_t i = 0; i < ETS_MIN(logger->slots.count, node->outputs.count); i++) {
         ets_slot *slot = slot_at(f, logger, i);
         const ets_flow_tensor *output = ets_flow_find(f->flow, node->outputs.items[i]);
-        if (output && fits(&slot->shape, &output->tensor->shape)) {
+        if (output && shape_matches(&slot->shape, &output->tensor->shape)) {
             slot->origin = output->origin;
             slot->quantization = output->quantization;
         }
@@ -184,6 +179,7 @@ static partition partition_of(const finder *f, const ets_logger *logger, ets_ind
     return part;
 }
 
+/* Whether the tensor is an output of the program, or is read by a node outside the partition. */
 static bool leaves(const partition *part, const ets_flow_tensor *tensor) {
     bool found = tensor->is_output;
     for (size_t i = 0; i < tensor->readers.count && !found; i++) {
@@ -218,7 +214,7 @@ static bool is_produced(const ets_slot *slot) {
 
 /* Outputs of one shape are taken in order, if the graph has just as many. */
 static uint32_t choose_origin(const finder *f, const ets_slot *slot, ets_indices origins) {
-    size_t alike = 0, turn = 0, fitting = 0;
+    size_t alike = 0, turn = 0, matching = 0;
     for (size_t i = 0; i < slot->logger->slots.count; i++) {
         const ets_slot *other = slot_at(f, slot->logger, i);
         turn = other == slot ? alike : turn;
@@ -226,15 +222,15 @@ static uint32_t choose_origin(const finder *f, const ets_slot *slot, ets_indices
     }
     uint32_t chosen = ETS_NONE;
     for (size_t i = 0; i < origins.count; i++) {
-        if (fits(&slot->shape, &f->flow->tensors.items[origins.items[i]].tensor->shape) &&
-            fitting++ == turn) {
+        if (shape_matches(&slot->shape, &f->flow->tensors.items[origins.items[i]].tensor->shape) &&
+            matching++ == turn) {
             chosen = origins.items[i];
         }
     }
-    return fitting == alike ? chosen : ETS_NONE;
+    return matching == alike ? chosen : ETS_NONE;
 }
 
-/* What a conversion gives, if that may be what the slot holds. */
+/* The result of a quantize or dequantize node, if it has the slot's origin and type; otherwise NULL. */
 static const ets_flow_tensor *form_from(const finder *f, const ets_node *conversion, const ets_slot *slot) {
     const ets_flow_tensor *form =
         conversion->outputs.count ? ets_flow_find(f->flow, conversion->outputs.items[0]) : NULL;
@@ -266,7 +262,7 @@ static void label_partition(const finder *f, ets_logger *logger, const partition
         }
     }
     if (nodes.count > 0) {
-        logger->label = narrowed(f, &logger->label, nodes);
+        logger->label = *ets_narrow_label(f->arena, &logger->label, nodes);
     }
 }
 
@@ -302,7 +298,7 @@ static void place_partition(finder *f, ets_logger *logger, ets_indices handles) 
 
 /* ---- A method ---- */
 
-static void index_record(finder *f) {
+static void index_etrecord(finder *f) {
     const ets_etrecord_method *record = f->method->record;
     for (size_t i = 0; i < record->instructions.count; i++) {
         const ets_etrecord_instruction *instruction = &record->instructions.items[i];
@@ -354,7 +350,7 @@ void ets_find_origins(ets_arena *arena, ets_values *values, uint32_t group) {
     }
     logged->scales = find_scales(arena, logged->flow);
     finder f = {arena, values, &values->analysis->groups.items[group].method, logged->flow, {.arena = arena}};
-    index_record(&f);
+    index_etrecord(&f);
     ets_nodes *candidates = ETS_NEW(arena, ets_nodes, logged->loggers.count);
     for (size_t i = 0; i < logged->loggers.count; i++) {
         const ets_logger *logger = logged->loggers.items[i];

@@ -54,7 +54,7 @@ static void index_plan(method_facts *facts, const ets_plan *plan) {
 }
 
 /* A delegate's outputs come last, and nothing has used them before. That is also true of an input that
- * is a view or a buffer, so the record's count is better where there is one. */
+ * is a view or a buffer, so the ETRecord's count is better where there is one. */
 static size_t count_new_arguments(const method_facts *facts, const ets_instruction *call) {
     size_t count = 0;
     for (; count + 1 < call->arguments.count; count++) {

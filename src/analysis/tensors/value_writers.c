@@ -58,7 +58,7 @@ static ets_nodes find_rounders(ets_arena *arena, const ets_value_group *group, c
     return with_weights.count > 0 ? with_weights : with_scales;
 }
 
-static ets_label *label_of(ets_arena *arena, const ets_label *whole, ets_nodes nodes) {
+ets_label *ets_narrow_label(ets_arena *arena, const ets_label *whole, ets_nodes nodes) {
     ets_label *label = ETS_NEW(arena, ets_label, 1);
     *label = (ets_label){whole->attribution, whole->operator_name, whole->backend};
     ets_label_add_nodes(arena, label, nodes);
@@ -70,11 +70,11 @@ void ets_label_output(ets_arena *arena, const ets_value_group *group, ets_slot *
     ets_nodes ancestors = ets_flow_ancestors(scratch, group->flow, slot->origin, nodes);
     ets_nodes writers = find_writers(scratch, group->flow, slot->origin, ancestors);
     ets_nodes rounders = find_rounders(scratch, group, slot, ancestors);
-    slot->rounders = rounders.count > 0 ? label_of(arena, slot->label, rounders) : NULL;
+    slot->rounders = rounders.count > 0 ? ets_narrow_label(arena, slot->label, rounders) : NULL;
     if (ancestors.count > 0) {
-        ets_label *label = label_of(arena, slot->label, ancestors);
+        ets_label *label = ets_narrow_label(arena, slot->label, ancestors);
         if (writers.count > 0 && writers.count < ancestors.count) {
-            slot->writer = label_of(arena, slot->label, writers);
+            slot->writer = ets_narrow_label(arena, slot->label, writers);
             ets_label_union ordered = {0};
             ets_label_union_add(arena, &ordered, slot->writer);
             ets_label_union_add(arena, &ordered, label);

@@ -1,8 +1,11 @@
-/* Which of a delegate call's nodes each of its outputs is put on. */
+/* Which of a delegate call's nodes computed each of its outputs, and which of them rounded it. */
 #ifndef ETS_ANALYSIS_TENSORS_VALUE_WRITERS_H
 #define ETS_ANALYSIS_TENSORS_VALUE_WRITERS_H
 
 #include "analysis/tensors/values.h"
+
+/* A new label with the attribution, operator and backend of `whole`, but with only these nodes. */
+ets_label *ets_narrow_label(ets_arena *arena, const ets_label *whole, ets_nodes nodes);
 
 /* Narrows the label of a slot that has an origin to those of the call's `nodes` that computed it, and finds
  * the one that wrote it. */
