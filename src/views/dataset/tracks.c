@@ -23,7 +23,7 @@ static const char *fingerprint_of(ets_arena *arena, const ets_track *track) {
     FIELD(program, text, ETS_IN_CSV, row->program, "The program that matched it.") \
     FIELD(etrecord, text, ETS_IN_CSV, row->etrecord, "The ETRecord that gave its modules and lines.") \
     FIELD(runs, integer, ETS_IN_CSV, row->part->run_count, "Its loads and executions.") \
-    FIELD(dropped_spans, integer, ETS_IN_CSV, (int64_t)ETS_MIN(TRACK->dropped.spans, (uint64_t)INT64_MAX), \
+    FIELD(dropped_spans, integer, ETS_IN_CSV, ets_clamp_count(TRACK->dropped.spans), \
           "Those that the recorder had no room for.")
 /* clang-format on */
 ETS_DEFINE_FIELDS(track_fields, track_row, row, TRACK_FIELDS);

@@ -17,7 +17,7 @@ extern const ets_fields *const ets_diff_fields;
 
 void ets_view_diff(ets_writer *out, const ets_diff *diff);
 
-/* The forms for programs, which ets_view_diff chooses among the others. */
+/* ets_view_diff calls these when the format is JSON or CSV. */
 void ets_view_diff_json(ets_writer *out, const ets_diff *diff);
 void ets_view_diff_csv(ets_writer *out, const ets_diff *diff);
 

@@ -85,10 +85,6 @@ static inline ets_cell ets_delegate_id_cell(int32_t id) {
 }
 #define ets_delegate_id_field ets_integer_field
 
-static int64_t clamp(uint64_t value) {
-    return (int64_t)ETS_MIN(value, (uint64_t)INT64_MAX);
-}
-
 #define EVENT line->event
 #define NAME(id) ets_trace_name(line->trace, id)
 /* clang-format off */
@@ -123,10 +119,10 @@ static int64_t clamp(uint64_t value) {
     FIELD(min, number, ETS_IN_JSON, tensor->summary.min, "Of the finite elements.") \
     FIELD(max, number, ETS_IN_JSON, tensor->summary.max, "Of the finite elements.") \
     FIELD(mean, number, ETS_IN_JSON, tensor->summary.mean, "Of the finite elements.") \
-    FIELD(nans, integer, ETS_IN_JSON, clamp(tensor->summary.nan_count), "The same as nan_count.") \
-    FIELD(infinities, integer, ETS_IN_JSON, clamp(tensor->summary.infinity_count), "The same as infinity_count.") \
-    FIELD(nan_count, integer, ETS_IN_JSON, clamp(tensor->summary.nan_count), "Elements that are NaN.") \
-    FIELD(infinity_count, integer, ETS_IN_JSON, clamp(tensor->summary.infinity_count), "Those that are infinite.")
+    FIELD(nans, integer, ETS_IN_JSON, ets_clamp_count(tensor->summary.nan_count), "The same as nan_count.") \
+    FIELD(infinities, integer, ETS_IN_JSON, ets_clamp_count(tensor->summary.infinity_count), "The same as infinity_count.") \
+    FIELD(nan_count, integer, ETS_IN_JSON, ets_clamp_count(tensor->summary.nan_count), "Elements that are NaN.") \
+    FIELD(infinity_count, integer, ETS_IN_JSON, ets_clamp_count(tensor->summary.infinity_count), "Those that are infinite.")
 /* clang-format on */
 
 static const ets_shape *strides_of(ets_arena *arena, const ets_trace_tensor *tensor) {
@@ -194,7 +190,7 @@ static void put_detail(ets_json *json, const ets_event *event) {
         break;
     case ETS_EVENT_ALLOCATION:
         ets_json_integer(json, "allocator", event->allocation->allocator);
-        ets_json_integer(json, "bytes", clamp(event->allocation->size));
+        ets_json_integer(json, "bytes", ets_clamp_count(event->allocation->size));
         break;
     default:
         put_log(json, event->log);

@@ -17,10 +17,6 @@ typedef struct rule_style {
     const char *left, *line, *joint, *right;
 } rule_style;
 
-static const char *cell_at(const ets_table *table, size_t index) {
-    return table->cells.items[index] ? table->cells.items[index] : "";
-}
-
 static size_t fraction_of(const char *number) {
     const char *point = strchr(number, '.') ? strchr(number, '.') : strchr(number, 'e');
     return point ? strlen(point) : 0;
@@ -30,8 +26,9 @@ static extent measure_column(const ets_table *table, size_t column, size_t *cell
     size_t whole = 0;
     size_t fraction = 0;
     for (size_t i = column; i < table->cells.count; i += table->column_count) {
-        size_t own = table->columns[column].kind == ETS_COLUMN_NUMBER ? fraction_of(cell_at(table, i)) : 0;
-        cell_widths[i] = ets_text_columns(cell_at(table, i));
+        size_t own =
+            table->columns[column].kind == ETS_COLUMN_NUMBER ? fraction_of(table->cells.items[i]) : 0;
+        cell_widths[i] = ets_text_columns(table->cells.items[i]);
         fraction = ETS_MAX(fraction, own);
         whole = ETS_MAX(whole, cell_widths[i] - own);
     }
@@ -85,7 +82,7 @@ void ets_grid_write(const ets_table *table) {
     for (size_t first = 0; first < table->cells.count && !out->failed; first += table->column_count) {
         ets_put(out, first ? between : "");
         for (size_t i = 0; i < table->column_count; i++) {
-            const char *cell = cell_at(table, first + i);
+            const char *cell = table->cells.items[first + i];
             size_t padding = extents[i].width - ETS_MIN(extents[i].width, cell_widths[first + i]);
             bool is_number = table->columns[i].kind == ETS_COLUMN_NUMBER;
             put_cell(out, cell, padding, is_number ? extents[i].fraction - fraction_of(cell) : padding);

@@ -8,11 +8,11 @@
 /* In the writer's format. */
 void ets_view_memory(ets_writer *out, const ets_memory *memory, size_t top);
 
-/* The forms for programs, which ets_view_memory chooses among the others. */
+/* ets_view_memory calls these when the format is JSON or CSV. */
 void ets_view_memory_json(ets_writer *out, const ets_memory *memory, size_t top);
 void ets_view_memory_csv(ets_writer *out, const ets_memory *memory, size_t top);
 
-/* The part of the form for people that is about the process. It lists at most `top` parts. */
+/* Writes the section on the process, as text or Markdown. It lists at most `top` parts. */
 void ets_view_process(ets_writer *out, const ets_process_use *use, size_t top);
 
 /* "planned arenas", or "XnnpackBackend (forward #3) while loading". */

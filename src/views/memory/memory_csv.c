@@ -34,7 +34,7 @@ static const char *name_of(const subject *about) {
     FIELD(name, text, ETS_IN_CSV, name_of(&row->about),                                                   \
           "The name of its tensor, operator, allocator or file.")                                         \
     FIELD(module, text, ETS_IN_CSV, row->about.module, "The module that wrote it.")                       \
-    FIELD(bytes, integer, ETS_IN_CSV, (int64_t)ETS_MIN(row->bytes, (uint64_t)INT64_MAX), "The amount.")
+    FIELD(bytes, integer, ETS_IN_CSV, ets_clamp_count(row->bytes), "The amount.")
 ETS_DEFINE_FIELDS(amount_fields, amount, row, AMOUNT_FIELDS);
 
 static void put_row(ets_writer *out, const char *kind, subject about, uint64_t bytes) {

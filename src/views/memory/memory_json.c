@@ -3,7 +3,7 @@
 #include "views/memory/memory.h"
 
 static void put_size(ets_json *json, const char *key, uint64_t size) {
-    ets_json_integer(json, key, (int64_t)ETS_MIN(size, (uint64_t)INT64_MAX));
+    ets_json_integer(json, key, ets_clamp_count(size));
 }
 
 static void put_step(ets_json *json, const char *key, uint32_t step) {

@@ -23,8 +23,8 @@ struct ets_data_table {
     ETS_LIST(ets_gathered_column) columns;
     size_t row_count;
     ets_keys texts; /* Most texts repeat, and each is kept once. */
-    atomic_size_t
-        other_holders; /* The caller and each Arrow stream hold it. This is their number less one. */
+    /* The caller and each Arrow stream hold the table. This is their number less one. */
+    atomic_size_t other_holders;
 };
 
 void ets_data_table_begin(ets_data_table *table, const ets_fields *fields);

@@ -24,6 +24,11 @@ void ets_json_null(ets_json *json, const char *key);
 void ets_json_bool(ets_json *json, const char *key, bool value);
 void ets_json_integer(ets_json *json, const char *key, int64_t value);
 
+/* A size or a count from a file as an integer of the output, which is signed. It stops at INT64_MAX. */
+static inline int64_t ets_clamp_count(uint64_t count) {
+    return (int64_t)ETS_MIN(count, (uint64_t)INT64_MAX);
+}
+
 /* With exactly three decimals. */
 void ets_json_thousandths(ets_json *json, const char *key, uint64_t thousandths);
 
@@ -37,7 +42,8 @@ void ets_json_number(ets_json *json, const char *key, double value);
 void ets_json_string(ets_json *json, const char *key, const char *text);
 void ets_json_strings(ets_json *json, const char *key, ets_texts texts);
 
-/* Members that many objects share can be written once, through the first, and then repeated. */
+/* Members that many objects share need be formatted only once. Write them through this to a writer from
+ * ets_open_capture, and give the captured bytes to ets_json_repeat within each object. */
 static inline ets_json ets_json_members(ets_writer *capture) {
     return (ets_json){.out = capture, .depth = 1};
 }

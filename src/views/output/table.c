@@ -58,7 +58,7 @@ void ets_put_csv_row(ets_writer *out, const ets_column *columns, const char *con
     ets_put(out, "\n");
 }
 
-/* With `widths`, it leaves out the columns that have none. */
+/* If `widths` is not NULL, the columns whose width is 0 are left out. */
 static void put_markdown_row(ets_writer *out, const ets_column *columns, const char *const *cells,
                              size_t count, const size_t *widths) {
     for (size_t i = 0; i < count; i++) {
@@ -143,7 +143,7 @@ static bool narrow_a_column(const ets_table *table, size_t *widths) {
     return chosen != NULL;
 }
 
-static void fit(const ets_table *table, size_t *widths) {
+static void fit_to_width(const ets_table *table, size_t *widths) {
     size_t room = table->out->width ? table->out->width : SIZE_MAX;
     while (total_width(table, widths, true) > room && drop_a_column(table, widths)) {
     }
@@ -209,7 +209,7 @@ void ets_table_write(const ets_table *table) {
     }
     size_t *widths = measure(table);
     if (table->out->format == ETS_FORMAT_TEXT) {
-        fit(table, widths);
+        fit_to_width(table, widths);
     }
     put_row(table, widths, NULL);
     for (size_t i = 0; i + table->column_count <= table->cells.count; i += table->column_count) {

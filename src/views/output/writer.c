@@ -104,13 +104,13 @@ void ets_put_heading(ets_writer *out, const char *text) {
     ets_put_paragraph(out, ets_is_markdown(out) ? "### " : "", text);
 }
 
-typedef struct capturing {
+typedef struct capture_writer {
     ets_writer writer;
     ETS_LIST(uint8_t) kept;
-} capturing;
+} capture_writer;
 
 static int keep(void *context, const void *data, size_t size) {
-    capturing *capture = context;
+    capture_writer *capture = context;
     ETS_RESERVE(capture->writer.arena, capture->kept, size);
     memcpy(capture->kept.items + capture->kept.count, data, size);
     capture->kept.count += size;
@@ -118,7 +118,7 @@ static int keep(void *context, const void *data, size_t size) {
 }
 
 ets_writer *ets_open_capture(ets_arena *arena) {
-    capturing *capture = ETS_NEW(arena, capturing, 1);
+    capture_writer *capture = ETS_NEW(arena, capture_writer, 1);
     capture->writer.arena = arena;
     capture->writer.write = keep;
     capture->writer.context = capture;
@@ -127,7 +127,7 @@ ets_writer *ets_open_capture(ets_arena *arena) {
 
 ets_bytes ets_take_captured(ets_writer *capture) {
     ets_flush(capture);
-    capturing *whole = capture->context;
+    capture_writer *whole = capture->context;
     ets_bytes taken = {whole->kept.items, whole->kept.count};
     memset(&whole->kept, 0, sizeof whole->kept);
     return taken;

@@ -15,7 +15,7 @@ typedef struct ets_tensors_view {
 /* In the writer's format. Text and Markdown have one run and the findings; CSV and JSON have every run. */
 void ets_view_tensors(ets_writer *out, const ets_tensors_view *view);
 
-/* The forms for programs, which ets_view_tensors chooses among the others. */
+/* ets_view_tensors calls these when the format is JSON or CSV. */
 void ets_view_tensors_csv(ets_writer *out, const ets_tensors_view *view);
 void ets_view_tensors_json(ets_writer *out, const ets_tensors_view *view);
 

@@ -151,7 +151,7 @@ static value_row view_row(ets_arena *arena, const ets_tensors_view *view, const 
     return row;
 }
 
-/* A number's type in JSON is its own, so it is no field. */
+/* A scalar's type in JSON depends on its kind, so it cannot be declared as a field. */
 static void write_scalar(ets_json *json, const ets_values *values, const ets_logged_value *value) {
     if (value->kind == ETS_VALUE_INT) {
         ets_elements elements = ets_value_elements(values, value);
