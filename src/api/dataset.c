@@ -10,19 +10,19 @@ struct ets_dataset {
     const ets_place *places;
 };
 
-typedef struct opening {
+typedef struct open_request {
     ets_dataset dataset;
     ets_dataset *result;
     ets_error *error;
-} opening;
+} open_request;
 
-typedef struct request {
+typedef struct write_request {
     const ets_dataset *dataset;
     const ets_dataset_view *view;
-} request;
+} write_request;
 
 static ets_status analyse(void *context) {
-    opening *work = context;
+    open_request *work = context;
     ets_dataset *dataset = work->result = ETS_COPY(work->dataset.arena, &work->dataset);
     const ets_inputs *inputs = &dataset->profile->inputs;
     ets_hints hints = {.lender = dataset->companions ? &dataset->companions->inputs : NULL};
@@ -43,14 +43,14 @@ ets_status ets_dataset_open(ets_dataset **dataset, const ets_profile *profile,
     ETS_COPY_SIZED(&asked, options, companions);
     ETS_TRY(ets_require_trace(profile, error));
     ETS_TRY(asked.companions ? ets_require_unchanged(asked.companions, error) : ETS_OK);
-    opening work = {{.profile = profile, .companions = asked.companions}, .error = error};
+    open_request work = {{.profile = profile, .companions = asked.companions}, .error = error};
     ETS_TRY(ets_open_guarded(&work.dataset.arena, analyse, &work, error));
     *dataset = work.result;
     return ETS_OK;
 }
 
 static ets_status write_rows(ets_call *call, void *context) {
-    const request *asked = context;
+    const write_request *asked = context;
     const ets_dataset *dataset = asked->dataset;
     if (call->output.format != ETS_FORMAT_CSV && call->output.format != ETS_FORMAT_MARKDOWN) {
         return ets_fail(call->error, ETS_INVALID_ARGUMENT,
@@ -88,7 +88,7 @@ ets_status ets_dataset_write(const ets_dataset *dataset, ets_dataset_table table
     if (!dataset || (uint32_t)table >= ETS_COUNT(views)) {
         return ets_fail(error, ETS_INVALID_ARGUMENT, "no dataset was given, or it has no such table");
     }
-    return ets_answer(dataset->profile, output, error, write_rows, &(request){dataset, views[table]});
+    return ets_answer(dataset->profile, output, error, write_rows, &(write_request){dataset, views[table]});
 }
 
 void ets_dataset_close(ets_dataset *dataset) {

@@ -45,7 +45,7 @@ static void add_event(builder *b, size_t row, const ets_event *event) {
     b->instruction[row] = event->instruction;
     b->delegate_id[row] = event->delegate_id;
     b->open[row] = (event->flags & ETS_EVENT_OPEN) != 0;
-    if (event->type == ETS_EVENT_SPAN || event->type == ETS_EVENT_LOG) {
+    if (ets_event_is_timed(event)) {
         b->start[row] = event->start;
         b->end[row] = event->end;
     }
@@ -63,10 +63,11 @@ static void add_event(builder *b, size_t row, const ets_event *event) {
     b->metadata_offsets[row + 1] = (int64_t)b->metadata.count;
 }
 
-static size_t add_blocks(builder *b) {
+static void add_blocks(builder *b) {
     const ets_trace *trace = b->trace;
     size_t row = 0;
-    ets_block_reader reader = ets_open_block_reader(ets_arena_open_child(b->arena), trace, "listing events");
+    ets_arena *scratch = ets_arena_open_child(b->arena);
+    ets_block_reader reader = ets_open_block_reader(scratch, trace, "listing events");
     for (uint32_t run = 0; run < trace->blocks.count; run++) {
         if (!ets_run_is_chosen(b->inputs, run)) {
             continue;
@@ -86,8 +87,7 @@ static size_t add_blocks(builder *b) {
             add_event(b, row, &events[i]);
         }
     }
-    ets_arena_close(reader.decoder.arena);
-    return row;
+    ets_arena_close(scratch);
 }
 
 static void allocate_columns(builder *b, size_t count) {
@@ -124,12 +124,12 @@ static ets_status build_columns(void *context) {
     for (size_t i = 0; i < names->list.count; i++) {
         b->string_of_name[i] = add_string(b, names->list.items[i].text);
     }
-    size_t chosen = 0;
+    size_t count = 0;
     for (size_t i = 0; i < b->trace->blocks.count; i++) {
-        chosen += ets_run_is_chosen(b->inputs, i) ? b->trace->blocks.items[i].event_count : 0;
+        count += ets_run_is_chosen(b->inputs, i) ? b->trace->blocks.items[i].event_count : 0;
     }
-    allocate_columns(b, chosen);
-    size_t count = add_blocks(b);
+    allocate_columns(b, count);
+    add_blocks(b);
 
     const char **strings = ETS_NEW(b->arena, const char *, b->strings.list.count);
     for (size_t i = 0; i < b->strings.list.count; i++) {

@@ -18,14 +18,14 @@ enum {
     FIRST_ROOM = 64 << 10 /* For records, until the journal grows. */
 };
 
-typedef struct exporting {
+typedef struct exporter {
     const ets_output *debug_buffer;
     ets_call *call;
     ets_block_reader blocks;
     ets_recorder *recorder;
     ets_callback_sink written; /* Its `write` is NULL unless a debug buffer is being written. */
     size_t unplaced_tensors, skipped_values, open_spans, partial_runs, cut_runs, warmup_runs;
-} exporting;
+} exporter;
 
 static bool resize_storage(ets_storage *storage, size_t size) {
     void *memory = realloc(storage->memory, size);
@@ -51,15 +51,15 @@ static int put_bytes(void *writer, const void *data, size_t size) {
     return ((ets_writer *)writer)->failed;
 }
 
-/* With no debug buffer to write, a tensor stays where the input's own buffer has it, and stands in for its
- * data. */
+/* The sink for when no debug buffer is written. Each tensor keeps its offset in the input's own buffer, so
+ * data_of gives the recorder the ets_trace_tensor itself in place of its data. */
 static int keep_offset(void *context, const void *tensor, size_t size, uint64_t *offset) {
     (void)context, (void)size;
     *offset = (uint64_t)((const ets_trace_tensor *)tensor)->offset;
     return 0;
 }
 
-static const void *data_of(const exporting *work, const ets_trace_tensor *tensor) {
+static const void *data_of(const exporter *work, const ets_trace_tensor *tensor) {
     if (work->written.write == NULL) {
         return tensor->state == ETS_TENSOR_EXTERNAL && tensor->offset >= 0 ? tensor : NULL;
     }
@@ -72,7 +72,7 @@ static const void *data_of(const exporting *work, const ets_trace_tensor *tensor
     return bytes.size ? bytes.data : NULL;
 }
 
-static void play_value(exporting *work, const ets_trace *trace, const ets_event *event) {
+static void play_value(exporter *work, const ets_trace *trace, const ets_event *event) {
     static const uint32_t types[] = {[ETS_VALUE_INT] = ETS_RECORD_INT,
                                      [ETS_VALUE_BOOL] = ETS_RECORD_BOOL,
                                      [ETS_VALUE_DOUBLE] = ETS_RECORD_DOUBLE,
@@ -107,7 +107,7 @@ static void play_value(exporting *work, const ets_trace *trace, const ets_event 
     work->skipped_values += ets_record_value(work->recorder, &options, &view) == ETS_INVALID_ARGUMENT;
 }
 
-static void play_span(exporting *work, const ets_trace *trace, const ets_event *event) {
+static void play_span(exporter *work, const ets_trace *trace, const ets_event *event) {
     bool delegated = ets_event_is_delegated(event);
     ets_bytes metadata = ets_event_metadata(event);
     ets_span_log(work->recorder, &(ets_timed_span){.size = sizeof(ets_timed_span),
@@ -123,7 +123,7 @@ static void play_span(exporting *work, const ets_trace *trace, const ets_event *
                                                    .metadata_size = metadata.size});
 }
 
-static void play_event(exporting *work, const ets_trace *trace, const ets_event *event) {
+static void play_event(exporter *work, const ets_trace *trace, const ets_event *event) {
     if ((event->flags & ETS_EVENT_OPEN) != 0) {
         work->open_spans++;
     } else if (event->type == ETS_EVENT_SPAN) {
@@ -139,7 +139,8 @@ static void play_event(exporting *work, const ets_trace *trace, const ets_event 
     }
 }
 
-/* Such a run still has its outermost span, so nothing in an ETDump would show that it is cut. */
+/* Whether a ring dropped the start of this run. Such a run still has its outermost span, so nothing in an
+ * ETDump would show that it is cut. */
 static bool lost_its_start(const ets_trace *trace, size_t index) {
     const ets_block *block = &trace->blocks.items[index];
     return (block->flags & ETS_BLOCK_CUT) != 0 && (index == 0 || block[-1].track != block->track) &&
@@ -147,7 +148,7 @@ static bool lost_its_start(const ets_trace *trace, size_t index) {
            trace->tracks.items[block->track].dropped.spans != 0;
 }
 
-static void play_trace(exporting *work, const ets_trace *trace) {
+static void play_trace(exporter *work, const ets_trace *trace) {
     ets_recorder *recorder = work->recorder;
     for (uint32_t i = 0; i < trace->blocks.count; i++) {
         const ets_block *block = &trace->blocks.items[i];
@@ -190,7 +191,7 @@ static void survey_event(trace_survey *survey, const ets_trace *trace, const ets
     }
 }
 
-static trace_survey survey_trace(exporting *work, const ets_trace *trace) {
+static trace_survey survey_trace(exporter *work, const ets_trace *trace) {
     trace_survey survey = {0};
     for (uint32_t i = 0; i < trace->blocks.count && survey.text_size <= MAX_EXPORTED_TEXT; i++) {
         if (!ets_run_is_chosen(work->call->inputs, i)) {
@@ -208,7 +209,7 @@ static trace_survey survey_trace(exporting *work, const ets_trace *trace) {
     return survey;
 }
 
-static ets_status open_recorder(exporting *work, const ets_trace *trace, uint64_t text_size) {
+static ets_status open_recorder(exporter *work, const ets_trace *trace, uint64_t text_size) {
     /* The spare bytes for each name keep the table's index sparse. */
     uint64_t names_size = 1024;
     for (size_t i = 0; i < trace->names.list.count; i++) {
@@ -235,7 +236,7 @@ static ets_status open_recorder(exporting *work, const ets_trace *trace, uint64_
     return ETS_OK;
 }
 
-static void warn_of_changes(const exporting *work) {
+static void warn_of_changes(const exporter *work) {
     const struct {
         size_t count;
         const char *thing, *fate;
@@ -261,7 +262,7 @@ static void warn_of_changes(const exporting *work) {
     ets_call_warn(work->call, warnings);
 }
 
-static ets_status write_etdump(exporting *work) {
+static ets_status write_etdump(exporter *work) {
     const ets_trace *trace = &work->call->inputs->trace;
     const char *file = trace->tracks.items[0].file;
     play_trace(work, trace);
@@ -283,7 +284,7 @@ static ets_status write_etdump(exporting *work) {
 }
 
 static ets_status write_pair(ets_call *tensors, void *context) {
-    exporting *work = context;
+    exporter *work = context;
     const char *path = work->call->output.path;
     if (path && tensors->output.path && ets_same_destination(tensors->arena, path, tensors->output.path)) {
         return ets_fail(tensors->error, ETS_INVALID_ARGUMENT, "%s: is given for both outputs", path);
@@ -294,7 +295,7 @@ static ets_status write_pair(ets_call *tensors, void *context) {
 }
 
 static ets_status answer_etdump(ets_call *call, void *context) {
-    exporting *work = context;
+    exporter *work = context;
     work->call = call;
     ETS_TRY(ets_require_trace(call->profile, call->error));
     const ets_trace *trace = &call->inputs->trace;
@@ -315,6 +316,6 @@ static ets_status answer_etdump(ets_call *call, void *context) {
 
 ets_status ets_export_etdump(const ets_profile *profile, const ets_output *output,
                              const ets_output *debug_buffer, ets_error *error) {
-    exporting work = {.debug_buffer = debug_buffer};
+    exporter work = {.debug_buffer = debug_buffer};
     return ets_answer(profile, output, error, answer_etdump, &work);
 }

@@ -9,16 +9,16 @@ struct ets_inspection {
     ets_inspect inspect;
 };
 
-typedef struct opening {
+typedef struct open_request {
     ets_arena *arena;
     const ets_profile *profile;
     ets_inspect_options options;
     ets_inspection *inspection;
     ets_error *error;
-} opening;
+} open_request;
 
 static ets_status open_inspection(void *context) {
-    opening *work = context;
+    open_request *work = context;
     work->inspection = ETS_NEW(work->arena, ets_inspection, 1);
     *work->inspection = (ets_inspection){work->arena, work->profile};
     return ets_inspect_inputs(work->arena, &work->profile->inputs, &work->options, &work->inspection->inspect,
@@ -34,7 +34,7 @@ ets_status ets_inspection_open(ets_inspection **inspection, const ets_profile *p
         return ets_fail(error, ETS_INVALID_ARGUMENT, "an inspection needs a profile and a place to go");
     }
     ETS_TRY(ets_require_trace(profile, error));
-    opening work = {.profile = profile, .error = error};
+    open_request work = {.profile = profile, .error = error};
     ETS_COPY_SIZED(&work.options, options, converts_delegated);
     ETS_TRY(ets_open_guarded(&work.arena, open_inspection, &work, error));
     *inspection = work.inspection;
@@ -63,13 +63,13 @@ void ets_inspected_value_copy(const ets_inspected_value *tensor, void *bytes) {
     }
 }
 
-typedef struct writing {
+typedef struct write_request {
     const ets_inspect *inspect;
     ets_inspection_part part;
-} writing;
+} write_request;
 
 static ets_status write_part(ets_call *call, void *context) {
-    const writing *work = context;
+    const write_request *work = context;
     switch (work->part) {
     case ETS_INSPECTION_TABLE:
         ets_call_warn(call, work->inspect->warnings);
@@ -92,6 +92,6 @@ ets_status ets_inspection_write(const ets_inspection *inspection, ets_inspection
     if (!inspection) {
         return ets_fail(error, ETS_INVALID_ARGUMENT, "no inspection was given");
     }
-    writing work = {&inspection->inspect, part};
+    write_request work = {&inspection->inspect, part};
     return ets_answer(inspection->profile, output, error, write_part, &work);
 }

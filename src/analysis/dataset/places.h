@@ -11,8 +11,8 @@ typedef struct ets_place {
     /* The file's name, the function and the line's text. It leaves out the line's number and the file's
      * folder, which change with an edit higher up and with the machine that exports. */
     const char *line_key;
-    const char
-        *key; /* Of a site: its module, operator and line, and its number among those that share them. */
+    /* Only a site has this: its module, operator and line, and its number among those that share them. */
+    const char *key;
 } ets_place;
 
 ets_place ets_place_of_label(ets_arena *arena, const ets_label *label);

@@ -13,13 +13,13 @@ static const struct {
     [ETS_SCALE_MS] = {"ms", 1e3},      [ETS_SCALE_S] = {"s", 1},     [ETS_SCALE_CYCLES] = {"cycles", 1},
 };
 
-typedef struct measuring {
+typedef struct measurer {
     ets_inspect *inspect;
     const ets_trace *trace;
     double *factors; /* By track: ticks in one unit of the target scale. */
     ETS_LIST(double) sorted;
     size_t backward_spans;
-} measuring;
+} measurer;
 
 const char *ets_inspect_target_name(const ets_inspect *inspect) {
     return SCALES[inspect->options.target].name;
@@ -43,16 +43,16 @@ static double factor_of(const ets_inspect *inspect, const ets_track *track) {
     return source / SCALES[inspect->options.target].per_second;
 }
 
-static measuring begin_measuring(ets_inspect *inspect) {
+static measurer new_measurer(ets_inspect *inspect) {
     const ets_trace *trace = &inspect->inputs->trace;
-    measuring in = {inspect, trace, .factors = ETS_NEW(inspect->arena, double, trace->tracks.count)};
+    measurer in = {inspect, trace, .factors = ETS_NEW(inspect->arena, double, trace->tracks.count)};
     for (size_t i = 0; i < trace->tracks.count; i++) {
         in.factors[i] = factor_of(inspect, &trace->tracks.items[i]);
     }
     return in;
 }
 
-static double duration_of(measuring *in, const ets_inspect_row *row, size_t sample) {
+static double duration_of(measurer *in, const ets_inspect_row *row, size_t sample) {
     uint64_t start = row->starts.items[sample], end = row->ends.items[sample];
     uint32_t track = row->tracks.count ? row->tracks.items[sample] : 0;
     bool is_delegated = ets_inspect_row_is_delegated(row);
@@ -70,7 +70,7 @@ static double duration_of(measuring *in, const ets_inspect_row *row, size_t samp
     return (double)ticks / factor;
 }
 
-static void gather_metadata(const measuring *in, ets_inspect_row *row) {
+static void gather_metadata(const measurer *in, ets_inspect_row *row) {
     const uint8_t **data = ETS_NEW(in->inspect->arena, const uint8_t *, row->starts.count);
     size_t *sizes = ETS_NEW(in->inspect->arena, size_t, row->starts.count);
     for (size_t i = 0; i < row->metadata.count; i++) {
@@ -81,7 +81,7 @@ static void gather_metadata(const measuring *in, ets_inspect_row *row) {
     row->shown.metadata_sizes = sizes;
 }
 
-static void summarise(measuring *in, ets_inspected_event *shown) {
+static void summarise(measurer *in, ets_inspected_event *shown) {
     size_t count = shown->sample_count;
     if (!count) {
         shown->p10 = shown->p50 = shown->p90 = shown->mean = shown->min = shown->max = NAN;
@@ -98,7 +98,7 @@ static void summarise(measuring *in, ets_inspected_event *shown) {
     shown->max = sorted[count - 1];
 }
 
-static void measure(measuring *in, ets_inspect_row *row) {
+static void measure(measurer *in, ets_inspect_row *row) {
     size_t count = row->starts.count;
     double *samples = ETS_NEW(in->inspect->arena, double, count);
     for (size_t i = 0; i < count; i++) {
@@ -116,7 +116,7 @@ static void measure(measuring *in, ets_inspect_row *row) {
 
 /* Returns how many spans end before they start. */
 static size_t measure_all(ets_inspect *inspect) {
-    measuring in = begin_measuring(inspect);
+    measurer in = new_measurer(inspect);
     for (size_t i = 0; i < inspect->blocks.count; i++) {
         ets_inspect_block *block = &inspect->blocks.items[i];
         const ets_inspected_event **events =

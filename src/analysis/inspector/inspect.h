@@ -9,7 +9,7 @@
 #include "analysis/numerics/numerics.h"
 
 enum {
-    /* Over all rows. Repeated handles times the nodes that share each can far outgrow the record. */
+    /* Over all rows. Repeated handles times the nodes that share each can far outgrow the ETRecord. */
     ETS_INSPECT_MAX_NODE_REFERENCES = 1 << 22,
 };
 
@@ -28,7 +28,7 @@ typedef struct ets_inspect_row {
 
 typedef struct ets_inspect_block {
     ets_inspected_block shown;
-    const ets_group *group; /* Tells its method. Never NULL. */
+    const ets_group *group; /* Which method it ran. Never NULL. */
     ETS_LIST(ets_inspect_row) rows;
     ets_inspect_values outputs; /* Of the first run that has any. */
 } ets_inspect_block;

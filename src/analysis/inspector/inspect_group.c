@@ -40,13 +40,13 @@ typedef struct layout {
     uint32_t block;
 } layout;
 
-typedef struct grouping {
+typedef struct grouper {
     ets_inspect *inspect;
     const ets_trace *trace;
     ets_arena *scratch;
     ets_name_id empty_name;
     ets_keys block_keys;
-} grouping;
+} grouper;
 
 static bool is_sample(const ets_event *event) {
     return event->type == ETS_EVENT_SPAN && !(event->flags & ETS_EVENT_OPEN);
@@ -58,14 +58,14 @@ static bool is_output(const ets_event *event) {
            (event->value->is_output || (event->chain == -1 && !ets_event_is_delegated(event)));
 }
 
-static identity identity_of(const grouping *in, const ets_event *event) {
+static identity identity_of(const grouper *in, const ets_event *event) {
     return (identity){event->name == in->empty_name ? ETS_NONE : event->name,
                       event->delegate_name == in->empty_name ? ETS_NONE : event->delegate_name,
                       event->instruction, event->delegate_id};
 }
 
 /* `span` or `value` may be NULL. A value's name, where it has one, wins over the span's. */
-static ets_inspect_row new_row(const grouping *in, const ets_event *span, const ets_event *value) {
+static ets_inspect_row new_row(const grouper *in, const ets_event *span, const ets_event *value) {
     const ets_event *event = span ? span : value;
     identity own = identity_of(in, event);
     ets_name_id name = value && identity_of(in, value).name != ETS_NONE ? value->name : own.name;
@@ -78,7 +78,7 @@ static ets_inspect_row new_row(const grouping *in, const ets_event *span, const 
     return (ets_inspect_row){.shown = shown, .event = event};
 }
 
-static uint32_t add_row(const grouping *in, layout *made, const ets_event *span, const group *held) {
+static uint32_t add_row(const grouper *in, layout *made, const ets_event *span, const group *held) {
     const ets_event *value = held->first_value;
     row_key key = {.span = span ? identity_of(in, span) : (identity){0},
                    .value = value ? identity_of(in, value) : (identity){0},
@@ -92,7 +92,7 @@ static uint32_t add_row(const grouping *in, layout *made, const ets_event *span,
     return number;
 }
 
-static layout lay_out(const grouping *in, const ets_block *run, const ets_event *events) {
+static layout lay_out(const grouper *in, const ets_block *run, const ets_event *events) {
     layout made = {.arena = ets_arena_open_child(in->scratch), .run = run};
     made.row_of_event = ETS_NEW(made.arena, uint32_t, run->event_count);
     ets_keys group_keys = {0};
@@ -144,7 +144,7 @@ static const char *row_name(ets_arena *arena, const ets_inspected_event *shown) 
     return shown->delegate_name ? shown->delegate_name : shown->name;
 }
 
-static void add_block(const grouping *in, const layout *made, const ets_group *runs) {
+static void add_block(const grouper *in, const layout *made, const ets_group *runs) {
     ets_arena *arena = in->inspect->arena;
     const char *name = ets_trace_name(in->trace, made->run->name);
     ets_inspect_block block = {.shown = {.size = sizeof block.shown,
@@ -162,7 +162,7 @@ static void add_block(const grouping *in, const layout *made, const ets_group *r
 }
 
 /* Unlike the Inspector, this keeps apart two methods that happen to have the same events. */
-static uint32_t find_block(grouping *in, const layout *made, const ets_group *runs) {
+static uint32_t find_block(grouper *in, const layout *made, const ets_group *runs) {
     const char *method = runs->method.name ? runs->method.name : "";
     const uint32_t head[] = {made->run->name, (uint32_t)made->run->bundled_input};
     size_t name_size = strlen(method) + 1;
@@ -185,8 +185,8 @@ static uint32_t find_block(grouping *in, const layout *made, const ets_group *ru
     return number;
 }
 
-/* A block that holds a load and then steps has several runs, of which the last knows best. */
-static const ets_group **groups_by_block(const grouping *in) {
+/* A block that holds a load and then steps has several runs, and takes the last one's group. */
+static const ets_group **groups_by_block(const grouper *in) {
     static const ets_group unknown = {0};
     const ets_analysis *analysis = in->inspect->analysis;
     const ets_group **groups = ETS_NEW(in->scratch, const ets_group *, in->trace->blocks.count);
@@ -200,7 +200,7 @@ static const ets_group **groups_by_block(const grouping *in) {
     return groups;
 }
 
-static void add_sample(const grouping *in, ets_inspect_row *row, const ets_event *span, uint32_t track) {
+static void add_sample(const grouper *in, ets_inspect_row *row, const ets_event *span, uint32_t track) {
     ets_arena *arena = in->inspect->arena;
     while (span->metadata && row->metadata.count <= row->starts.count) {
         bool is_own = row->metadata.count == row->starts.count;
@@ -218,10 +218,10 @@ static void add_sample(const grouping *in, ets_inspect_row *row, const ets_event
 
 void ets_inspect_group(ets_inspect *inspect) {
     const ets_trace *trace = &inspect->inputs->trace;
-    grouping in = {.inspect = inspect,
-                   .trace = trace,
-                   .scratch = ets_arena_open_child(inspect->arena),
-                   .empty_name = ets_keys_find_text(&trace->names, "")};
+    grouper in = {.inspect = inspect,
+                  .trace = trace,
+                  .scratch = ets_arena_open_child(inspect->arena),
+                  .empty_name = ets_keys_find_text(&trace->names, "")};
     const ets_group **groups = groups_by_block(&in);
     layout last = {0};
     ets_block_reader reader = ets_open_block_reader(in.scratch, trace, "gathering every sample");

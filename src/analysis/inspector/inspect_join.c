@@ -10,7 +10,7 @@ enum {
 
 typedef ETS_LIST(const ets_inspected_node *) shown_nodes;
 
-typedef ETS_LIST(const ets_etrecord_method *) record_list;
+typedef ETS_LIST(const ets_etrecord_method *) etrecord_list;
 
 typedef struct joiner {
     ets_arena *arena;
@@ -129,12 +129,12 @@ static bool agree(const ets_inspected_event *a, const ets_inspected_event *b) {
 }
 
 /* Any of several methods may have run, so a row gets only what they all say of it. */
-static void join_where_agreed(joiner *join, ets_inspect_row *row, record_list records) {
+static void join_where_agreed(joiner *join, ets_inspect_row *row, etrecord_list etrecords) {
     ets_inspect_row first = *row;
-    join_row(join, &first, records.items[0]);
-    for (size_t i = 1; i < records.count; i++) {
+    join_row(join, &first, etrecords.items[0]);
+    for (size_t i = 1; i < etrecords.count; i++) {
         ets_inspect_row other = *row;
-        join_row(join, &other, records.items[i]);
+        join_row(join, &other, etrecords.items[i]);
         if (!agree(&first.shown, &other.shown)) {
             return;
         }
@@ -142,25 +142,25 @@ static void join_where_agreed(joiner *join, ets_inspect_row *row, record_list re
     *row = first;
 }
 
-static record_list candidates(const ets_inspect *inspect, const ets_group *group) {
-    record_list records = {0};
+static etrecord_list candidates(const ets_inspect *inspect, const ets_group *group) {
+    etrecord_list etrecords = {0};
     if (!group->alike.count) {
-        ETS_PUSH(inspect->arena, records, group->method.record);
+        ETS_PUSH(inspect->arena, etrecords, group->method.record);
     }
     for (size_t i = 0; i < group->alike.count; i++) {
-        ETS_PUSH(inspect->arena, records,
+        ETS_PUSH(inspect->arena, etrecords,
                  ets_analysis_method(inspect->analysis, group->alike.items[i]).record);
     }
-    return records;
+    return etrecords;
 }
 
 ets_status ets_inspect_join(ets_inspect *inspect, ets_error *error) {
     joiner join = {.arena = inspect->arena, .maps.arena = inspect->arena};
     for (size_t i = 0; i < inspect->blocks.count; i++) {
         ets_inspect_block *block = &inspect->blocks.items[i];
-        record_list records = candidates(inspect, block->group);
+        etrecord_list etrecords = candidates(inspect, block->group);
         for (size_t j = 0; j < block->rows.count; j++) {
-            join_where_agreed(&join, &block->rows.items[j], records);
+            join_where_agreed(&join, &block->rows.items[j], etrecords);
         }
     }
     if (join.references > ETS_INSPECT_MAX_NODE_REFERENCES) {

@@ -5,7 +5,8 @@
 #include "formats/etrecord/reference_outputs.h"
 
 enum {
-    /* Outputs and elements compared in search of the nearest test cases. Later cases are not tried. */
+    /* The search for the nearest test case stops after this much work. An element counts as 1, and an output
+     * as COST_OF_AN_OUTPUT more. */
     MOST_COMPARED = 1 << 27,
     COST_OF_AN_OUTPUT = 64,
 };
@@ -17,15 +18,15 @@ typedef struct shown_value {
 
 typedef ETS_LIST(const ets_inspected_value *) shown_values;
 
-typedef struct finding {
+typedef struct value_finder {
     ets_inspect *inspect;
     ets_arena *arena;
     ets_reference_outputs suites;
     ets_keys list_addresses;
-    shown_values lists; /* Numbered as `list_addresses`. Rows share values, and blocks test cases. */
+    shown_values lists; /* Numbered as `list_addresses`. Rows may share values, and blocks a case. */
     ets_presence first_absence;
     size_t compared;
-} finding;
+} value_finder;
 
 static const ets_elements *elements_of(const ets_inspected_value *tensor) {
     return &((const shown_value *)tensor)->elements;
@@ -47,20 +48,20 @@ bool ets_compare_inspected(const ets_inspected_value *actual, const ets_inspecte
     return true;
 }
 
-static shown_value *new_value(const finding *in, ets_inspected_kind kind) {
+static shown_value *new_value(const value_finder *in, ets_inspected_kind kind) {
     shown_value *value = ETS_NEW(in->arena, shown_value, 1);
     value->shown = (ets_inspected_value){.size = sizeof value->shown, .kind = kind};
     return value;
 }
 
-static const ets_inspected_value *show_list(const finding *in, shown_values items) {
+static const ets_inspected_value *show_list(const value_finder *in, shown_values items) {
     ets_inspected_value *list = &new_value(in, ETS_INSPECTED_LIST)->shown;
     list->items = items.items;
     list->item_count = items.count;
     return list;
 }
 
-static const ets_inspected_value *show_tensor(finding *in, const ets_trace_tensor *tensor) {
+static const ets_inspected_value *show_tensor(value_finder *in, const ets_trace_tensor *tensor) {
     shown_value *value = new_value(in, ETS_INSPECTED_NONE);
     ets_presence presence = ets_resolve_tensor(tensor, in->inspect->inputs->debug_buffer, &value->elements);
     if (presence == ETS_PRESENT) {
@@ -75,7 +76,7 @@ static const ets_inspected_value *show_tensor(finding *in, const ets_trace_tenso
     return &value->shown;
 }
 
-static const ets_inspected_value *show_value(finding *in, const ets_trace_value *value) {
+static const ets_inspected_value *show_value(value_finder *in, const ets_trace_value *value) {
     static const ets_inspected_kind kinds[] = {[ETS_VALUE_INT] = ETS_INSPECTED_INT,
                                                [ETS_VALUE_BOOL] = ETS_INSPECTED_BOOL,
                                                [ETS_VALUE_DOUBLE] = ETS_INSPECTED_DOUBLE,
@@ -97,17 +98,17 @@ static const ets_inspected_value *show_value(finding *in, const ets_trace_value 
 }
 
 /* The list made earlier from the array at `address`; or NULL, and then the caller adds the next list. */
-static const ets_inspected_value *known_list(finding *in, const void *address) {
+static const ets_inspected_value *known_list(value_finder *in, const void *address) {
     uint32_t number = ets_keys_add_address(in->arena, &in->list_addresses, address);
     return number < in->lists.count ? in->lists.items[number] : NULL;
 }
 
-static const ets_inspected_value *add_list(finding *in, shown_values items) {
+static const ets_inspected_value *add_list(value_finder *in, shown_values items) {
     ETS_PUSH(in->arena, in->lists, show_list(in, items));
     return ETS_LAST(in->lists);
 }
 
-static const ets_inspected_value *show_logged(finding *in, ets_inspect_values values) {
+static const ets_inspected_value *show_logged(value_finder *in, ets_inspect_values values) {
     const ets_inspected_value *known = values.count ? known_list(in, (const void *)values.items) : NULL;
     if (known || !values.count) {
         return known;
@@ -119,7 +120,7 @@ static const ets_inspected_value *show_logged(finding *in, ets_inspect_values va
     return add_list(in, items);
 }
 
-static const ets_inspected_value *show_expected(finding *in, const ets_test_case *test_case) {
+static const ets_inspected_value *show_expected(value_finder *in, const ets_test_case *test_case) {
     const ets_inspected_value *known = known_list(in, test_case);
     if (known) {
         return known;
@@ -132,7 +133,8 @@ static const ets_inspected_value *show_expected(finding *in, const ets_test_case
 }
 
 /* The summed MSE of the outputs that can be compared. Infinite if none can, or one has a stray NaN. */
-static double distance(finding *in, const ets_inspected_value *actual, const ets_inspected_value *expected) {
+static double distance(value_finder *in, const ets_inspected_value *actual,
+                       const ets_inspected_value *expected) {
     double sum = 0;
     size_t compared = 0;
     in->compared += COST_OF_AN_OUTPUT;
@@ -149,8 +151,9 @@ static double distance(finding *in, const ets_inspected_value *actual, const ets
     return compared && !isnan(sum) && in->compared < MOST_COMPARED ? sum : INFINITY;
 }
 
-/* ExecuTorch's runners never store which test case they ran. */
-static size_t choose_case(finding *in, const ets_inspected_block *block, const ets_test_suite *suite) {
+/* ExecuTorch's runners never store which test case they ran, so unless the block names one, the case with the
+ * nearest outputs is taken. */
+static size_t choose_case(value_finder *in, const ets_inspected_block *block, const ets_test_suite *suite) {
     if (block->bundled_input >= 0) {
         return (size_t)block->bundled_input;
     }
@@ -166,7 +169,7 @@ static size_t choose_case(finding *in, const ets_inspected_block *block, const e
     return chosen;
 }
 
-static void find_reference(finding *in, ets_inspected_block *block) {
+static void find_reference(value_finder *in, ets_inspected_block *block) {
     for (size_t i = 0; i < in->suites.count; i++) {
         const ets_test_suite *suite = &in->suites.items[i];
         if (suite->cases.count && ets_same_text(suite->method, block->method ? block->method : "forward")) {
@@ -181,7 +184,7 @@ static void find_reference(finding *in, ets_inspected_block *block) {
 }
 
 /* Timings are of use without the reference, so a fault in it is only a warning. */
-static void read_suites(finding *in) {
+static void read_suites(value_finder *in) {
     const ets_analysis *analysis = in->inspect->analysis;
     const ets_bundle *bundle = in->inspect->inputs->bundle;
     if (analysis->etrecord && analysis->etrecord->reference_outputs.size) {
@@ -198,7 +201,7 @@ static void read_suites(finding *in) {
 }
 
 void ets_inspect_find_values(ets_inspect *inspect) {
-    finding in = {.inspect = inspect, .arena = inspect->arena, .first_absence = ETS_PRESENT};
+    value_finder in = {.inspect = inspect, .arena = inspect->arena, .first_absence = ETS_PRESENT};
     read_suites(&in);
     for (size_t i = 0; i < inspect->blocks.count; i++) {
         ets_inspect_block *block = &inspect->blocks.items[i];

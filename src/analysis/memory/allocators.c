@@ -3,14 +3,14 @@
 #include "formats/traces/block_reader.h"
 
 /* An allocator's sums in the latest block and track that used it. */
-typedef struct running {
+typedef struct running_sums {
     uint32_t block, track;
     uint64_t in_block, in_track;
-} running;
+} running_sums;
 
 typedef struct tally {
     ets_keys names;
-    ETS_LIST(running) sums;
+    ETS_LIST(running_sums) sums;
 } tally;
 
 static void add_allocation(ets_arena *arena, ets_memory *memory, tally *counts, const ets_trace *trace,
@@ -24,13 +24,13 @@ static void add_allocation(ets_arena *arena, ets_memory *memory, tally *counts, 
                      .name = name ? name : ets_format(arena, "allocator %d", allocation->allocator),
                      .is_temporary = ets_same_text(name, "temporary_pool"),
                  });
-        ETS_PUSH(arena, counts->sums, (running){0});
+        ETS_PUSH(arena, counts->sums, (running_sums){0});
     }
     ets_allocator_use *use = &memory->allocators.items[index];
-    running *sums = &counts->sums.items[index];
+    running_sums *sums = &counts->sums.items[index];
     uint32_t track = trace->blocks.items[block].track;
-    *sums = (running){block, track, sums->block == block ? sums->in_block : 0,
-                      sums->track == track ? sums->in_track : 0};
+    *sums = (running_sums){block, track, sums->block == block ? sums->in_block : 0,
+                           sums->track == track ? sums->in_track : 0};
     ets_accumulate(&sums->in_block, allocation->size);
     ets_accumulate(&sums->in_track, allocation->size);
     ets_accumulate(&use->total, allocation->size);

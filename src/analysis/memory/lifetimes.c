@@ -8,17 +8,17 @@
 
 #include <string.h>
 
-typedef struct tracked {
+typedef struct tracked_buffer {
     ets_buffer buffer;
     uint32_t memory_id;
     bool was_read;
-} tracked;
+} tracked_buffer;
 
 typedef struct walk {
     ets_arena *arena;
     const ets_plan *plan;
     const ets_etrecord_method *record;
-    ETS_LIST(tracked) buffers;
+    ETS_LIST(tracked_buffer) buffers;
     uint32_t *buffer_of; /* By value; ETS_NONE until it is seen. */
     ets_keys places;
     ets_indices latest;  /* By place: the buffer last made there. */
@@ -59,14 +59,14 @@ static void make_buffer(walk *w, uint32_t index, ets_buffer_role role) {
         .shape = &value->shape,
         .name = value->name,
     };
-    ETS_PUSH(w->arena, w->buffers, (tracked){.buffer = buffer, .memory_id = value->memory_id});
+    ETS_PUSH(w->arena, w->buffers, (tracked_buffer){.buffer = buffer, .memory_id = value->memory_id});
 }
 
-static tracked *keep_alive(walk *w, uint32_t index) {
+static tracked_buffer *keep_alive(walk *w, uint32_t index) {
     if (w->buffer_of[index] == ETS_NONE) {
         return NULL;
     }
-    tracked *held = &w->buffers.items[w->buffer_of[index]];
+    tracked_buffer *held = &w->buffers.items[w->buffer_of[index]];
     held->buffer.last = w->step;
     return held;
 }
@@ -83,7 +83,7 @@ static void read_value(walk *w, uint32_t index) {
             make_buffer(w, index, is_state ? ETS_BUFFER_STATE : ETS_BUFFER_SCRATCH);
         }
     }
-    tracked *held = keep_alive(w, index);
+    tracked_buffer *held = keep_alive(w, index);
     if (held) {
         held->was_read = true;
     }
@@ -121,11 +121,11 @@ static bool is_pending_view(walk *w, uint32_t index, bool is_first) {
     if (latest == ETS_NONE) {
         return false;
     }
-    const tracked *held = &w->buffers.items[latest];
+    const tracked_buffer *held = &w->buffers.items[latest];
     return held->buffer.size == size_of(value) && (is_first || !held->was_read);
 }
 
-/* A program does not say where a delegate's inputs end. A record may. Otherwise the outputs are the values
+/* A program does not say where a delegate's inputs end. An ETRecord may. Otherwise the outputs are the values
  * at the end that are new and numbered in a row, as the exporter makes them. */
 static size_t count_delegate_inputs(walk *w, ets_indices arguments, int32_t instruction) {
     const ets_etrecord_instruction *known = ets_etrecord_instruction_at(w->record, instruction);
@@ -153,7 +153,8 @@ static void add_scratch(walk *w, const ets_instruction *instruction) {
                              .last = w->step,
                              .writer = w->step};
         if (scratch->memory_id) {
-            ETS_PUSH(w->arena, w->buffers, (tracked){.buffer = buffer, .memory_id = scratch->memory_id});
+            ETS_PUSH(w->arena, w->buffers,
+                     (tracked_buffer){.buffer = buffer, .memory_id = scratch->memory_id});
         }
     }
 }
@@ -187,7 +188,7 @@ static void add_input(walk *w, uint32_t index) {
 
 static void add_output(walk *w, uint32_t index) {
     read_value(w, index);
-    tracked *held = keep_alive(w, index);
+    tracked_buffer *held = keep_alive(w, index);
     if (held && held->buffer.role == ETS_BUFFER_INTERMEDIATE) {
         held->buffer.role = ETS_BUFFER_OUTPUT;
     }
@@ -215,9 +216,10 @@ static loop *find_loops(const walk *w, const ets_memory_plan *plan) {
     return loops;
 }
 
-static size_t hand_over(ets_arena *arena, const walk *w, ets_memory_plan *plan) {
+/* Puts each buffer in its planned arena, and returns how many lie outside theirs. */
+static size_t assign_to_arenas(ets_arena *arena, const walk *w, ets_memory_plan *plan) {
     const loop *loops = find_loops(w, plan);
-    size_t misfits = 0;
+    size_t outside = 0;
     for (size_t i = 0; i < w->buffers.count; i++) {
         ets_buffer buffer = w->buffers.items[i].buffer;
         buffer.writer = plan->steps.count ? buffer.writer : ETS_NONE;
@@ -232,12 +234,12 @@ static size_t hand_over(ets_arena *arena, const walk *w, ets_memory_plan *plan) 
             buffer.role == ETS_BUFFER_INPUT && !w->buffers.items[i].was_read && plan->steps.count;
         ets_memory_arena *home = &plan->arenas.items[w->buffers.items[i].memory_id - 1];
         if (buffer.size > home->size || buffer.offset > home->size - buffer.size) {
-            misfits++;
+            outside++;
         } else if (buffer.size && !is_unused) {
             ETS_PUSH(arena, home->buffers, buffer);
         }
     }
-    return misfits;
+    return outside;
 }
 
 size_t ets_find_lifetimes(ets_arena *arena, ets_memory_plan *plan) {
@@ -258,7 +260,7 @@ size_t ets_find_lifetimes(ets_arena *arena, ets_memory_plan *plan) {
     }
     apply(&w, stored->outputs.items, stored->outputs.count, add_output);
 
-    size_t misfits = hand_over(arena, &w, plan);
+    size_t outside = assign_to_arenas(arena, &w, plan);
     ets_arena_close(w.arena);
-    return misfits;
+    return outside;
 }

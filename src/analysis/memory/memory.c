@@ -65,14 +65,14 @@ static void measure_arena(ets_arena *arena, ets_memory_arena *measured, size_t s
     measured->waste = measured->size - ETS_MIN(measured->peak, measured->size);
 }
 
-typedef struct ranked {
+typedef struct sized_buffer {
     uint64_t size;
     uint32_t index;
-} ranked;
+} sized_buffer;
 
-static int compare_ranked(const void *left, const void *right) {
-    const ranked *a = left;
-    const ranked *b = right;
+static int largest_first(const void *left, const void *right) {
+    const sized_buffer *a = left;
+    const sized_buffer *b = right;
     return a->size != b->size ? ETS_COMPARE(b->size, a->size) : ETS_COMPARE(a->index, b->index);
 }
 
@@ -81,14 +81,14 @@ static void list_peak(ets_arena *arena, const ets_memory_plan *plan, ets_memory_
                       ets_label **labels) {
     static const ets_label no_label;
     uint32_t peak = measured->peak_step == ETS_NONE ? 0 : measured->peak_step;
-    ETS_LIST(ranked) alive = {0};
+    ETS_LIST(sized_buffer) alive = {0};
     for (uint32_t i = 0; i < measured->buffers.count; i++) {
         ets_buffer *buffer = &measured->buffers.items[i];
         buffer->label = &no_label;
         if (buffer->first > peak || buffer->last < peak) {
             continue;
         }
-        ETS_PUSH(arena, alive, (ranked){buffer->size, i});
+        ETS_PUSH(arena, alive, (sized_buffer){buffer->size, i});
         if (buffer->writer == ETS_NONE) {
             continue;
         }
@@ -100,7 +100,7 @@ static void list_peak(ets_arena *arena, const ets_memory_plan *plan, ets_memory_
         }
         buffer->label = labels[buffer->writer];
     }
-    ETS_SORT(alive, compare_ranked);
+    ETS_SORT(alive, largest_first);
     for (size_t i = 0; i < alive.count; i++) {
         ETS_PUSH(arena, measured->at_peak, alive.items[i].index);
     }
@@ -167,11 +167,11 @@ static void add_plan(ets_arena *arena, ets_memory *memory, ets_method method) {
         ETS_PUSH(arena, plan.arenas,
                  (ets_memory_arena){.id = id, .size = method.plan->arena_sizes.items[id]});
     }
-    size_t misfits = ets_find_lifetimes(arena, &plan);
-    if (misfits) {
+    size_t outside = ets_find_lifetimes(arena, &plan);
+    if (outside) {
         ets_add_text(arena, &memory->warnings,
                      "%s: %s has %zu tensor%s outside its arenas, which the runtime will refuse",
-                     memory->program->file, method.name, misfits, ets_plural(misfits));
+                     memory->program->file, method.name, outside, ets_plural(outside));
     }
     ets_label **labels = ETS_NEW(arena, ets_label *, plan.steps.count);
     for (size_t i = 0; i < plan.arenas.count; i++) {

@@ -38,10 +38,10 @@ typedef struct ets_buffer_set {
 } ets_buffer_set;
 
 typedef struct ets_memory_arena {
-    uint32_t id;   /* From 1. MethodMeta's buffer id - 1. */
+    uint32_t id;   /* From 1. MethodMeta numbers the same buffers from 0. */
     uint64_t size; /* What the runtime asks for. */
     ETS_LIST(ets_buffer) buffers;
-    uint64_t *live; /* For each step. */
+    uint64_t *live; /* The bytes that are alive at each step. */
     uint64_t peak;
     uint32_t peak_step;  /* The first that reaches the peak; ETS_NONE if the method has no steps. */
     ets_indices at_peak; /* Into `buffers`, largest first. */

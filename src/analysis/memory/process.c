@@ -32,6 +32,7 @@ typedef struct account {
     ets_process_use use;
 } account;
 
+/* A subtraction that stops at 0. */
 static uint64_t less(uint64_t amount, uint64_t taken) {
     return amount - ETS_MIN(amount, taken);
 }
@@ -263,7 +264,5 @@ const ets_process_use *ets_account_for_process(ets_arena *arena, const ets_analy
          i++) {
         add_first_time(&work, &reader, &analysis->groups.items[i]);
     }
-    ets_process_use *use = ETS_NEW(arena, ets_process_use, 1);
-    *use = work.use;
-    return use;
+    return ETS_COPY(arena, &work.use);
 }

@@ -24,7 +24,7 @@ uint64_t *ets_stretch_maxima(ets_arena *arena, const uint64_t *values, size_t *c
 }
 
 /* A warm-up matters less than a complete run, and any other state more. */
-static int gravity_of(ets_run_state state) {
+static int severity_of(ets_run_state state) {
     return state == ETS_STATE_WARMUP ? -1 : (int)state;
 }
 
@@ -34,7 +34,7 @@ static ets_latency_point summarise_runs(const ets_time_tables *times, const uint
     for (size_t i = 0; i < count; i++) {
         ets_run_state state = times->analysis->runs.items[runs[i]].state;
         scratch[i] = times->run_totals[runs[i]];
-        int order = ETS_COMPARE(gravity_of(state), gravity_of(point.state));
+        int order = ETS_COMPARE(severity_of(state), severity_of(point.state));
         if (order > 0 || (order == 0 && scratch[i] > times->run_totals[point.worst])) {
             point.state = state;
             point.worst = runs[i];
@@ -74,7 +74,7 @@ static void digest_positions(ets_arena *arena, const ets_time_table *table, ets_
     ets_arena_close(scratch);
 }
 
-/* `sharers` is how many of the groups have several runs. */
+/* `sharers` is how many of the groups have several runs. Those share ETS_DIGEST_ALL_POINTS equally. */
 static void digest_group(ets_arena *arena, const ets_report_data *report, size_t sharers,
                          ets_digest_group *group) {
     const ets_time_table *table = report->tables.items[group->table].times;
@@ -217,7 +217,8 @@ static double span_cutoff(ets_arena *arena, const ets_placed_run *placed, size_t
     return ets_cutoff(durations, count, most);
 }
 
-/* Adds a short span to the block that stands for its elder siblings or its ancestor, if there is room. */
+/* `block` stands for short spans that were merged. It takes in their descendants, and also their next sibling
+ * if it then stays no longer than `widest`. Returns whether it took this span. */
 static bool merge_into(ets_thinned_span *block, const ets_placement *place, double widest) {
     double extent = place->start + place->duration - block->place.start;
     if (place->depth < block->place.depth || (place->depth == block->place.depth && extent > widest)) {

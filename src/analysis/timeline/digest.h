@@ -14,7 +14,7 @@ enum {
     ETS_DIGEST_EVENTS = 36000,     /* In all full timelines together. */
     ETS_DIGEST_RUN_EVENTS = 6000,  /* In one full timeline. Shorter spans are merged. */
     ETS_DIGEST_RUN_LOGS = 100,     /* The latest of one run. */
-    ETS_DIGEST_MERGED_PARTS = 500, /* Merged spans cover no more than this part of a run each. */
+    ETS_DIGEST_MERGED_PARTS = 500, /* Merging stops at the length of the run divided by this. */
     ETS_DIGEST_SKETCH_EVENTS = 40, /* A sketch's limit on spans, and on log lines. */
 };
 
@@ -67,7 +67,7 @@ typedef struct ets_thinned_run {
 ets_thinned_run ets_thin_run(ets_arena *arena, const ets_timeline *timeline, const ets_placed_run *placed,
                              bool is_sketch);
 
-/* No more than `most` of the values are above it; it is -1 if all may stay. It sorts them. */
+/* Returns a threshold that at most `most` of the values exceed, or -1 if all may stay. It may sort them. */
 double ets_cutoff(double *values, size_t count, size_t most);
 
 /* The greatest of each of at most `most` equal stretches. `*count` becomes how many there are. */

@@ -34,14 +34,15 @@ static inline uint32_t ets_parent_in(const ets_run_view *run, uint32_t index) {
 
 double ets_length_in_ticks(const ets_run_view *run, uint32_t index);
 
-/* The shorter way round the clock, negative if that is backwards. Up to `reach`, forwards is preferred. */
+/* The ticks between two readings of a clock that wraps at `width` bits. It counts forwards if that gives at
+ * most `reach`, and otherwise takes the shorter way round, which is negative if it is backwards. */
 double ets_ticks_to(uint64_t from, uint64_t to, uint32_t width, double reach);
 
 /* Follows the clock from one outermost span to the next, so a run may be longer than the clock's period. */
 typedef struct ets_root_walk {
     bool begun;
-    uint64_t reading;
-    double at;
+    uint64_t reading; /* Of the clock, where the walk has got to. */
+    double at;        /* The same instant, in ticks from the walk's start. */
 } ets_root_walk;
 
 /* Returns the span's start, in ticks from that of the walk's first. */

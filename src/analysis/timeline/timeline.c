@@ -15,10 +15,10 @@ typedef struct node {
     ets_placement place;
 } node;
 
-typedef struct waiting {
+typedef struct stacked_span {
     double start;
     uint32_t node;
-} waiting;
+} stacked_span;
 
 struct ets_timeline_state {
     ets_arena *arena;
@@ -26,11 +26,11 @@ struct ets_timeline_state {
     ets_run_anchor *anchors;
     ets_keys lane_keys, backends;
     ETS_LIST(node) nodes; /* One for each event, and a last one that stands for the run. */
-    ETS_LIST(waiting) stack;
+    ETS_LIST(stacked_span) stack;
     ets_placed_run placed;
 };
 
-static double settle(double time) {
+static double round_time(double time) {
     return time > 0 ? fmin(round(time), LATEST) : 0;
 }
 
@@ -112,9 +112,9 @@ static void place_on_host(const ets_run_view *run, double anchor, node *nodes, u
     }
     /* Each end is rounded by itself, so spans that touch in ticks still touch. */
     double start = anchor + child->ticks;
-    child->place.start = settle(start * run->tick_length);
+    child->place.start = round_time(start * run->tick_length);
     child->place.duration =
-        settle((start + ets_length_in_ticks(run, index)) * run->tick_length) - child->place.start;
+        round_time((start + ets_length_in_ticks(run, index)) * run->tick_length) - child->place.start;
 }
 
 static double device_offset(const ets_run_view *run, uint32_t from, uint32_t to) {
@@ -137,14 +137,14 @@ static void place_on_device(const ets_run_view *run, node *nodes, uint32_t paren
     for (uint32_t i = nodes[parent].first_child; i != ETS_NONE; i = nodes[i].next_sibling) {
         if (ets_site_in(run, i)->reading.timing == ETS_TIMING_DEVICE) {
             double start = nodes[parent].place.start + device_offset(run, earliest, i);
-            nodes[i].place.start = settle(start);
-            nodes[i].place.duration = settle(start + run->spans[i].duration) - nodes[i].place.start;
+            nodes[i].place.start = round_time(start);
+            nodes[i].place.duration = round_time(start + run->spans[i].duration) - nodes[i].place.start;
         }
     }
 }
 
 static int latest_first(const void *left, const void *right) {
-    const waiting *a = left, *b = right;
+    const stacked_span *a = left, *b = right;
     return a->start != b->start ? ETS_COMPARE(b->start, a->start) : ETS_COMPARE(b->node, a->node);
 }
 
@@ -171,10 +171,10 @@ static void stack_children(struct ets_timeline_state *state, const ets_run_view 
     }
     size_t below = state->stack.count;
     for (uint32_t i = nodes[parent].first_child; i != ETS_NONE; i = nodes[i].next_sibling) {
-        ETS_PUSH(state->arena, state->stack, (waiting){nodes[i].place.start, i});
+        ETS_PUSH(state->arena, state->stack, (stacked_span){nodes[i].place.start, i});
     }
     if (state->stack.count - below > 1) {
-        qsort(&state->stack.items[below], state->stack.count - below, sizeof(waiting), latest_first);
+        qsort(&state->stack.items[below], state->stack.count - below, sizeof(stacked_span), latest_first);
     }
 }
 
@@ -202,8 +202,8 @@ const ets_placed_run *ets_place_run(ets_timeline *timeline, uint32_t run_index) 
     placed->events = run.events;
     placed->spans = run.spans;
     placed->lane = find_lane(timeline, &run, NULL, 0);
-    placed->start = settle((anchor->at + anchor->first) * run.tick_length);
-    placed->end = settle((anchor->at + anchor->last) * run.tick_length);
+    placed->start = round_time((anchor->at + anchor->first) * run.tick_length);
+    placed->end = round_time((anchor->at + anchor->last) * run.tick_length);
 
     link_children(state, &run);
     node *nodes = state->nodes.items;
@@ -218,7 +218,7 @@ const ets_placed_run *ets_place_run(ets_timeline *timeline, uint32_t run_index) 
     }
     for (uint32_t i = 0; i < run.count; i++) {
         if (run.events[i].type == ETS_EVENT_LOG) {
-            double start = settle((anchor->at + ets_log_ticks(&run, anchor, i)) * run.tick_length);
+            double start = round_time((anchor->at + ets_log_ticks(&run, anchor, i)) * run.tick_length);
             ETS_PUSH(state->arena, placed->items,
                      (ets_placement){ETS_PLACED_LOG, i, placed->lane, 0, start, 0});
         }
