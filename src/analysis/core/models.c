@@ -2,11 +2,12 @@
  *
  * A journal has its program's fingerprint, which settles the program. An ETDump has none, so it goes to the
  * one program whose instructions it matches. An ETRecord has no fingerprint either, and two exports of one
- * model may match the same runs with different source lines. So the records are tried by how near their names
+ * model may match the same runs with different source lines. So ETRecords are tried by how near their names
  * are to the program's (v2/model.etrecord is nearest to v2/model.pte), and the nearest that match are kept.
  * If those give different labels, none is used, since a wrong label is worse than none. */
 #include "analysis/core/companions.h"
 #include "analysis/core/stages.h"
+#include "analysis/labels/describe.h"
 #include "base/file_warnings.h"
 #include "base/path.h"
 
@@ -24,14 +25,14 @@ typedef struct model_chooser {
     ets_file_warnings warnings;
 } model_chooser;
 
-/* The candidates that matched on trial, and best. */
-typedef struct contest {
+/* The best of the programs, or of the ETRecords, that have been tried for a group and match it. */
+typedef struct choice {
     ets_model best;
-    const char *best_file;
-    const char *rival; /* The file of one that is as good, but says something else; or NULL. */
-    size_t unexplained;
-    uint64_t answer; /* What the best one says, as a number. */
-} contest;
+    const char *best_file; /* NULL while none matches. */
+    const char *tied_file; /* One that matches as well as the best but has another signature; or NULL. */
+    size_t unexplained;    /* The best one leaves the fewest of the delegates' events unexplained. */
+    uint64_t signature;    /* Of the best one. Two candidates with one signature give the same labels. */
+} choice;
 
 static nearness nearness_of(const char *a, const char *b) {
     const char *a_name = ets_file_name(a), *b_name = ets_file_name(b);
@@ -57,7 +58,7 @@ static nearness nearness_to(const ets_inputs *owner, const ets_program *program,
     return nearest;
 }
 
-/* v1.etrecord is not v2.pte's record if there is a v1.pte, however well it matches. */
+/* v1.etrecord is not v2.pte's ETRecord if there is a v1.pte, however well it matches. */
 static bool is_named_for_another(const ets_inputs *owner, const ets_program *program,
                                  const ets_etrecord *etrecord) {
     nearness own = nearness_to(owner, program, etrecord);
@@ -81,7 +82,7 @@ static uint64_t number_labels(ets_arena *arena, ets_keys *keys, const ets_analys
         }
         for (size_t j = 0; j < label->sources.count; j++) {
             const ets_frame *frame = label->sources.items[j].frame;
-            ETS_PUSH(arena, numbers, ets_keys_add_text(arena, keys, ets_after_last(frame->file, '/')));
+            ETS_PUSH(arena, numbers, ets_keys_add_text(arena, keys, source_file_name(frame)));
             ETS_PUSH(arena, numbers, frame->line);
         }
         ETS_PUSH(arena, numbers, ETS_NONE);
@@ -90,23 +91,31 @@ static uint64_t number_labels(ets_arena *arena, ets_keys *keys, const ets_analys
     return ets_keys_add(arena, keys, numbers.items, numbers.count * sizeof *numbers.items);
 }
 
-/* Enters the model's record in the contest, or its program if it has none, provided that it matches. */
+/* Call it while the group's sites have the labels that the model gives. */
+static uint64_t signature_of(ets_arena *arena, ets_keys *keys, const ets_analysis *analysis,
+                             const ets_group *group, ets_model model) {
+    if (!model.etrecord) {
+        return model.program->fingerprint;
+    }
+    /* A load has no labels to compare, so every ETRecord counts as different. */
+    return group->phase == ETS_PHASE_LOAD ? (uintptr_t)model.etrecord
+                                          : number_labels(arena, keys, analysis, group);
+}
+
+/* Tries the model's ETRecord on a group, or its program if it has no ETRecord, and updates `found`. */
 static void try_model(model_chooser *chooser, uint32_t index, ets_model model, ets_arena *arena,
-                      ets_keys *keys, contest *found) {
+                      ets_keys *keys, choice *found) {
     ets_analysis *analysis = chooser->stage->analysis;
     ets_group *group = &analysis->groups.items[index], untouched = *group;
     ets_arena *scratch = ets_arena_open_child(arena);
     ets_match_result trial = ets_match_model(scratch, chooser->matching, model, (ets_indices){&index, 1, 1});
     if (model.etrecord ? trial.model.etrecord != NULL : trial.model.program != NULL) {
         const char *file = model.etrecord ? model.etrecord->file : model.program->file;
-        uint64_t answer = !model.etrecord ? model.program->fingerprint
-                          : group->phase == ETS_PHASE_LOAD
-                              ? (uintptr_t)model.etrecord /* It shows no labels yet. */
-                              : number_labels(arena, keys, analysis, group);
+        uint64_t signature = signature_of(arena, keys, analysis, group, model);
         if (!found->best_file || trial.unexplained < found->unexplained) {
-            *found = (contest){model, file, NULL, trial.unexplained, answer};
-        } else if (trial.unexplained == found->unexplained && answer != found->answer) {
-            found->rival = file;
+            *found = (choice){model, file, NULL, trial.unexplained, signature};
+        } else if (trial.unexplained == found->unexplained && signature != found->signature) {
+            found->tied_file = file;
         }
     }
     *group = untouched;
@@ -126,7 +135,7 @@ static void warn(model_chooser *chooser, const ets_group *group, const char *wha
 
 static const ets_program *choose_program(model_chooser *chooser, ets_arena *arena, uint32_t index) {
     const ets_group *group = &chooser->stage->analysis->groups.items[index];
-    contest found = {0};
+    choice found = {0};
     for (size_t i = 0; i < chooser->owner->programs.count; i++) {
         const ets_program *program = chooser->owner->programs.items[i];
         if (group->fingerprint && group->fingerprint == program->fingerprint) {
@@ -136,22 +145,22 @@ static const ets_program *choose_program(model_chooser *chooser, ets_arena *aren
             try_model(chooser, index, (ets_model){program}, arena, NULL, &found);
         }
     }
-    if (found.rival) {
+    if (found.tied_file) {
         warn(chooser, group,
              ets_format(arena,
                         "match both %s and %s, and have no fingerprint, so neither is used; give only one",
-                        found.best_file, found.rival));
+                        found.best_file, found.tied_file));
     } else if (!found.best_file && chooser->owner->programs.count) {
         warn(chooser, group, "are of none of the programs that were given");
     }
-    return found.rival ? NULL : found.best.program;
+    return found.tied_file ? NULL : found.best.program;
 }
 
 static const ets_etrecord *choose_etrecord(model_chooser *chooser, ets_arena *arena, uint32_t index,
                                            const ets_program *program) {
     const ets_inputs *owner = chooser->owner;
     const ets_group *group = &chooser->stage->analysis->groups.items[index];
-    contest found = {0};
+    choice found = {0};
     ets_keys keys = {0};
     for (nearness wanted = SAME_FOLDER_AND_STEM; wanted <= UNRELATED && !found.best_file; wanted++) {
         for (size_t i = 0; i < owner->etrecords.count; i++) {
@@ -162,20 +171,19 @@ static const ets_etrecord *choose_etrecord(model_chooser *chooser, ets_arena *ar
             }
         }
     }
-    if (found.rival) {
+    if (found.tied_file) {
         warn(chooser, group,
              ets_format(arena, "match both %s and %s, which differ, so they have no modules or lines; %s",
-                        found.best_file, found.rival,
+                        found.best_file, found.tied_file,
                         program ? "give each record its program's name"
                                 : "give only one, or the programs too"));
     } else if (!found.best_file && owner->etrecords.count) {
         warn(chooser, group, "match none of the ETRecords, so they have no modules or lines");
     }
-    return found.rival ? NULL : found.best.etrecord;
+    return found.tied_file ? NULL : found.best.etrecord;
 }
 
-/* A load has no instructions to go by, so it takes the record of its program's executions if there are any.
- */
+/* A load has no instructions to go by, so it takes the ETRecord of its program's executions, if any. */
 static const ets_etrecord *etrecord_of_executions(const ets_analysis *analysis, const ets_program *program) {
     for (size_t i = 0; i < analysis->groups.count; i++) {
         const ets_model *model = &analysis->groups.items[i].model;
@@ -193,7 +201,7 @@ static void choose_model(model_chooser *chooser, uint32_t index) {
     ets_model model = {choose_program(chooser, arena, index)};
     bool is_load = group->phase == ETS_PHASE_LOAD;
     model.etrecord = is_load && model.program ? etrecord_of_executions(analysis, model.program) : NULL;
-    /* Runs that are known to be of another program could match a record only by chance. */
+    /* Runs that are known to be of another program could match an ETRecord only by chance. */
     bool may_have_etrecord =
         model.program || (!is_load && !(group->fingerprint && chooser->owner->programs.count));
     if (!model.etrecord && may_have_etrecord) {
@@ -206,6 +214,7 @@ static void choose_model(model_chooser *chooser, uint32_t index) {
 static void choose_models(ets_stage *stage, ets_matching *matching, const ets_inputs *owner,
                           ets_texts *warnings) {
     model_chooser chooser = {stage, matching, owner, {stage->arena, warnings}};
+    /* Executions come first, since a load takes its ETRecord from them. */
     for (int loads = 0; loads < 2; loads++) {
         for (uint32_t i = 0; i < stage->analysis->groups.count; i++) {
             if ((stage->analysis->groups.items[i].phase == ETS_PHASE_LOAD) == loads) {
@@ -259,7 +268,8 @@ static void match_models(ets_stage *stage, ets_matching *matching, ets_model onl
         ETS_APPEND(stage->arena, *mismatches, result.mismatches);
         host_counts_cycles |= result.host_counts_cycles;
         analysis->has_etrecord |= result.model.etrecord != NULL;
-        /* Of several, the first set is of the groups that have no model. */
+        /* The analysis names its model only if it has just one. Where several were given, the first set
+         * holds the groups that have no model, so that is the second set. */
         if (sets.count == 1 || (sets.count == 2 && i == 1)) {
             analysis->program = result.model.program;
             analysis->etrecord = result.model.etrecord;
@@ -289,7 +299,7 @@ void ets_match_companions(ets_stage *stage, const ets_inputs *owner, const char 
     if (has_several) {
         choose_models(stage, &matching, owner, &mismatches);
     } else {
-        /* The reader has already warned of a record whose save failed before any method was in it. */
+        /* The reader has already warned of an ETRecord whose save failed before any method was in it. */
         only = (ets_model){owner->program,
                            owner->etrecord && owner->etrecord->methods.count ? owner->etrecord : NULL};
     }

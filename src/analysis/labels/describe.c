@@ -6,6 +6,11 @@ static const char *with_others(ets_arena *arena, const char *first, size_t count
     return count > 1 ? ets_format(arena, "%s +%zu", first, count - 1) : first;
 }
 
+const char *ets_describe_names(ets_arena *arena, ets_texts names, size_t most) {
+    const char *list = ets_join(arena, names.items, ETS_MIN(names.count, most), ", ");
+    return names.count > most ? ets_format(arena, "%s and %zu more", list, names.count - most) : list;
+}
+
 const char *ets_describe_tensor(ets_arena *arena, const ets_shape *shape) {
     const char *type = ets_scalar_name(shape->type);
     return ets_format(arena, "%s%s", type ? type : "unknown", ets_describe_shape(arena, shape));
@@ -35,11 +40,6 @@ const char *ets_describe_modules(ets_arena *arena, const ets_label *label) {
         return NULL;
     }
     return with_others(arena, ets_describe_module(label->modules.items[0]), label->modules.count);
-}
-
-/* The model may have been exported on another system, so either slash ends a folder. */
-static const char *source_file_name(const ets_frame *frame) {
-    return ets_after_last(ets_after_last(frame->file, '/'), '\\');
 }
 
 const char *ets_describe_sources(ets_arena *arena, const ets_label *label) {

@@ -4,6 +4,15 @@
 
 #include "analysis/labels/label.h"
 
+/* A frame's file without its folders. The model may have been exported on another system, so either slash
+ * ends a folder. Never NULL. */
+static inline const char *source_file_name(const ets_frame *frame) {
+    return ets_after_last(ets_after_last(frame->file, '/'), '\\');
+}
+
+/* "a, b, c", or "a, b and 3 more" if there are more than `most`. Never NULL. */
+const char *ets_describe_names(ets_arena *arena, ets_texts names, size_t most);
+
 /* "float32[2, 8]", or "unknown[2, 8]". Never NULL. */
 const char *ets_describe_tensor(ets_arena *arena, const ets_shape *shape);
 

@@ -139,6 +139,17 @@ def test_of_records_that_both_match_the_programs_namesake_is_taken(etscope, trac
     assert sources(etscope.execution(trace, tmp_path)) == moved
 
 
+def test_records_from_two_windows_folders_do_not_differ(etscope, traces, tmp_path):
+    for user in ["ann", "bob"]:
+        path = rf"C:\\Users\\{user}\\models.py".encode()
+        with zipfile.ZipFile(LOOKUP[1]) as old, zipfile.ZipFile(tmp_path / f"{user}.etrecord", "w") as new:
+            for name in old.namelist():
+                new.writestr(name, old.read(name).replace(b"/home/user/project/models.py", path))
+    answer = etscope.json("report", traces / "lookup.ets", tmp_path)
+    assert answer["warnings"] == []
+    assert {file for file, _ in sources(executions(answer)[0])} == {r"C:\Users\ann\models.py"}
+
+
 @pytest.mark.parametrize("command", ["check", "memory", "run"])
 def test_a_command_about_one_program_refuses_two(etscope, command):
     assert "only one program" in etscope(command, DEMO[0], LOOKUP[0], status=2).stderr
