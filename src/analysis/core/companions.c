@@ -33,7 +33,7 @@ enum {
     /* Comparing instructions is cheaper. Where a companion has more methods than are tried, each comparison
      * takes its steps from this many, which the whole trace shares. */
     COMPARISON_STEPS = 1 << 25,
-    STEPS_TO_BEGIN = 128,
+    STEPS_TO_BEGIN = 128, /* What a comparison costs besides its instructions and runs. */
     MOST_WARNINGS = 20
 };
 
@@ -41,11 +41,11 @@ enum {
 typedef struct companion {
     ets_keys names;
     ETS_LIST(ets_method) methods; /* Numbered as `names`: of two with one name, the first. */
-    bool matched;                 /* Some group. */
-    const char *mismatch;         /* The first reason why it did not match another. */
+    bool matched;                 /* It matched at least one group. */
+    const char *mismatch;         /* The first reason why it did not match a group, or NULL. */
 } companion;
 
-/* The record's method for one of the program's, once they have been compared. */
+/* The ETRecord's method for one of the program's, once they have been compared. */
 typedef struct pairing {
     bool is_known;
     const ets_etrecord_method *record; /* NULL if it has none that matches. */
@@ -138,10 +138,10 @@ static candidates find_candidates(matcher *work, const ets_group *group, const c
         return found;
     }
     ets_arena *scratch = ets_arena_open_child(work->arena);
+    const ets_known_method *ran = count ? ets_executed_method(scratch, work->analysis, group) : NULL;
     for (size_t i = 0; i < count; i++) {
-        reason = methods[i].plan
-                     ? ets_plan_mismatch(scratch, work->analysis, group, methods[i].plan)
-                     : ets_etrecord_mismatch_with_group(scratch, methods[i].record, work->analysis, group);
+        reason = methods[i].plan ? ets_plan_mismatch(scratch, ran, methods[i].plan)
+                                 : ets_etrecord_mismatch(scratch, ran, methods[i].record);
         if (!reason) {
             ETS_PUSH(work->arena, found, methods[i]);
         }
@@ -154,7 +154,8 @@ static candidates find_candidates(matcher *work, const ets_group *group, const c
     return found;
 }
 
-/* Methods with the same instructions may still differ in what their delegates do. */
+/* Methods with the same instructions may still differ in what their delegates do. This keeps those that no
+ * convention objects to and that leave the fewest events unexplained, or all if it objects to every one. */
 static void try_candidates(matcher *work, ets_group *group, candidates *found) {
     size_t kept = 0, least_unexplained = SIZE_MAX;
     for (size_t i = 0; i < found->count && found->count <= MOST_TRIALS; i++) {
@@ -172,7 +173,7 @@ static void try_candidates(matcher *work, ets_group *group, candidates *found) {
     found->count = kept ? kept : found->count;
 }
 
-static const ets_etrecord_method *record_for_plan(matcher *work, const ets_plan *plan) {
+static const ets_etrecord_method *etrecord_for_plan(matcher *work, const ets_plan *plan) {
     pairing *pair = &work->pairings[plan - work->model.program->plans.items];
     if (!pair->is_known) {
         const ets_method *namesake = method_named(&work->etrecord, plan->name);
@@ -203,7 +204,7 @@ static candidates find_methods(matcher *work, ets_group *group, const char *name
     }
     for (size_t i = 0; work->model.etrecord && i < found.count && i < MOST_TRIALS; i++) {
         found.items[i].record =
-            found.items[i].plan ? record_for_plan(work, found.items[i].plan) : found.items[i].record;
+            found.items[i].plan ? etrecord_for_plan(work, found.items[i].plan) : found.items[i].record;
     }
     if (!found.count) {
         ETS_PUSH(work->arena, found, (ets_method){.name = name});
@@ -211,7 +212,7 @@ static candidates find_methods(matcher *work, ets_group *group, const char *name
     return found;
 }
 
-static void settle_for_several(matcher *work, ets_group *group, candidates found) {
+static void label_as_any_of(matcher *work, ets_group *group, candidates found) {
     for (size_t i = 0; i < found.count && i < MOST_TRIALS; i++) {
         ETS_PUSH(work->arena, group->alike, found.items[i].name);
     }
@@ -221,8 +222,7 @@ static void settle_for_several(matcher *work, ets_group *group, candidates found
                           are_few ? found.count : 1, &work->shared->context);
     warn(work, ets_format(work->arena,
                           "the methods %s leave the same events, and an ETDump does not say which ran, so "
-                          "their runs may be "
-                          "mixed and have no shapes; a journal tells them apart",
+                          "their runs may be mixed and have no shapes; a journal tells them apart",
                           ets_join(work->arena, group->alike.items, group->alike.count, " and ")));
 }
 
@@ -260,25 +260,25 @@ static void match_group(matcher *work, ets_group *group) {
     work->result.unexplained += labelling.unexplained;
     work->result.host_counts_cycles |= labelling.host_counts_cycles;
     if (found.count > 1) {
-        settle_for_several(work, group, found);
+        label_as_any_of(work, group, found);
     }
 }
 
-/* With no execution to go by, the record can still be checked against the program. */
+/* With no execution to go by, the ETRecord can still be checked against the program. */
 static void match_companions_alone(matcher *work) {
     size_t shared = 0;
     for (size_t i = 0; i < work->program.methods.count; i++) {
         const ets_method *method = &work->program.methods.items[i];
         if (method_named(&work->etrecord, method->name)) {
-            record_for_plan(work, method->plan);
+            etrecord_for_plan(work, method->plan);
             shared++;
         }
     }
     note_mismatch(&work->etrecord, shared ? NULL : "it has none of the program's methods");
 }
 
-/* Returns whether the companion is of any use. */
-static bool announce(matcher *work, const companion *given, const char *file, const char *kind) {
+/* Warns if the companion failed to match some runs. Returns false if it also matched none. */
+static bool report_mismatch(matcher *work, const companion *given, const char *file, const char *kind) {
     if (given->mismatch) {
         const char *warning =
             given->matched
@@ -315,10 +315,10 @@ ets_match_result ets_match_model(ets_arena *arena, ets_matching *matching, ets_m
     if (!executed && model.program && model.etrecord) {
         match_companions_alone(&work);
     }
-    if (model.program && announce(&work, &work.program, model.program->file, "program")) {
+    if (model.program && report_mismatch(&work, &work.program, model.program->file, "program")) {
         work.result.model.program = model.program;
     }
-    if (model.etrecord && announce(&work, &work.etrecord, model.etrecord->file, "record")) {
+    if (model.etrecord && report_mismatch(&work, &work.etrecord, model.etrecord->file, "record")) {
         work.result.model.etrecord = model.etrecord;
     }
     for (size_t i = 0; i < groups.count; i++) {

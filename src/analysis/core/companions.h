@@ -9,11 +9,11 @@ typedef struct ets_matching {
     ets_analysis *analysis;
     ets_label_context context;
     const char *preferred; /* The method that runs go to if they match it and others alike; or NULL. */
-    uint64_t spent_steps;
+    uint64_t spent_steps;  /* How many of companions.c's COMPARISON_STEPS have been used. */
 } ets_matching;
 
 typedef struct ets_match_result {
-    ets_model model;      /* Less what was found to be of another model. */
+    ets_model model;      /* As given, without a companion that proved to be another model's. */
     ets_texts warnings;   /* About the runs. */
     ets_texts mismatches; /* Warnings about a companion that does not match. */
     size_t unexplained;   /* The delegates' events that their conventions could not place. */

@@ -12,11 +12,11 @@ typedef struct evidence {
     const ets_shape *result;
 } evidence;
 
-typedef struct known_method {
+struct ets_known_method {
     ETS_LIST(evidence) instructions;
     bool is_whole; /* It has every instruction of the method. */
-    bool jumps;
-} known_method;
+    bool jumps;    /* It has a branch or a loop. */
+};
 
 static const char *kind_name(ets_instruction_kind kind) {
     static const char *const names[] = {"something else", "a kernel call", "a delegate call",
@@ -44,21 +44,21 @@ static evidence executed_evidence(const ets_analysis *analysis, const ets_execut
     return found;
 }
 
-static known_method group_known_method(ets_arena *arena, const ets_analysis *analysis,
-                                       const ets_group *group) {
-    known_method all = {0};
+const ets_known_method *ets_executed_method(ets_arena *arena, const ets_analysis *analysis,
+                                            const ets_group *group) {
+    ets_known_method *all = ETS_NEW(arena, ets_known_method, 1);
     bool has_calls = false;
     for (size_t i = 0; i < group->instructions.count; i++) {
         const ets_executed *executed = &group->instructions.items[i];
         if (executed->chain != -1) {
-            ETS_PUSH(arena, all.instructions, executed_evidence(analysis, executed));
-            all.jumps = all.jumps || ETS_LAST(all.instructions).kind == ETS_INSTRUCTION_JUMP;
+            ETS_PUSH(arena, all->instructions, executed_evidence(analysis, executed));
+            all->jumps = all->jumps || ETS_LAST(all->instructions).kind == ETS_INSTRUCTION_JUMP;
             has_calls = has_calls || executed->call != ETS_NONE;
         }
     }
-    for (size_t i = 0; has_calls && !all.jumps && i < group->runs.count; i++) {
+    for (size_t i = 0; has_calls && !all->jumps && i < group->runs.count; i++) {
         const ets_run *run = &analysis->runs.items[group->runs.items[i]];
-        all.is_whole |= ets_ran_to_the_end(run) && !run->is_stepped;
+        all->is_whole |= ets_ran_to_the_end(run) && !run->is_stepped;
     }
     return all;
 }
@@ -70,7 +70,7 @@ static bool is_operator(const char *stored, const char *planned) {
     return ets_same_operator(stored, planned);
 }
 
-static const char *plan_mismatch(ets_arena *arena, const known_method *ran, const ets_plan *plan) {
+const char *ets_plan_mismatch(ets_arena *arena, const ets_known_method *ran, const ets_plan *plan) {
     for (size_t i = 0; i < ran->instructions.count; i++) {
         const evidence *seen = &ran->instructions.items[i];
         const ets_instruction *planned = ets_plan_instruction(plan, seen->chain, seen->instruction);
@@ -98,21 +98,7 @@ static const char *plan_mismatch(ets_arena *arena, const known_method *ran, cons
     return NULL;
 }
 
-/* Keeps the reason, and none of the memory that it took to find. */
-static const char *conclude(ets_arena *arena, ets_arena *scratch, const char *reason) {
-    reason = reason ? ets_format(arena, "%s", reason) : NULL;
-    ets_arena_close(scratch);
-    return reason;
-}
-
-const char *ets_plan_mismatch(ets_arena *arena, const ets_analysis *analysis, const ets_group *group,
-                              const ets_plan *plan) {
-    ets_arena *scratch = ets_arena_open_child(arena);
-    known_method ran = group_known_method(scratch, analysis, group);
-    return conclude(arena, scratch, plan_mismatch(scratch, &ran, plan));
-}
-
-/* Passes that run after the record is taken bring in these operators, under other nodes' handles. */
+/* Passes that run after the ETRecord is saved bring in these operators, under other nodes' handles. */
 static bool is_made_by_a_pass(const char *name) {
     const char *bare = ets_bare_operator(name);
     bool is_custom = strstr(name, "::") && !ets_starts_with(name, "aten::");
@@ -125,7 +111,7 @@ enum {
     KERNELS_FOR_EACH_DIFFERENCE = 10
 };
 
-static const char *operators_mismatch(ets_arena *arena, const known_method *known,
+static const char *operators_mismatch(ets_arena *arena, const ets_known_method *known,
                                       const ets_etrecord_method *record) {
     size_t compared = 0;
     size_t different = 0;
@@ -134,7 +120,7 @@ static const char *operators_mismatch(ets_arena *arena, const known_method *know
         const evidence *seen = &known->instructions.items[i];
         const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(record, seen->instruction);
         ets_nodes nodes = entry ? ets_instruction_nodes(arena, record, entry) : (ets_nodes){0};
-        /* A record has no entries for the instructions in a branch, and no nodes for some that passes add. */
+        /* An ETRecord has no entries for a branch's instructions, and no nodes for some that passes add. */
         if (seen->kind != ETS_INSTRUCTION_KERNEL || !seen->name || is_made_by_a_pass(seen->name) ||
             (entry ? !nodes.count : known->jumps)) {
             continue;
@@ -156,8 +142,8 @@ static const char *operators_mismatch(ets_arena *arena, const known_method *know
     return different * KERNELS_FOR_EACH_DIFFERENCE > compared ? reason : NULL;
 }
 
-static const char *etrecord_mismatch(ets_arena *arena, const known_method *known,
-                                     const ets_etrecord_method *record) {
+static const char *instructions_mismatch(ets_arena *arena, const ets_known_method *known,
+                                         const ets_etrecord_method *record) {
     if (!record->instructions.count && known->instructions.count) {
         return "it maps no instruction to its graph";
     }
@@ -180,13 +166,23 @@ static const char *etrecord_mismatch(ets_arena *arena, const known_method *known
                               seen->instruction, seen->name);
         }
     }
-    return operators_mismatch(arena, known, record);
+    return NULL;
+}
+
+const char *ets_etrecord_mismatch(ets_arena *arena, const ets_known_method *known,
+                                  const ets_etrecord_method *record) {
+    ets_arena *scratch = ets_arena_open_child(arena);
+    const char *reason = instructions_mismatch(scratch, known, record);
+    reason = reason ? reason : operators_mismatch(scratch, known, record);
+    reason = reason ? ets_format(arena, "%s", reason) : NULL;
+    ets_arena_close(scratch);
+    return reason;
 }
 
 const char *ets_etrecord_mismatch_with_plan(ets_arena *arena, const ets_etrecord_method *record,
                                             const ets_plan *plan) {
     ets_arena *scratch = ets_arena_open_child(arena);
-    known_method known = {.is_whole = true};
+    ets_known_method known = {.is_whole = true};
     const ets_instruction *planned = NULL;
     for (int32_t i = 0; (planned = ets_plan_instruction(plan, 0, i)); i++) {
         evidence seen = {0, i, planned->kind, planned->operator_name};
@@ -197,12 +193,7 @@ const char *ets_etrecord_mismatch_with_plan(ets_arena *arena, const ets_etrecord
         known.jumps = known.jumps || planned->kind == ETS_INSTRUCTION_JUMP;
         ETS_PUSH(scratch, known.instructions, seen);
     }
-    return conclude(arena, scratch, etrecord_mismatch(scratch, &known, record));
-}
-
-const char *ets_etrecord_mismatch_with_group(ets_arena *arena, const ets_etrecord_method *record,
-                                             const ets_analysis *analysis, const ets_group *group) {
-    ets_arena *scratch = ets_arena_open_child(arena);
-    known_method ran = group_known_method(scratch, analysis, group);
-    return conclude(arena, scratch, etrecord_mismatch(scratch, &ran, record));
+    const char *reason = ets_etrecord_mismatch(arena, &known, record);
+    ets_arena_close(scratch);
+    return reason;
 }
