@@ -12,14 +12,14 @@ typedef struct graph_export {
     ets_export_options options;
     const ets_call *call;
     ets_annotated_graphs graphs;
-    ets_keys titles, methods; /* Of `graphs`. The second has the addresses of their records. */
+    ets_keys titles, methods; /* Of `graphs`. The second has the addresses of their ETRecord's methods. */
     size_t left_out;
     ets_overlay overlay; /* The next to be written. */
 } graph_export;
 
 static void add_graph(graph_export *work, ets_method method, const ets_report_table *table) {
     ets_arena *arena = work->call->arena;
-    if (!method.record || !method.record->graph) {
+    if (!ets_method_graph(&method)) {
         return;
     }
     ets_keys_add_address(arena, &work->methods, method.record);
@@ -99,7 +99,8 @@ static ets_status mark_errors(graph_export *work, const ets_analysis *analysis) 
 
 static ets_status write_overlays(graph_export *work);
 
-/* Each overlay's call holds the next one's, so that none is kept unless all could be opened. */
+/* Each overlay is written from within the call that writes the one before. A file is kept only when its call
+ * succeeds, so none is kept unless all could be opened. */
 static ets_status write_overlay(ets_call *call, void *context) {
     graph_export *work = context;
     if (work->options.baseline) {

@@ -5,7 +5,7 @@
 #include "analysis/advice/notes.h"
 #include "analysis/advice/rule.h"
 
-/* The particular come before the general, which pass over the steps that are explained already. */
+/* Specific rules come first, since the general ones skip the steps that an earlier rule has explained. */
 static const ets_rule *const rules[] = {
     &ets_safe_softmax_rule,      &ets_repeated_kv_rule,          &ets_needless_copy_rule,
     &ets_whole_cache_rule,       &ets_large_depthwise_rule,      &ets_all_logits_rule,

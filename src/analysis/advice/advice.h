@@ -23,7 +23,6 @@ typedef struct ets_advice {
     const char *cause;  /* Whole sentences, like `change` and `results`. */
     const char *change; /* What to do. */
     const char *code;   /* Lines of Python that do it, or NULL if it depends on the model. */
-    const char *fix;    /* `change`, and `code` on the lines after it. */
     const char *results;
     bool changes_results; /* By more than rounding. */
     ets_label label;      /* The operators, modules and source lines that it is about, the costliest first. */
@@ -34,7 +33,7 @@ typedef struct ets_advice {
 } ets_advice;
 
 typedef struct ets_advice_list {
-    ETS_LIST(ets_advice) pieces; /* The largest gain first. Trifles are left out. */
+    ETS_LIST(ets_advice) pieces; /* The largest gain first. Very small ones are left out. */
     ets_texts notes;             /* Sentences on what stands out but has no change to make. */
     double total;                /* The workload's, like `unit`. */
     ets_unit unit;

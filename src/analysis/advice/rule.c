@@ -117,8 +117,6 @@ void ets_conclude(ets_search *search, const char *cause, const ets_cure *cure) {
                      .cause = cause,
                      .change = cure->change,
                      .code = cure->code,
-                     .fix = cure->code ? ets_format(search->arena, "%s\n%s", cure->change, cure->code)
-                                       : cure->change,
                      .results = cure->results,
                      .changes_results = cure->changes_results,
                      .label = label_places(search),

@@ -49,7 +49,7 @@ void ets_charge(ets_search *search, ets_step *step, double saved);
 /* Adds the step's modules and source lines to the finding. */
 void ets_point_at(ets_search *search, const ets_step *step);
 
-/* Does both. */
+/* Charges the step and points at it. */
 void ets_blame(ets_search *search, ets_step *step, double saved);
 
 /* Charges what a kernel costs by lying between two partitions: one delegate call, and the backend's changes
@@ -67,7 +67,7 @@ double ets_saved_by_delegating(const ets_search *search, const ets_step *kernel)
 /* The step that took longest of those pointed at; NULL if there is none. */
 const ets_step *ets_costliest(const ets_search *search);
 
-/* Ends the finding, and gives it as advice unless it is a trifle. The rule may then begin another. */
+/* Ends the finding, and gives it as advice unless its gain is too small. The rule may begin another. */
 void ets_conclude(ets_search *search, const char *cause, const ets_cure *cure);
 
 extern const ets_rule ets_whole_cache_rule, ets_safe_softmax_rule, ets_repeated_kv_rule,

@@ -4,8 +4,8 @@
 
 #include "analysis/labels/operator_name.h"
 
-/* The rates of an ordinary core, in GFLOP/s and GB/s. For a program that was not run, they decide only what
- * is a trifle and what comes first. */
+/* The rates of an ordinary core, in GFLOP/s and GB/s. For a program that was not run, they decide only which
+ * advice is too small to give, and the order of the rest. */
 static const double delegate_flop_rate = 50, portable_flop_rate = 2, bandwidth = 10;
 
 static const ets_shape unknown_shape = {.type = ETS_NO_TYPE};
@@ -147,15 +147,7 @@ ets_target ets_find_target(const ets_workload *workload, ets_steps steps) {
 }
 
 bool ets_step_is(const ets_step *step, const char *names) {
-    size_t length = strlen(step->op);
-    while (*names) {
-        size_t size = strcspn(names, " ");
-        if (size == length && memcmp(names, step->op, size) == 0) {
-            return true;
-        }
-        names += size + (names[size] == ' ');
-    }
-    return false;
+    return ets_is_listed(step->op, names);
 }
 
 bool ets_is_kernel(const ets_step *step, const char *names) {

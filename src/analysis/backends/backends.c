@@ -11,7 +11,7 @@ enum {
     MAX_READ_NAME = 8192,
 };
 
-/* Where no companion names the backend, the first to recognise an event has the call. */
+/* Where no companion names the backend, the first of these to recognise an event reads the call. */
 static const ets_convention *const conventions[] = {
     &ets_xnnpack_convention, &ets_vulkan_convention, &ets_coreml_convention,  &ets_ethos_u_convention,
     &ets_vgf_convention,     &ets_qnn_convention,    &ets_neutron_convention,
@@ -203,7 +203,8 @@ static ets_declared_clock find_clock(ets_delegate_call *call, const ets_conventi
     if (call->label.backend || !clock.backend) {
         return clock;
     }
-    /* Nothing names this call's backend. Its events must not speak against the one that declared. */
+    /* No companion names this call's backend. It gets the only clock that was declared, provided that its
+     * events look like those of the backend that declared it. */
     return call->sites.count > 0 && convention == convention_named(clock.backend) ? clock
                                                                                   : (ets_declared_clock){0};
 }

@@ -5,6 +5,14 @@
 #include "analysis/backends/delegate_map.h"
 #include "analysis/labels/site.h"
 
+/* The name that the span was logged under, with a delegate id or without. NULL for an integer id. */
+static inline const char *ets_logged_name(const ets_trace *trace, const ets_event *span) {
+    if (span->delegate_id != -1) {
+        return NULL;
+    }
+    return ets_trace_name(trace, span->delegate_name != ETS_NONE ? span->delegate_name : span->name);
+}
+
 typedef struct ets_declared_clock {
     const char *backend; /* NULL if no clock was declared. */
     uint64_t rate;       /* Ticks per second; 0 if unknown. */

@@ -21,15 +21,7 @@ typedef struct ets_convention {
 extern const ets_convention ets_neutron_convention, ets_ethos_u_convention, ets_vgf_convention,
     ets_qnn_convention, ets_vulkan_convention, ets_coreml_convention, ets_xnnpack_convention;
 
-/* The name that the span was logged under, with a delegate id or without. NULL for an integer id. */
-static inline const char *ets_logged_name(const ets_trace *trace, const ets_event *span) {
-    if (span->delegate_id != -1) {
-        return NULL;
-    }
-    return ets_trace_name(trace, span->delegate_name != ETS_NONE ? span->delegate_name : span->name);
-}
-
-/* Labels the site with the nodes that the record maps `id` to. False if it maps it to none. */
+/* Labels the site with the nodes that the ETRecord maps `id` to. False if it maps it to none. */
 bool ets_label_by_delegate_id(const ets_delegate_call *call, ets_site *site, const char *id);
 
 /* The first `size` bytes of `name`, less a final `separator` and number: "add" for "add_3". */

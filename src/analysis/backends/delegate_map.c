@@ -29,8 +29,8 @@ static void index_lowered_nodes(ets_arena *arena, checked_map *map, ets_nodes no
     }
 }
 
-/* A backend whose passes number the graph again leaves a map whose handles mean other nodes. It shows in a
- * handle that is not the partition's, and then even the handles that are cannot be trusted. */
+/* A backend whose passes number the graph again leaves a map whose handles mean other nodes. The sign of
+ * that is a handle that is not the partition's. If the map has one, none of its handles is trusted. */
 static checked_map check_map(ets_arena *arena, const ets_etrecord_method *etrecord,
                              const ets_etrecord_instruction *call) {
     checked_map map = {0};

@@ -22,17 +22,22 @@
 #include <assert.h>
 
 #include "analysis/backends/alignment.h"
+#include "analysis/labels/operands.h"
 
 enum {
-    INEXACT_COST = 1,
+    INEXACT_COST = 1, /* Of a pair whose sizes or names differ. */
+    /* The costs of leaving out an operator that moves data, that computes, and that is a product. */
     PLUMBING_COST = 3,
     COMPUTING_COST = 12,
     PRODUCT_COST = 48,
-    LAG_ALLOWANCE = 256, /* How many operators may have no node, beyond one in this many: */
+    /* An alignment may leave out this many operators, and one more for every OPS_PER_LAG. */
+    LAG_ALLOWANCE = 256,
     OPS_PER_LAG = 16,
-    UNEXPLAINED_ALLOWANCE = 2, /* The same for those that compute, before the whole match is given up. */
+    /* The whole match is given up if more computing operators are unexplained than this many, and one more
+     * for every OPS_PER_UNEXPLAINED. */
+    UNEXPLAINED_ALLOWANCE = 2,
     OPS_PER_UNEXPLAINED = 10,
-    MOST_CANDIDATES = 8,
+    MOST_CANDIDATES = 8, /* An operator that could be more nodes than this is given none. */
 };
 
 typedef struct partition_node {
@@ -106,7 +111,8 @@ static void list_nodes(matcher *m, const ets_delegate_call *call) {
     }
 }
 
-/* Names help only if they are from this very graph, which shows in every computing operator having one. */
+/* The operators' names help only if they come from this very graph. They do if every computing operator has
+ * the name of one of its nodes. */
 static bool names_are_the_graphs(const matcher *m, const ets_etrecord_method *etrecord) {
     ets_keys names = {0};
     for (size_t i = 0; i < m->nodes.count; i++) {
@@ -181,14 +187,14 @@ static void found(void *context, size_t op_index, size_t node_index) {
 }
 
 /* Keeps the matches that are not in doubt, and returns how many computing operators have no node at all. */
-static size_t settle(const matcher *m) {
-    size_t strangers = 0;
+static size_t keep_sure_matches(const matcher *m) {
+    size_t unmatched = 0;
     for (size_t i = 0; i < m->ops.count; i++) {
         const aligned_op *aligned = &m->ops.items[i];
         ets_backend_op *op = aligned->op;
         assert(aligned->is_left_out || op->nodes.count > 0);
         if (op->family.class != ETS_CLASS_PLUMBING) {
-            strangers += aligned->is_left_out;
+            unmatched += aligned->is_left_out;
         } else if (op->nodes.count == 0) {
             op->is_inserted = true;
         } else if (op->nodes.count == 1 && !aligned->is_disputed) {
@@ -199,7 +205,7 @@ static size_t settle(const matcher *m) {
             op->nodes.count = 0;
         }
     }
-    return strangers;
+    return unmatched;
 }
 
 /* A backend may fuse anything else away, but every product must run. */
@@ -252,7 +258,7 @@ void ets_match_graph(ets_arena *scratch, ets_delegate_call *call, ets_backend_op
     uint32_t cost = ets_align(scratch, &problem);
     size_t unexplained = m.ops.count;
     if (cost != ETS_IMPOSSIBLE_MOVE) {
-        unexplained = settle(&m) + count_missing_products(&m);
+        unexplained = keep_sure_matches(&m) + count_missing_products(&m);
         unexplained += ets_check_dataflow(scratch, ops);
     }
     call->unexplained += cost + COMPUTING_COST * unexplained;

@@ -34,12 +34,6 @@ void ets_match_graph(ets_arena *scratch, ets_delegate_call *call, ets_backend_op
 void ets_label_by_match(const ets_delegate_call *call, ets_site *site, const ets_backend_op *op,
                         bool does_the_work);
 
-/* The node that computed the tensor, with quantization seen through; NULL for an input or a weight. */
-const ets_node *ets_computing_node(const ets_graph_tensor *tensor);
-
-/* The first tensor that the node takes, or NULL. */
-const ets_graph_tensor *ets_first_input(const ets_node *node);
-
 /* For graph_match.c: takes back the matches that the operators' `producers` contradict, and counts them. */
 size_t ets_check_dataflow(ets_arena *scratch, ets_backend_ops ops);
 

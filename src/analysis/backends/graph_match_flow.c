@@ -1,31 +1,13 @@
-/* Holds a match against dataflow. Order and sizes cannot tell apart two layers that a pass has swapped, such
+/* Checks a match against dataflow. Order and sizes cannot tell apart two layers that a pass has swapped, such
  * as attention's projections of queries and keys, but what reads their results can. */
 #include "analysis/backends/graph_match.h"
+#include "analysis/labels/operands.h"
 
 enum {
     LONGEST_WALK = 32 /* Back through nodes that only move data, or that were fused away. */
 };
 
-const ets_graph_tensor *ets_first_input(const ets_node *node) {
-    for (size_t i = 0; i < node->arguments.count; i++) {
-        if (node->arguments.items[i].tensors.count > 0) {
-            return node->arguments.items[i].tensors.items[0];
-        }
-    }
-    return NULL;
-}
-
-const ets_node *ets_computing_node(const ets_graph_tensor *tensor) {
-    for (int i = 0; i < LONGEST_WALK && tensor && tensor->producer; i++) {
-        if (!ets_node_is_quantization(tensor->producer)) {
-            return tensor->producer;
-        }
-        tensor = ets_first_input(tensor->producer);
-    }
-    return NULL;
-}
-
-/* An operator that computes, and that was matched with one node for certain. */
+/* An anchor is an operator that computes, and that was matched with one node for certain. */
 static bool is_anchor(const ets_backend_op *op) {
     return op->nodes.count == 1 && op->family.class != ETS_CLASS_PLUMBING && !op->fused_around;
 }
@@ -54,13 +36,12 @@ static const ets_node *anchor_behind_tensor(const ets_keys *anchors, const ets_g
 }
 
 /* Both graphs list an operator's inputs in one order, so the producers' nodes must be among the node's
- * sources in that order. Returns the first producer whose node is not, or NULL. */
-static ets_backend_op *misplaced_producer(ets_backend_ops ops, const ets_backend_op *op,
-                                          const ets_keys *anchors) {
+ * sources in that order. */
+static bool producers_agree(ets_backend_ops ops, const ets_backend_op *op, const ets_keys *anchors) {
     const ets_node *node = op->nodes.items[0];
     size_t argument = 0, item = 0;
     for (size_t i = 0; i < op->producers.count; i++) {
-        ets_backend_op *producer = anchor_behind_op(ops, op->producers.items[i]);
+        const ets_backend_op *producer = anchor_behind_op(ops, op->producers.items[i]);
         bool is_found = !producer;
         while (!is_found && argument < node->arguments.count) {
             ets_graph_tensors tensors = node->arguments.items[argument].tensors;
@@ -72,10 +53,10 @@ static ets_backend_op *misplaced_producer(ets_backend_ops ops, const ets_backend
             }
         }
         if (!is_found) {
-            return producer;
+            return false;
         }
     }
-    return NULL;
+    return true;
 }
 
 size_t ets_check_dataflow(ets_arena *scratch, ets_backend_ops ops) {
@@ -90,7 +71,7 @@ size_t ets_check_dataflow(ets_arena *scratch, ets_backend_ops ops) {
     size_t contradictions = 0;
     for (size_t i = 0; i < ops.count; i++) {
         ets_backend_op *op = &ops.items[i];
-        if (!is_anchor(op) || !misplaced_producer(ops, op, &anchors)) {
+        if (!is_anchor(op) || producers_agree(ops, op, &anchors)) {
             continue;
         }
         contradictions++;

@@ -51,7 +51,8 @@ static void note_new_bytes(comparison *work, const char *name, size_t count) {
     }
 }
 
-/* Training changes a weight's values and nothing else. So does compiling with another SDK to a payload. */
+/* Training changes a weight's values and nothing else. Likewise, another SDK may change only a
+ * payload's bytes. */
 static void compare_bytes(comparison *work, const ets_check *old, const ets_check *now) {
     ets_contents contents = {4 * ets_total_file_bytes(now->program, now->data_files)};
     add_payloads(work->arena, &contents, old->program);

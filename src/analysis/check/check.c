@@ -5,7 +5,8 @@
 #include "base/units.h"
 
 enum {
-    /* A node takes far more than this of a payload, so only sharing payloads can use up the ration. */
+    /* One node is read from payloads for each this many bytes of the program, plus the spare ones. A real
+     * node is far larger, so the limit is reached only if many calls share a payload. */
     BYTES_FOR_A_NODE = 32,
     SPARE_NODES = 4096,
 };

@@ -1,6 +1,6 @@
 /* Makes the rows that a trace of the method would have, with no times: one for each kernel call, each
  * delegate call and each operator within a delegate. XNNPACK's operators are read from its payload. Any other
- * backend's payload is its own secret, so there the ETRecord's nodes stand for them. */
+ * backend's payload cannot be read, so there the ETRecord's nodes stand for them. */
 #include <math.h>
 
 #include "analysis/backends/xnnpack/steps.h"
@@ -56,8 +56,8 @@ static const ets_etrecord_instruction *entry_of(const lister *work) {
     return work->chain == 0 ? ets_etrecord_instruction_at(work->bounded.record, work->instruction) : NULL;
 }
 
-/* A kernel computes one of the nodes that have its handle and its operator. No delegate may count that one.
- */
+/* A kernel computes one of the nodes that have its handle and its operator. This marks that node as counted,
+ * so that a delegate with the same handle does not count it again. */
 static void count_kernels_node(lister *work, const ets_instruction *kernel) {
     const ets_etrecord_instruction *entry = entry_of(work);
     ets_nodes nodes =
@@ -133,11 +133,11 @@ static bool add_xnnpack_nodes(lister *work, const ets_instruction *call) {
     const ets_etrecord_instruction *entry = entry_of(work);
     if (entry && !work->bounded.record->handles_are_instructions) {
         bool is_dynamic = ets_has_dynamic_argument(work->checked->method.plan, call);
-        const ets_xnn_node *stranger =
+        const ets_xnn_node *mismatched =
             ets_xnn_find_origins(work->arena, work->bounded.record, entry->handles, is_dynamic, steps);
-        if (stranger && !work->mismatch) {
+        if (mismatched && !work->mismatch) {
             work->mismatch =
-                ets_format(work->arena, "it has another operator under debug handle %u", stranger->handle);
+                ets_format(work->arena, "it has another operator under debug handle %u", mismatched->handle);
         }
     }
     for (size_t i = 0; i < steps.count; i++) {

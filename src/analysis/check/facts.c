@@ -52,7 +52,8 @@ const char *ets_describe_port(ets_arena *arena, const ets_port *port) {
     }
 }
 
-const char *ets_describe_weight(ets_arena *arena, const ets_weight *weight) {
+/* "float32[600, 32]", with whichever parts are known. */
+static const char *describe_weight(ets_arena *arena, const ets_weight *weight) {
     return ets_format(arena, "%s%s", weight->dtype ? weight->dtype : "unknown",
                       weight->shape ? ets_describe_shape(arena, weight->shape) : "");
 }
@@ -119,7 +120,7 @@ static void add_weights(collector *all, ets_weights weights) {
         const ets_weight *weight = &weights.items[i];
         add_amount(all, weight->is_named ? "weight" : "constant", weight->name, ETS_FACT_BYTES,
                    (double)weight->bytes);
-        ETS_LAST(all->facts).text = ets_describe_weight(all->arena, weight);
+        ETS_LAST(all->facts).text = describe_weight(all->arena, weight);
     }
 }
 

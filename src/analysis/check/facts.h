@@ -44,7 +44,4 @@ const char *ets_describe_port(ets_arena *arena, const ets_port *port);
 /* "tensor", "int", "bool", "double", "string", "int list", "tensor list" or "other". */
 const char *ets_port_type(const ets_port *port);
 
-/* "float32[600, 32]", with whichever parts are known. */
-const char *ets_describe_weight(ets_arena *arena, const ets_weight *weight);
-
 #endif

@@ -15,15 +15,8 @@ static const char *bytes_text(ets_arena *arena, uint64_t bytes) {
     return ets_format_amount(arena, (double)bytes, ETS_UNIT_BYTES);
 }
 
-static const char *list_names(ets_arena *arena, ets_texts names) {
-    const char *list = ets_join(arena, names.items, ETS_MIN(names.count, (size_t)MOST_NAMES), ", ");
-    return names.count > MOST_NAMES ? ets_format(arena, "%s and %zu more", list, names.count - MOST_NAMES)
-                                    : list;
-}
-
 static void add_advice(ets_arena *arena, ets_check *check, const ets_checked_method *method,
                        ets_advice piece) {
-    piece.fix = piece.code ? ets_format(arena, "%s\n%s", piece.change, piece.code) : piece.change;
     piece.time = piece.gain = NAN;
     ETS_PUSH(arena, check->advice, (ets_checked_advice){method ? method->method.name : NULL, piece});
 }
@@ -54,7 +47,7 @@ static bool find_missing_kernels(ets_arena *arena, ets_check *check, const ets_c
                      .cause = ets_format(arena,
                                          "ExecuTorch " ETS_KERNELS_VERSION
                                          " has no kernel for %s, so the method will not load.",
-                                         list_names(arena, names)),
+                                         ets_describe_names(arena, names, MOST_NAMES)),
                      .change = "Write those lines with other operators, or register kernels of your own.",
                      .results = "Results need not change.",
                      .label = places.label});
@@ -73,7 +66,7 @@ static const ets_plan_value *largest_planned_tensor(const ets_plan *plan) {
     return largest;
 }
 
-/* The place of the kernel that writes a value, if one does. */
+/* The label of the kernel that writes a value, if one does. */
 static ets_label label_of_writer(const ets_checked_method *method, const ets_plan_value *value) {
     for (size_t i = 0; value->producer && i < method->costs.count; i++) {
         const ets_cost *cost = &method->costs.items[i];
@@ -128,7 +121,7 @@ static void find_uninitialized_state(ets_arena *arena, ets_check *check, const e
                                 .cause = ets_format(arena,
                                                     "The export dropped the initial value of %s, so the "
                                                     "first run reads whatever is in that memory.",
-                                                    list_names(arena, names)),
+                                                    ets_describe_names(arena, names, MOST_NAMES)),
                                 .change = "Keep it, by giving the buffer's name to this pass from "
                                           "executorch.exir.passes.init_mutable_pass:",
                                 .code = "edge.to_executorch(ExecutorchBackendConfig(passes=["

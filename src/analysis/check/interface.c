@@ -50,16 +50,9 @@ static ets_graph_tensors user_outputs(const ets_graph *graph, size_t count) {
 }
 
 static bool stores_entries(const char *operator_name) {
-    static const char *const names[] = {"update_cache",       "update_cache_with_indices",
-                                        "sdpa_with_kv_cache", "index_put",
-                                        "index_copy",         "slice_scatter",
-                                        "select_scatter",     "copy"};
-    for (size_t i = 0; operator_name && i < ETS_COUNT(names); i++) {
-        if (ets_same_operator(operator_name, names[i])) {
-            return true;
-        }
-    }
-    return false;
+    return operator_name &&
+           ets_operator_is(operator_name, "update_cache update_cache_with_indices sdpa_with_kv_cache "
+                                          "index_put index_copy slice_scatter select_scatter copy");
 }
 
 static void note_first_uses(ets_checked_method *checked, const uint32_t *state_of_value) {
@@ -112,7 +105,7 @@ static void find_states(ets_arena *arena, ets_checked_method *checked) {
 
 void ets_read_interface(ets_arena *arena, ets_checked_method *checked) {
     const ets_plan *plan = checked->method.plan;
-    const ets_graph *graph = checked->method.record ? checked->method.record->graph : NULL;
+    const ets_graph *graph = ets_method_graph(&checked->method);
     checked->inputs =
         read_ports(arena, plan, plan->inputs, graph ? graph->user_inputs : (ets_graph_tensors){0});
     checked->outputs = read_ports(arena, plan, plan->outputs, user_outputs(graph, plan->outputs.count));

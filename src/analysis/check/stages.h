@@ -9,7 +9,7 @@ typedef struct ets_checker {
     ets_arena *arena;
     ets_check *check;
     ets_weight_finder *weights;
-    size_t nodes_left; /* Many calls may share one payload, so the nodes that are read are rationed. */
+    size_t nodes_left; /* How many more nodes may be read from payloads, which many calls may share. */
 } ets_checker;
 
 /* Fills the method's costs, partitions and FLOPs, and tells the weight finder of the weights that they use.

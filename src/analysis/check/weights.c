@@ -5,6 +5,7 @@
 
 #include "analysis/check/contents.h"
 #include "analysis/labels/describe.h"
+#include "analysis/labels/operands.h"
 #include "analysis/labels/operator_name.h"
 
 enum {
@@ -20,19 +21,15 @@ typedef struct candidates {
 } candidates;
 
 static bool only_converts(const ets_node *node) {
-    static const char *const names[] = {"permute_copy", "t_copy",         "view_copy",
-                                        "expand_copy",  "unsqueeze_copy", "_to_dim_order_copy",
-                                        "_to_copy"};
-    bool converts = ets_node_is_quantization(node);
-    for (size_t i = 0; !converts && i < ETS_COUNT(names); i++) {
-        converts = ets_same_operator(node->op_type, names[i]);
-    }
-    return converts && node->arguments.count && node->arguments.items[0].tensors.count;
+    static const char conversions[] =
+        "permute_copy t_copy view_copy expand_copy unsqueeze_copy _to_dim_order_copy _to_copy";
+    return (ets_node_is_quantization(node) || ets_operator_is(node->op_type, conversions)) &&
+           ets_first_input(node);
 }
 
 static void add_candidate(candidates *found, const ets_graph_tensor *tensor) {
     for (int i = 0; i < MOST_CONVERSIONS && tensor->producer && only_converts(tensor->producer); i++) {
-        tensor = tensor->producer->arguments.items[0].tensors.items[0];
+        tensor = ets_first_input(tensor->producer);
     }
     if (tensor->qualified_name && !tensor->is_mutated && found->count < MOST_CANDIDATES) {
         found->tensors[found->count++] = tensor;
@@ -53,6 +50,8 @@ static candidates find_candidates(const ets_label *label) {
     return found;
 }
 
+/* Removes and returns the first candidate with as many elements as `shape`. NULL if there is none, or if
+ * there are several and their order means nothing. */
 static const ets_graph_tensor *take_candidate(candidates *all, const ets_shape *shape) {
     const ets_graph_tensor **first = NULL;
     for (size_t i = 0; i < all->count; i++) {
@@ -198,7 +197,8 @@ static void mark_referred(const ets_plan *plan, ets_indices values, bool *is_ref
     }
 }
 
-/* Calls have been seen. This finds initial values, outputs, what is only moved, and what is never used. */
+/* Adds the weights that no call reads: initial values, outputs, and constants that are only moved or are
+ * never used. Those that calls read are known already, and are not added again. */
 static void add_other_values(ets_weight_finder *finder, const ets_plan *plan) {
     bool *is_referred = ETS_NEW(finder->arena, bool, plan->values.count);
     mark_referred(plan, plan->outputs, is_referred);

@@ -8,15 +8,15 @@
 #include "formats/program/xnnpack.h"
 
 typedef struct ets_weight {
-    const char
-        *name;     /* The model's name for it, or else its key, or else where it is used. No two are alike. */
-    bool is_named; /* The name is the model's. */
+    /* The model's name for it, or else its key, or else where it is used. No two are alike. */
+    const char *name;
+    bool is_named;          /* The name is the model's. */
     const char *dtype;      /* NULL if unknown. */
     const ets_shape *shape; /* As stored, so XNNPACK's filters are channels-last. NULL if unknown. */
     uint64_t bytes;
     ets_bytes data;      /* Empty if it is in a .ptd file that was not given. */
-    const char *file;    /* That holds it; likewise NULL. */
-    const char *backend; /* That reads it; NULL for a kernel, or if unknown. */
+    const char *file;    /* The file that holds it; NULL if that was not given. */
+    const char *backend; /* The delegate that reads it; NULL for a kernel, or if unknown. */
     bool has_key;        /* It is looked up by a key, and not found at an offset. */
     bool is_unused;      /* It is among the kernels' weights, but no instruction or output refers to it. */
     ets_label_union users;

@@ -17,8 +17,7 @@ static const char *stored_name(ets_arena *arena, const ets_trace *trace, const e
     if (span->delegate_id != -1) {
         return ets_format(arena, "%d", span->delegate_id);
     }
-    const char *name =
-        ets_trace_name(trace, span->delegate_name != ETS_NONE ? span->delegate_name : span->name);
+    const char *name = ets_logged_name(trace, span);
     return name ? name : "(no name)";
 }
 
@@ -125,7 +124,11 @@ ets_labelling ets_label_sites(ets_arena *arena, ets_analysis *analysis, const et
     }
     for (size_t i = 0; i < group->instructions.count; i++) {
         const ets_executed *executed = &group->instructions.items[i];
-        (executed->is_delegate ? label_delegate_call : label_operator_call)(&work, executed);
+        if (executed->is_delegate) {
+            label_delegate_call(&work, executed);
+        } else {
+            label_operator_call(&work, executed);
+        }
     }
     for (size_t i = 0; i < group->sites.count; i++) {
         respect_other_clock(site_at(&work, group->sites.items[i]));
@@ -133,7 +136,7 @@ ets_labelling ets_label_sites(ets_arena *arena, ets_analysis *analysis, const et
     return work.result;
 }
 
-static bool have_same_origin(const ets_label *a, const ets_label *b) {
+static bool have_same_modules_and_lines(const ets_label *a, const ets_label *b) {
     bool same = a->modules.count == b->modules.count && a->sources.count == b->sources.count;
     for (size_t i = 0; same && i < a->modules.count; i++) {
         same =
@@ -155,7 +158,7 @@ void ets_label_sites_alike(ets_arena *arena, ets_analysis *analysis, ets_group *
         ets_label_sites(arena, analysis, group, context);
         for (size_t j = 0; j < group->sites.count; j++) {
             ets_label *label = &analysis->sites.items[group->sites.items[j]].label;
-            if (i && !have_same_origin(label, &common[j])) {
+            if (i && !have_same_modules_and_lines(label, &common[j])) {
                 *label = (ets_label){.operator_name = label->operator_name, .backend = label->backend};
             }
             ets_label_forget_work(label);

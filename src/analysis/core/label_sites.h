@@ -28,7 +28,7 @@ typedef struct ets_labelling {
 ets_labelling ets_label_sites(ets_arena *arena, ets_analysis *analysis, const ets_group *group,
                               ets_label_context *context);
 
-/* For runs that fit several methods alike: gives each site only what all of them say of it. */
+/* For runs that match several methods alike: gives each site only what all of them say of it. */
 void ets_label_sites_alike(ets_arena *arena, ets_analysis *analysis, ets_group *group,
                            const ets_method *methods, size_t count, ets_label_context *context);
 

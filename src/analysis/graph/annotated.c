@@ -52,9 +52,9 @@ static void claim_by_instructions(ets_arena *arena, ets_annotated_graph *graph, 
         ets_label label = ets_label_instruction(scratch, &graph->method, 0, entry->id);
         for (size_t j = 0; j < label.nodes.count; j++) {
             ets_annotated_node *node = find_node(graph, label.nodes.items[j]);
-            if (node && !(are_delegates && node->is_a_kernels)) {
+            if (node && !(are_delegates && node->has_kernel_call)) {
                 claim(node, are_delegates ? entry->backend : kernel, entry->id);
-                node->is_a_kernels |=
+                node->has_kernel_call |=
                     !are_delegates &&
                     ets_same_operator(node->node->op_type, label.operator_name ? label.operator_name : "");
             }
@@ -81,27 +81,28 @@ static const ets_site *find_accelerator(const ets_time_table *times) {
     return waiting > times->typical / 2 ? found : NULL;
 }
 
-static double weight_of(const ets_annotated_node *node) {
+/* Of the nodes that one event stands for, the one with the highest of these gets its time. */
+static double claim_to_time(const ets_annotated_node *node) {
     return ets_node_is_quantization(node->node) ? -1 : node->label.flops;
 }
 
-static bool is_twin(const ets_node *a, const ets_node *b) {
+static bool are_indistinguishable(const ets_node *a, const ets_node *b) {
     return a->handle == b->handle && ets_same_text(a->op_type, b->op_type);
 }
 
 /* False if it has no node to go to. A delegate's event may list a kernel's node, as a delegate call does. */
 static bool place_row(ets_annotated_graph *graph, const ets_site_time *row) {
     ets_annotated_node *nodes[MOST_FUSED], *main = NULL;
-    size_t count = 0, twins = 0;
+    size_t count = 0, sharers = 0;
     for (size_t i = 0; i < row->site->label.nodes.count; i++) {
         ets_annotated_node *node = find_node(graph, row->site->label.nodes.items[i]);
-        if (node && !(node->is_a_kernels && row->site->label.backend)) {
+        if (node && !(node->has_kernel_call && row->site->label.backend)) {
             nodes[count++] = node;
-            main = !main || weight_of(node) > weight_of(main) ? node : main;
+            main = !main || claim_to_time(node) > claim_to_time(main) ? node : main;
         }
     }
     for (size_t i = 0; i < count; i++) {
-        twins += is_twin(nodes[i]->node, main->node);
+        sharers += are_indistinguishable(nodes[i]->node, main->node);
     }
     const char *backend = row->site->label.backend ? row->site->label.backend : kernel;
     for (size_t i = 0; i < count; i++) {
@@ -109,9 +110,9 @@ static bool place_row(ets_annotated_graph *graph, const ets_site_time *row) {
         /* What was seen to run overrules what the ETRecord's maps allow. */
         node->backend = node->event ? node->backend : NULL;
         claim(node, backend, row->site->event->instruction);
-        if (is_twin(node->node, main->node)) {
-            node->time = (isnan(node->time) ? 0 : node->time) + row->typical / (double)twins;
-            node->sharers = ETS_MAX(node->sharers, twins);
+        if (are_indistinguishable(node->node, main->node)) {
+            node->time = (isnan(node->time) ? 0 : node->time) + row->typical / (double)sharers;
+            node->sharers = ETS_MAX(node->sharers, sharers);
             node->timed_with = ETS_NONE;
             node->event = row->site->op;
         } else if (isnan(node->time)) {

@@ -14,16 +14,16 @@
 typedef struct ets_annotated_node {
     const ets_node *node;
     ets_label label; /* Its own module, source line and work. */
-    const char
-        *backend; /* A delegate's id, "kernel", "several", or NULL if no instruction is known to run it. */
-    bool is_a_kernels;   /* The program has a kernel call with its handle, operator and shape. */
-    int32_t instruction; /* -1 if there is none, or more than one. */
-    const char *event;   /* The name of what was timed for it, or NULL. */
-    double time;         /* Typical, in the graph's unit. NaN if none is its own. */
-    size_t sharers;      /* How many nodes that time was divided among. */
-    uint32_t timed_with; /* The node that has its time, or ETS_NONE. */
-    double snr;          /* Of its output against the baseline's, in dB; NaN if they were not compared. */
-    const char *fault;   /* "failed", "NaN", "infinite" or "differs"; or NULL. */
+    /* A delegate's id, "kernel", "several", or NULL if no instruction is known to run it. */
+    const char *backend;
+    bool has_kernel_call; /* The program has a kernel call with its handle, operator and shape. */
+    int32_t instruction;  /* -1 if there is none, or more than one. */
+    const char *event;    /* The name of what was timed for it, or NULL. */
+    double time;          /* Typical, in the graph's unit. NaN if none is its own. */
+    size_t sharers;       /* How many nodes that time was divided among. */
+    uint32_t timed_with;  /* The node that has its time, or ETS_NONE. */
+    double snr;           /* Of its output against the baseline's, in dB; NaN if they were not compared. */
+    const char *fault;    /* "failed", "NaN", "infinite" or "differs"; or NULL. */
 } ets_annotated_node;
 
 typedef struct ets_annotated_graph {
@@ -43,7 +43,7 @@ typedef ETS_LIST(ets_annotated_graph) ets_annotated_graphs;
 /* The method must have a graph. `table` may be NULL. */
 ets_annotated_graph ets_annotate_graph(ets_arena *arena, ets_method method, const ets_report_table *table);
 
-/* These mark whichever of the nodes are in `graph`. The values are those of the tensors' telling run. */
+/* These mark whichever of the nodes are in `graph`. `values` are those of `tensors->telling_run`. */
 void ets_mark_values(ets_annotated_graph *graph, const ets_tensors *tensors, ets_run_values values);
 void ets_mark_failures(ets_annotated_graph *graph, const ets_explanation *explanation);
 

@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "analysis/labels/operands.h"
 #include "analysis/labels/operator_name.h"
 
 enum {
@@ -24,15 +25,8 @@ struct ets_binder {
     ETS_LIST(position_symbol) position_symbols;
 };
 
-static const ets_graph_tensor *first_input(const ets_node *node) {
-    bool has_tensor = node->arguments.count && node->arguments.items[0].tensors.count;
-    return has_tensor ? node->arguments.items[0].tensors.items[0] : NULL;
-}
-
 static bool keeps_elements(const char *name) {
-    return ets_same_operator(name, "view_copy") || ets_same_operator(name, "unsqueeze_copy") ||
-           ets_same_operator(name, "squeeze_copy") || ets_same_operator(name, "_to_dim_order_copy") ||
-           ets_same_operator(name, "_to_copy");
+    return ets_operator_is(name, "view_copy unsqueeze_copy squeeze_copy _to_dim_order_copy _to_copy");
 }
 
 /* Which element of `position` a tensor of one element holds, or NaN if it holds something else. */
@@ -50,7 +44,7 @@ static double index_in_position(const ets_graph_tensor *tensor, const ets_graph_
         } else if (!keeps_elements(node->op_type)) {
             return NAN;
         }
-        tensor = first_input(node);
+        tensor = ets_first_input(node);
     }
     return NAN;
 }
@@ -62,7 +56,7 @@ static void find_position_symbols(ets_arena *arena, ets_binder *binder, const et
         const ets_formula *result = node->integer ? node->integer->formula : NULL;
         if (result && result->kind == ETS_FORMULA_SYMBOL &&
             ets_same_operator(node->op_type, "_local_scalar_dense")) {
-            double index = index_in_position(first_input(node), position);
+            double index = index_in_position(ets_first_input(node), position);
             ETS_PUSH(arena, binder->position_symbols, (position_symbol){result->symbol, index});
         }
     }
@@ -71,7 +65,7 @@ static void find_position_symbols(ets_arena *arena, ets_binder *binder, const et
 const ets_binder *ets_open_binder(ets_arena *arena, const ets_method *method) {
     ets_binder *binder = ETS_NEW(arena, ets_binder, 1);
     binder->language = ets_find_language_inputs(arena, method);
-    const ets_graph *graph = method->record ? method->record->graph : NULL;
+    const ets_graph *graph = ets_method_graph(method);
     if (graph) {
         binder->inputs = graph->user_inputs;
         binder->symbol_count = graph->symbols->names.list.count;

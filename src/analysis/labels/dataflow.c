@@ -78,7 +78,11 @@ static void add_graph(ets_arena *arena, ets_dataflow *flow, const ets_graph *gra
         for (size_t j = 0; j < node->subgraphs.count; j++) {
             add_graph(arena, flow, node->subgraphs.items[j]);
         }
-        (ets_node_is_quantization(node) ? add_conversion : add_computation)(arena, flow, node);
+        if (ets_node_is_quantization(node)) {
+            add_conversion(arena, flow, node);
+        } else {
+            add_computation(arena, flow, node);
+        }
         note_view(arena, flow, node);
     }
     for (size_t i = 0; i < graph->outputs.count; i++) {

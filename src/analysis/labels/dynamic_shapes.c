@@ -110,9 +110,11 @@ static void find_for_operands(ets_arena *arena, const ets_symbols *symbols, ets_
         for (size_t i = 0; i < nodes.count; i++) {
             try_side(&s, nodes.items[i], place);
         }
-        for (size_t i = 0, wanted = s.matches ? 0 : nodes.count; i < wanted; i++) {
-            try_inputs(&s, nodes.items[i], ETS_NONE);
-            try_outputs(&s, nodes.items[i], ETS_NONE);
+        if (!s.matches) {
+            for (size_t i = 0; i < nodes.count; i++) {
+                try_inputs(&s, nodes.items[i], ETS_NONE);
+                try_outputs(&s, nodes.items[i], ETS_NONE);
+            }
         }
         if (!s.matches && symbols->shapes.count <= MOST_GRAPH_SHAPES) {
             for (size_t i = 0; i < symbols->shapes.count; i++) {
@@ -140,7 +142,7 @@ static ets_nodes nodes_with_result(ets_arena *arena, ets_nodes nodes, ets_layout
 }
 
 static const ets_symbols *symbols_of(const ets_method *method) {
-    const ets_graph *graph = method->record ? method->record->graph : NULL;
+    const ets_graph *graph = ets_method_graph(method);
     return graph && graph->symbols->names.list.count ? graph->symbols : NULL;
 }
 

@@ -1,12 +1,12 @@
 #include "analysis/labels/kernel_libraries.h"
 
-#include "base/text.h"
+#include "analysis/labels/operator_name.h"
 
 #define ATEN "aten::"
 
-/* ATen's operators by library, each with a space on both sides. */
+/* ATen's operators by library, separated by spaces. */
 static const char portable[] =
-    " _adaptive_avg_pool2d.out _cdist_forward.out _conj_physical.out _fft_r2c.out _log_softmax.out "
+    "_adaptive_avg_pool2d.out _cdist_forward.out _conj_physical.out _fft_r2c.out _log_softmax.out "
     "_native_batch_norm_legit.no_stats_out _native_batch_norm_legit.out "
     "_native_batch_norm_legit_no_training.out _pdist_forward.out _softmax.out _to_copy.out "
     "_upsample_bicubic2d_aa.out _upsample_bilinear2d_aa.out abs.out acos.out acosh.out add.Scalar_out "
@@ -41,9 +41,9 @@ static const char portable[] =
     "stack.out sub.Scalar_out sub.out sum.IntList_out t_copy.out tan.out tanh.out topk.values "
     "transpose_copy.int_out tril.out trunc.out unbind_copy.int_out unfold_copy.out unsqueeze_copy.out "
     "upsample_bilinear2d.vec_out upsample_nearest2d.vec_out var.correction_out var.out "
-    "var_mean.correction_out view_as_real_copy.out view_copy.out where.self_out zeros.out ";
-static const char optimized[] = " _fft_c2r.out linear.out ";
-static const char primitive[] = " _local_scalar_dense sym_numel sym_size.int ";
+    "var_mean.correction_out view_as_real_copy.out view_copy.out where.self_out zeros.out";
+static const char optimized[] = "_fft_c2r.out linear.out";
+static const char primitive[] = "_local_scalar_dense sym_numel sym_size.int";
 
 static const struct {
     const char *prefix;
@@ -56,23 +56,13 @@ static const struct {
     {"llama::", ETS_KERNELS_LLM},
 };
 
-static bool is_listed(const char *list, const char *name) {
-    size_t size = strlen(name);
-    for (const char *at = strstr(list + 1, name); size > 0 && at; at = strstr(at + 1, name)) {
-        if (at[-1] == ' ' && at[size] == ' ') {
-            return true;
-        }
-    }
-    return false;
-}
-
 ets_kernel_library ets_kernel_library_of(const char *name) {
     if (ets_starts_with(name, ATEN)) {
         name += strlen(ATEN);
-        return is_listed(portable, name)    ? ETS_KERNELS_PORTABLE
-               : is_listed(optimized, name) ? ETS_KERNELS_OPTIMIZED
-               : is_listed(primitive, name) ? ETS_KERNELS_PRIMITIVE
-                                            : ETS_KERNELS_NONE;
+        return ets_is_listed(name, portable)    ? ETS_KERNELS_PORTABLE
+               : ets_is_listed(name, optimized) ? ETS_KERNELS_OPTIMIZED
+               : ets_is_listed(name, primitive) ? ETS_KERNELS_PRIMITIVE
+                                                : ETS_KERNELS_NONE;
     }
     for (size_t i = 0; i < ETS_COUNT(namespaces); i++) {
         if (ets_starts_with(name, namespaces[i].prefix)) {

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "analysis/labels/operator_name.h"
+
 const char *ets_innermost_path(const ets_module_stack *modules) {
     return modules->count ? ETS_LAST(*modules).path : "";
 }
@@ -32,8 +34,7 @@ bool ets_frame_is_torch(const ets_frame *frame) {
 }
 
 bool ets_node_is_quantization(const ets_node *node) {
-    return strstr(node->op_type, "quantize_per_") || strstr(node->op_type, "quantize_affine") ||
-           strstr(node->op_type, "choose_qparams");
+    return ets_operator_is_quantization(node->op_type);
 }
 
 /* A model made only of torch.nn's own modules has no frame outside torch, and so no source line. */
@@ -91,7 +92,7 @@ void ets_label_union_add(ets_arena *arena, ets_label_union *all, const ets_label
     }
 }
 
-static void add_origin(ets_arena *arena, ets_label *label, const ets_node *node) {
+static void add_module_and_line(ets_arena *arena, ets_label *label, const ets_node *node) {
     if (names_a_module(node->modules)) {
         ETS_PUSH(arena, label->modules, node->modules);
     }
@@ -115,7 +116,7 @@ void ets_label_add_nodes(ets_arena *arena, ets_label *label, ets_nodes nodes) {
     for (size_t i = 0; i < all.count; i++) {
         ETS_PUSH(arena, found.ops, all.items[i]->op_type);
         if (!computes || !ets_node_is_quantization(all.items[i])) {
-            add_origin(arena, &found, all.items[i]);
+            add_module_and_line(arena, &found, all.items[i]);
         }
     }
     if (all.count > 1) {

@@ -14,6 +14,11 @@ typedef struct ets_method {
     const ets_etrecord_method *record; /* NULL without an ETRecord. */
 } ets_method;
 
+/* NULL without an ETRecord, or if that has no graph of the method. */
+static inline const ets_graph *ets_method_graph(const ets_method *method) {
+    return method->record ? method->record->graph : NULL;
+}
+
 typedef struct ets_label_source {
     const ets_frame *frame; /* The innermost outside the torch package. */
     const ets_stack *stack; /* The frames before `frame` are its callers. */

@@ -70,6 +70,7 @@ ets_label ets_label_kernel(ets_arena *arena, const ets_method *method, int32_t c
     }
     ets_label_add_nodes(arena, &label, matching.count ? matching : nodes);
     if (nodes.count) {
+        /* Even with no node of its operator, one module and one line leave no doubt of where it is from. */
         bool is_sure = matching.count || nodes.count == 1 || label.modules.count + label.sources.count <= 2;
         label.attribution = is_sure && !is_unmapped ? ETS_ATTRIBUTION_EXACT : ETS_ATTRIBUTION_INFERRED;
     }

@@ -2,17 +2,13 @@
 
 #include "analysis/labels/operator_name.h"
 
-static const ets_graph *graph_of(const ets_method *method) {
-    return method->record ? method->record->graph : NULL;
-}
-
 static size_t count_inputs(const ets_method *method) {
-    const ets_graph *graph = graph_of(method);
+    const ets_graph *graph = ets_method_graph(method);
     return method->plan ? method->plan->inputs.count : graph ? graph->user_inputs.count : 0;
 }
 
 static const ets_graph_tensor *graph_input(const ets_method *method, size_t index) {
-    const ets_graph *graph = graph_of(method);
+    const ets_graph *graph = ets_method_graph(method);
     return graph && index < graph->user_inputs.count ? graph->user_inputs.items[index] : NULL;
 }
 
@@ -30,15 +26,8 @@ static bool holds_indices(ets_shape shape) {
 }
 
 static bool indexes_a_cache(const char *name) {
-    static const char *const operators[] = {"update_cache", "update_cache_with_indices", "sdpa_with_kv_cache",
-                                            "custom_sdpa",  "custom_quantized_sdpa",     "index_put",
-                                            "index_copy"};
-    for (size_t i = 0; i < ETS_COUNT(operators); i++) {
-        if (ets_same_operator(name, operators[i])) {
-            return true;
-        }
-    }
-    return false;
+    return ets_operator_is(name, "update_cache update_cache_with_indices sdpa_with_kv_cache custom_sdpa "
+                                 "custom_quantized_sdpa index_put index_copy");
 }
 
 /* The input that one of the kernel's arguments was computed from, or ETS_NONE. */

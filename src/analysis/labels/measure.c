@@ -1,9 +1,11 @@
 #include "analysis/labels/measure.h"
 
 #include "analysis/labels/dynamic_shapes.h"
+#include "analysis/labels/operands.h"
 #include "analysis/labels/operator_name.h"
 
-/* More would be read by nobody, and a shared list could be made to cost its length for every instruction. */
+/* Nobody would read more shapes than this. The limit also bounds the work where many instructions share one
+ * long list of tensors. */
 enum {
     MOST_OPERANDS = 64
 };
@@ -107,9 +109,8 @@ static bool is_set(const ets_node_argument *argument, const char *name) {
 /* A weight may reach its operator through a node that dequantizes it. */
 static bool is_weight(const ets_graph_tensor *tensor) {
     const ets_node *producer = tensor->producer;
-    if (producer && ets_node_is_quantization(producer) && producer->arguments.count &&
-        producer->arguments.items[0].tensors.count) {
-        tensor = producer->arguments.items[0].tensors.items[0];
+    if (producer && ets_node_is_quantization(producer) && ets_first_input(producer)) {
+        tensor = ets_first_input(producer);
     }
     return tensor->is_constant && !tensor->is_mutated;
 }

@@ -22,6 +22,30 @@ bool ets_same_operator(const char *a, const char *b) {
     return first.size == second.size && memcmp(first.data, second.data, first.size) == 0;
 }
 
+static bool has_word(const char *words, const void *word, size_t size) {
+    while (*words) {
+        size_t length = strcspn(words, " ");
+        if (length == size && memcmp(words, word, size) == 0) {
+            return true;
+        }
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
+bool ets_is_listed(const char *word, const char *words) {
+    return has_word(words, word, strlen(word));
+}
+
+bool ets_operator_is(const char *name, const char *bases) {
+    ets_bytes base = ets_operator_base(name);
+    return has_word(bases, base.data, base.size);
+}
+
+bool ets_operator_is_quantization(const char *name) {
+    return strstr(name, "quantize_per_") || strstr(name, "quantize_affine") || strstr(name, "choose_qparams");
+}
+
 const char *ets_operator_stem(ets_arena *arena, const char *name) {
     name = name ? ets_bare_operator(name) : "";
     const char *overload = strrchr(name, '.');

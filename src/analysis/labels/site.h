@@ -79,7 +79,8 @@ static inline ets_row_kind ets_site_kind(const ets_site *site) {
     }
 }
 
-/* A delegate's work that is not part of the run's total. Its backend's other such work puts it in scale. */
+/* Whether it is a delegate's work that is not part of the run's total, and so can be compared only with its
+ * backend's other such work. */
 static inline bool ets_site_is_in_own_unit(const ets_site *site) {
     return !site->counted && !site->reading.aside && site->reading.timing != ETS_TIMING_IGNORED &&
            ets_site_kind(site) != ETS_ROW_COUNTER;

@@ -121,5 +121,6 @@ ets_nodes ets_infer_nodes(ets_arena *arena, const ets_method *method, int32_t in
     if (ets_same_operator(name, "et_view")) {
         return nodes_of_view(arena, method, kernel);
     }
-    return (ets_same_operator(name, "copy") ? nodes_of_copy : wrapper_of_kernel)(arena, method, kernel);
+    return ets_same_operator(name, "copy") ? nodes_of_copy(arena, method, kernel)
+                                           : wrapper_of_kernel(arena, method, kernel);
 }

@@ -23,7 +23,7 @@ typedef struct ets_operation {
      * its last query. The first query's place in the cache is `start`. */
     const ets_formula *start;
     bool has_mask;
-    bool has_heads_first; /* Its tensors are [batch, heads, length, width], with length and heads swapped. */
+    bool has_heads_first; /* Its tensors are [batch, heads, length, width]; otherwise length comes first. */
 } ets_operation;
 
 /* Where a kernel of attention over a cache has the arguments above. A place past the last means none. */

@@ -1,10 +1,14 @@
 #include "views/advice/advice.h"
 #include "views/labels/label.h"
 
+static const char *describe_fix(ets_arena *arena, const ets_advice *piece) {
+    return piece->code ? ets_format(arena, "%s\n%s", piece->change, piece->code) : piece->change;
+}
+
 #define ADVICE_FIELDS(FIELD)                                                                    \
     FIELD(rule, text, ETS_IN_JSON, piece->rule, "The rule's name.")                             \
     FIELD(cause, text, ETS_IN_JSON, piece->cause, "What is wrong.")                             \
-    FIELD(fix, text, ETS_IN_JSON, piece->fix, "What to change, with any code.")                 \
+    FIELD(fix, text, ETS_IN_JSON, describe_fix(arena, piece), "What to change, with any code.") \
     FIELD(code, text, ETS_IN_JSON, piece->code, "The code alone.")                              \
     FIELD(modules, modules, ETS_IN_JSON, &piece->label, "The modules that it is about.")        \
     FIELD(source, sources, ETS_IN_JSON, &piece->label, "The lines that it is about.")           \

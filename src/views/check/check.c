@@ -38,11 +38,6 @@ static void put_item(ets_writer *out, const char *text) {
     ets_put_paragraph(out, ets_is_markdown(out) ? "- " : "  ", text);
 }
 
-static const char *join_some(ets_arena *arena, ets_texts texts, size_t top) {
-    const char *list = ets_join(arena, texts.items, ETS_MIN(texts.count, top), ", ");
-    return texts.count > top ? ets_format(arena, "%s and %zu more", list, texts.count - top) : list;
-}
-
 /* ---- Tables of amounts, in which rows with one key are merged ---- */
 
 typedef struct tally {
@@ -121,7 +116,7 @@ static const char *describe_ports(ets_arena *arena, ets_ports ports, bool with_n
         ets_add_text(arena, &texts, "%s%s%s", name ? name : "", name ? " " : "",
                      ets_describe_port(arena, &ports.items[i]));
     }
-    return ports.count ? join_some(arena, texts, top) : "none";
+    return ports.count ? ets_describe_names(arena, texts, top) : "none";
 }
 
 static const char *describe_work(ets_arena *arena, const ets_checked_method *method) {
@@ -266,7 +261,7 @@ static void put_weights(ets_writer *out, const ets_check *check, size_t top) {
                      types.rows.items[i].name);
     }
     ets_put(out, "\n");
-    ets_put_heading(out, ets_format(arena, "Weights: %s", join_some(arena, parts, SIZE_MAX)));
+    ets_put_heading(out, ets_format(arena, "Weights: %s", ets_describe_names(arena, parts, SIZE_MAX)));
     put_tallies(
         out, &owners, ETS_FACT_BYTES,
         (const char *const[]){"size", "tensors", check->has_etrecord ? "module" : "name or shape", "type"},
@@ -277,9 +272,10 @@ static void put_weights(ets_writer *out, const ets_check *check, size_t top) {
 static void put_needs(ets_writer *out, const ets_check *check) {
     ets_arena *arena = out->arena;
     size_t count = check->kernels.count;
-    const char *backends = check->backends.count
-                               ? ets_format(arena, ", and %s", join_some(arena, check->backends, SIZE_MAX))
-                               : "";
+    const char *backends =
+        check->backends.count
+            ? ets_format(arena, ", and %s", ets_describe_names(arena, check->backends, SIZE_MAX))
+            : "";
     put_section(out, ets_format(arena, "A build needs %zu kernel%s%s", count, ets_plural(count), backends));
     if (count) {
         ets_put(out, ets_is_markdown(out) ? "" : "  ");

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "analysis/labels/describe.h"
+#include "analysis/labels/operands.h"
 #include "analysis/report/module_tree.h"
 #include "base/units.h"
 
@@ -16,8 +17,8 @@ typedef struct graph_writer {
     uint32_t *module_of_node;
     const char **namespaces; /* By module, as is the next. */
     size_t *node_counts;     /* With those of its submodules. */
-    /* The tensors that no node makes: for an input of the method its own self, and for one of a subgraph what
-     * was passed for it. */
+    /* The inputs of the graph and its subgraphs, by address. `passed` is numbered likewise, and has the
+     * tensor that was passed for a subgraph's input, or the input itself if it is the method's. */
     ets_keys inputs;
     ets_graph_tensors passed;
 } graph_writer;
@@ -78,14 +79,6 @@ static const char *describe_time(ets_arena *arena, double time, double total, et
                                : amount;
 }
 
-static ets_graph_tensors tensors_read(ets_arena *arena, const ets_node *node) {
-    ets_graph_tensors read = {0};
-    for (size_t i = 0; i < node->arguments.count; i++) {
-        ETS_APPEND(arena, read, node->arguments.items[i].tensors);
-    }
-    return read;
-}
-
 static void add_input(graph_writer *work, const ets_graph_tensor *input, const ets_graph_tensor *passed) {
     if (ets_keys_add_address(work->arena, &work->inputs, input) == work->passed.count) {
         ETS_PUSH(work->arena, work->passed, passed);
@@ -95,7 +88,7 @@ static void add_input(graph_writer *work, const ets_graph_tensor *input, const e
 /* A subgraph's inputs are its owner's last arguments: a condition comes before them. Owners are taken from
  * the outside in, so what is passed to a nested one has already been traced to its origin. */
 static void link_subgraphs(graph_writer *work, const ets_node *owner) {
-    ets_graph_tensors read = tensors_read(work->arena, owner);
+    ets_graph_tensors read = ets_node_operands(work->arena, owner);
     for (size_t i = 0; i < owner->subgraphs.count; i++) {
         const ets_graph_tensors *inputs = &owner->subgraphs.items[i]->inputs;
         for (size_t input = inputs->count, argument = read.count; input-- > 0 && argument > 0;) {
@@ -188,7 +181,7 @@ static void begin_node(ets_json *json, const char *id, const char *label, const 
 static void put_node(graph_writer *work, size_t number) {
     const ets_annotated_node *annotated = &work->graph->nodes.items[number];
     const ets_node *node = annotated->node;
-    ets_graph_tensors read = tensors_read(work->arena, node);
+    ets_graph_tensors read = ets_node_operands(work->arena, node);
     begin_node(work->json, ets_node_id(work->arena, work->graph, number), title_of(work, number),
                work->namespaces[work->module_of_node[number]]);
     put_attributes(work, annotated, read);
@@ -268,7 +261,6 @@ void ets_view_graphs(ets_writer *out, const char *label, ets_annotated_graphs gr
         find_modules(&work);
         put_nodes(&work);
         put_modules(&work);
-
         ets_json_end_object(&json);
         ets_arena_close(scratch);
     }

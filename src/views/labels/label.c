@@ -72,7 +72,12 @@ static void put_sources(ets_json *json, const char *key, const ets_cell *cell) {
 }
 
 static const char *list_sources(ets_arena *arena, const ets_cell *cell) {
-    ets_texts lines = ets_source_lines(arena, cell->object);
+    const ets_label *label = cell->object;
+    ets_texts lines = {0};
+    for (size_t i = 0; i < label->sources.count; i++) {
+        const ets_frame *frame = label->sources.items[i].frame;
+        ets_add_text(arena, &lines, "%s:%u", frame->file, frame->line);
+    }
     return ets_join(arena, lines.items, lines.count, " ");
 }
 
@@ -119,21 +124,4 @@ void ets_json_shape(ets_json *json, const char *key, const ets_shape *shape) {
         ets_json_integer(json, NULL, shape->sizes[i]);
     }
     ets_json_end_array(json);
-}
-
-void ets_json_shapes(ets_json *json, const ets_label *label) {
-    if (label->shapes.count) {
-        put_shapes(json, "shapes", &(ets_cell){.object = label});
-    } else {
-        ets_json_null(json, "shapes");
-    }
-}
-
-ets_texts ets_source_lines(ets_arena *arena, const ets_label *label) {
-    ets_texts lines = {0};
-    for (size_t i = 0; i < label->sources.count; i++) {
-        const ets_frame *frame = label->sources.items[i].frame;
-        ets_add_text(arena, &lines, "%s:%u", frame->file, frame->line);
-    }
-    return lines;
 }

@@ -36,12 +36,8 @@ static inline ets_cell ets_shape_cell(const ets_shape *shape) {
 /* Writes the members "ops", "modules" and "source". */
 void ets_json_label(ets_json *json, const ets_label *label);
 
-/* Each of its source lines, as "path:line". */
-ets_texts ets_source_lines(ets_arena *arena, const ets_label *label);
-
-/* Arrays of sizes: one shape, and the label's as the member "shapes". */
+/* Writes its sizes as an array. */
 void ets_json_shape(ets_json *json, const char *key, const ets_shape *shape);
-void ets_json_shapes(ets_json *json, const ets_label *label);
 
 const char *ets_attribution_name(ets_attribution attribution);
 const char *ets_row_kind_name(ets_row_kind kind);

@@ -1,4 +1,4 @@
-/* A convolution pads with zeros for nothing. Reflected or replicated padding is a kernel of its own, or is
+/* A convolution pads with zeros at no cost. Reflected or replicated padding is a kernel of its own, or is
  * exported as an index kernel for each dimension, which gathers one element at a time. */
 #include "analysis/advice/rule.h"
 
@@ -10,7 +10,7 @@ static const ets_cure cure = {
     .changes_results = true,
 };
 
-/* These compute the indices. */
+/* The kernels that compute the indices for such an index kernel. */
 static const char index_arithmetic[] = "arange abs sub clamp";
 
 /* One of the last two dimensions grows, and by less than upsampling would make it. */

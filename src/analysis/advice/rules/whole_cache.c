@@ -34,27 +34,27 @@ static const ets_cure general_cure = {
 /* The copies go altogether. The arithmetic shrinks to the part that is filled, which is seldom most of it. */
 static const double saved_arithmetic = 0.7;
 
-/* A write of a few positions into a tensor of [batch, heads, length, width], or with the length first. */
-static bool is_cache_update(const ets_step *step) {
+/* The cache, if the step writes a few positions into a tensor of [batch, heads, length, width], or into one
+ * with the length before the heads. Otherwise NULL. */
+static const ets_shape *updated_cache(const ets_step *step) {
     if (!ets_is_kernel(step, "index_put index_put_ index_copy slice_scatter update_cache") ||
         step->first->rank != 4) {
-        return false;
+        return NULL;
     }
-    const ets_shape *update =
-        ets_step_is(step, "update_cache") ? step->first : &ETS_LAST(step->label->shapes);
-    const ets_shape *cache = ets_step_is(step, "update_cache") ? step->second : step->first;
-    return update != cache && cache->rank == 4 && !cache->dynamic && ets_shape_elements(cache) > 0 &&
-           (update->dynamic || ets_shape_elements(update) < ets_shape_elements(cache));
+    bool has_update_first = ets_step_is(step, "update_cache");
+    const ets_shape *update = has_update_first ? step->first : &ETS_LAST(step->label->shapes);
+    const ets_shape *cache = has_update_first ? step->second : step->first;
+    bool is_cache = update != cache && cache->rank == 4 && !cache->dynamic && ets_shape_elements(cache) > 0 &&
+                    (update->dynamic || ets_shape_elements(update) < ets_shape_elements(cache));
+    return is_cache ? cache : NULL;
 }
 
 static const ets_shape *find_cache(const ets_search *search) {
-    for (size_t i = 0; i < search->steps.count; i++) {
-        const ets_step *step = &search->steps.items[i];
-        if (is_cache_update(step)) {
-            return ets_step_is(step, "update_cache") ? step->second : step->first;
-        }
+    const ets_shape *cache = NULL;
+    for (size_t i = 0; !cache && i < search->steps.count; i++) {
+        cache = updated_cache(&search->steps.items[i]);
     }
-    return NULL;
+    return cache;
 }
 
 /* The cache itself, or with its heads repeated. */
@@ -83,7 +83,7 @@ static bool reads_whole(const ets_search *search, const ets_shape *cache, int64_
 static const ets_cure *choose_cure(const ets_search *search) {
     for (size_t i = 0; i < search->steps.count; i++) {
         const ets_label *label = search->steps.items[i].label;
-        if (label->sources.count && is_cache_update(&search->steps.items[i])) {
+        if (label->sources.count && updated_cache(&search->steps.items[i])) {
             const char *file = label->sources.items[0].frame->file;
             if (strstr(file, "examples/models/llama")) {
                 return &export_llm_cure;

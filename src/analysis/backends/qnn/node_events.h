@@ -19,7 +19,7 @@ uint32_t *ets_qnn_find_sources(ets_arena *scratch, ets_backend_ops ops, bool has
  * the module and line of whatever came before it. This marks those as inserted. */
 void ets_qnn_mark_added_views(ets_backend_ops ops, const uint32_t *sources);
 
-/* QNN names a fused operator after its last node, so a convolution reads 0 and its activation has the cycles
+/* QNN names a fused operator after its last node, so a convolution logs 0 and its activation has the cycles
  * of both. This gives them back. `events` has the one that does the work of each operator, already labelled.
  */
 void ets_qnn_credit_fusions(ets_arena *arena, ets_backend_ops ops, const uint32_t *sources,

@@ -1,9 +1,10 @@
 /* Undoes two things that QNN does to a graph, each of which would put cycles on the wrong layer. */
 #include "analysis/backends/qnn/node_events.h"
+#include "analysis/labels/operands.h"
 
 enum {
-    /* A depthwise convolution that is fused with a hardswish still reads a little: under 7 % of the pair on
-     * the emulator, while one that is not fused reads four times what the hardswish does. */
+    /* A depthwise convolution that is fused with a hardswish still logs a few cycles: under 7 % of the pair's
+     * on the emulator. One that is not fused logs four times as many as the hardswish. */
     FUSED_RATIO = 4,
     LONGEST_FUSION = 8,
 };
@@ -27,7 +28,7 @@ uint32_t *ets_qnn_find_sources(ets_arena *scratch, ets_backend_ops ops, bool has
         /* Nodes on the way may have no operator, as a batch norm that a later pass folded has none. */
         const ets_node *node = ops.items[i].nodes.items[0], *source = node;
         for (int steps = 0; steps < LONGEST_FUSION && source && sources[i] == ETS_NONE; steps++) {
-            source = ets_computing_node(ets_first_input(source));
+            source = ets_source_node(source);
             uint32_t number = ets_keys_find_address(&nodes, source);
             sources[i] = number < owners.count ? owners.items[number] : ETS_NONE;
         }
@@ -40,12 +41,12 @@ uint32_t *ets_qnn_find_sources(ets_arena *scratch, ets_backend_ops ops, bool has
 
 /* ---- Views around products ---- */
 
-/* Whether the operator is a view that has the very place in the model of the node that it reads. */
+/* Whether the operator is a view with the same modules and stack trace as the node that it reads. */
 static bool is_view_in_sources_place(const ets_backend_op *op) {
     if (op->nodes.count != 1 || !ets_same_text(op->family.name, "view")) {
         return false;
     }
-    const ets_node *view = op->nodes.items[0], *source = ets_computing_node(ets_first_input(view));
+    const ets_node *view = op->nodes.items[0], *source = ets_source_node(view);
     return source && source->stack == view->stack && source->modules == view->modules;
 }
 
@@ -70,8 +71,8 @@ static bool is_elementwise(ets_operator_family family) {
     return family.class == ETS_CLASS_ACTIVATION || family.class == ETS_CLASS_ARITHMETIC;
 }
 
-/* The operator whose work QNN logged under the name of `last`, or ETS_NONE. It is a product that reads
- * nothing, or failing that an addition, and all that lies between them reads nothing either. */
+/* The operator whose work QNN logged under the name of `last`, or ETS_NONE. It is a product that logged no
+ * cycles, or failing that an addition, and all that lies between the two logged none either. */
 static uint32_t find_fused(ets_backend_ops ops, const uint32_t *sources, ets_qnn_event *const *events,
                            uint32_t last) {
     ets_operator_family family = ops.items[last].family;
@@ -107,7 +108,7 @@ static void credit_fusion(ets_arena *arena, ets_qnn_event *first, ets_qnn_event 
     idle->name = was_busy.name;
     idle->op = was_busy.op;
     idle->detail = ets_format(arena, "fused into %s", first->node_name);
-    /* What little the first operator read is still its own. */
+    /* What few cycles the first operator logged are still its own. */
     if (amount(first) == 0) {
         idle->label = was_busy.label;
     }

@@ -4,6 +4,7 @@
  * though they lack the operators that dispatch nothing. */
 #include "analysis/backends/graph_match.h"
 #include "analysis/backends/vulkan/shader.h"
+#include "analysis/labels/operator_name.h"
 
 enum {
     /* Finding where operator ids start costs a pass over the shaders for each guess, and this many in all. */
@@ -72,17 +73,17 @@ static int64_t find_first_id(ets_shaders shaders, ets_vulkan_operators operators
 static void place_in_payload(ets_delegate_call *call, ets_shaders shaders, ets_vulkan_operators operators,
                              uint32_t *places) {
     int64_t first_id = find_first_id(shaders, operators);
-    size_t strangers = 0;
+    size_t unplaced = 0;
     for (size_t i = 0; i < shaders.count; i++) {
         places[i] = place_of(&shaders.items[i], operators, first_id);
-        strangers += places[i] == ETS_NONE;
+        unplaced += places[i] == ETS_NONE;
     }
-    call->unexplained += strangers;
-    if (2 * strangers > shaders.count) {
+    call->unexplained += unplaced;
+    if (2 * unplaced > shaders.count) {
         call->program_mismatch =
             ets_format(call->arena, "its instruction %d has other operators or sizes than Vulkan ran",
                        call->instruction);
-    } else if (strangers > 0) {
+    } else if (unplaced > 0) {
         ets_add_distinct(call->arena, call->warnings,
                          "VulkanBackend ran shaders that differ from the program's operators; those are "
                          "attributed only to their partition");
@@ -123,6 +124,7 @@ static bool read_payload(ets_arena *scratch, const ets_delegate_call *call, ets_
 
 /* ---- Operators and nodes ---- */
 
+/* For an operator that Vulkan's passes fuse from many nodes, the family of one that is always among them. */
 static const char *fused_around(const char *family) {
     static const struct {
         const char *fusion, *node;
@@ -142,7 +144,7 @@ static const char *fused_around(const char *family) {
 /* The backend drops the model's own clones, and adds its own to change how a tensor is stored. */
 static bool is_inserted(const char *name) {
     return ets_starts_with(name, "aten.clone.") || ets_starts_with(name, "et_vk.prepack.") ||
-           strstr(name, "quantize_per_") || strstr(name, "quantize_affine") || strstr(name, "choose_qparams");
+           ets_operator_is_quantization(name);
 }
 
 /* Weight-only quantization splits a linear layer into a product and the addition of its bias, which is the
@@ -174,6 +176,7 @@ static void place_biases(ets_vulkan_operators operators, ets_backend_ops ops) {
     }
 }
 
+/* An operator writes its last argument and reads the others, which gives each one's producers. */
 static ets_backend_ops describe_operators(ets_arena *scratch, ets_vulkan_operators operators) {
     ets_backend_ops ops = {0};
     ets_keys results = {0};

@@ -20,7 +20,8 @@ static bool is_described_shader(const char *name) {
 
 static bool recognises(const ets_trace *trace, const ets_event *span) {
     const char *name = ets_logged_name(trace, span);
-    /* Before there were steps, only the workgroups tell. */
+    /* An older runtime logs no host steps, so its shaders are known only by the workgroups in their metadata.
+     */
     bool has_workgroups = ets_event_metadata(span).size == WORKGROUPS_SIZE && name &&
                           strspn(ets_after_last(name, '_'), "0123456789") > 0;
     return is_host_step(name) || has_workgroups || is_described_shader(name);

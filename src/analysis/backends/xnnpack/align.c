@@ -25,7 +25,8 @@
 #include "analysis/backends/xnnpack/steps.h"
 
 enum {
-    TOLERATED_COST = 4, /* And one more for this many events: */
+    /* An alignment may cost this much, and one more for every EVENTS_PER_COST events. */
+    TOLERATED_COST = 4,
     EVENTS_PER_COST = 16,
     MAX_TOLERATED_COST = 64,
 };
@@ -41,12 +42,15 @@ static uint32_t omission_cost(const ets_xnn_kernel *kernel) {
     return !kernel || kernel->is_product ? ETS_IMPOSSIBLE_MOVE : !kernel->optional;
 }
 
+static bool kernels_match(const ets_xnn_kernel *seen, const ets_xnn_kernel *expected) {
+    return (seen->types & expected->types) && seen->quantized == expected->quantized;
+}
+
 static ets_moves costs(const void *context, size_t event, size_t step) {
     const aligner *a = context;
     const ets_xnn_kernel *seen = event < a->event_count ? &a->events[event] : NULL;
     const ets_xnn_kernel *expected = step < a->step_count ? &a->steps[step].kernel : NULL;
-    bool match =
-        seen && expected && (seen->types & expected->types) && seen->quantized == expected->quantized;
+    bool match = seen && expected && kernels_match(seen, expected);
     return (ets_moves){match ? 0 : ETS_IMPOSSIBLE_MOVE, omission_cost(seen), omission_cost(expected)};
 }
 
@@ -87,8 +91,7 @@ static bool products_agree(ets_xnn_steps steps, const ets_xnn_kernel *events, si
             next++;
         }
         const ets_xnn_kernel *seen = next < event_count ? &events[next++] : NULL;
-        agree &= seen && expected ? (seen->types & expected->types) && seen->quantized == expected->quantized
-                                  : seen == expected;
+        agree &= seen && expected ? kernels_match(seen, expected) : seen == expected;
     }
     return agree;
 }

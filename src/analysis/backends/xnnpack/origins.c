@@ -4,9 +4,8 @@
 
 #include <string.h>
 
-enum {
-    MAX_QUANTIZATION_CHAIN = 4
-};
+#include "analysis/labels/operands.h"
+#include "analysis/labels/operator_name.h"
 
 typedef struct finder {
     ets_arena *arena;
@@ -17,22 +16,10 @@ typedef struct finder {
     size_t budget;    /* How many more nodes may be looked at in search of unclaimed ones. */
 } finder;
 
-/* Whether `operators` has the name in an op type such as "aten.addmm.default". */
-static bool is_among(const ets_node *node, const char *operators) {
-    const char *name = node->op_type ? strchr(node->op_type, '.') : NULL;
-    size_t size = name ? strcspn(++name, ".") : 0;
-    for (const char *space = operators; size > 0 && space && *space; space = strchr(space + 1, ' ')) {
-        if (strncmp(space + 1, name, size) == 0 && space[1 + size] == ' ') {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool is_of_type(const ets_node *node, ets_xnn_type type) {
     /* The largest along a dimension is done as pooling. */
-    return is_among(node, ets_xnn_kinds[type].operators) ||
-           (type == ETS_XNN_MAX_POOL && is_among(node, " amax max "));
+    return ets_operator_is(node->op_type, ets_xnn_kinds[type].operators) ||
+           (type == ETS_XNN_MAX_POOL && ets_operator_is(node->op_type, "amax max"));
 }
 
 static bool has_size(const ets_graph_tensor *tensor, const ets_xnn_value *value) {
@@ -70,7 +57,8 @@ static uint32_t handle_at(const finder *f, size_t index) {
     return handle;
 }
 
-/* False if the record cannot be this payload's. */
+/* Gives the step those of its handle's nodes that it can be. False if the ETRecord cannot be this payload's.
+ */
 static bool follow_handle(const finder *f, ets_xnn_step *step) {
     const ets_xnn_node *payload = step->node;
     uint32_t index = ets_keys_find(&f->handles, &payload->handle, sizeof payload->handle);
@@ -98,23 +86,6 @@ static bool follow_handle(const finder *f, ets_xnn_step *step) {
     return !step->kernel.is_product || step->origin.count > 0 || !complete;
 }
 
-static const ets_graph_tensor *first_input(const ets_node *node) {
-    bool has_input = node->arguments.count > 0 && node->arguments.items[0].tensors.count > 0;
-    return has_input ? node->arguments.items[0].tensors.items[0] : NULL;
-}
-
-/* What computed a node's first input, quantization aside. */
-static const ets_node *source_of(const ets_node *node) {
-    for (int depth = 0; node && depth < MAX_QUANTIZATION_CHAIN; depth++) {
-        const ets_graph_tensor *input = first_input(node);
-        node = input ? input->producer : NULL;
-        if (node && !ets_node_is_quantization(node)) {
-            return node;
-        }
-    }
-    return NULL;
-}
-
 /* The call's nodes of one type that no node of the payload has the handle of, in the payload's order. */
 static ets_nodes unclaimed_nodes(finder *f, ets_xnn_type type) {
     ets_nodes found = {0};
@@ -135,12 +106,13 @@ static ets_nodes unclaimed_nodes(finder *f, ets_xnn_type type) {
 
 /* A batch norm that follows one of the call's products was folded into its weights. */
 static bool was_folded(const finder *f, const ets_node *node) {
-    const ets_node *source = source_of(node);
-    return is_among(node, " _native_batch_norm_legit_no_training ") && source &&
-           is_among(source, " convolution linear addmm ") &&
+    const ets_node *source = ets_source_node(node);
+    return ets_operator_is(node->op_type, ETS_XNN_BATCH_NORM) && source &&
+           ets_operator_is(source->op_type, "convolution linear addmm") &&
            ets_keys_find(&f->handles, &source->handle, sizeof source->handle) != ETS_NONE;
 }
 
+/* An orphan is a step that came from the model but has lost its debug handle. */
 static bool is_orphan(const ets_xnn_step *step, ets_xnn_type type) {
     return step->node->type == type && step->node->handle == 0 && step->origin.count == 0 &&
            !step->inserted && !step->is_activation;
@@ -177,7 +149,7 @@ static void find_activations(finder *f, ets_xnn_steps steps) {
     ets_nodes activations = unclaimed_nodes(f, ETS_XNN_CLAMP), by_source = {0};
     ets_keys sources = {0};
     for (size_t i = 0; i < activations.count; i++) {
-        const ets_node *source = source_of(activations.items[i]);
+        const ets_node *source = ets_source_node(activations.items[i]);
         if (ets_keys_add_address(f->arena, &sources, source) == by_source.count) {
             ETS_PUSH(f->arena, by_source, activations.items[i]);
         }
@@ -194,7 +166,7 @@ static void find_activations(finder *f, ets_xnn_steps steps) {
 }
 
 static bool is_concatenation(const ets_xnn_node *node) {
-    return node && strcmp(ets_xnn_kinds[node->type].operators, " cat ") == 0;
+    return node && ets_same_text(ets_xnn_kinds[node->type].operators, "cat");
 }
 
 /* A long concatenation is done in parts. Each takes the one before as its first input, and has no handle. */
@@ -246,7 +218,7 @@ const ets_xnn_node *ets_xnn_find_origins(ets_arena *arena, const ets_etrecord_me
 }
 
 static bool dequantizes_weights(const ets_node *node) {
-    const ets_graph_tensor *input = first_input(node);
+    const ets_graph_tensor *input = ets_first_input(node);
     return input && input->is_constant && strstr(node->op_type, "dequantize_per_channel");
 }
 

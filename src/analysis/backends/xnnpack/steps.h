@@ -11,7 +11,8 @@
 #include "formats/program/xnnpack.h"
 
 enum {
-    ETS_XNN_MAX_NODES_PER_EVENT = 4, /* Beyond the allowance, a payload with more is not aligned. */
+    /* A payload is not aligned if it has more nodes than this for each event, plus the allowance. */
+    ETS_XNN_MAX_NODES_PER_EVENT = 4,
     ETS_XNN_NODE_ALLOWANCE = 32,
     ETS_XNN_MAX_DRIFT = 1024,       /* How far a call's events and steps may be out of step. */
     ETS_XNN_MAX_HANDLE_NODES = 256, /* How many of a handle's nodes are looked at. */
@@ -27,9 +28,11 @@ enum {
     ETS_XNN_TAKES_CLAMP = 8, /* Its kernel can apply an activation. */
 };
 
+#define ETS_XNN_BATCH_NORM "_native_batch_norm_legit_no_training"
+
 typedef struct ets_xnn_kind {
     const char *kernel;    /* How its event's name begins. */
-    const char *operators; /* The ATen operators that it can come from, each between spaces. */
+    const char *operators; /* The ATen operators that it can come from, separated by spaces. */
     unsigned traits;
 } ets_xnn_kind;
 
@@ -54,7 +57,7 @@ typedef struct ets_xnn_step {
     const ets_xnn_node *node;
     bool is_activation; /* The node's clamp, run as a kernel of its own. */
     bool inserted;      /* The backend added it. */
-    ets_nodes origin;   /* Empty if it is not known. */
+    ets_nodes origin;   /* The ETRecord's nodes that it came from; empty if they are not known. */
 } ets_xnn_step;
 
 typedef ETS_LIST(ets_xnn_step) ets_xnn_steps;
@@ -63,14 +66,14 @@ ets_xnn_kernel ets_xnn_kernel_named(const char *name);
 
 ets_xnn_steps ets_xnn_list_steps(ets_arena *arena, const ets_xnn_graph *graph);
 
-/* Sets the steps' origins from the call's entry in the record. Returns NULL, or the first node that shows the
- * record to be from another export. Sizes are compared unless they are `dynamic`. */
+/* Sets the steps' origins from the call's entry in the ETRecord. Returns NULL, or the first node that shows
+ * the ETRecord to be from another export. Sizes are compared unless they are `dynamic`. */
 const ets_xnn_node *ets_xnn_find_origins(ets_arena *arena, const ets_etrecord_method *record,
                                          ets_indices handles, bool dynamic, ets_xnn_steps steps);
 
-/* What the record alone says of a call's nodes. */
+/* What the ETRecord alone says of a call's nodes. */
 typedef struct ets_xnn_census {
-    bool complete;   /* The record has every handle's nodes. */
+    bool complete;   /* The ETRecord has every handle's nodes. */
     size_t products; /* At most this many: a handle's nodes may lie in several calls. */
     bool has_quantization, has_quantized_weights;
 } ets_xnn_census;

@@ -23,6 +23,7 @@ static bool recognises(const ets_trace *trace, const ets_event *span) {
     return !span->metadata && is_kernel_name(ets_trace_name(trace, span->delegate_name));
 }
 
+/* Whether the event belongs to the same execution of a call as the kernel's span. */
 static bool continues(const ets_event *event, const ets_event *kernel) {
     if (event->type != ETS_EVENT_SPAN) {
         return event->type != ETS_EVENT_EDGE;
@@ -92,7 +93,7 @@ static void label_kernels(ets_delegate_call *call, const sequence *ran, const et
     }
 }
 
-/* The call's entry in the record, if its handles are the edge graph's. */
+/* The call's entry in the ETRecord, if its handles are the edge graph's. */
 static const ets_etrecord_instruction *entry_of(const ets_delegate_call *call) {
     const ets_etrecord_method *record = call->method->record;
     bool usable = record && call->chain == 0 && !record->handles_are_instructions;
@@ -133,28 +134,29 @@ static void trace_kernels(ets_arena *scratch, ets_delegate_call *call, const seq
     ets_xnn_pairing *pairings = ETS_NEW(scratch, ets_xnn_pairing, ran->sites.count);
     bool dynamic = ets_has_dynamic_argument(call->method->plan, instruction);
     const ets_etrecord_instruction *entry = entry_of(call);
-    const ets_xnn_node *stranger = NULL;
+    const ets_xnn_node *mismatched = NULL;
     ets_xnn_match match = ETS_XNN_NO_MATCH;
     if (status == ETS_OK) {
         ets_xnn_steps steps = ets_xnn_list_steps(scratch, &graph);
-        stranger = entry ? ets_xnn_find_origins(scratch, call->method->record, entry->handles, dynamic, steps)
+        mismatched = entry
+                         ? ets_xnn_find_origins(scratch, call->method->record, entry->handles, dynamic, steps)
                          : NULL;
         match = ets_xnn_align(scratch, steps, ran->kernels.items, ran->kernels.count, pairings);
     }
     if (!ran->may_be_cut) {
         report_mismatch(call, match);
     }
-    if (stranger && !call->program_mismatch) {
+    if (mismatched && !call->program_mismatch) {
         call->etrecord_mismatch = ets_format(
             call->arena, "it has another operator under debug handle %u than XNNPACK ran in instruction %d",
-            stranger->handle, call->instruction);
+            mismatched->handle, call->instruction);
     } else if (match == ETS_XNN_MATCHES || (match == ETS_XNN_MATCHES_LOOSELY && !ran->may_be_cut)) {
         label_kernels(call, ran, pairings, instruction);
     }
 }
 
-/* With no payload to align with, the events can still show that the record is from another export. */
-static void check_record(ets_arena *scratch, ets_delegate_call *call, const sequence *ran) {
+/* With no payload to align with, the events can still show that the ETRecord is from another export. */
+static void check_etrecord(ets_arena *scratch, ets_delegate_call *call, const sequence *ran) {
     const ets_etrecord_instruction *entry = entry_of(call);
     if (!entry || ran->may_be_cut) {
         return;
@@ -188,7 +190,7 @@ static void read_sites(ets_delegate_call *call) {
     if (instruction && instruction->delegate && instruction->delegate->payload.size > 0) {
         trace_kernels(scratch, call, &ran, instruction);
     } else {
-        check_record(scratch, call, &ran);
+        check_etrecord(scratch, call, &ran);
     }
     ets_arena_close(scratch);
 }
