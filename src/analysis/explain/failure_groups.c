@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "analysis/labels/describe.h"
+
 typedef struct key_writer {
     ets_arena *arena;
     ETS_LIST(char) bytes;
@@ -18,7 +20,7 @@ static void put_text(key_writer *key, const char *text) {
 }
 
 /* One fault is logged with other indices, sizes and addresses each time, so numbers are left out. */
-static void put_words(key_writer *key, const char *text) {
+static void put_without_numbers(key_writer *key, const char *text) {
     for (bool in_number = false; text && *text; text++) {
         in_number =
             isdigit((unsigned char)*text) || (in_number && (isxdigit((unsigned char)*text) || *text == 'x'));
@@ -39,22 +41,22 @@ static void put_symptoms(key_writer *key, const ets_failed_call *call) {
             put_bytes(key, numbers, sizeof numbers);
             put_text(key, message->method);
             put_text(key, message->name);
-            put_words(key, line->log.message);
+            put_without_numbers(key, line->log.message);
         }
     }
 }
 
-/* A line of the model is the same place in every export of it. Without one, the place is an instruction of
- * one program. */
+/* A source line identifies the place across all exports of a model. Where no line is known, the place is the
+ * instruction together with its program's fingerprint. */
 static void put_cause(key_writer *key, const ets_incident *incident, const ets_track *track) {
     uint32_t numbers[] = {incident->outcome, incident->code, incident->phase};
     put_bytes(key, numbers, sizeof numbers);
     put_text(key, incident->method);
     put_text(key, incident->operator_name);
-    put_words(key, incident->rule ? incident->rule : incident->cause);
+    put_without_numbers(key, incident->rule ? incident->rule : incident->cause);
     for (size_t i = 0; i < incident->label.sources.count; i++) {
         const ets_frame *frame = incident->label.sources.items[i].frame;
-        put_text(key, ets_after_last(frame->file, '/'));
+        put_text(key, source_file_name(frame));
         put_bytes(key, &frame->line, sizeof frame->line);
     }
     if (!incident->label.sources.count && incident->instruction >= 0) {
@@ -63,8 +65,9 @@ static void put_cause(key_writer *key, const ets_incident *incident, const ets_t
     }
 }
 
-/* The explanation is kept only if it is the first of its group. ETS_NONE if there is no room for another. */
-static uint32_t find_group(ets_failure_grouper *grouper, const ets_failed_call *call) {
+/* Explains the call and returns its group, or ETS_NONE if it needs a new one and there is no room. The
+ * incident is kept only if it begins a group, as that group's example. */
+static uint32_t group_by_cause(ets_failure_grouper *grouper, const ets_failed_call *call) {
     ets_arena *own = ets_arena_open_child(grouper->arena);
     ets_incident incident = call->explain(own, call);
     key_writer key = {own};
@@ -79,13 +82,13 @@ static uint32_t find_group(ets_failure_grouper *grouper, const ets_failed_call *
     return group;
 }
 
-static uint32_t group_of(ets_failure_grouper *grouper, const ets_failed_call *call) {
+static uint32_t group_by_symptoms(ets_failure_grouper *grouper, const ets_failed_call *call) {
     key_writer key = {ets_arena_open_child(grouper->arena)};
     put_symptoms(&key, call);
     uint32_t known = ets_keys_find(&grouper->symptoms, key.bytes.items, key.bytes.count);
     if (known == ETS_NONE && grouper->symptoms.list.count < ETS_MOST_SYMPTOMS) {
         known = ets_keys_add(grouper->arena, &grouper->symptoms, key.bytes.items, key.bytes.count);
-        uint32_t group = find_group(grouper, call);
+        uint32_t group = group_by_cause(grouper, call);
         ETS_PUSH(grouper->arena, grouper->group_of_symptoms, group);
     }
     ets_arena_close(key.arena);
@@ -100,7 +103,7 @@ void ets_add_failed_call(ets_failure_grouper *grouper, const ets_failed_call *ca
     }
     explanation->bad_file_count += call->file != grouper->latest_file;
     grouper->latest_file = call->file;
-    uint32_t index = group_of(grouper, call);
+    uint32_t index = group_by_symptoms(grouper, call);
     if (index == ETS_NONE) {
         return;
     }

@@ -1,6 +1,7 @@
 """Failures among many files are gathered by their cause and their line."""
 
 import shutil
+import zipfile
 
 import numpy
 import pytest
@@ -100,3 +101,22 @@ def test_logs_are_gathered_too(etscope, tmp_path):
         shutil.copy(CASES / "lookup.logcat.txt", tmp_path / f"{number}.txt")
     (group,) = etscope.json("explain", tmp_path, *LOOKUP, status=1)["groups"]
     assert group["bad_files"] == 20 and "self.table(index)" in group["source"][0]["text"]
+
+
+def test_a_line_is_the_same_place_in_a_model_exported_on_windows(etscope, tmp_path):
+    program = LOOKUP[0].read_bytes()
+    (tmp_path / "linux.pte").write_bytes(program)
+    shutil.copy(LOOKUP[1], tmp_path / "linux.etrecord")
+    # Any change to the program gives it another fingerprint, and the runtime never reads this text.
+    (tmp_path / "windows.pte").write_bytes(program.replace(b"builtins", b"BUILTINS"))
+    with zipfile.ZipFile(LOOKUP[1]) as source, zipfile.ZipFile(tmp_path / "windows.etrecord", "w") as target:
+        for name in source.namelist():
+            target.writestr(name, source.read(name).replace(b"/home/user/project/", rb"C:\\project\\"))
+    numpy.save(tmp_path / "index.npy", numpy.full((1, 4), 10_000, numpy.float32))
+    for system in ("linux", "windows"):
+        etscope("run", f"{system}.pte", "--input", "index.npy", "-o", f"{system}.ets", cwd=tmp_path, status=1)
+    (tmp_path / "index.npy").unlink()
+    answer = etscope.json("explain", tmp_path, status=1)
+    files = {incident["source"][0]["file"] for incident in (answer, *answer["others"])}
+    assert files == {"/home/user/project/models.py", r"C:\project\models.py"}
+    assert [group["bad_files"] for group in answer["groups"]] == [2]
