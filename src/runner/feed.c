@@ -33,13 +33,23 @@ const ets_test_suite *runner_find_suite(const runner_model *model, const char *m
     return NULL;
 }
 
+static uint32_t bundled_scalar_type(ets_value_kind kind) {
+    switch (kind) {
+    case ETS_VALUE_INT:
+        return ETS_MODULE_INT;
+    case ETS_VALUE_BOOL:
+        return ETS_MODULE_BOOL;
+    case ETS_VALUE_DOUBLE:
+        return ETS_MODULE_DOUBLE;
+    default:
+        return ETS_MODULE_OTHER;
+    }
+}
+
 static ets_module_value bundled_value(const ets_trace_value *value) {
-    static const uint32_t types[] = {[ETS_VALUE_INT] = ETS_MODULE_INT,
-                                     [ETS_VALUE_BOOL] = ETS_MODULE_BOOL,
-                                     [ETS_VALUE_DOUBLE] = ETS_MODULE_DOUBLE,
-                                     [ETS_VALUE_TENSOR_LIST] = ETS_MODULE_OTHER};
     if (value->kind != ETS_VALUE_TENSOR) {
-        return (ets_module_value){.type = types[value->kind], .integer = value->integer, .real = value->real};
+        return (ets_module_value){
+            .type = bundled_scalar_type(value->kind), .integer = value->integer, .real = value->real};
     }
     ets_module_value tensor =
         runner_tensor_value(&value->tensors->shape, value->tensors->strides, value->tensors->data.data);

@@ -10,12 +10,19 @@ enum {
     MAX_ROWS = 1 << 20 /* Of a leading axis. An array with no elements could claim any number. */
 };
 
-static const uint32_t scalar_input_types[] = {
-    [ETS_PLAN_INT] = ETS_MODULE_INT,
-    [ETS_PLAN_BOOL] = ETS_MODULE_BOOL,
-    [ETS_PLAN_DOUBLE] = ETS_MODULE_DOUBLE,
-    [ETS_PLAN_TENSOR_LIST] = ETS_MODULE_OTHER,
-};
+/* An input that is not a number, such as a string or a list, keeps the value that it was exported with. */
+static uint32_t scalar_input_type(ets_plan_value_kind kind) {
+    switch (kind) {
+    case ETS_PLAN_INT:
+        return ETS_MODULE_INT;
+    case ETS_PLAN_BOOL:
+        return ETS_MODULE_BOOL;
+    case ETS_PLAN_DOUBLE:
+        return ETS_MODULE_DOUBLE;
+    default:
+        return ETS_MODULE_OTHER;
+    }
+}
 
 /* The names of the method's inputs, in order. Only an ETRecord has them, so the list may be empty. */
 static ets_texts input_names(ets_arena *arena, const runner_model *model, const ets_plan *plan) {
@@ -108,7 +115,7 @@ static ets_module_value value_of_row(const ets_array *array, const ets_plan_valu
     ets_module_value value = runner_tensor_value(&shape, NULL, NULL);
     value.tensor.data = array->tensor.data.data + row * value.data_size;
     if (input->kind != ETS_PLAN_TENSOR && shape.rank == 0) {
-        value.type = scalar_input_types[input->kind];
+        value.type = scalar_input_type(input->kind);
         if (value.type != ETS_MODULE_OTHER) {
             read_scalar(&array->tensor, row, &value);
         }

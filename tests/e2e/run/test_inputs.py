@@ -4,6 +4,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from support import schemas
 from support.paths import DATA
 
 DIFFERENCE, ETRECORD = DATA / "run" / "difference.pte", DATA / "run" / "difference.etrecord"
@@ -81,3 +82,18 @@ def test_what_executorch_would_run_is_not_refused(outputs, tmp_path):
     """The bound is [1, 8], but ExecuTorch limits only the number of elements."""
     np.savez(tmp_path / "in.npz", np.array([[1, 2], [3, 4]]), np.array([5]))
     assert outputs(DATA / "run" / "dynamic.pte", "--input", tmp_path / "in.npz")[0].tolist() == [1, 2, 105]
+
+
+def test_a_string_input_keeps_the_value_that_it_was_exported_with(outputs, tmp_path):
+    """The array that stands in its place is not read."""
+    string = {"val_type": "String", "val": {"string_val": "mode"}}
+    values = [schemas.tensor([2], offset, dim_order=[0]) for offset in (0, 16)]
+    values += [{"val_type": "Int", "val": {"int_val": 1}}, string]
+    doubling = schemas.method(
+        values, [schemas.kernel(0, 0, 2, 1)], [32], inputs=[0, 3], outputs=[1], delegates=[]
+    )
+    program = schemas.write_program(
+        tmp_path / "string.pte", doubling, constant_segment={"offsets": [0]}, segments=[{}]
+    )
+    np.savez(tmp_path / "in.npz", floats(1, 2), np.array(0))
+    assert outputs(program, "--input", tmp_path / "in.npz")[0].tolist() == [2, 4]
