@@ -106,7 +106,7 @@ static int check_combinations(const cli_arguments *arguments) {
     return CLI_DONE;
 }
 
-/* Each count must be above the one before, so that the first is the one that the others are held against. */
+/* Each count must be above the one before, so that speed-ups are measured from the fewest threads. */
 static int read_thread_counts(cli_run_request *request) {
     const cli_arguments *arguments = request->arguments;
     const char *text = cli_text(arguments, &threads_option);
@@ -153,7 +153,7 @@ static void gather_files(cli_run_request *request) {
             ETS_PUSH(arena, (given->after_against ? base : changed)->data_files, given->text);
         }
         if (given->option == &data_option || given->option == &input_option ||
-            given->option == &library_option) {
+            given->option == &library_option || given->option == &cli_kernel_names_option) {
             ETS_PUSH(arena, request->read_files, given->text);
         }
     }

@@ -215,6 +215,15 @@ def test_a_mistake_is_refused_and_costs_no_earlier_trace(etscope, tmp_path, argu
     assert (tmp_path / "old.ets").read_text() == "an earlier trace"
 
 
+def test_the_trace_is_not_written_over_the_list_of_kernel_names(etscope, tmp_path):
+    names = tmp_path / "kernels.log"
+    names.write_text("a list of kernels")
+    assert (
+        "one of the inputs" in etscope("run", LOOKUP, "--kernel-names", names, "-o", names, status=2).stderr
+    )
+    assert names.read_text() == "a list of kernels"
+
+
 def test_the_trace_goes_only_where_it_safely_can(etscope, tmp_path):
     model, values = shutil.copy(LOOKUP, tmp_path), npy(tmp_path / "x.npy", [1])
     (tmp_path / "link").symlink_to(model)
