@@ -14,6 +14,7 @@
 #endif
 
 #include "base/path.h"
+#include "cli/frame.h"
 #include "runner/version.h"
 
 extern char **environ; // NOLINT(readability-redundant-declaration): only glibc declares it
@@ -65,6 +66,16 @@ const char *cli_find_helper(ets_arena *arena, const char *name) {
     return NULL;
 }
 
+const char *cli_temporary_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+void cli_append_to_variable(ets_arena *arena, const char *name, const char *item) {
+    const char *old = getenv(name);
+    setenv(name, old && *old ? ets_format(arena, "%s:%s", old, item) : item, true);
+}
+
 static const char *find_runner(ets_arena *arena) {
     const char *chosen = getenv("ETSCOPE_RUNNER");
     return chosen && *chosen ? chosen : cli_find_helper(arena, "etscope-runner");
@@ -72,13 +83,9 @@ static const char *find_runner(ets_arena *arena) {
 
 /* QNN's libraries find one another by bare name, and a process cannot change its own loader's path. */
 static void add_qnn_to_loader_path(ets_arena *arena) {
-    const char *sdk = getenv("QNN_SDK_ROOT"), *path = getenv("LD_LIBRARY_PATH");
+    const char *sdk = getenv("QNN_SDK_ROOT");
     if (sdk && *sdk) {
-        bool has_path = path && *path;
-        setenv("LD_LIBRARY_PATH",
-               ets_format(arena, "%s%s%s/lib/x86_64-linux-clang", has_path ? path : "", has_path ? ":" : "",
-                          sdk),
-               true);
+        cli_append_to_variable(arena, "LD_LIBRARY_PATH", ets_format(arena, "%s/lib/x86_64-linux-clang", sdk));
     }
 }
 
@@ -106,20 +113,13 @@ static int spawn(char *const *words, int channel, pid_t *process) {
 typedef struct watch {
     cli_child *child;
     pid_t process;
-    bool started, finished, has_progress_line;
+    bool started, finished;
     int ticks_since_interruption;
 } watch;
 
-static void clear_progress(watch *state) {
-    if (state->has_progress_line) {
-        fputs("\r\033[K", stderr);
-    }
-    state->has_progress_line = false;
-}
-
 static void take_message(watch *state, runner_message *message) {
     message->text[sizeof message->text - 1] = '\0';
-    clear_progress(state);
+    cli_erase_progress();
     switch (message->kind) {
     case RUNNER_STARTED:
         state->started = true;
@@ -128,8 +128,7 @@ static void take_message(watch *state, runner_message *message) {
         state->child->recorded = true;
         break;
     case RUNNER_PROGRESSED:
-        fputs(message->text, stderr);
-        state->has_progress_line = true;
+        cli_show_progress_line(message->text);
         break;
     case RUNNER_WARNED:
         cli_warn("%s", message->text);
@@ -166,10 +165,11 @@ static void read_messages(watch *state, int channel) {
         }
         pass_on_interruption(state);
     }
-    clear_progress(state);
+    cli_erase_progress();
 }
 
-const char *cli_describe_death(ets_arena *arena, int status) {
+/* How a process ended, from its wait status: "killed by SIGSEGV", or "ended by exit(3)". */
+static const char *describe_death(ets_arena *arena, int status) {
     static const struct {
         int number;
         const char *name;
@@ -187,8 +187,9 @@ const char *cli_describe_death(ets_arena *arena, int status) {
     return ets_format(arena, "killed by signal %d", WTERMSIG(status));
 }
 
-/* NULL unless the wheel that the runner was looking for is there, in a version that it cannot use. */
-static const char *blame_version(ets_arena *arena, const char *runner) {
+/* Gives a message if the ExecuTorch wheel on the runner's library path is of a version that the runner cannot
+ * use, and otherwise NULL. */
+static const char *explain_version_mismatch(ets_arena *arena, const char *runner) {
 #ifdef ETS_EXECUTORCH_VERSION
     const char *searched = getenv("LD_LIBRARY_PATH");
     char *folders = ets_format(arena, "%s:%s/../executorch/lib:%s/lib", searched ? searched : "",
@@ -211,14 +212,14 @@ static int watch_to_end(ets_arena *arena, const char *runner, watch *state, int 
         kill(state->process, SIGKILL);
     }
     if (!state->started && !WIFSIGNALED(status)) {
-        const char *refusal = blame_version(arena, runner);
+        const char *refusal = explain_version_mismatch(arena, runner);
         return refusal ? cli_error("%s", refusal)
                        : cli_error("%s could not start, most likely for want of ExecuTorch's "
                                    "libraries: " INSTALL_ADVICE,
                                    runner);
     }
     if (!state->finished || status != 0) {
-        state->child->death = cli_describe_death(arena, status);
+        state->child->death = describe_death(arena, status);
     }
     return CLI_DONE;
 }

@@ -1,4 +1,4 @@
-/* Starting etscope-runner, and watching it to its end. */
+/* Starting etscope-runner and watching it to its end, and the helpers that `run` and `record` share. */
 #ifndef ETS_CLI_CHILD_H
 #define ETS_CLI_CHILD_H
 
@@ -20,7 +20,10 @@ int cli_run_child(ets_arena *arena, ets_texts words, cli_child *child);
  */
 const char *cli_find_helper(ets_arena *arena, const char *name);
 
-/* How a process ended, from its wait status: "killed by SIGSEGV", or "ended by exit(3)". */
-const char *cli_describe_death(ets_arena *arena, int status);
+/* The folder for temporary files: TMPDIR, or else /tmp. */
+const char *cli_temporary_folder(void);
+
+/* Appends `item` to an environment variable that holds a colon-separated list, for children to inherit. */
+void cli_append_to_variable(ets_arena *arena, const char *name, const char *item);
 
 #endif

@@ -53,8 +53,8 @@ typedef struct cli_command {
     const char *description;
     const char *example;              /* Whole command lines, separated by newlines. */
     const cli_option *const *options; /* Ends with NULL. */
-    bool
-        takes_abbreviations; /* Any unambiguous start of an option's name will do, as in Python's argparse. */
+    /* Any unambiguous start of an option's name will do, as in Python's argparse. */
+    bool takes_abbreviations;
     int (*run)(const cli_arguments *arguments);
 } cli_command;
 
@@ -83,6 +83,10 @@ const ets_profile *cli_open_files(const cli_arguments *arguments, ets_texts file
 
 /* The same, with the --debug-buffer that was given on that side of --against. */
 const ets_profile *cli_open(const cli_arguments *arguments, ets_texts files, bool is_baseline);
+
+/* Opens the command's files, and then those after --against into `*baseline`, which is NULL if that option
+ * was not given. Returns NULL if either side cannot be opened. */
+const ets_profile *cli_open_with_baseline(const cli_arguments *arguments, const ets_profile **baseline);
 
 /* Standard output, in the chosen --format and as wide as the terminal, with warnings to standard error. */
 ets_output cli_output(const cli_arguments *arguments);

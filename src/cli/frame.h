@@ -20,6 +20,10 @@ void cli_watch_input(ets_arena *arena, const char *path);
  * the next output erases. */
 void cli_show_progress(void *context, const char *task, double done);
 
+/* Shows `text` at once on that line, which must be empty. */
+void cli_show_progress_line(const char *text);
+void cli_erase_progress(void);
+
 void cli_print_overview(ets_arena *arena);
 void cli_print_help(ets_arena *arena, const cli_command *command);
 void cli_print_manual(ets_arena *arena);

@@ -64,8 +64,7 @@ void cli_print_overview(ets_arena *arena) {
 
 void cli_print_help(ets_arena *arena, const cli_command *command) {
     ets_writer *out = open_stdout(arena);
-    ets_print(out, "Usage: etscope %s %s%s[OPTIONS]\n\n", command->name, command->operands,
-              *command->operands ? " " : "");
+    ets_print(out, "Usage: etscope %s %s [OPTIONS]\n\n", command->name, command->operands);
     put_lines(out, command->description, put_wrapped);
     ets_put(out, "\nOptions:\n");
     for (const cli_option *const *option = command->options; *option; option++) {

@@ -100,6 +100,16 @@ const ets_profile *cli_open(const cli_arguments *arguments, ets_texts files, boo
     return cli_open_files(arguments, files, debug_buffer);
 }
 
+const ets_profile *cli_open_with_baseline(const cli_arguments *arguments, const ets_profile **baseline) {
+    const ets_profile *profile = cli_open(arguments, arguments->files, false);
+    *baseline = NULL;
+    if (!profile || !cli_has(arguments, &cli_against_option)) {
+        return profile;
+    }
+    *baseline = cli_open(arguments, arguments->baseline_files, true);
+    return *baseline ? profile : NULL;
+}
+
 bool cli_is_for_people(const cli_arguments *arguments) {
     uint32_t format = cli_count(arguments, &cli_format_option, ETS_FORMAT_TEXT);
     return format == ETS_FORMAT_TEXT || format == ETS_FORMAT_MARKDOWN;

@@ -27,7 +27,12 @@ void cli_show_progress(void *context, const char *task, double done) {
     }
 }
 
-static void erase_progress(void) {
+void cli_show_progress_line(const char *text) {
+    (void)fputs(text, stderr);
+    progress.is_shown = true;
+}
+
+void cli_erase_progress(void) {
     if (progress.is_shown) {
         (void)fputs("\r\x1b[K", stderr);
     }
@@ -40,7 +45,7 @@ static int write_to_stderr(void *context, const void *data, size_t size) {
 }
 
 static void print_message(const char *prefix, const char *format, va_list arguments) {
-    erase_progress();
+    cli_erase_progress();
     char message[4096];
     (void)vsnprintf(message, sizeof message, format, arguments);
     ets_writer out = {.write = write_to_stderr};
@@ -79,7 +84,7 @@ static int write_to_stdout(void *context, const void *data, size_t size) {
     if (progress.next_time != 0 && !progress.is_over) {
         /* What reads a pipe may print to the terminal too. */
         progress.is_over = lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0 || isatty(STDOUT_FILENO);
-        erase_progress();
+        cli_erase_progress();
     }
     if (fwrite(data, 1, size, stdout) != size || fflush(stdout) != 0) {
         stdout_failure = errno;
@@ -110,7 +115,7 @@ ets_output cli_output(const cli_arguments *arguments) {
 }
 
 int cli_finish(ets_status status, const ets_error *error) {
-    erase_progress();
+    cli_erase_progress();
     int cause = stdout_failure ? stdout_failure : fflush(stdout) != 0 || ferror(stdout) ? errno : 0;
     stdout_failure = 0;
     clearerr(stdout);

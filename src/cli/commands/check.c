@@ -14,21 +14,17 @@ static const cli_option top_option = {
 };
 
 static int run(const cli_arguments *arguments) {
-    const ets_profile *profile = cli_open(arguments, arguments->files, false);
+    const ets_profile *baseline;
+    const ets_profile *profile = cli_open_with_baseline(arguments, &baseline);
     if (!profile) {
         return CLI_BAD_INPUT;
     }
     ets_check_options options = {
         .size = sizeof options,
         .method = cli_text(arguments, &cli_method_option),
+        .baseline = baseline,
         .top = cli_count(arguments, &top_option, TOP_IN_TEXT),
     };
-    if (cli_has(arguments, &cli_against_option)) {
-        options.baseline = cli_open(arguments, arguments->baseline_files, true);
-        if (!options.baseline) {
-            return CLI_BAD_INPUT;
-        }
-    }
     ets_output output = cli_output(arguments);
     ets_error error;
     return cli_finish(ets_write_check(profile, &options, &output, &error), &error);

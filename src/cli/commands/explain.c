@@ -4,8 +4,8 @@
 #include "base/system/system.h"
 #include "cli/command.h"
 
-/* A file of that name comes first. A word with a dot or a slash was meant as a file, even if it is missing.
- */
+/* An operand is an error code only if no file has that name. One with a dot or a slash was meant as a file,
+ * even if the file is missing. */
 static bool is_code(const char *operand) {
     ets_file_facts facts;
     return strcmp(operand, "-") != 0 && !strpbrk(operand, "." ETS_PATH_SEPARATORS) &&

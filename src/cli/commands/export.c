@@ -80,11 +80,9 @@ static int run(const cli_arguments *arguments) {
                                    restricted[i].words);
         }
     }
-    bool compares = cli_has(arguments, &cli_against_option);
-    const ets_profile *profile = cli_open(arguments, arguments->files, false);
-    const ets_profile *baseline =
-        profile && compares ? cli_open(arguments, arguments->baseline_files, true) : NULL;
-    if (!profile || (compares && !baseline)) {
+    const ets_profile *baseline;
+    const ets_profile *profile = cli_open_with_baseline(arguments, &baseline);
+    if (!profile) {
         return CLI_BAD_INPUT;
     }
     ets_error error;

@@ -44,8 +44,7 @@ static int check_usage(const cli_arguments *arguments, const char *output) {
 
 /* The path is absolute, since the command may change its directory. */
 static const char *make_folder(ets_arena *arena) {
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent ? parent : "/tmp";
+    const char *parent = cli_temporary_folder();
     char absolute[PATH_MAX];
     char *folder =
         realpath(parent, absolute) ? mkdtemp(ets_format(arena, "%s/etscope-XXXXXX", absolute)) : NULL;
@@ -70,18 +69,13 @@ static ets_texts list_folder(ets_arena *arena, const char *folder) {
     return paths;
 }
 
-static void add_to_variable(ets_arena *arena, const char *name, const char *item) {
-    const char *old = getenv(name);
-    setenv(name, old && *old ? ets_format(arena, "%s:%s", old, item) : item, 1);
-}
-
 static void prepare_environment(ets_arena *arena, const char *library, const char *folder) {
     /* The dynamic linker splits its list at these characters, and has no way to quote them. */
     const char *link = ets_format(arena, "%s/" PRELOAD_LIBRARY, folder);
-    add_to_variable(arena, "LD_PRELOAD",
-                    strpbrk(library, " :") && symlink(library, link) == 0 ? link : library);
+    cli_append_to_variable(arena, "LD_PRELOAD",
+                           strpbrk(library, " :") && symlink(library, link) == 0 ? link : library);
     /* A program built with AddressSanitizer would otherwise refuse to start. */
-    add_to_variable(arena, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    cli_append_to_variable(arena, "ASAN_OPTIONS", "verify_asan_link_order=0");
     setenv("ETSCOPE_RECORD_FOLDER", folder, 1);
 }
 
@@ -108,15 +102,13 @@ static void say_why_nothing_was_recorded(const char *command, const char *output
         cli_warn("nothing was recorded, so %s was not written", output);
     } else if (note_count < 0) {
         cli_warn("nothing was recorded, so %s was not written: %s took no preloaded library, as a static or "
-                 "setuid "
-                 "program does not. Link etscope::executorch into it instead.",
+                 "setuid program does not. Link etscope::executorch into it instead.",
                  output, command);
     } else {
-        cli_warn(
-            "nothing was recorded, so %s was not written: %s loaded no method through libexecutorch.so. If "
-            "it "
-            "ran a model, it has a static build of ExecuTorch: link etscope::executorch into it instead.",
-            output, command);
+        cli_warn("nothing was recorded, so %s was not written: %s loaded no method through libexecutorch.so. "
+                 "If it ran a model, it has a static build of ExecuTorch: link etscope::executorch into it "
+                 "instead.",
+                 output, command);
     }
 }
 

@@ -37,7 +37,8 @@ static const ets_profile *open_traces(const cli_run_request *request, runner_sid
     return cli_open_files(request->arguments, files, NULL);
 }
 
-/* Programs get the plain report, in which each thread count is a group. So does a table of single runs. */
+/* Opens each thread count's trace by itself, for the side-by-side table. Gives NULL for JSON, CSV, --by run
+ * and --by file, which get the plain report, where each thread count is a group. */
 static const ets_profile **open_by_threads(const cli_run_request *request, ets_texts journals) {
     const cli_arguments *arguments = request->arguments;
     if (!cli_is_for_people(arguments) || cli_report_options(arguments).by >= ETS_BY_RUN) {
@@ -127,11 +128,11 @@ static int report(const cli_run_request *request, const outcome *result) {
 static int write_pages(const cli_run_traces *traces, const outcome *result) {
     int status = CLI_DONE;
     for (runner_side side = 0; side < RUNNER_SIDE_COUNT && status == CLI_DONE; side++) {
-        ets_output output = {.size = sizeof output, .path = traces->pages[side]};
-        ets_error error;
-        status = output.path
-                     ? cli_finish(ets_export_page(result->profiles[side], NULL, &output, &error), &error)
-                     : CLI_DONE;
+        if (traces->pages[side]) {
+            ets_output output = {.size = sizeof output, .path = traces->pages[side]};
+            ets_error error;
+            status = cli_finish(ets_export_page(result->profiles[side], NULL, &output, &error), &error);
+        }
     }
     return status;
 }
@@ -173,13 +174,10 @@ const cli_command cli_run_command = {
     .summary = "Run a model on ExecuTorch, and report where the time went",
     .description =
         "Runs a .pte or a .bpte in a child process, with the kernels and backends of ExecuTorch's wheel. "
-        "Inputs "
-        "come from --input, from the bundle's test cases, or are made up. With --prompt and --generate, it "
-        "drives "
-        "a language model's prefill and decode. With --against, it runs two models in pairs until it can "
-        "tell "
-        "which is faster, and prints what `etscope diff` prints. If the model fails, aborts or is killed, it "
-        "explains why and exits 1.",
+        "Inputs come from --input, from the bundle's test cases, or are made up. With --prompt and "
+        "--generate, it drives a language model's prefill and decode. With --against, it runs two models in "
+        "pairs until it can tell which is faster, and prints what `etscope diff` prints. If the model fails, "
+        "aborts or is killed, it explains why and exits 1.",
     .example = "etscope run model.pte model.etrecord --by module\n"
                "etscope run llm.pte llm.etrecord --prompt 64 --generate 64\n"
                "etscope run new.pte --against old.pte --fail-over 5\n"

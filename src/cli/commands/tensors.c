@@ -17,10 +17,9 @@ static int run(const cli_arguments *arguments) {
     if (!compares && (cli_has(arguments, &min_snr_option) || cli_has(arguments, &atol_option))) {
         return cli_usage_error(arguments, "a tolerance needs a baseline: give one with --against");
     }
-    const ets_profile *profile = cli_open(arguments, arguments->files, false);
-    const ets_profile *baseline =
-        profile && compares ? cli_open(arguments, arguments->baseline_files, true) : NULL;
-    if (!profile || (compares && !baseline)) {
+    const ets_profile *baseline;
+    const ets_profile *profile = cli_open_with_baseline(arguments, &baseline);
+    if (!profile) {
         return CLI_BAD_INPUT;
     }
     uint32_t only_run = cli_count(arguments, &run_option, 0);

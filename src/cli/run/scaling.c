@@ -55,8 +55,7 @@ static int slowest_first(const void *left, const void *right) {
                               : ETS_COMPARE(a->row->instruction, b->row->instruction);
 }
 
-/* Fills `totals`, and gives the rows in the order of what is left to gain: by their time on the most threads.
- */
+/* Fills `totals`, and gives the rows sorted by their time on the most threads, slowest first. */
 static scaled_rows gather_rows(const scaling *work, const ets_report_group *wanted, double *totals) {
     ets_arena *arena = work->out->arena;
     scaled_rows rows = {0};

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "cli/child.h"
 
 /* Names that promise something other than a journal, and the command that makes it. */
 static const struct {
@@ -54,8 +55,7 @@ static int check_destination(const cli_run_request *request, const char *path) {
 }
 
 static int add_temporary_journal(ets_arena *arena, cli_run_traces *traces) {
-    const char *folder = getenv("TMPDIR");
-    folder = folder && *folder ? folder : "/tmp";
+    const char *folder = cli_temporary_folder();
     char *path = ets_format(arena, "%s/etscope-XXXXXX", folder);
     int descriptor = mkstemp(path);
     if (descriptor < 0) {

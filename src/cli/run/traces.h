@@ -11,7 +11,8 @@ typedef struct cli_run_traces {
     const char *pages[RUNNER_SIDE_COUNT]; /* Where to write a model's trace as a web page, or NULL. */
 } cli_run_traces;
 
-/* Whether something that cannot be mapped, or read twice, is there. Other faults are found on opening. */
+/* Whether `path` is "-" or names something other than a regular file, which could not be mapped or read
+ * twice. A path that does not exist gives false, and is reported when it is opened. */
 bool cli_is_special_file(const char *path);
 
 /* Prints what is wrong, if anything is, and returns the exit status. Call the next function either way. */
