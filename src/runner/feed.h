@@ -28,8 +28,8 @@ const ets_test_suite *runner_find_suite(const runner_model *model, const char *m
 ets_status runner_open_feed(runner_job *job, const runner_model *model, const ets_plan *plan,
                             runner_feed *feed);
 
-/* Call it once the method has loaded. If the dynamic bounds are too large for the machine, that load fails
- * first, and the trace shows why. */
+/* Makes up the inputs of the feed's one call. Call it once the method has loaded. If the dynamic bounds are
+ * too large for the machine, that load fails first, and the trace shows why. */
 ets_status runner_make_up_call(runner_job *job, runner_feed *feed);
 
 /* Adds a call of `plan`, and gives its `count` inputs to be filled in. */

@@ -71,7 +71,7 @@ static ets_status open_stage(runner_job *job, const ets_program *program, const 
     if (tokens->shape.dynamic && longest > 0) {
         opened->width = ETS_MIN(opened->width, (size_t)longest);
     }
-    /* A table inside a delegate cannot be seen, and then the exporter's word for its size is taken. */
+    /* An embedding table inside a delegate cannot be seen, so its size is then taken from get_vocab_size. */
     uint32_t limit = runner_index_limit(plan, tokens);
     int64_t vocabulary = runner_constant(program, "get_vocab_size", 0);
     limit = limit == 1 && vocabulary > 0 && vocabulary <= INT32_MAX ? (uint32_t)vocabulary : limit;
@@ -131,8 +131,8 @@ static ets_status check_stages(runner_job *job, const ets_program *program, cons
                                const stage *decode) {
     size_t prompt = (size_t)job->prompt, padded = pad_prompt(prefill, prompt);
     if (!decode->position && decode->width > 1) {
-        return refuse_inputs(job, program,
-                             decode->plan); /* It has no cache, and reads the whole text anew. */
+        /* Such a method has no cache, and reads the whole text anew for each token. */
+        return refuse_inputs(job, program, decode->plan);
     }
     if (job->generate > 0 && decode->width > 1 && !decode->tokens->dynamic) {
         return ets_fail(

@@ -5,7 +5,7 @@
 enum {
     MAX_COPIES = 16, /* Of one input. More are not followed. */
     NO_LIMIT = INT32_MAX,
-    NOT_EVEN_ZERO = 0, /* The limit of a divisor. */
+    DIVISOR_LIMIT = 0, /* Below every table's size, since a divisor may not even be 0. */
     NO_ARGUMENT = -1
 };
 
@@ -71,7 +71,7 @@ static uint32_t limit_of_use(const ets_plan *plan, const ets_instruction *call, 
     for (size_t i = 0; call->kind == ETS_INSTRUCTION_KERNEL && position == 1 && i < ETS_COUNT(divisions);
          i++) {
         if (ets_starts_with(call->operator_name, divisions[i])) {
-            return NOT_EVEN_ZERO;
+            return DIVISOR_LIMIT;
         }
     }
     return 1;
@@ -85,6 +85,7 @@ static void forget_overwritten(copies *known, const ets_plan_value *result) {
     }
 }
 
+/* Updates `known` for one instruction, and returns the limit that the instruction sets. */
 static uint32_t follow(copies *known, const ets_instruction *call) {
     const ets_plan *plan = known->plan;
     size_t count = call->kind == ETS_INSTRUCTION_FREE ? 0 : call->arguments.count;
@@ -93,7 +94,8 @@ static uint32_t follow(copies *known, const ets_instruction *call) {
     bool copies_input = result && runner_is_copier(call) && is_copy(known, runner_argument(plan, call, 0)) &&
                         ets_scalar_size(result->shape.type) >= sizeof(int32_t) && known->count < MAX_COPIES;
     uint32_t limit = NO_LIMIT;
-    for (size_t i = copies_input; i < count; i++) {
+    /* Being copied sets no limit, so a copy's source is passed over. */
+    for (size_t i = copies_input ? 1 : 0; i < count; i++) {
         const ets_plan_value *argument = runner_argument(plan, call, i);
         /* A kernel that works in place has its result first, too. */
         if ((i == 0 || argument != result) && has_copy(known, argument)) {
@@ -114,7 +116,7 @@ static uint32_t least_limit(const ets_plan *plan, const ets_plan_value *input) {
     uint32_t limit = NO_LIMIT;
     for (size_t i = 0; i < plan->chains.count; i++) {
         const ets_chain *chain = &plan->chains.items[i];
-        for (size_t j = 0; j < chain->count && limit != NOT_EVEN_ZERO; j++) {
+        for (size_t j = 0; j < chain->count && limit != DIVISOR_LIMIT; j++) {
             uint32_t own = follow(&known, &chain->items[j]);
             limit = ETS_MIN(limit, own);
         }
@@ -124,9 +126,9 @@ static uint32_t least_limit(const ets_plan *plan, const ets_plan_value *input) {
 
 uint32_t runner_index_limit(const ets_plan *plan, const ets_plan_value *input) {
     uint32_t limit = least_limit(plan, input);
-    return limit == NO_LIMIT || limit == NOT_EVEN_ZERO ? 1 : limit;
+    return limit == NO_LIMIT || limit == DIVISOR_LIMIT ? 1 : limit;
 }
 
 bool runner_is_divisor(const ets_plan *plan, const ets_plan_value *input) {
-    return least_limit(plan, input) == NOT_EVEN_ZERO;
+    return least_limit(plan, input) == DIVISOR_LIMIT;
 }

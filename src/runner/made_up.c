@@ -51,7 +51,10 @@ static range valid_range(const ets_plan *plan, const ets_plan_value *input) {
         return (range){1, 1};
     }
     uint32_t limit = type == ETS_BOOL ? 1 : runner_index_limit(plan, input);
-    return (range){limit == 1 && runner_classify_mask(plan, input) == RUNNER_ONE_KEEPS, limit};
+    if (limit == 1 && runner_is_keep_mask(plan, input)) {
+        return (range){1, 1};
+    }
+    return (range){0, limit};
 }
 
 void *runner_make_up_tensor(ets_arena *arena, const ets_plan *plan, size_t input) {

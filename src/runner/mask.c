@@ -136,7 +136,7 @@ static void follow(walk *state, const ets_instruction *call) {
     }
 }
 
-runner_mask runner_classify_mask(const ets_plan *plan, const ets_plan_value *input) {
+bool runner_is_keep_mask(const ets_plan *plan, const ets_plan_value *input) {
     walk state = {plan, {{input, 1, true}}, 1, .is_tested = input->shape.type == ETS_BOOL};
     for (size_t i = 0; i < plan->chains.count; i++) {
         for (size_t j = 0; j < plan->chains.items[i].count; j++) {
@@ -146,8 +146,6 @@ runner_mask runner_classify_mask(const ets_plan *plan, const ets_plan_value *inp
             }
         }
     }
-    if (state.is_index || !state.is_tested) {
-        return RUNNER_NO_MASK;
-    }
-    return state.hides ? RUNNER_ONE_HIDES : RUNNER_ONE_KEEPS;
+    bool is_mask = state.is_tested && !state.is_index;
+    return is_mask && !state.hides;
 }

@@ -4,13 +4,8 @@
 
 #include "formats/program/program.h"
 
-typedef enum runner_mask {
-    RUNNER_NO_MASK,
-    RUNNER_ONE_KEEPS, /* As in Hugging Face's `attention_mask`. */
-    RUNNER_ONE_HIDES, /* As in PyTorch's `key_padding_mask`. */
-} runner_mask;
-
-/* `input` is a tensor of integers or bools. */
-runner_mask runner_classify_mask(const ets_plan *plan, const ets_plan_value *input);
+/* Whether `input`, a tensor of integers or bools, is a mask in which 1 keeps an element, as in Hugging Face's
+ * `attention_mask`. It is false for a mask in which 1 hides, as in PyTorch's `key_padding_mask`. */
+bool runner_is_keep_mask(const ets_plan *plan, const ets_plan_value *input);
 
 #endif

@@ -37,7 +37,7 @@ typedef struct peaks {
 
 typedef struct worker {
     pthread_t thread;
-    atomic_size_t *arrivals; /* Of all workers, at all their meetings so far. */
+    atomic_size_t *arrivals; /* How many times any worker has reached a barrier. */
     size_t count;            /* Of workers. */
     char *data;
     peaks found;
@@ -49,7 +49,7 @@ static double good_rate(double *rates, size_t count) {
 }
 
 /* macOS has no pthread_barrier_t. No two workers need share a processor, so they can afford to spin. */
-static void meet(const worker *own) {
+static void wait_at_barrier(const worker *own) {
     size_t everyone = (atomic_fetch_add(own->arrivals, 1) / own->count + 1) * own->count;
     while (*own->arrivals < everyone) {
         sched_yield();
@@ -63,14 +63,14 @@ static void *work(void *context) {
     /* A page that was never written is the system's one page of zeros. */
     memset(own->data, 0, READ_SIZE);
     for (size_t i = 0; i < READ_BURSTS && runner_flush_from_caches(own->data, READ_SIZE); i++) {
-        meet(own);
+        wait_at_barrier(own);
         double start = runner_now();
         kernels.read(own->data, READ_SIZE);
         rates[i] = (double)READ_SIZE / (runner_now() - start);
     }
     own->found.bytes = good_rate(rates, READ_BURSTS);
 
-    meet(own);
+    wait_at_barrier(own);
     for (size_t i = 0; i < COMPUTE_BURSTS; i++) {
         double start = runner_now(), operations = kernels.compute(COMPUTE_STEPS);
         rates[i] = operations / (runner_now() - start);

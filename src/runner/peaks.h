@@ -1,4 +1,4 @@
-/* The most that this machine can compute and read, which a report holds each row against. */
+/* The most that this machine can compute and read, which a report compares each row with. */
 #ifndef ETS_RUNNER_PEAKS_H
 #define ETS_RUNNER_PEAKS_H
 
