@@ -263,8 +263,9 @@ void Tracer::create_event_block(const char *name) {
     }
 }
 
-/* Comparing its text is a quarter of a span's cost, and a literal needs none of that. A host compares it once
- * a run all the same, in case its library was unloaded. */
+/* Finds the name for `text` when its hint cannot be trusted as it is. Comparing a name's text is a quarter of
+ * a span's cost, so a literal is known by its address alone. A host still compares the text once in each run,
+ * in case the literal's library was unloaded. */
 [[gnu::noinline]] ets_name Tracer::find_name(NameHint *hint, const char *text) {
     /* A literal whose slot another has taken uses the next that is free. */
     for (size_t tries = 0; tries < most_collisions && hint->literal && hint->literal != text; tries++) {

@@ -31,8 +31,8 @@ static int32_t sizes_of_input(const void *inputs, size_t index, int64_t *sizes) 
     return (int32_t)tensor->rank;
 }
 
-/* The runtime's first hook begins the run, or else the first error does. A runtime with no hooks so leaves
- * the journal empty, which lets the ETDump writer say why. */
+/* The runtime's first hook begins the run, or else the first error does. So a runtime with no hooks
+ * leaves the journal empty, which lets the ETDump writer say why. */
 void ets_call_begin_run(void *module) {
     ets_recorder *recorder = ((ets_module *)module)->recorder;
     ets_module_call_state *call = &((ets_module *)module)->call;

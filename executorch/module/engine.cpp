@@ -1,4 +1,4 @@
-/* It stands on Program and Method, not on Module, which hides the order of methods, has no room for
+/* The engine is built on Program and Method, not on Module, which hides the order of methods, has no room for
  * several sets of weights beside a program in memory, and leaves unplanned outputs without memory. */
 #include "engine.h"
 
@@ -83,8 +83,9 @@ class PoolAllocator final : public MemoryAllocator {
     }
 
     void *allocate(size_t size, size_t alignment) override {
-        /* To find a kernel, loading asks for a TensorMeta for each argument. It uses the temporary pool only
-         * if, by its size, that could also hold the longest dimension order for each. */
+        /* To look up a kernel, ExecuTorch asks for this pool's size() and then allocates a TensorMeta for
+         * each argument. It uses this pool only if that size would also hold the longest dimension order for
+         * each, so a fixed pool needs that much room, though it is never taken. */
         if (std::exchange(size_was_asked_, false) && size % sizeof(TensorMeta) == 0) {
             ets_pool_note_need(pool_, size + size / sizeof(TensorMeta) * kTensorDimensionLimit);
         }
@@ -146,14 +147,6 @@ uint32_t type_of(Tag tag) {
 void read_scalar(const EValue &source, ets_module_value *value) {
     value->integer = source.isInt() ? source.toInt() : source.isBool() && source.toBool();
     value->real = source.isDouble() ? source.toDouble() : 0;
-}
-
-/* Deprecated for setting inputs, but the only way to the value that a scalar was exported with. */
-const EValue &exported_input(const Method &method, size_t index) {
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-    return method.get_input(index);
-#pragma GCC diagnostic pop
 }
 
 } // namespace
@@ -361,11 +354,12 @@ uint32_t ets_engine_load_method(ets_engine *engine, const char *name, ets_engine
 }
 
 void ets_engine_get_exported_input(const ets_engine_method *method, size_t index, ets_module_value *value) {
-    read_scalar(exported_input(*method->method, index), value);
+    read_scalar(etscope::input_of(*method->method, index), value);
 }
 
 bool ets_engine_is_dynamic_input(const ets_engine_method *method, size_t index) {
-    return exported_input(*method->method, index).toTensor().shape_dynamism() != TensorShapeDynamism::STATIC;
+    return etscope::input_of(*method->method, index).toTensor().shape_dynamism() !=
+           TensorShapeDynamism::STATIC;
 }
 
 uint32_t ets_engine_set_input(ets_engine_method *method, size_t index, const ets_module_value *value,
@@ -381,7 +375,7 @@ uint32_t ets_engine_set_input(ets_engine_method *method, size_t index, const ets
     case ETS_MODULE_TENSOR:
         break;
     default:
-        return code_of(target.set_input(EValue(exported_input(target, index)), index));
+        return code_of(target.set_input(EValue(etscope::input_of(target, index)), index));
     }
     const ets_tensor_view &view = value->tensor;
     ::executorch::aten::SizesType sizes[ETS_MAX_TENSOR_RANK];
@@ -396,12 +390,12 @@ uint32_t ets_engine_set_input(ets_engine_method *method, size_t index, const ets
 
 uint32_t ets_engine_execute(ets_engine *engine, ets_engine_method *method, int32_t *chain,
                             int32_t *instruction) {
-    PoolAllocator &witness = engine->temporary_allocator;
-    witness.last_chain = kUnsetChainId;
+    PoolAllocator &allocator = engine->temporary_allocator;
+    allocator.last_chain = kUnsetChainId;
     Error error = method->method->execute();
-    if (error != Error::Ok && witness.last_chain != kUnsetChainId) {
-        *chain = witness.last_chain;
-        *instruction = static_cast<int32_t>(witness.last_instruction);
+    if (error != Error::Ok && allocator.last_chain != kUnsetChainId) {
+        *chain = allocator.last_chain;
+        *instruction = static_cast<int32_t>(allocator.last_instruction);
     }
     return code_of(error);
 }

@@ -15,6 +15,10 @@ extern "C" {
 /* C++ is compiled with default visibility, and an application's library should not export these. */
 #pragma GCC visibility push(hidden)
 
+/* What ExecuTorch calls its runs, and the Inspector expects. */
+#define ETS_LOAD_BLOCK "Default"
+#define ETS_EXECUTE_BLOCK "Execute"
+
 enum {
     ETS_OVERREAD = 128 /* XNNPACK's kernels may read this far past the end of a tensor. */
 };
@@ -110,7 +114,7 @@ bool ets_engine_is_dynamic_input(const ets_engine_method *method, size_t index);
 uint32_t ets_engine_set_input(ets_engine_method *method, size_t index, const ets_module_value *value,
                               const uint8_t *order);
 
-/* On failure, gives the instruction that ran last; ETS_NO_CHAIN if none did. */
+/* On failure, sets `*chain` and `*instruction` to the instruction that ran last, if any did. */
 uint32_t ets_engine_execute(ets_engine *engine, ets_engine_method *method, int32_t *chain,
                             int32_t *instruction);
 

@@ -126,8 +126,9 @@ static bool may_fit(const ets_module_value *given, const ets_module_value *wante
            given->tensor.rank == wanted->tensor.rank && given->data_size <= wanted->data_size;
 }
 
-/* Points `value`, whose strides are the method's, at a copy of its data, if the method cannot take the
- * caller's: that lies at other strides, or the method would keep and might change it. */
+/* Points `value` at a copy of its data in two cases. The caller's strides may differ from the method's, which
+ * `value` has. Or the input may have no planned memory, so that the method would keep the caller's pointer
+ * and might write through it. False if there is no memory for the copy. */
 static bool copy_if_needed(ets_module *module, ets_module_entry *entry, size_t index, ets_module_value *value,
                            const int64_t *given_strides) {
     const ets_layout *layout = &entry->input_layouts[index];

@@ -7,16 +7,12 @@
 #include "message.h"
 #include "versions.h"
 
-/* What ExecuTorch calls its runs, and the Inspector expects. */
-#define ETS_LOAD_BLOCK "Default"
-#define ETS_EXECUTE_BLOCK "Execute"
-
 typedef struct ets_module_entry {
     ets_module_method method;
     ets_module_value *inputs, *outputs;
     ets_layout *input_layouts, *output_layouts;
     void **copies;             /* For each input, room to convert it in; allocated when first needed. */
-    ets_engine_method *loaded; /* NULL until then. */
+    ets_engine_method *loaded; /* NULL until the method is loaded. */
     bool is_constant, takes_position, has_run;
 } ets_module_entry;
 
@@ -38,7 +34,7 @@ typedef struct ets_module_call_state {
 
     uint32_t code;
     int32_t chain, instruction;
-    ets_message operators; /* That the log named as failed or missing, with ", " between them. */
+    ets_message operators; /* Those that the log named as failed or missing, separated by ", ". */
     ets_message cause, advice;
 } ets_module_call_state;
 

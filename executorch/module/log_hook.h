@@ -8,7 +8,7 @@
 typedef struct ets_log_listener {
     void (*take)(void *context, const ets_log_message *message); /* May be NULL. */
     void *context;
-    bool quiet; /* Its lines are kept from the log function that was there before ours. */
+    bool quiet; /* Its lines are not passed on to the log function that ours replaced. */
 
     /* ets_log_listen() sets the rest. */
     uint64_t call; /* A number that no other call in this process has. */

@@ -107,7 +107,7 @@ static void keep_if_large(ets_memory_watch *watch, ets_memory_growth growth) {
     }
 }
 
-/* Puts what was taken since the last reading on the delegate that was entered then, if one was. */
+/* Charges the growth since the last reading to the delegate that was entered then, if one was. */
 static void take_reading(ets_memory_watch *watch) {
     ets_process_memory now = read_statm(watch->statm);
     uint64_t anonymous = now.resident - now.file_backed;

@@ -40,7 +40,7 @@ void ets_memory_watch_init(ets_memory_watch *watch, ets_recorder *recorder, ets_
 /* Starts to measure a method's load or its first run, which one of the last two functions here must end. */
 void ets_memory_watch_begin(ets_memory_watch *watch);
 
-/* What the process takes from now on is put on `place`, until either of these is next called. */
+/* The process's growth from now on is charged to `place`, until either of these is next called. */
 void ets_memory_watch_enter_delegate(ets_memory_watch *watch, uint32_t place);
 void ets_memory_watch_leave_delegate(ets_memory_watch *watch);
 

@@ -73,6 +73,13 @@ std::optional<TensorInfo> output_tensor(const MethodMeta &method, size_t index) 
     return tensor_from([&] { return method.output_tensor_meta(index); });
 }
 
+const EValue &input_of(const Method &method, size_t index) {
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* It is the only way to read an input. */
+    return method.get_input(index);
+#pragma GCC diagnostic pop
+}
+
 bool is_constant_method(const MethodMeta &method) {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* It is marked as experimental. */

@@ -17,6 +17,9 @@ std::optional<::executorch::runtime::TensorInfo> input_tensor(const ::executorch
 std::optional<::executorch::runtime::TensorInfo>
 output_tensor(const ::executorch::runtime::MethodMeta &method, size_t index);
 
+/* An input's current value, which until it is set is the one that it was exported with. */
+const ::executorch::runtime::EValue &input_of(const ::executorch::runtime::Method &method, size_t index);
+
 /* Whether it only returns a value, as the methods that hold a language model's metadata do. */
 bool is_constant_method(const ::executorch::runtime::MethodMeta &method);
 

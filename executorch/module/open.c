@@ -68,7 +68,7 @@ static ets_status map_file(ets_module *module, const char *path, ets_mapped_file
 #define OLD_PROGRAM_ADVICE \
     "The program is from an old ExecuTorch. Export it again with the version that runs it."
 
-/* ExecuTorch's reasons for refusing a file that have a cure of their own. */
+/* ExecuTorch's reasons for refusing a file that have advice of their own. */
 static const struct {
     const char *phrase, *advice;
 } unreadable_files[] = {
@@ -78,7 +78,8 @@ static const struct {
     {"File size is too small", "Copy the file again."},
 };
 
-/* For any other reason, the cure is that of `kind`: a bad program, or bad weights. */
+/* `kind` is the code for a bad program or for bad weights. Its advice is given unless the table has better.
+ */
 static ets_status fail_to_read(ets_module *module, uint32_t code, const char *path, uint32_t kind) {
     ets_log_entry storage;
     const char *advice = ets_describe_code(kind)->advice;
@@ -105,8 +106,9 @@ static bool list_backends(ets_module *module, ets_module_method *method) {
         while (place < method->backend_count && strcmp(names[place], name) != 0) {
             place++;
         }
-        names[place] = name;
-        method->backend_count += place == method->backend_count;
+        if (place == method->backend_count) {
+            names[method->backend_count++] = name;
+        }
     }
     method->backends = names;
     return names != NULL;
@@ -238,8 +240,8 @@ static ets_status allocate(ets_module *module, const ets_module_config *config) 
                                 .context = module};
     module->engine = ets_engine_open(&engine);
     if (!path || !module->files || !module->engine ||
-        !ets_pool_fix(&module->method_pool, config->method_pool_size) ||
-        !ets_pool_fix(&module->temporary_pool, config->temporary_pool_size)) {
+        !ets_pool_set_capacity(&module->method_pool, config->method_pool_size) ||
+        !ets_pool_set_capacity(&module->temporary_pool, config->temporary_pool_size)) {
         return fail_for_memory(module);
     }
     module->path = memcpy(path, name, strlen(name) + 1);

@@ -18,7 +18,7 @@ static char *align(char *pointer, size_t alignment) {
     return pointer + padding_at((uintptr_t)pointer, alignment);
 }
 
-bool ets_pool_fix(ets_pool *pool, size_t capacity) {
+bool ets_pool_set_capacity(ets_pool *pool, size_t capacity) {
     void *memory = NULL;
     if (capacity > MAX_SIZE || (capacity && posix_memalign(&memory, ETS_POOL_ALIGNMENT, capacity) != 0)) {
         return false;

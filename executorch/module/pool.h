@@ -16,13 +16,13 @@ typedef struct ets_pool {
     struct ets_pool_block *blocks; /* From the heap. */
     size_t used;                   /* With padding, since the last reset. */
     size_t peak;
-    size_t call_peak; /* Its user clears these two. */
+    size_t call_peak; /* Since the current call began. ets_call_begin() clears this and `refused`. */
     size_t refused;   /* The capacity that the last request to fail would have needed. */
     bool zeroes;      /* Blocks from the heap are zeroed. */
 } ets_pool;
 
-/* Gives the pool fixed memory, unless `capacity` is 0. False if there is none. */
-bool ets_pool_fix(ets_pool *pool, size_t capacity);
+/* Makes it a fixed pool of `capacity` bytes; 0 leaves it on the heap. False if there is no memory for it. */
+bool ets_pool_set_capacity(ets_pool *pool, size_t capacity);
 
 /* NULL if there is no room, or if `alignment` is not a power of two. */
 void *ets_pool_allocate(ets_pool *pool, size_t size, size_t alignment);

@@ -115,7 +115,8 @@ static ets_status execute(ets_module *module, ets_module_entry *entry, const ets
                 : take_outputs(module, entry, call->row_major_outputs);
 }
 
-/* Takes the first element of input 1, if that input is what the method's own is. It has not been checked. */
+/* Reads a language model's position from the first element of input 1. The inputs have not been validated
+ * yet, so this checks that input's type, rank and size itself. */
 static void find_position(const ets_module_entry *entry, ets_module_call *call) {
     const ets_module_value *input = call->inputs && call->input_count > 1 ? &call->inputs[1] : NULL;
     call->has_position = input && input->type == ETS_MODULE_TENSOR && input->tensor.rank == 1 &&

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "../module/engine.h"
 #include "../module/method_facts.hpp"
 #include "../module/watching_tracer.hpp"
 #include "method_journal.h"
@@ -21,8 +22,8 @@
 namespace etscope::preload {
 namespace {
 
-/* A program's bytes are private, and reading them again through its loader would be something that the
- * program can see. An explicit instantiation may name a private member. */
+/* Program keeps its bytes private, and reading them again through its loader would be a side effect that the
+ * application could notice. So this reaches the member by an explicit instantiation, which may name it. */
 const FreeableBuffer &flatbuffer_of(const Program &program);
 
 template <auto member> struct Reader {
@@ -144,7 +145,7 @@ class TracedMethods {
     std::unordered_map<const EventTracer *, std::unique_ptr<TracedMethod>> methods_;
 };
 
-/* From before this thread last opened a program, until a method takes it. */
+/* The process's memory before this thread last opened a program. The next method to be traced takes it. */
 thread_local ets_process_memory memory_before_program;
 
 thread_local TracedMethod *method_being_loaded;
@@ -193,7 +194,7 @@ Result<Method> load_method(LoadMethod real, const Program *program, const char *
         ets_memory_watch_end_load(&loaded->journal.memory_watch, loaded->journal.method);
     };
     std::unique_ptr<TracedMethod, decltype(end_load)> loading(traced.get(), end_load);
-    Run run(*traced, "Default");
+    Run run(*traced, ETS_LOAD_BLOCK);
     method_being_loaded = traced.get();
     ets_memory_watch_begin(&traced->journal.memory_watch);
     Result<Method> method = real(program, name, memory, &*traced->tracer, weights, options, kernels);
@@ -213,14 +214,7 @@ Result<FreeableBuffer> load_segment(LoadSegment real, const Program *program,
     return real(program, segment);
 }
 
-const EValue &input_of(const Method &method, size_t index) {
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* It is the only way to read an input. */
-    return method.get_input(index);
-#pragma GCC diagnostic pop
-}
-
-/* Those after the refused one have not been given yet. */
+/* The inputs up to and including the refused one. Those after it have not been given yet. */
 std::vector<EValue> inputs_through(const Method &method, size_t index, const EValue &refused) {
     std::vector<EValue> inputs;
     for (size_t i = 0; i < index && i < method.inputs_size(); i++) {
@@ -236,7 +230,7 @@ Error set_input(SetInput real, Method *method, const EValue &value, size_t index
     Error error = real(method, value, index);
     TracedMethod *traced = error == Error::Ok ? nullptr : TracedMethods::all().find(*method);
     if (traced && traced->is_recording_here()) {
-        Run run(*traced, "Execute");
+        Run run(*traced, ETS_EXECUTE_BLOCK);
         std::vector<EValue> inputs = inputs_through(*method, index, value);
         traced->tracer->record_inputs({inputs.data(), inputs.size()});
         traced->journal.listener.quiet = true;
@@ -261,7 +255,7 @@ Error execute(Execute real, Method *method) {
         ets_method_journal_describe_processor(&journal);
         ets_memory_watch_begin(&journal.memory_watch);
     }
-    Run run(*traced, "Execute");
+    Run run(*traced, ETS_EXECUTE_BLOCK);
     traced->tracer->record_inputs(*method, traced->has_position ? position_of(*method) : ETS_NO_POSITION);
     run.result = real(method);
     ets_memory_watch_end_run(&journal.memory_watch, journal.method);

@@ -73,7 +73,9 @@ static const char **copy_texts(call *self, jobjectArray array, size_t *count) {
         jbyteArray text = (*env)->GetObjectArrayElement(env, array, (jsize)i);
         texts[i] = copy_bytes(self, text);
         (*env)->DeleteLocalRef(env, text);
-        texts = texts[i] ? texts : NULL;
+        if (!texts[i]) {
+            return NULL;
+        }
     }
     return texts;
 }
@@ -108,8 +110,11 @@ static ets_module_value *copy_inputs(call *self, jobjectArray slots, size_t *cou
             .integer = (*env)->GetLongField(env, slot, java.integer),
             .real = (*env)->GetDoubleField(env, slot, java.real),
         };
-        values = values[i].type != ETS_MODULE_TENSOR || copy_tensor(self, slot, &values[i]) ? values : NULL;
+        bool copied = values[i].type != ETS_MODULE_TENSOR || copy_tensor(self, slot, &values[i]);
         (*env)->DeleteLocalRef(env, slot);
+        if (!copied) {
+            return NULL;
+        }
     }
     return values;
 }
@@ -166,7 +171,9 @@ static jobjectArray new_log_lines(JNIEnv *env, const ets_log_entry *entries, siz
         char line[sizeof *entry];
         (void)snprintf(line, sizeof line, "%c %s:%u: %s", entry->level, entry->file, entry->line,
                        entry->text);
-        lines = set_element(env, lines, i, new_text(env, line)) ? lines : NULL;
+        if (!set_element(env, lines, i, new_text(env, line))) {
+            return NULL;
+        }
     }
     return lines;
 }
@@ -195,7 +202,9 @@ static jobjectArray new_outputs(JNIEnv *env, const ets_module *module) {
     }
     jobjectArray slots = (*env)->NewObjectArray(env, (jsize)count, java.slot, NULL);
     for (size_t i = 0; slots && i < count; i++) {
-        slots = set_element(env, slots, i, new_slot(env, ets_module_output_at(module, i))) ? slots : NULL;
+        if (!set_element(env, slots, i, new_slot(env, ets_module_output_at(module, i)))) {
+            return NULL;
+        }
     }
     return slots;
 }
@@ -303,7 +312,9 @@ static jobjectArray list_methods(JNIEnv *env, jclass owner, jlong module) {
     jobjectArray names = (*env)->NewObjectArray(env, (jsize)count, java.byte_array, NULL);
     for (size_t i = 0; names && i < count; i++) {
         const char *name = ets_module_method_at(module_of(module), i)->name;
-        names = set_element(env, names, i, new_text(env, name)) ? names : NULL;
+        if (!set_element(env, names, i, new_text(env, name))) {
+            return NULL;
+        }
     }
     return names;
 }
@@ -322,7 +333,9 @@ static jobjectArray list_backends(JNIEnv *env, jclass owner, jlong module, jbyte
     jobjectArray names =
         method ? (*env)->NewObjectArray(env, (jsize)method->backend_count, java.byte_array, NULL) : NULL;
     for (size_t i = 0; names && i < method->backend_count; i++) {
-        names = set_element(env, names, i, new_text(env, method->backends[i])) ? names : NULL;
+        if (!set_element(env, names, i, new_text(env, method->backends[i]))) {
+            return NULL;
+        }
     }
     return names;
 }
@@ -333,7 +346,9 @@ static jobjectArray list_inputs(JNIEnv *env, jclass owner, jlong module, jbyteAr
     jobjectArray slots =
         method ? (*env)->NewObjectArray(env, (jsize)method->input_count, java.slot, NULL) : NULL;
     for (size_t i = 0; slots && i < method->input_count; i++) {
-        slots = set_element(env, slots, i, new_slot(env, &method->inputs[i])) ? slots : NULL;
+        if (!set_element(env, slots, i, new_slot(env, &method->inputs[i]))) {
+            return NULL;
+        }
     }
     return slots;
 }
