@@ -176,7 +176,7 @@ class ETS_API Tracer : public ::executorch::runtime::EventTracer {
     ::executorch::runtime::EventTracerFilterBase *filter_ = nullptr;
     bool has_logged_ = false;
     uint32_t run_ = 1;            /* Odd, so never 0. */
-    uint32_t probes_left_ = 1024; /* For literals. Names that keep changing must not make each span ask. */
+    uint32_t probes_left_ = 1024; /* How many more times to ask the loader whether a name is a literal. */
     NameHint name_hints_[sizeof(void *) == 8 ? 256 : 64] = {};
 };
 
@@ -239,8 +239,8 @@ class ETS_API ETDumpGen : public Tracer {
 
     ::executorch::runtime::Span<uint8_t> buffer_;
     ets_recorder own_recorder_;
-    [[maybe_unused]] alignas(void *) unsigned char heap_storage_[4 * sizeof(void *)] =
-        {}; /* Without POSIX, the state of the journal's growth. */
+    /* Without POSIX, this holds the state of the journal's growth on the heap. */
+    [[maybe_unused]] alignas(void *) unsigned char heap_storage_[4 * sizeof(void *)] = {};
     uint64_t ticks_per_second_ = 0;
     uint32_t clock_bits_ = 0;
     BufferSink buffer_sink_;

@@ -59,7 +59,7 @@ ETS_API size_t ets_module_read_log(ets_log_entry *entries, size_t capacity);
 enum {
     /* Keep the mapped files in memory with mlock(), so that no run waits for a page of them. */
     ETS_MODULE_LOCK_FILES = 1,
-    /* The same, but go on without if the system refuses. */
+    /* The same, but go on with the files unlocked if the system refuses. */
     ETS_MODULE_TRY_TO_LOCK_FILES = 2,
     /* If the thread pool cannot be given `threads`, run on it as it is. */
     ETS_MODULE_TRY_THREADS = 4
@@ -84,7 +84,7 @@ typedef struct ets_module_config {
     /* Fixed pools for ExecuTorch's method and temporary allocators, as firmware has. 0 uses the heap. */
     size_t method_pool_size;
     size_t temporary_pool_size;
-    /* Keep the lines that this module's calls log from the handler that was there (stderr, logcat). */
+    /* Do not pass the lines that this module's calls log on to ExecuTorch's own handler (stderr, logcat). */
     bool quiet;
     uint64_t flags; /* ETS_MODULE_LOCK_FILES and the like. */
 } ets_module_config;
@@ -127,7 +127,7 @@ typedef struct ets_module_method {
     const ets_module_value *inputs;
     size_t input_count;
     size_t output_count;
-    const char *const *backends; /* That it delegates to, each once. */
+    const char *const *backends; /* The backends that it delegates to, each once. */
     size_t backend_count;
 } ets_module_method;
 

@@ -167,7 +167,7 @@ ETS_API void ets_span_end(ets_recorder *recorder, ets_span span);
 ETS_API ets_span ets_delegate_begin(ets_recorder *recorder, const char *name, int32_t id, int32_t chain,
                                     int32_t instruction);
 
-/* Ends it, and copies `metadata`, which may be NULL. ets_span_end() does as well if there is none. */
+/* Ends it, and copies `metadata`, which may be NULL. With no metadata it is the same as ets_span_end(). */
 ETS_API void ets_delegate_end(ets_recorder *recorder, ets_span span, const void *metadata,
                               size_t metadata_size);
 
@@ -213,7 +213,7 @@ typedef struct ets_recorder_stats {
     uint32_t size;  /* Set it to sizeof(ets_recorder_stats). */
     uint32_t runs;  /* Begun while recording was on. */
     uint64_t spans; /* Finished, and still in the journal or streamed. */
-    uint64_t bytes; /* That ets_recorder_save() would write. */
+    uint64_t bytes; /* How many ets_recorder_save() would write. */
     uint64_t lost_spans;
     uint64_t lost_values; /* These two are exact up to 2^32. */
     uint64_t lost_logs;

@@ -27,7 +27,7 @@ ETS_API ets_status ets_recorder_set_attribute(ets_recorder *recorder, const char
 
 typedef struct ets_input_sizes {
     const int64_t *sizes; /* May be NULL unless `rank` is above 0. */
-    int32_t rank;         /* Or ETS_NOT_A_TENSOR, as which a rank above ETS_MAX_INPUT_RANK is stored too. */
+    int32_t rank;         /* Or ETS_NOT_A_TENSOR. A rank above ETS_MAX_INPUT_RANK is stored as that too. */
 } ets_input_sizes;
 
 /* Records the sizes of the current run's inputs, in the method's order, and never their values. `position` is

@@ -16,7 +16,8 @@ enum {
     LOCK_TRIES = 8
 };
 
-/* A start that died before it recorded anything must not push out a crash that did. */
+/* Whether the file is a journal that was never closed and holds records. An empty one does not count, so a
+ * process that dies as it starts cannot push the trace of a real crash out of the ".crash" files. */
 static bool holds_a_crash(int descriptor) {
     ets_journal_header header;
     ets_chunk first;

@@ -20,7 +20,7 @@ void ets_recorder_mark_attached(ets_recorder *recorder);
 
 typedef enum ets_journal_age {
     ETS_NO_JOURNAL, /* The recorder did not start. */
-    ETS_FIRST_RUN,  /* Since it was started or reset, so a name from before may be void. */
+    ETS_FIRST_RUN,  /* The first since the recorder was started or reset, so earlier names may be void. */
     ETS_LATER_RUN
 } ets_journal_age;
 
@@ -44,8 +44,8 @@ typedef uint64_t (*ets_read_clock_fn)(void *context);
 void ets_recorder_try_32_bits(ets_recorder *recorder, ets_read_clock_fn clock, ets_read_clock_fn watching);
 void ets_recorder_use_64_bits(ets_recorder *recorder, ets_read_clock_fn clock, void *context);
 
-/* As ets_name_intern(), but it leaves the last of a table of 1 KiB or more to the names of methods and to
- * attributes, which matter more than one more kernel's name and may come later. */
+/* As ets_name_intern(), but in a table of 1 KiB or more it leaves some room free. That is for the names of
+ * methods and for attributes, which may come later and matter more than one more kernel's name. */
 ets_name ets_name_intern_for_event(ets_recorder *recorder, const char *text);
 
 /* Fills `sizes`, which has room for ETS_MAX_INPUT_RANK, and returns the rank or ETS_NOT_A_TENSOR. */

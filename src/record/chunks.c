@@ -13,8 +13,8 @@ ETS_ALWAYS_INLINE void copy_position(ets_position *to, const ets_position *from)
 #endif
 }
 
-/* The sequence goes first, which takes a ring's oldest chunk out of the journal before it is torn, and the
- * header learns of the chunk last. */
+/* The chunk's sequence number is stored first, which takes a ring's oldest chunk out of the journal before it
+ * is overwritten. The header's is stored last, so a reader never sees a chunk that is half made. */
 ETS_NEVER_INLINE bool ets_open_chunk(ets_state *state, ets_chunk *chunk, size_t size, uint32_t sequence) {
     ets_journal_header *header = state->header;
     uint32_t depth = ets_open_span_count(state);

@@ -37,7 +37,7 @@ void ets_recorder_measure_cost(ets_recorder *recorder) {
         uint64_t ticks = ets_recorder_now(recorder) - start;
         least = ticks < least ? ticks : least;
     }
-    /* Or a dump of all memory would find the scratch journal on the stack, and read it as a trace. */
+    /* Wipe the scratch journal's header. In a dump of all memory it would otherwise be read as a trace. */
     ets_clear_words(memory, sizeof(ets_journal_header));
     state->header->span_cost = (uint32_t)least * (COST_UNITS_PER_TICK / BATCH_SPANS);
 }

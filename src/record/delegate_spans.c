@@ -16,7 +16,7 @@ static void write_span_with_extras(ets_state *state, const ets_open_span *span, 
     size_t metadata_size = extras->metadata_size;
     size_t fixed = sizeof(ets_span_record) + sizeof(ets_span_tail);
     size_t most = ets_largest_record(state);
-    /* The times matter more than what cannot ever fit beside them. */
+    /* A name or metadata that could never fit is dropped, so that the span keeps its times. */
     if (name_size > most - fixed) {
         name_size = 0;
     }
@@ -49,11 +49,12 @@ ets_span ets_delegate_begin(ets_recorder *recorder, const char *name, int32_t id
         return ETS_NO_SPAN;
     }
     uint32_t identity = name != NULL ? ets_name_intern_for_event(recorder, name) : (uint32_t)id;
-    /* A handle takes its kind from the serial number. */
-    uint32_t more = (name != NULL ? ETS_KIND_DELEGATE_NAME : ETS_KIND_DELEGATE_ID) - ETS_KIND_SPAN;
-    state->serial += more;
+    /* ets_span_begin() makes the handle from the serial number, whose low bits are the span's kind. Changing
+     * them around the call saves the hot path an argument. */
+    uint32_t kind_offset = (name != NULL ? ETS_KIND_DELEGATE_NAME : ETS_KIND_DELEGATE_ID) - ETS_KIND_SPAN;
+    state->serial += kind_offset;
     ets_span span = ets_span_begin(recorder, identity, chain, instruction);
-    state->serial -= more;
+    state->serial -= kind_offset;
     return span;
 }
 

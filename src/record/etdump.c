@@ -36,7 +36,7 @@ typedef struct dump_plan {
     run_start first;
     uint32_t runs;
     bool has_sink;
-    bool is_bare;         /* No run has more than a name. */
+    bool is_bare;         /* No run has events, allocators or a bundled input, but only a name. */
     bool needs_constants; /* Only a bare dump can do without. */
     uint32_t shared_at;   /* Where the constants lie, or would. */
     uint32_t size;
@@ -140,7 +140,8 @@ static uint64_t first_run_at(const dump_plan *plan) {
     return plan->is_bare ? end : ETS_ALIGN_8(end);
 }
 
-/* Returns how many bytes it adds to the dump. Readers assume nanoseconds, so a board's clock is worth one. */
+/* Returns how many bytes the trailer adds to the dump. Readers assume nanoseconds, so a clock of another rate
+ * is reason enough to have a trailer. */
 static uint32_t plan_trailer(const ets_journal_header *header, dump_plan *plan) {
     ets_dump_trailer *trailer = &plan->trailer;
     if ((header->clock_id == ETS_CLOCK_EXECUTORCH || header->clock_id == ETS_CLOCK_CYCLES) &&
@@ -229,10 +230,10 @@ static void dump_event_offsets(ets_dump_output *output, const run_start *start, 
 
 /* Moves on to the next run. */
 static void dump_run(ets_dump_output *output, run_start *run, bool is_bare) {
-    run_start scout;
+    run_start lookahead;
     run_shape shape;
-    copy_run_start(&scout, run);
-    measure_run(&scout, &shape);
+    copy_run_start(&lookahead, run);
+    measure_run(&lookahead, &shape);
     ets_dump_table(output, is_bare ? ets_dump_vtables.one_word
                                    : ets_dump_vtables.run[shape.allocators != 0][shape.events != 0]);
     ets_dump_name(output, run->block, offsetof(ets_dump_constants, execute_length));

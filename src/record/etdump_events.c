@@ -28,11 +28,11 @@ typedef struct span_tables {
 
 _Static_assert(sizeof(span_tables) == ETS_DUMP_PLAIN_SPAN_SIZE, "a plain span is those tables alone");
 
-/* The tables; then [metadata] if it is roomy; then the name, if that is not in the table. */
+/* Writes the tables, then [metadata] in a wide table, then the name if it is not in the table of names. */
 static void dump_span(ets_dump_output *output, const ets_record *span) {
-    bool roomy = ets_dump_is_roomy(span), delegated = span->kind != ETS_KIND_SPAN;
+    bool is_wide = ets_dump_needs_wide_table(span), delegated = span->kind != ETS_KIND_SPAN;
     const uint16_t *vtable = delegated
-                                 ? ets_dump_vtables.delegate[span->kind == ETS_KIND_DELEGATE_NAME][roomy]
+                                 ? ets_dump_vtables.delegate[span->kind == ETS_KIND_DELEGATE_NAME][is_wide]
                                  : ets_dump_vtables.span[span->identity != 0 || span->name != NULL];
     uint32_t at = (uint32_t)output->position;
     span_tables tables = {
@@ -47,17 +47,17 @@ static void dump_span(ets_dump_output *output, const ets_record *span) {
     };
     if (span->kind != ETS_KIND_DELEGATE_ID) {
         uint32_t own_name_at =
-            at + ETS_DUMP_PLAIN_SPAN_SIZE + (roomy ? 8 + ETS_ALIGN_8(span->metadata_size) : 0);
+            at + ETS_DUMP_PLAIN_SPAN_SIZE + (is_wide ? 8 + ETS_ALIGN_8(span->metadata_size) : 0);
         uint32_t name_at =
             span->name != NULL ? own_name_at : ets_dump_name_at(output, span->identity, LOST_NAME_AT);
         tables.identity = name_at - at - (uint32_t)offsetof(span_tables, identity);
     }
-    if (delegated && !roomy) {
+    if (delegated && !is_wide) {
         uint32_t empty_at = output->shared_at + (uint32_t)offsetof(ets_dump_constants, empty_vector);
         tables.chain_or_metadata = empty_at - at - (uint32_t)offsetof(span_tables, chain_or_metadata);
     }
     ets_dump_bytes(output, &tables, sizeof tables);
-    if (roomy) {
+    if (is_wide) {
         ets_dump_word(output, 4);
         ets_dump_word(output, span->metadata_size);
         ets_dump_bytes(output, span->metadata, span->metadata_size);

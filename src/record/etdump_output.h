@@ -97,13 +97,15 @@ enum {
     ETS_DUMP_CUT_RUN_SIZE = 4
 };
 
-/* Whether a delegate's span needs more than the four words that most do. */
-ETS_ALWAYS_INLINE bool ets_dump_is_roomy(const ets_record *span) {
+/* A delegate's span on chain 0 with no metadata, as most are, is as small as a plain span. Any other needs
+ * a wide table, which has a word for each of the two. */
+ETS_ALWAYS_INLINE bool ets_dump_needs_wide_table(const ets_record *span) {
     return span->kind != ETS_KIND_SPAN && (span->chain != 0 || span->metadata_size != 0);
 }
 
 static inline uint32_t ets_dump_event_size(const ets_record *record) {
-    bool is_plain_span = record->kind < ETS_KIND_RUN && record->name == NULL && !ets_dump_is_roomy(record);
+    bool is_plain_span =
+        record->kind < ETS_KIND_RUN && record->name == NULL && !ets_dump_needs_wide_table(record);
     return is_plain_span ? ETS_DUMP_PLAIN_SPAN_SIZE : ets_dump_count_event(record);
 }
 

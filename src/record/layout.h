@@ -79,7 +79,7 @@ typedef struct ETS_OVERLAY ets_journal_header {
         uint32_t code;
         int32_t chain;
         int32_t instruction;
-    } error; /* Of those that found no room, the last run's first. */
+    } error; /* An error whose record found no room: the first of the latest run that had one. */
     /* The writer's own. Its `spans` leaves out those in the newest chunk, except in a packet. */
     ets_position position;
 } ets_journal_header;

@@ -42,7 +42,8 @@ void ets_record_log(ets_recorder *recorder, const ets_log_message *message) {
     state->header->position.logs++;
 }
 
-/* A run's first error is the cause. The flag hides the fields while they are torn. */
+/* Only a run's first error is kept, since it is the cause. The flag is cleared while the fields are written,
+ * so that a reader never takes half of one error and half of another. */
 static void keep_error_in_header(ets_journal_header *header, uint32_t code, int32_t chain,
                                  int32_t instruction) {
     if ((header->flags & ETS_JOURNAL_ERROR) != 0 && header->error.run == header->position.run) {

@@ -181,7 +181,8 @@ static ets_name intern(ets_recorder *recorder, const char *text, bool is_event) 
         return ETS_NO_NAME;
     }
     name = ets_name_add(recorder, text);
-    if (slot != NULL && state->index_mask != 0) { /* Or the table grew, and the slot is gone. */
+    /* If the table has just grown, its index is gone, and `slot` with it. */
+    if (slot != NULL && state->index_mask != 0) {
         *slot = name;
     }
     return name;

@@ -32,7 +32,8 @@ void ets_run_begin(ets_recorder *recorder, ets_name block, ets_name method, uint
     ets_journal_header *header = state->header; /* The journal may have moved. */
     position = &header->position;
     position->time = state->now;
-    /* Kept close behind, since its few bits would in time match those of a run that has not ended. */
+    /* `ended_run` has only 16 bits. If it lagged far behind, it would in time match a run that has not ended,
+     * so each new run marks the one before it as over. */
     header->ended_run = (uint16_t)position->run++;
     position->block = block;
     position->method = method;

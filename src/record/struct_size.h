@@ -2,8 +2,7 @@
  *
  * A struct is refused only if it is smaller than it was in the first release, which the constants here fix by
  * naming its last field then. A later field goes at the end, past any padding that the struct ended with, and
- * its zero must mean what older callers got. Read it after ETS_HAS_FIELD(), or from a copy that
- * ets_copy_struct() made. */
+ * its zero must mean what older callers got. Read it from a copy that ets_copy_struct() made. */
 #ifndef ETS_RECORD_STRUCT_SIZE_H
 #define ETS_RECORD_STRUCT_SIZE_H
 
@@ -11,8 +10,6 @@
 #include <stdint.h>
 
 #define ETS_SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(__typeof__(((type *)0)->field)))
-
-#define ETS_HAS_FIELD(pointer, field) ((pointer)->size >= ETS_SIZE_THROUGH(__typeof__(*(pointer)), field))
 
 #define ETS_FIRST_RECORDER_CONFIG_SIZE ETS_SIZE_THROUGH(ets_recorder_config, unix_time_ns)
 #define ETS_FIRST_TIMED_SPAN_SIZE ETS_SIZE_THROUGH(ets_timed_span, metadata_size)
