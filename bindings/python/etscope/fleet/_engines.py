@@ -54,9 +54,8 @@ class DuckDb:
         self._threads = ThreadPoolExecutor(self.workers)
         self._connection = duckdb.connect(config={"threads": self.workers})
         self._connection.execute("SET enable_progress_bar = false")
-        self._connection.execute(
-            "CREATE MACRO percentile(x, part) AS quantile_cont(x, part)"
-        )  # Spark's name.
+        # The queries call this function by Spark's name for it.
+        self._connection.execute("CREATE MACRO percentile(x, part) AS quantile_cont(x, part)")
 
     def add_files(self, name: str, files: Sequence[Path]) -> None:
         patterns = [glob.escape(str(file)) for file in files]

@@ -1,8 +1,8 @@
 """Adds the traces that a store does not have yet.
 
 Files are taken in rounds, so that memory does not grow with their number. In each round, one whose path, size
-and time the store knows is passed over unread. The rest are named by their content, and those that the store
-does not have under any path are read in batches.
+and time the store knows is passed over unread. The rest are identified by a digest of their content, and
+those that the store does not have under any path are read in batches.
 """
 
 import itertools
@@ -16,8 +16,8 @@ import pyarrow
 
 from etscope._library import EtscopeError
 from etscope.fleet._engines import Engine
-from etscope.fleet._reading import FILES, File, Reader, Tally, name_by_content, open_models
-from etscope.fleet._store import adding_to, show_to
+from etscope.fleet._reading import FILES, File, Reader, Tally, add_digests, open_models
+from etscope.fleet._store import adding_to, register_tables
 
 _ROUND_SIZE = 20_000
 _SMALLEST_BATCH, _LARGEST_BATCH = 16, 500
@@ -55,16 +55,16 @@ def _in_batches(files: list[File], workers: int) -> list[list[File]]:
 
 
 def _ingest_round(engine: Engine, reader: Reader, listed: list[File], tally: Tally) -> None:
-    has_files = show_to(engine, reader.store, ("files",))
+    has_files = register_tables(engine, reader.store, ("files",))
     unknown = _without_known(engine, listed, "path", "size", "modified") if has_files else listed
     tally.counts["known"] += len(listed) - len(unknown)
-    named: list[File] = []
-    for files, unread in engine.map(name_by_content, _in_batches(unknown, engine.workers)):
-        named += files
+    digested: list[File] = []
+    for files, unread in engine.map(add_digests, _in_batches(unknown, engine.workers)):
+        digested += files
         tally.merge(unread)
-    distinct = sorted({file.trace: file for file in reversed(named)}.values())
+    distinct = sorted({file.trace: file for file in reversed(digested)}.values())
     new = _without_known(engine, distinct, "trace") if has_files else distinct
-    tally.counts["known"] += len(named) - len(new)
+    tally.counts["known"] += len(digested) - len(new)
     for batch in engine.map(reader, _in_batches(new, engine.workers)):
         tally.merge(batch)
 

@@ -124,7 +124,7 @@ def print_answer(command: str, answer: Answer, output_format: str, top: int | No
             print("\n" * bool(rows) + for_terminal(" ".join(notes)))
 
 
-_FATES = {
+_OUTCOMES = {
     "bad": "Skipped for good, as damaged or not traces",
     "unread": "Left for the next ingest, as they could not be read",
     "waiting": "Left for the next ingest, as --models lacks their program or its ETRecord",
@@ -137,13 +137,14 @@ def print_tally(tally: Tally, output_format: str) -> None:
     if output_format == "json":
         print(
             json.dumps(
-                {fate: counts[fate] for fate in ("added", "known", *_FATES)} | {"examples": tally.messages}
+                {outcome: counts[outcome] for outcome in ("added", "known", *_OUTCOMES)}
+                | {"examples": tally.messages}
             )
         )
         return
     added = f"{counts['added']:,} trace{'s' * (counts['added'] != 1)}"
     print(f"Added {added}. Passed over {counts['known']:,} that the store has seen.")
-    for fate, messages in ((fate, tally.messages[fate]) for fate in _FATES if counts[fate]):
-        print(f"{_FATES[fate]}: {counts[fate]:,}")
-        for message in [*messages, *["..."] * (counts[fate] > len(messages))]:
+    for outcome, messages in ((outcome, tally.messages[outcome]) for outcome in _OUTCOMES if counts[outcome]):
+        print(f"{_OUTCOMES[outcome]}: {counts[outcome]:,}")
+        for message in [*messages, *["..."] * (counts[outcome] > len(messages))]:
             print(f"  {for_terminal(message)}")

@@ -1,4 +1,4 @@
-"""A worker, on a thread or on a Spark executor, names traces by their content, and reads them."""
+"""A worker, on a thread or on a Spark executor, computes the digests of traces, and reads them."""
 
 import functools
 import gzip
@@ -18,7 +18,7 @@ from etscope._profile import Profile
 from etscope._text import text
 from etscope.fleet._store import TRACE_TABLES, Batch
 
-MOST_NAMED = 5
+_MOST_MESSAGES = 5
 
 FILES = pyarrow.schema(
     {
@@ -45,18 +45,18 @@ class File(NamedTuple):
 
 @dataclass
 class Tally:
-    """How many files met each fate, and what was said of the first few."""
+    """How many files had each outcome, with the messages of the first few."""
 
     counts: Counter[str] = field(default_factory=Counter)
     messages: dict[str, list[str]] = field(default_factory=dict)
 
-    def note(self, fate: str, message: str) -> None:
-        self.merge(Tally(Counter({fate: 1}), {fate: [message]}))
+    def note(self, outcome: str, message: str) -> None:
+        self.merge(Tally(Counter({outcome: 1}), {outcome: [message]}))
 
     def merge(self, other: "Tally") -> None:
         self.counts += other.counts
-        for fate, messages in other.messages.items():
-            self.messages[fate] = [*self.messages.get(fate, ()), *messages][:MOST_NAMED]
+        for outcome, messages in other.messages.items():
+            self.messages[outcome] = [*self.messages.get(outcome, ()), *messages][:_MOST_MESSAGES]
 
 
 def _digest(path: str) -> str:
@@ -69,19 +69,22 @@ def _digest(path: str) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
-def name_by_content(files: list[File]) -> tuple[list[File], Tally]:
-    named, tally = [], Tally()
+def add_digests(files: list[File]) -> tuple[list[File], Tally]:
+    digested, tally = [], Tally()
     for file in files:
         try:
-            named.append(file._replace(trace=_digest(file.path)))
+            digested.append(file._replace(trace=_digest(file.path)))
         except OSError as error:
             tally.note("unread", f"{file.path}: {error.strerror}")
-    return named, tally
+    return digested, tally
 
 
 @functools.lru_cache(maxsize=1)
 def open_models(paths: tuple[Path, ...], _ingest: str) -> Profile | None:
-    """Once for each process and ingest, since an ETRecord takes far longer to read than a trace."""
+    """Opens them once for each process and ingest, since an ETRecord takes far longer to read than a trace.
+
+    `_ingest` is only part of the cache's key, so that a later ingest reads the files again.
+    """
     return Profile(*paths) if paths else None
 
 

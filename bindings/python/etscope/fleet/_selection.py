@@ -7,7 +7,7 @@ from typing import Any
 
 from etscope._library import EtscopeError
 from etscope.fleet._engines import Engine, Row
-from etscope.fleet._store import TRACE_TABLES, show_to
+from etscope.fleet._store import TRACE_TABLES, register_tables
 
 KIND = ("method", "stage", "threads", "size_class", "unit")
 """Runs that differ in any of these are never pooled."""
@@ -31,12 +31,12 @@ def _some_of(names: Sequence[str]) -> str:
 
 class Selection:
     def __init__(self, engine: Engine, store: Path, where: Sequence[tuple[str, str]]) -> None:
-        if not show_to(engine, store.resolve(), ("files", *TRACE_TABLES)):
+        if not register_tables(engine, store.resolve(), ("files", *TRACE_TABLES)):
             raise EtscopeError(f"{store}: has no traces in it yet")
         self.engine, self._store, self._where = engine, store, where
         self._known_keys = sorted(row["key"] for row in engine.query("SELECT DISTINCT key FROM labels"))
         self.keys: list[str] = []
-        self._hidden_key: str | None = None
+        self._version_key: str | None = None
         for key, value in where:
             self.require(key, value)
 
@@ -56,12 +56,15 @@ class Selection:
                 )
 
     def group_by(self, keys: Sequence[str] | None, usual: Iterable[str], version: str | None = None) -> None:
-        """With no `keys`, it takes those of the `usual` that the store has. `version` is not grouped by."""
+        """Groups by the labels `keys`, or for None by those of the `usual` ones that the store has.
+
+        The label `version` is not grouped by. It becomes the column `compared_version` of `chosen`.
+        """
         for key in keys or ():
             self.require(key)
         chosen = [key for key in usual if key in self._known_keys] if keys is None else keys
         self.keys = [key for key in dict.fromkeys(chosen) if key != version]
-        self._hidden_key = version
+        self._version_key = version
 
     @property
     def labels(self) -> list[str]:
@@ -75,7 +78,7 @@ class Selection:
         label was set takes it from a later save.
         """
         keys = dict(zip(self.labels, self.keys, strict=True))
-        keys |= {} if self._hidden_key is None else {"app_version": self._hidden_key}
+        keys |= {} if self._version_key is None else {"compared_version": self._version_key}
         keys |= {f"filter{number}": key for number, (key, _) in enumerate(self._where)}
         wanted = {f"filter{number}": value for number, (_, value) in enumerate(self._where)}
         columns = "".join(f", max(CASE WHEN key = $key_{name} THEN value END) AS {name}" for name in keys)

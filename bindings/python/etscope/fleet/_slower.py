@@ -32,12 +32,12 @@ def _sites(by: str) -> str:
     """Work that has no place under the grouping is known by its operator, in brackets."""
     return f"""
         , placed AS (
-            SELECT *, app_version = $new AS is_new, {GROUPINGS[by]} IS NOT NULL AS has_place,
+            SELECT *, compared_version = $new AS is_new, {GROUPINGS[by]} IS NOT NULL AS has_place,
                 coalesce(
                     {GROUPINGS[by]}, concat('(', CASE WHEN kind = 'framework' THEN kind ELSE op END, ')')
                 ) AS place_key
             FROM sites JOIN chosen USING (trace, track)
-            WHERE phase = 'execute' AND app_version IN ($old, $new) AND (counted OR module IS NOT NULL)
+            WHERE phase = 'execute' AND compared_version IN ($old, $new) AND (counted OR module IS NOT NULL)
                 AND {"true" if by == "op" else "etrecord IS NOT NULL"}
         )"""
 
@@ -107,14 +107,20 @@ def _compare(selection: Selection, by: str, old: str, new: str) -> list[Row]:
     )
 
 
-def _chance(old: int, new: int, wins: float) -> float:
-    """That the new sample is the slower in `wins` pairs or more by luck. Ties only make it too high."""
+def _p_value(old: int, new: int, wins: float) -> float:
+    """The chance that luck alone makes the new sample the slower in at least `wins` of the old * new pairs.
+
+    It is the normal approximation, with no correction for ties, which can only make it too high.
+    """
     deviations = (wins - old * new / 2) / math.sqrt(old * new * (old + new + 1) / 12)
     return math.erfc(deviations / math.sqrt(2)) / 2
 
 
 def _slower_rows(rows: list[Row], old_count: int, allowed: float, min_share: float) -> list[Row]:
-    """Of one group and kind of run. A place that the old version lacks took no time in any of its samples."""
+    """Picks the places that got slower from the rows of one group of devices and one kind of run.
+
+    A place that the old version lacks is taken to have had no time in each of its `old_count` samples.
+    """
     run_time = sum(row["old_time"] or 0 for row in rows)
     slower = []
     for row in rows:
@@ -127,16 +133,22 @@ def _slower_rows(rows: list[Row], old_count: int, allowed: float, min_share: flo
         ):
             continue
         wins = row["new_ranks"] - new * (new + 1) / 2 if row["old_recordings"] else old * new
-        if (chance := _chance(old, new, wins)) <= allowed:
+        if (p_value := _p_value(old, new, wins)) <= allowed:
             change = added / row["old_time"] if row["old_time"] else None
             slower.append(
-                {**row, "old_recordings": old, "change": change, "share": added / run_time, "p_value": chance}
+                {
+                    **row,
+                    "old_recordings": old,
+                    "change": change,
+                    "share": added / run_time,
+                    "p_value": p_value,
+                }
             )
     return slower
 
 
 def _find_places(selection: Selection, by: str, old: str, new: str) -> list[Place]:
-    """Also gives the engine the table `places`."""
+    """Lists the places to compare, and gives the engine the table `places`, from each key to its number."""
     found = selection.query(
         f"""{_sites(by)}
         SELECT is_new, place_key, has_place, min(source_file) AS file, min(line) AS first, max(line) AS last,
@@ -168,7 +180,7 @@ def slower(selection: Selection, by: str, old: str, new: str, min_share: float) 
         old_count, new_count = (max(row[f"{side}_recordings"] for row in rows) for side in ("old", "new"))
         if not old_count or not new_count:
             unpaired += 1
-        elif _chance(old_count, new_count, old_count * new_count) > allowed:
+        elif _p_value(old_count, new_count, old_count * new_count) > allowed:
             too_few += 1
         else:
             found += _slower_rows(rows, old_count, allowed, min_share)

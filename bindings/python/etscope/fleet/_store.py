@@ -26,17 +26,15 @@ from etscope._library import EtscopeError
 from etscope.fleet._engines import Engine
 
 TRACE_TABLES = ("tracks", "labels", "runs", "sites", "failures")
-_MARK, _FORMAT = "etscope-fleet", "1\n"
+_MARKER, _FORMAT = "etscope-fleet", "1\n"
 _MOST_BYTES_HELD = 6 << 20  # Of one table, by one worker.
 
 
 def _check_format(store: Path) -> None:
-    if not (store / _MARK).is_file():
+    if not (store / _MARKER).is_file():
         raise EtscopeError(f"{store}: is not a store; `ingest` makes one in a new or empty folder")
-    if (store / _MARK).read_text() not in (
-        _FORMAT,
-        "",
-    ):  # It is empty if its first ingest was killed at once.
+    # The file is empty if the store's first ingest was killed at once.
+    if (store / _MARKER).read_text() not in (_FORMAT, ""):
         raise EtscopeError(f"{store}: is a store of another version of etscope")
 
 
@@ -45,22 +43,22 @@ def adding_to(store: Path) -> Iterator[None]:
     """Makes the store if there is none, and keeps other writers out."""
     store.mkdir(parents=True, exist_ok=True)
     if not any(store.iterdir()):
-        (store / _MARK).touch()
+        (store / _MARKER).touch()
     _check_format(store)
-    with open(store / _MARK, "r+") as mark:
+    with open(store / _MARKER, "r+") as marker:
         try:
-            fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(marker, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise EtscopeError(f"{store}: another ingest is adding to it; wait for that to end") from None
-        mark.write(_FORMAT)
-        mark.flush()
+        marker.write(_FORMAT)
+        marker.flush()
         shutil.rmtree(store / "partial", ignore_errors=True)
         for folder in ("partial", "batches"):
             (store / folder).mkdir(exist_ok=True)
         yield
 
 
-def show_to(engine: Engine, store: Path, names: tuple[str, ...]) -> bool:
+def register_tables(engine: Engine, store: Path, names: tuple[str, ...]) -> bool:
     """Gives the engine these tables, all from the same batches. Returns whether the store has them yet."""
     _check_format(store)
     batches = sorted(store.glob("batches/*"))
