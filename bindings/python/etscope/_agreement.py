@@ -68,19 +68,19 @@ def profile_of_results(results: Sequence[Any]) -> Profile:
     return _profile_of(record)
 
 
-def lowest_snr(comparison: Answer, role: str = "result") -> float:
-    """In dB. It is infinite for equal values, and minus infinity for those that cannot be compared."""
+def lowest_snr(comparison: Answer) -> float:
+    """Of the outputs, in dB. Equal values give infinity, and ones that cannot be compared its negative."""
 
     def snr(row: dict[str, Any]) -> float:
         if row["snr"] is not None:
             return float(row["snr"])
         return math.inf if row["verdict"] == "agrees" else -math.inf
 
-    return min((snr(row) for row in comparison["values"] if row["role"] == role), default=math.inf)
+    return min((snr(row) for row in comparison["values"] if row["role"] == "result"), default=math.inf)
 
 
-def results_on_executorch(program: _runner.SavedProgram, words: Sequence[object]) -> list[Any]:
-    """Runs it once, with these words for `etscope run`."""
+def results_on_executorch(program: _runner.SavedProgram, arguments: Sequence[object]) -> list[Any]:
+    """Runs the program with these arguments for `etscope run`, and gives its outputs."""
     trace = program.companions[0].with_name("results.ets")
-    _runner.run(*program.words, *words, "--tensors", "outputs", "--output", trace)
+    _runner.run(*program.arguments, *arguments, "--tensors", "outputs", "--output", trace)
     return Inspector(trace).event_blocks[-1].run_output or []

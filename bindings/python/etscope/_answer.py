@@ -25,7 +25,7 @@ def written(question: Question, output_format: int = c.FORMAT_TEXT, width: int =
         parts.append(ctypes.string_at(data, size))
         return 0
 
-    question(c.Output(ctypes.sizeof(c.Output), output_format, width, write=c.WriteFunction(write)))
+    question(c.sized(c.Output, format=output_format, width=width, write=c.WriteFunction(write)))
     return b"".join(parts)
 
 

@@ -72,10 +72,10 @@ def as_list(partitioner: Partitioners) -> list[Partitioner]:
 
 def lower(program: ExportedProgram, partitioner: Partitioners) -> tuple[ExecutorchProgramManager, Refusals]:
     partitioners = as_list(partitioner)
-    with _listening() as reasons:
+    with _collecting_reasons() as reasons:
         edge = to_edge_transform_and_lower(program, partitioner=partitioners, generate_etrecord=True)
     lowered = edge.to_executorch()
-    return lowered, dict(_by_instruction(lowered, reasons, partitioners))
+    return lowered, dict(_reasons_by_instruction(lowered, reasons, partitioners))
 
 
 def _bare_name(operator: str) -> str:
@@ -84,7 +84,7 @@ def _bare_name(operator: str) -> str:
 
 
 @contextmanager
-def _listening() -> Iterator[_Reasons]:
+def _collecting_reasons() -> Iterator[_Reasons]:
     """Partitioners give their reasons to one of two classes, which only log them or keep them privately."""
     reasons: _Reasons = {}
 
@@ -103,12 +103,12 @@ def _listening() -> Iterator[_Reasons]:
 
 
 def _has_no_rule(partitioner: Partitioner, name: str) -> bool:
-    """One that is built from a list of operators, as XNNPACK's is, passes over others in silence."""
+    """A partitioner that is built from a list of operators, as XNNPACK's is, gives no reason for others."""
     rules = getattr(partitioner, "target_partitioner_configs", None)
     return rules is not None and not any(rule.split(".")[0] == name for rule in rules)
 
 
-def _by_instruction(
+def _reasons_by_instruction(
     lowered: ExecutorchProgramManager, reasons: _Reasons, partitioners: Sequence[Partitioner]
 ) -> Iterator[tuple[tuple[str, int], str]]:
     for plan in lowered.executorch_program.execution_plan:

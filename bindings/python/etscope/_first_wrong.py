@@ -65,10 +65,10 @@ def first_wrong_operator(
     edge = to_edge_transform_and_lower(tapped, partitioner=as_list(partitioner))
     strip_taps_(edge)
     with tempfile.TemporaryDirectory() as folder:
-        words = _runner.options(
+        arguments = _runner.options(
             input=_runner.save_inputs(given, Path(folder)), library=_runner.as_paths(libraries)
         )
-        outputs = results_on_executorch(_runner.save_program(edge.to_executorch(), Path(folder)), words)
+        outputs = results_on_executorch(_runner.save_program(edge.to_executorch(), Path(folder)), arguments)
     results, exposed = outputs[: -len(taps)], outputs[-len(taps) :]
     values = {tap.node_name: tensor for tap, tensor in zip(taps, exposed, strict=True) if tensor is not None}
     return compare_with_pytorch(reference, given, values, results, min_snr=min_snr)
@@ -90,11 +90,15 @@ def _can_be_exposed(node: torch.fx.Node) -> bool:
     if is_dequantize(node) or (node.target is operator.getitem and "choose_qparams" in node.args[0].name):
         return False
     if is_quantize(node):
-        return isinstance(node.args[1], float)  # A scale that is chosen as the model runs stays inside.
+        return _is_static_quantize(node)  # Dynamic quantisation must stay inside the delegate.
     return not any(map(_ends_in_quantize, node.users))
+
+
+def _is_static_quantize(node: torch.fx.Node) -> bool:
+    """Whether it quantises with a constant scale, and not with one that is chosen as the model runs."""
+    return is_quantize(node) and isinstance(node.args[1], float)
 
 
 def _ends_in_quantize(node: torch.fx.Node) -> bool:
     is_activation = node.target in (torch.ops.aten.relu.default, torch.ops.aten.hardtanh.default)
-    is_static = is_quantize(node) and isinstance(node.args[1], float)
-    return is_static or (is_activation and any(map(_ends_in_quantize, node.users)))
+    return _is_static_quantize(node) or (is_activation and any(map(_ends_in_quantize, node.users)))

@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import itertools
 import os
 from collections.abc import Callable, Iterator
 from enum import Enum
@@ -11,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, NoReturn
 from etscope import _structs as c
 from etscope._event import Event, EventBlock, MetadataParser, ModuleStack, PerfData, TimeScale, dataframe
 from etscope._files import ETRecord, File, contents
-from etscope._library import library, warn
+from etscope._library import items, warn
 from etscope._profile import Profile
 from etscope._text import for_spreadsheet, for_terminal, optional_text, text
 from etscope._values import read_value
@@ -60,6 +59,7 @@ class _Copier:
             )
         raw = []
         for start, end in zip(event.start_time or (), stored.ends[: stored.sample_count], strict=True):
+            # An end before its start means that a 32-bit clock wrapped.
             unwrapped = end + 2**32 if end < start < 2**32 else max(start, end)
             first = self.converter(event.name, start)
             raw.append(self.converter(event.name, unwrapped) - first)
@@ -103,10 +103,6 @@ class _Copier:
             reference_output=self.values(stored.reference_outputs) if stored.reference_outputs else None,
             method=optional_text(stored.method),
         )
-
-
-def _each(accessor: Callable[[ctypes.c_void_p, int], Any], inspection: ctypes.c_void_p) -> list[Any]:
-    return list(itertools.takewhile(bool, (accessor(inspection, index) for index in itertools.count())))
 
 
 def _is_in_module(event: Event, name: str) -> bool:
@@ -167,8 +163,8 @@ class Inspector:
         if len(traces) != 1:
             raise ValueError("give exactly one of etdump_path and etdump_data")
         source, target = _time_scale(source_time_scale or TimeScale.NS), _time_scale(target_time_scale)
-        options = c.InspectOptions(
-            size=ctypes.sizeof(c.InspectOptions),
+        options = c.sized(
+            c.InspectOptions,
             source=c.TIME_SCALES.index(source.value if source_time_scale else None),
             target=c.TIME_SCALES.index(target.value),
             requires_etrecord=etrecord is not None,
@@ -176,13 +172,13 @@ class Inspector:
         )
         copier = _Copier(delegate_metadata_parser, delegate_time_scale_converter)
         inspection = ctypes.c_void_p()
-        records = [] if etrecord is None else contents(etrecord)
+        etrecords = [] if etrecord is None else contents(etrecord)
         with (
-            Profile(*traces, *records, debug_buffer=debug_buffer_path) as profile,
+            Profile(*traces, *etrecords, debug_buffer=debug_buffer_path) as profile,
             profile._holding("inspection", inspection, options),
         ):
-            warn(map(text, _each(library().ets_inspection_warning_at, inspection)))
-            blocks = _each(library().ets_inspection_block_at, inspection)
+            warn(map(text, items("ets_inspection_warning_at", inspection)))
+            blocks = items("ets_inspection_block_at", inspection)
             self.event_blocks = [copier.block(block.contents, source, target) for block in blocks]
         self._target_time_scale = target
         self._etrecord = etrecord
@@ -230,6 +226,8 @@ class Inspector:
         include_delegate_debug_data: bool = False,
     ) -> None:
         """Saves what `print_data_tabular` prints, with every digit, and with no cell a formula."""
+        # The C library's writer knows only the trace. This table also follows the metadata parser, the time
+        # converter, `include_units` and a script's changes to `event_blocks`. Tests hold the two equal.
         table = self._printed_table(include_units, include_delegate_debug_data, for_spreadsheet)
         table.to_csv(file, sep="\t")
 

@@ -49,8 +49,9 @@ class Journal:
 
     def __init__(self, path: Path, method: str) -> None:
         self.dropped = 0
+        """How many values the recorder refused."""
         self._recorder = ctypes.c_void_p()
-        storage = c.HostConfig(ctypes.sizeof(c.HostConfig), os.fsencode(path))
+        storage = c.sized(c.HostConfig, path=os.fsencode(path))
         call("ets_recorder_open", self._recorder, None, storage)
         library().ets_run_begin(self._recorder, self._name("Execute"), self._name(method), 0)
 
@@ -83,7 +84,8 @@ class Journal:
         elif isinstance(value, float):
             self._log(type=c.Record.DOUBLE, real=value, chain=c.NO_CHAIN)
 
-    def carry(self, etrecord: bytes) -> None:
+    def embed_etrecord(self, etrecord: bytes) -> None:
+        """Stores it as a tensor of bytes, under a name that the analyser looks for."""
         tensor = torch.frombuffer(bytearray(etrecord), dtype=torch.uint8)
         self._log_tensor(
             tensor, chain=c.NO_CHAIN, flags=c.RECORD_DELEGATED, delegate_name=b"etscope.etrecord"
@@ -99,5 +101,5 @@ class Journal:
         self._log(type=c.Record.TENSOR, tensors=ctypes.pointer(view), tensor_count=1, **fields)
 
     def _log(self, **fields: object) -> None:
-        value = c.ValueView(size=ctypes.sizeof(c.ValueView), delegate_id=-1, **fields)
+        value = c.sized(c.ValueView, delegate_id=-1, **fields)
         self.dropped += library().ets_record_value(self._recorder, None, value) != 0

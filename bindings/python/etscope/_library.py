@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import itertools
 import sys
 import traceback
 import warnings
@@ -72,7 +73,7 @@ class EtscopeWarning(UserWarning):
 
 
 def built_file(name: str) -> Path:
-    """The library or the command: beside this file, as installed; or a checkout's, in build/."""
+    """Finds the library or the command: beside this file if installed, or else in a checkout's build/."""
     package = Path(__file__).resolve().parent
     for path in (package / name, package.parent.parent.parent / "build" / name):
         if path.exists():
@@ -101,8 +102,14 @@ def call(function: str, *arguments: object) -> None:
         raise EtscopeError(for_terminal(text(error.message)), status, position)
 
 
+def items(function: str, handle: c_void_p) -> list[Any]:
+    """Lists what an `_at` function gives for each index from 0, until it gives NULL."""
+    found = (getattr(library(), function)(handle, index) for index in itertools.count())
+    return list(itertools.takewhile(bool, found))
+
+
 def warn(messages: Iterable[str]) -> None:
-    """Blames the nearest caller outside this package."""
+    """Issues each as an EtscopeWarning, at the line of the nearest caller outside this package."""
     frames = enumerate(traceback.walk_stack(sys._getframe()), start=1)
     level = next((depth for depth, (frame, _) in frames if not _is_ours(frame.f_globals)), 1)
     for message in messages:

@@ -33,7 +33,7 @@ class NumericGap(inspector.Inspector):  # type: ignore[misc]
 
 
 def join_with_graph(event_blocks: Sequence[EventBlock], etrecord: File | ETRecord, name: str) -> None:
-    """Labels the events from one of the record's extra graphs, in place of its edge graph."""
+    """Labels the events from one of the ETRecord's extra graphs, in place of its edge graph."""
     graphs = utilities.gen_graphs_from_etrecord(_parsed(etrecord))
     if name not in graphs:
         raise ValueError(f"the ETRecord has no graph {name!r}; it has {', '.join(graphs)}")

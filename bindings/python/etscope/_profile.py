@@ -38,7 +38,7 @@ def _as_input(file: File) -> c.Input:
 
 
 def _count(name: str, value: int) -> int:
-    """ctypes would wrap what does not fit."""
+    """Checks the range of a uint32_t, since ctypes would silently wrap a value outside it."""
     if not 0 <= value < 2**32:
         raise ValueError(f"{name} must be from 0 to {2**32 - 1}, not {value}")
     return value
@@ -50,8 +50,8 @@ def _choice(name: str, value: str, choices: tuple[str, ...]) -> int:
     return choices.index(value)
 
 
-def _encoded(words: PathLike | None) -> bytes | None:
-    return None if words is None else os.fsencode(words)
+def _encoded(value: PathLike | None) -> bytes | None:
+    return None if value is None else os.fsencode(value)
 
 
 def _pointer(make: Any, value: object) -> Any:
@@ -60,10 +60,6 @@ def _pointer(make: Any, value: object) -> Any:
 
 def _filters(module: str | None, op: str | None, line: str | None, own: bool) -> dict[str, Any]:
     return {"module": _encoded(module), "op": _encoded(op), "line": _encoded(line), "own": own}
-
-
-def _sized(kind: Any, **fields: Any) -> Any:
-    return kind(size=ctypes.sizeof(kind), **fields)
 
 
 class Profile:
@@ -89,7 +85,7 @@ class Profile:
         if run is not None and not 0 <= first <= last < 2**32 - 1:
             raise ValueError(f"run must be a number from 0, or a first and a last one, not {run}")
         # The library does not copy content that it is given, so this keeps it alive.
-        self._config = _sized(
+        self._config = c.sized(
             c.ProfileConfig,
             inputs=(c.Input * len(opened))(*opened),
             input_count=len(opened),
@@ -127,7 +123,7 @@ class Profile:
 
     @contextmanager
     def _holding(self, kind: str, handle: Any, *options: ctypes.Structure) -> Iterator[None]:
-        """Holds an ets_report, ets_events or ets_inspection open in `handle`, and the profile with it."""
+        """Opens `handle` with ets_KIND_open for the length of a `with`, and keeps the profile open too."""
         with self._kept_open():
             call(f"ets_{kind}_open", handle, self._handle, *options)
             try:
@@ -136,20 +132,24 @@ class Profile:
                 getattr(library(), f"ets_{kind}_close")(handle)
 
     def _question(
-        self, function: str, *before: Any, after: int = 0, other: "Profile | None" = None
+        self, function: str, *arguments: Any, unused_results: int = 0, other: "Profile | None" = None
     ) -> Question:
-        """For a function of the profile, `before`, an output, and `after` results that are not wanted."""
+        """Gives a question that calls `function(profile, *arguments, output, error)`.
+
+        Some functions have optional results between `output` and `error`, which get NULL. `other` is a second
+        profile that the call reads.
+        """
 
         def ask(output: c.Output) -> None:
             with self._kept_open(other):
-                call(function, self._handle, *before, output, *[None] * after)
+                call(function, self._handle, *arguments, output, *[None] * unused_results)
 
         return ask
 
     def _report_question(self, **fields: Any) -> Question:
         def ask(output: c.Output) -> None:
             report = ctypes.c_void_p()
-            with self._holding("report", report, _sized(c.ReportOptions, **fields)):
+            with self._holding("report", report, c.sized(c.ReportOptions, **fields)):
                 call("ets_report_write", report, output)
 
         return ask
@@ -230,7 +230,7 @@ class Profile:
         own: bool = False,
     ) -> Answer:
         """What changed from the baseline `against`, and whether it is more than noise."""
-        options = _sized(
+        options = c.sized(
             c.DiffOptions,
             by=_choice("by", by, c.GROUPINGS),
             method=_encoded(method),
@@ -240,7 +240,9 @@ class Profile:
             fail_over=fail_over or 0,
             **_filters(module, op, line, own),
         )
-        return Answer(self._question("ets_write_diff", against._handle, options, after=1, other=against))
+        return Answer(
+            self._question("ets_write_diff", against._handle, options, unused_results=1, other=against)
+        )
 
     def tensors(
         self,
@@ -256,7 +258,7 @@ class Profile:
 
         `run` counts from 0. `save` is a folder that gets each tensor as a .npy file.
         """
-        options = _sized(
+        options = c.sized(
             c.TensorsOptions,
             baseline=against and against._handle,
             method=_encoded(method),
@@ -265,22 +267,22 @@ class Profile:
             min_snr=_pointer(ctypes.c_double, min_snr),
             atol=_pointer(ctypes.c_double, atol),
         )
-        return Answer(self._question("ets_write_tensors", options, after=1, other=against))
+        return Answer(self._question("ets_write_tensors", options, unused_results=1, other=against))
 
     def memory(self, *, method: str | None = None, top: int = 0) -> Answer:
         """Where the memory goes, with the `top` largest tensors at each peak, or all of them."""
-        options = _sized(c.MemoryOptions, method=_encoded(method), top=_count("top", top))
+        options = c.sized(c.MemoryOptions, method=_encoded(method), top=_count("top", top))
         return Answer(self._question("ets_write_memory", options))
 
     def check(self, against: "Profile | None" = None, *, method: str | None = None, top: int = 0) -> Answer:
         """What is in the program, and what changed from that of `against`. It needs no trace."""
         baseline = against and against._handle
-        options = _sized(c.CheckOptions, method=_encoded(method), baseline=baseline, top=_count("top", top))
+        options = c.sized(c.CheckOptions, method=_encoded(method), baseline=baseline, top=_count("top", top))
         return Answer(self._question("ets_write_check", options, other=against))
 
     def explain(self) -> Answer:
         """Why a run failed or never finished. Its `status` is "ok" if none did."""
-        return Answer(self._question("ets_write_explanation", None, after=1))
+        return Answer(self._question("ets_write_explanation", None, unused_results=1))
 
     def export(
         self,
@@ -303,15 +305,15 @@ class Profile:
             raise ValueError("only the page and the graph have a baseline")
         messages: list[str] = []
         collect = c.WarnFunction(lambda _context, message: messages.append(text(message)))
-        output = _sized(c.Output, path=_encoded(path), warn=collect)
+        output = c.sized(c.Output, path=_encoded(path), warn=collect)
         with self._kept_open(against):
             if to in {"html", "model-explorer"}:
-                baseline = None if against is None else against._handle
-                options = _sized(c.ExportOptions, baseline=baseline, no_source_files=not source_files)
+                baseline = against and against._handle
+                options = c.sized(c.ExportOptions, baseline=baseline, no_source_files=not source_files)
                 function = "ets_export_page" if to == "html" else "ets_export_model_explorer"
                 call(function, self._handle, options, output)
             elif to == "etdump":
-                tensors = None if debug_buffer is None else _sized(c.Output, path=_encoded(debug_buffer))
+                tensors = None if debug_buffer is None else c.sized(c.Output, path=_encoded(debug_buffer))
                 call("ets_export_etdump", self._handle, output, tensors)
             else:
                 call("ets_export_chrome", self._handle, output)
@@ -336,7 +338,10 @@ class Profile:
     def _tables(
         self, names: Iterable[str], companions: "Profile | None" = None
     ) -> tuple[dict[str, Table], list[str]]:
-        """Several from one analysis, and their warnings. Threads share `companions`, so it must stay open."""
+        """Gives several tables from one analysis, and their warnings.
+
+        `companions` is not locked, so that threads can share it. The caller must keep it open.
+        """
         dataset = ctypes.c_void_p()
         messages: dict[str, None] = {}
         collect = c.WarnFunction(lambda _context, message: messages.setdefault(text(message)))
@@ -346,7 +351,7 @@ class Profile:
             call("ets_dataset_write", dataset, _choice("name", name, c.DATASET_TABLES), output)
 
         with self._holding(
-            "dataset", dataset, _sized(c.DatasetOptions, companions=companions and companions._handle)
+            "dataset", dataset, c.sized(c.DatasetOptions, companions=companions and companions._handle)
         ):
             return {name: Table(functools.partial(ask, name)) for name in names}, list(messages)
 

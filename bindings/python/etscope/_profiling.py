@@ -72,7 +72,7 @@ def profile(
         trace = place / "trace.ets"
         trace.unlink(missing_ok=True)  # If this run leaves none, an earlier one's must not pass for it.
         try:
-            _runner.run(*saved.words, *settings, *files, "--output", trace)
+            _runner.run(*saved.arguments, *settings, *files, "--output", trace)
         except _runner.ModelFailedError:
             if not trace.exists():
                 raise

@@ -1,8 +1,8 @@
 """Leaves some modules in float, whatever the quantiser.
 
-A quantiser marks each operator with how its inputs and its output are to be quantised. Taking those marks off
-the operators of a module spares it. Its neighbours keep theirs, so a tensor between the two is still
-quantised if the neighbour asks for that.
+A quantiser annotates each operator with how its inputs and its output are to be quantised. A module is
+"spared", or left in float, by taking the annotations off its operators. Its neighbours keep theirs, so a
+tensor between the two is still quantised if the neighbour asks for that.
 """
 
 from __future__ import annotations
@@ -28,13 +28,13 @@ def is_dequantize(node: Node) -> bool:
     return node.op == "call_function" and operator_name(node).split(".")[1].startswith("dequantize_")
 
 
-def marks_of(graph: torch.fx.Graph) -> dict[Node, Any]:
-    """The marks that ask for something to be quantised, in the graph's order."""
-    marks = ((node, node.meta.get(ANNOTATION)) for node in graph.nodes)
+def annotations_of(graph: torch.fx.Graph) -> dict[Node, Any]:
+    """The annotations that ask for something to be quantised, in the graph's order."""
+    annotations = ((node, node.meta.get(ANNOTATION)) for node in graph.nodes)
     return {
-        node: mark
-        for node, mark in marks
-        if mark and (mark.output_qspec or any(mark.input_qspec_map.values()))
+        node: annotation
+        for node, annotation in annotations
+        if annotation and (annotation.output_qspec or any(annotation.input_qspec_map.values()))
     }
 
 
@@ -44,17 +44,17 @@ def matches(path: str, pattern: str) -> bool:
     return len(names) == len(patterns) and all(map(fnmatchcase, names, patterns))
 
 
-def ties(marks: Mapping[Node, Any]) -> dict[Node, list[Node]]:
+def ties(annotations: Mapping[Node, Any]) -> dict[Node, list[Node]]:
     """For each node, the others that cannot stay quantised without it."""
-    tied: dict[Node, list[Node]] = {node: [] for node in marks}
-    for node, mark in marks.items():
-        for spec in (mark.output_qspec, *mark.input_qspec_map.values()):
+    tied: dict[Node, list[Node]] = {node: [] for node in annotations}
+    for node, annotation in annotations.items():
+        for spec in (annotation.output_qspec, *annotation.input_qspec_map.values()):
             if isinstance(spec, SharedQuantizationSpec):  # It borrows the scale of a node or of an edge.
                 owner = spec.edge_or_node if isinstance(spec.edge_or_node, Node) else spec.edge_or_node[1]
                 tied.get(owner, []).append(node)
         # A fused pair, such as a convolution and its ReLU, has the inputs of one and the output of the other.
         for user in node.users:
-            if not mark.output_qspec and user in marks and not marks[user].input_qspec_map:
+            if not annotation.output_qspec and user in annotations and not annotations[user].input_qspec_map:
                 tied[node].append(user)
                 tied[user].append(node)
     return tied
@@ -73,7 +73,7 @@ def spared_nodes(tied: Mapping[Node, list[Node]], patterns: Iterable[str]) -> se
     return spared
 
 
-class _Sparing(Quantizer):  # type: ignore[misc]
+class _SparingQuantizer(Quantizer):  # type: ignore[misc]
     def __init__(self, quantizer: Quantizer, patterns: tuple[str, ...]) -> None:
         super().__init__()
         self._quantizer, self._patterns = quantizer, patterns
@@ -83,7 +83,7 @@ class _Sparing(Quantizer):  # type: ignore[misc]
 
     def annotate(self, model: torch.fx.GraphModule) -> torch.fx.GraphModule:
         self._quantizer.annotate(model)
-        tied = ties(marks_of(model.graph))
+        tied = ties(annotations_of(model.graph))
         for pattern in self._patterns:
             if not spared_nodes(tied, [pattern]):
                 raise ValueError(f"no module that the quantiser quantises matches {pattern!r}")
@@ -103,4 +103,4 @@ def leave_in_float(quantizer: Quantizer, *modules: str) -> Quantizer:
 
     Each is a path, as `named_modules` gives it, in which `*` stands for any one name.
     """
-    return _Sparing(quantizer, modules)
+    return _SparingQuantizer(quantizer, modules)

@@ -31,10 +31,10 @@ from etscope._export import export
 from etscope._graph import module_paths
 from etscope._progress import Progress
 from etscope._quantization import (
+    annotations_of,
     is_dequantize,
     is_quantize,
     leave_in_float,
-    marks_of,
     matches,
     spared_nodes,
     ties,
@@ -145,7 +145,10 @@ def _worth_ranking(stacks: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _with_patterns(modules: Sequence[str]) -> list[str]:
-    """Six blocks that are each as bad hide one another, so they are also spared together."""
+    """Adds a pattern such as "layer.*.output" for each module that recurs in numbered blocks.
+
+    If every block loses as much accuracy, sparing one gains little, so they are also tried together.
+    """
     patterns = Counter(re.sub(r"(?<![^.])\d+(?=\.)", "*", module) for module in modules)
     return [*modules, *(pattern for pattern, count in patterns.items() if count > 1)]
 
@@ -173,16 +176,18 @@ class _Trials:
         floating = copy.deepcopy(exported.module(check_guards=False))
         self._expected = profile_of_results(_pooled([floating(*example) for example in examples]))
         prepared = _calibrated(exported, quantizer, examples)
-        self._marks = {
-            node: mark for node, mark in marks_of(prepared.graph).items() if node.op == "call_function"
+        self._annotations = {
+            node: annotation
+            for node, annotation in annotations_of(prepared.graph).items()
+            if node.op == "call_function"
         }
-        if not self._marks:
+        if not self._annotations:
             raise ValueError("the quantiser quantises nothing in this model")
-        self._ties = ties(self._marks)
+        self._ties = ties(self._annotations)
         self._converted = convert_pt2e(prepared, fold_quantize=False)  # It keeps the float weights.
         self._weights = _weight_values(self._converted, examples[0])
         self._snrs: dict[frozenset[Node], float] = {}
-        self.modules = _worth_ranking([module_paths(node) for node in self._marks])
+        self.modules = _worth_ranking([module_paths(node) for node in self._annotations])
 
     def spared(self, modules: Iterable[str]) -> frozenset[Node]:
         return frozenset(spared_nodes(self._ties, modules))
@@ -190,8 +195,8 @@ class _Trials:
     def snr(self, modules: Iterable[str]) -> float:
         spared = self.spared(modules)
         if spared not in self._snrs:
-            kept = {node: mark for node, mark in self._marks.items() if node not in spared}
-            model = _Bypassing(self._converted, kept)
+            kept = {node: annotation for node, annotation in self._annotations.items() if node not in spared}
+            model = _SparingInterpreter(self._converted, kept)
             self._snrs[spared] = self.judge(
                 [model.run(*x, initial_env=dict(self._weights)) for x in self._examples]
             )
@@ -225,12 +230,12 @@ def _weight_values(converted: torch.fx.GraphModule, example: Sequence[Any]) -> d
     return values
 
 
-class _Bypassing(torch.fx.Interpreter):  # type: ignore[misc]
-    """Gives an operator a quantised input only if it, or the one that wrote it, still has its mark."""
+class _SparingInterpreter(torch.fx.Interpreter):  # type: ignore[misc]
+    """Gives an operator a quantised input only if it, or the input's writer, still has its annotation."""
 
-    def __init__(self, converted: torch.fx.GraphModule, marks: dict[Node, Any]) -> None:
+    def __init__(self, converted: torch.fx.GraphModule, annotations: dict[Node, Any]) -> None:
         super().__init__(converted, garbage_collect_values=False)
-        self._marks = marks
+        self._annotations = annotations
 
     def map_nodes_to_values(self, arguments: Any, reader: Node) -> Any:
         return torch.fx.map_arg(arguments, lambda source: self.env[self._to_read(source, reader)])
@@ -240,7 +245,7 @@ class _Bypassing(torch.fx.Interpreter):  # type: ignore[misc]
             return source
         writer = source.args[0].args[0]
         if is_dequantize(writer):  # The reader asked for other scales than the writer's.
-            return source if reader in self._marks else self._to_read(writer, reader)
-        is_written_quantised = writer in self._marks and self._marks[writer].output_qspec
-        is_read_quantised = reader in self._marks and self._marks[reader].input_qspec_map
+            return source if reader in self._annotations else self._to_read(writer, reader)
+        is_written_quantised = writer in self._annotations and self._annotations[writer].output_qspec
+        is_read_quantised = reader in self._annotations and self._annotations[reader].input_qspec_map
         return source if is_written_quantised or is_read_quantised else writer

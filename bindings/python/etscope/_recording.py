@@ -16,7 +16,8 @@ from etscope._journal import Journal, is_recordable
 Chooser = Callable[[torch.fx.Node, list[torch.Tensor]], list[torch.Tensor]]
 """Given a node and what PyTorch computed for it, gives the tensors to log."""
 
-# Export makes one operator of a `no_grad` or `autocast` block, which is then all that a row would name.
+# Export wraps a `no_grad` or `autocast` block in one of these operators. The operators inside it are recorded
+# in its place, so that each has its own name and source line.
 _BLOCKS = ("wrap_with_set_grad_enabled", "wrap_with_autocast")
 
 
@@ -59,13 +60,13 @@ def record_run(
     for value in results:
         journal.log_output(value)
     graph.set_outputs(program.graph.output_node())
-    journal.carry(graph.as_etrecord(method))
+    journal.embed_etrecord(graph.as_etrecord(method))
 
 
 class _Interpreter(torch.fx.Interpreter):  # type: ignore[misc]
     def __init__(self, module: torch.fx.GraphModule, graph: Graph, journal: Journal, choose: Chooser) -> None:
         super().__init__(module)
-        self._described = graph
+        self._etrecord_graph = graph
         self._journal = journal
         self._choose = choose
 
@@ -73,7 +74,7 @@ class _Interpreter(torch.fx.Interpreter):  # type: ignore[misc]
         if node.op != "call_function":
             return super().run_node(node)
         if node.target is operator.getitem:
-            self._described.add_item(node)
+            self._etrecord_graph.add_item(node)
             return super().run_node(node)
         if node.target.__name__ in _BLOCKS:
             return self._run_block(node)
@@ -87,15 +88,15 @@ class _Interpreter(torch.fx.Interpreter):  # type: ignore[misc]
         for placeholder, source in zip(
             body.graph.find_nodes(op="placeholder"), node.args[at + 1 :], strict=True
         ):
-            self._described.add_alias(placeholder, [source])
-        inner = _Interpreter(body, self._described, self._journal, self._choose)
+            self._etrecord_graph.add_alias(placeholder, [source])
+        inner = _Interpreter(body, self._etrecord_graph, self._journal, self._choose)
         result = node.target(*arguments[:at], inner.run, *arguments[at + 1 :])
         (outputs,) = body.graph.output_node().args
-        self._described.add_alias(node, outputs if isinstance(outputs, list | tuple) else [outputs])
+        self._etrecord_graph.add_alias(node, outputs if isinstance(outputs, list | tuple) else [outputs])
         return result
 
     def _run_operator(self, node: torch.fx.Node) -> Any:
-        instruction = self._described.node_count
+        instruction = self._etrecord_graph.node_count
         with self._journal.span("OPERATOR_CALL", instruction):
             with self._journal.span("native_call_" + operator_name(node).partition(".")[2], instruction):
                 result = super().run_node(node)
@@ -103,5 +104,5 @@ class _Interpreter(torch.fx.Interpreter):  # type: ignore[misc]
             tensors = results if all(map(is_recordable, results)) else []
             for tensor in self._choose(node, tensors):
                 self._journal.log(tensor, instruction)
-        self._described.add_node(node, tensors)
+        self._etrecord_graph.add_node(node, tensors)
         return result

@@ -33,7 +33,7 @@ class SavedProgram:
     """Weights that are kept outside the program."""
 
     @property
-    def words(self) -> list[object]:
+    def arguments(self) -> list[object]:
         return [*self.companions, *options(data=self.data)]
 
 
@@ -83,17 +83,17 @@ def save_inputs(inputs: Sequence[Any], folder: Path) -> list[Path]:
 
 def options(**values: Any) -> list[object]:
     """The command's options for these keywords. None is left out, and a list repeats its option."""
-    words: list[object] = []
+    arguments: list[object] = []
     for name, value in values.items():
         for item in value if isinstance(value, list) else [] if value is None else [value]:
-            words += ["--" + name.replace("_", "-"), item]
-    return words
+            arguments += ["--" + name.replace("_", "-"), item]
+    return arguments
 
 
-def run(*words: object) -> str:
+def run(*arguments: object) -> str:
     """Gives what `etscope run` printed."""
     done = subprocess.run(
-        [built_file(COMMAND), "run", *map(str, words)],
+        [built_file(COMMAND), "run", *map(str, arguments)],
         env=with_executorch(os.environ),
         stdin=subprocess.DEVNULL,
         capture_output=True,

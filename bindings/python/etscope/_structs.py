@@ -16,8 +16,10 @@ from ctypes import (
     c_uint32,
     c_uint64,
     c_void_p,
+    sizeof,
 )
 from enum import IntEnum
+from typing import Any, TypeVar
 
 WriteFunction = CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t)
 WarnFunction = CFUNCTYPE(None, c_void_p, c_char_p)
@@ -33,6 +35,13 @@ MAX_TENSOR_RANK = 16
 NO_CHAIN = -1
 RECORD_OUTPUT, RECORD_DELEGATED = 1, 2
 
+_Struct = TypeVar("_Struct", bound=Structure)
+
+
+def sized(kind: type[_Struct], **fields: Any) -> _Struct:
+    """Makes a struct that begins with its own size, by which the library tells which fields it has."""
+    return kind(size=sizeof(kind), **fields)
+
 
 class InspectedKind(IntEnum):
     NONE = 0
@@ -44,7 +53,7 @@ class InspectedKind(IntEnum):
 
 
 class Record(IntEnum):
-    """A recorded value's types."""
+    """The types of journal record that hold a value: INT is ETS_RECORD_INT."""
 
     INT = 1
     BOOL = 2

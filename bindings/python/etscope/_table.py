@@ -1,7 +1,6 @@
 """A table from the library, for other engines: through Arrow's PyCapsule interface, or as a data frame."""
 
 import ctypes
-import itertools
 import sys
 import threading
 import weakref
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from etscope import _structs as c
-from etscope._library import call, library
+from etscope._library import call, items, library
 from etscope._text import optional_text, text
 
 if TYPE_CHECKING:
@@ -29,10 +28,11 @@ class _ArrowArrayStream(ctypes.Structure):
 
 
 class _Loan:
-    """A stream in a capsule, which a consumer may take, or leave.
+    """An Arrow stream in a capsule that was handed to a consumer, which may or may not take the stream over.
 
-    A capsule's destructor should release what was left. But one in Python would run while the consumer's
-    exception is being raised, and lose it. So loans are kept until nothing else has their capsules.
+    A capsule's destructor normally releases a stream that was not taken. But a destructor written in Python
+    could run while the consumer's exception is being raised, and lose it. So the capsule has none, and
+    `_end_loans` releases the stream once nothing else refers to the capsule.
     """
 
     def __init__(self, table: ctypes.c_void_p) -> None:
@@ -50,7 +50,7 @@ _loans_lock = threading.Lock()
 
 
 def _end_loans() -> None:
-    """It never waits, since the collector may call it on a thread that is in it already."""
+    """It never waits for the lock, since the garbage collector may call it on the thread that holds that."""
     if not _loans_lock.acquire(blocking=False):
         return
     try:
@@ -85,7 +85,7 @@ class Table:
 
     def __init__(self, question: Callable[[c.Output], None]) -> None:
         self._handle = ctypes.c_void_p()
-        question(c.Output(ctypes.sizeof(c.Output), table=ctypes.pointer(self._handle)))
+        question(c.sized(c.Output, table=ctypes.pointer(self._handle)))
         weakref.finalize(self, _close, self._handle).atexit = False
 
     def __len__(self) -> int:
@@ -99,8 +99,7 @@ class Table:
         return capsule
 
     def _columns(self) -> list[c.DataColumn]:
-        found = (library().ets_data_table_column_at(self._handle, index) for index in itertools.count())
-        return [column.contents for column in itertools.takewhile(bool, found)]
+        return [column.contents for column in items("ets_data_table_column_at", self._handle)]
 
     @property
     def meanings(self) -> dict[str, str | None]:

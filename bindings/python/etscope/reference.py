@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 import tempfile
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ import torch
 
 from etscope._eager import as_arguments, flatten
 from etscope._journal import Journal
+from etscope._library import warn
 from etscope._recording import record_run
 
 __all__ = ["save_reference"]
@@ -51,6 +51,4 @@ def save_reference(
             record_run(program, given, journal, method)
         unfinished.replace(path)
     if journal.dropped:
-        warnings.warn(
-            f"{path}: {journal.dropped} values were too large to keep, or had no room", stacklevel=2
-        )
+        warn([f"{path}: {journal.dropped} values were too large to keep, or had no room"])

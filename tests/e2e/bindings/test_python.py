@@ -143,6 +143,15 @@ def test_a_trace_with_no_events(tmp_path):
     assert file.getvalue().startswith("\tevent_block_name\tevent_name\tp10 (ms)")
 
 
+def test_the_tsv_follows_a_scripts_changes(trace):
+    inspector = Inspector(trace)
+    event = inspector.event_blocks[-1].events[-1]
+    event.name, event.perf_data.raw = "renamed", [1.0, 3.0]
+    inspector.save_data_to_tsv(file := io.StringIO(), include_units=False)
+    last = pd.read_csv(io.StringIO(file.getvalue()), sep="\t").iloc[-1]
+    assert (last["event_name"], last["avg"]) == ("renamed", 2.0)
+
+
 def test_report_rows(trace):
     rows = package.load(trace, tick_rate=5e8).report("instruction")
     assert [(row["self"], row["runs"], row["phase"]) for row in rows if row["kind"] == "kernel"] == [

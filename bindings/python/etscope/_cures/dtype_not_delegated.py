@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch.fx import Node
 
-from etscope._cures.editor import Editor, aten, value
+from etscope._cures.editor import Editor, aten, cast, value
 
 _COSTLY = (
     aten.linear.default,
@@ -42,11 +42,7 @@ def rewrite(editor: Editor) -> None:
 def _as_float32(editor: Editor, place: Node, source: Node) -> Node:
     weight = editor.constant(source)
     given = source if weight is None else weight.float()
-    return editor.shared(source, lambda: editor.emit(place, _cast, given))
-
-
-def _cast(tensor: torch.Tensor) -> torch.Tensor:
-    return tensor if tensor.dtype == torch.float32 else tensor.float()
+    return editor.shared(source, lambda: editor.emit(place, cast, given, torch.float32))
 
 
 def _cast_result(operator: Callable[..., torch.Tensor], dtype: torch.dtype, *inputs: Any) -> torch.Tensor:

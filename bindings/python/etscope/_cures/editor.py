@@ -59,6 +59,11 @@ def is_static(*sizes: Any) -> bool:
     return all(isinstance(size, int) for size in sizes)
 
 
+def cast(tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
+    """Adds no operator to the graph if the tensor has that type already."""
+    return tensor if tensor.dtype == dtype else tensor.to(dtype)
+
+
 def reshape(tensor: torch.Tensor, *sizes: Any) -> torch.Tensor:
     """A reshape that XNNPACK can take: it refuses a symbolic size, but infers one that is given as -1."""
     if same_sizes(tensor.shape, sizes):
@@ -117,7 +122,7 @@ class Editor:
             remaining = iter(values)
             return function(*(next(remaining) if isinstance(item, Node) else item for item in given))
 
-        # A guard would narrow the sizes that the user's own program accepts, since they share the symbols.
+        # This copy shares its symbolic sizes with the user's program, which a new guard would restrict too.
         shapes = self._fake_mode.shape_env
         with self._fake_mode, shapes.suppress_guards() if shapes else contextlib.nullcontext():
             traced = make_fx(of_nodes, pre_dispatch=True)(*(_distinct(value(node)) for node in nodes)).graph
@@ -152,7 +157,7 @@ class Editor:
         if node in self._originals:
             self.replaced[self._originals[node]] = equal
         self.edits[self._rule] += 1
-        # Removing dead code would spare an operator that can draw random numbers, as attention can.
+        # eliminate_dead_code would keep an operator that can draw random numbers, as attention can.
         self.program.graph.erase_node(node)
 
     def is_output(self, node: Node) -> bool:

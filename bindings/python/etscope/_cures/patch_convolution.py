@@ -12,7 +12,8 @@ from torch.nn import functional
 from etscope._cures.convolution import Axis, convolutions
 from etscope._cures.editor import Editor, is_static, reshape, value
 
-# Between convolutions XNNPACK keeps the channels last. So few of them mean an image, which comes as planes.
+# XNNPACK keeps the channels last between convolutions, but a model's input image has its channels first. An
+# input with no more channels than this is taken for such an image.
 _MOST_IMAGE_CHANNELS = 4
 
 

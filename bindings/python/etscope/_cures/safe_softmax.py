@@ -12,7 +12,7 @@ import math
 import torch
 from torch.fx import Node
 
-from etscope._cures.editor import Editor, arguments, aten, is_static, reshape, same_sizes, value
+from etscope._cures.editor import Editor, arguments, aten, cast, is_static, reshape, same_sizes, value
 
 ATTENTION = aten.scaled_dot_product_attention.default
 
@@ -30,16 +30,16 @@ def replace_attention(editor: Editor, node: Node, keys: Node, values: Node) -> N
     if given["dropout_p"] or not _is_batched_alike(value(queries), value(keys), value(values)):
         return
     dtype = torch.promote_types(value(queries).dtype, torch.float32)  # As PyTorch computes it.
-    bias = live = None
+    bias = has_key = None
     if given["is_causal"]:
         lengths = str((value(queries).shape[-2], value(keys).shape[-2], dtype))
         bias = editor.shared(lengths, lambda: editor.emit(node, _causal_bias, queries, keys, dtype))
     elif mask is not None:
         rows = editor.shared((mask, "rows"), lambda: editor.emit(node, _rows_with_a_key, mask))
         bias = editor.shared((mask, "bias", dtype), lambda: editor.emit(node, _bias, mask, rows, dtype))
-        live = editor.shared((mask, "live", dtype), lambda: editor.emit(node, _cast, rows, dtype))
+        has_key = editor.shared((mask, "has_key", dtype), lambda: editor.emit(node, cast, rows, dtype))
     scale = value(queries).shape[-1] ** -0.5 if given["scale"] is None else given["scale"]
-    editor.replace(node, _attention, queries, keys, values, bias, live, scale, dtype)
+    editor.replace(node, _attention, queries, keys, values, bias, has_key, scale, dtype)
 
 
 def _is_batched_alike(queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor) -> bool:
@@ -52,10 +52,6 @@ def _is_batched_alike(queries: torch.Tensor, keys: torch.Tensor, values: torch.T
         and is_static(width)
         and (same_sizes([heads], [key_heads]) or (is_static(heads, key_heads) and heads % key_heads == 0))
     )
-
-
-def _cast(tensor: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
-    return tensor if tensor.dtype == dtype else tensor.to(dtype)
 
 
 def _causal_bias(queries: torch.Tensor, keys: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
@@ -72,7 +68,7 @@ def _bias(mask: torch.Tensor, rows: torch.Tensor, dtype: torch.dtype) -> torch.T
     zero = torch.zeros((), dtype=dtype)
     if mask.dtype == torch.bool:
         return torch.where(mask, zero, torch.where(rows, -math.inf, zero))
-    return torch.where(rows, _cast(mask, dtype), zero)
+    return torch.where(rows, cast(mask, dtype), zero)
 
 
 def _attention(
@@ -80,7 +76,7 @@ def _attention(
     keys: torch.Tensor,
     values: torch.Tensor,
     bias: torch.Tensor | None,
-    live: torch.Tensor | None,
+    has_key: torch.Tensor | None,
     scale: float,
     dtype: torch.dtype,
 ) -> torch.Tensor:
@@ -89,8 +85,8 @@ def _attention(
     *batch, heads, length, width = queries.shape
     key_heads, key_length = keys.shape[-3:-1]
     products, rows = math.prod(batch) * key_heads, heads // key_heads * length
-    scaled = reshape(_cast(queries, dtype) * scale, products, rows, width)
-    scores = torch.bmm(scaled, reshape(_cast(keys, dtype), products, key_length, width).transpose(1, 2))
+    scaled = reshape(cast(queries, dtype) * scale, products, rows, width)
+    scores = torch.bmm(scaled, reshape(cast(keys, dtype), products, key_length, width).transpose(1, 2))
     if bias is not None:
         if same_sizes([math.prod(bias.shape[:-2])], [1]):
             scores = reshape(scores, math.prod(batch) * heads, length, key_length)
@@ -99,6 +95,6 @@ def _attention(
             scores = reshape(scores, *batch, heads, length, key_length)
         scores = scores + bias
     weights = reshape(scores.softmax(-1), products, rows, key_length)
-    mixed = torch.bmm(weights, reshape(_cast(values, dtype), products, key_length, values.shape[-1]))
+    mixed = torch.bmm(weights, reshape(cast(values, dtype), products, key_length, values.shape[-1]))
     result = reshape(mixed, *batch, heads, length, values.shape[-1])
-    return _cast(result if live is None else result * live, queries.dtype)
+    return cast(result if has_key is None else result * has_key, queries.dtype)

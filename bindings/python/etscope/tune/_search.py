@@ -26,10 +26,11 @@ from etscope.tune._result import Interval, Step, Tuned
 
 # Two programs differ by a percent or so from where their weights fall in memory, however many pairs are run.
 _LEAST_SPEEDUP = 1.02
-# Enough to rank the advice. What is kept is decided by the pairs.
+# This is enough to rank the advice. Whether a cure is kept is decided by paired runs.
 _PROFILE_RUNS = 5
-# This settles most comparisons.
+# A measurement of this length settles most comparisons.
 _FIRST_LOOK_SECONDS = 15
+# One that it does not settle is measured for longer only if the speedup could be at least this.
 _WORTH_A_LONGER_LOOK = 1.05
 
 
@@ -63,8 +64,8 @@ def tune(
     exported, given = export(model, inputs, keyword_inputs, dynamic_shapes)
     with tempfile.TemporaryDirectory() as folder:
         inputs_saved = _runner.save_inputs(given, Path(folder))
-        words = _runner.options(input=inputs_saved, threads=threads, library=_runner.as_paths(libraries))
-        bench = _Bench(Path(folder), partitioner, words, time_limit)
+        arguments = _runner.options(input=inputs_saved, threads=threads, library=_runner.as_paths(libraries))
+        bench = _Bench(Path(folder), partitioner, arguments, time_limit)
         return _Search(exported, given, bench, min_snr, say).run(allowed)
 
 
@@ -82,7 +83,7 @@ class _Bench:
 
     folder: Path
     partitioner: Partitioners
-    words: list[object]
+    arguments: list[object]
     time_limit: float
 
     def build(self, exported: ExportedProgram, name: str) -> _Version:
@@ -90,12 +91,14 @@ class _Bench:
         return _Version(exported, program, refusals, _runner.save_program(program, self.folder / name))
 
     def results(self, version: _Version) -> list[Any]:
-        return results_on_executorch(version.saved, self.words)
+        return results_on_executorch(version.saved, self.arguments)
 
     def profile(self, version: _Version) -> Profile:
         trace = version.saved.companions[0].with_name("trace.ets")
         _runner.run(
-            *version.saved.words, *self.words, *_runner.options(runs=_PROFILE_RUNS, warmup=1, output=trace)
+            *version.saved.arguments,
+            *self.arguments,
+            *_runner.options(runs=_PROFILE_RUNS, warmup=1, output=trace),
         )
         profile = Profile(trace, *version.saved.companions)
         profile.program, profile._refusals = version.program, version.refusals
@@ -104,15 +107,15 @@ class _Bench:
     def compare(self, new: _Version, old: _Version) -> tuple[float, Interval | None]:
         """Gives the speedup and its interval. If noise could be hiding a gain, it takes a longer look."""
         speedup, interval = self._run_pairs(new, old, min(self.time_limit, _FIRST_LOOK_SECONDS))
-        is_open = interval is None or (interval[0] <= 1 and interval[1] >= _WORTH_A_LONGER_LOOK)
-        if is_open and self.time_limit > _FIRST_LOOK_SECONDS:
+        is_unsettled = interval is None or (interval[0] <= 1 and interval[1] >= _WORTH_A_LONGER_LOOK)
+        if is_unsettled and self.time_limit > _FIRST_LOOK_SECONDS:
             return self._run_pairs(new, old, self.time_limit)
         return speedup, interval
 
     def _run_pairs(self, new: _Version, old: _Version, seconds: float) -> tuple[float, Interval | None]:
         settings = _runner.options(warmup=1, time_limit=seconds, format="json")
         printed = _runner.run(
-            new.saved.companions[0], *self.words, *settings, "--against", old.saved.companions[0]
+            new.saved.companions[0], *self.arguments, *settings, "--against", old.saved.companions[0]
         )
         (total,) = (group["total"] for group in json.loads(printed)["groups"] if group["phase"] == "execute")
         speedup, bounds = 1 / (1 + total["relative"]), total["relative_interval"]
@@ -164,13 +167,12 @@ class _Search:
         """
         advised = [piece["rule"] for piece in self._profile.advice()]
 
-        def promise(rule: str) -> tuple[bool, int]:
-            return _cures.CURES[rule].changes_results, advised.index(rule) if rule in advised else len(
-                advised
-            )
+        def priority(rule: str) -> tuple[bool, int]:
+            rank = advised.index(rule) if rule in advised else len(advised)
+            return _cures.CURES[rule].changes_results, rank
 
         kept = [step.rule for step in self._kept]
-        for rule in sorted(untried, key=promise):
+        for rule in sorted(untried, key=priority):
             if not _cures.CURES[rule].changes_results or self._min_snr is not None:
                 if (editor := _cures.apply(self._functional, [*kept, rule])).edits[rule]:
                     untried.remove(rule)
@@ -200,14 +202,14 @@ class _Search:
             first_line = str(error).strip().partition("\n")[0]
             return dataclasses.replace(step, reason=f"it failed with {type(error).__name__}: {first_line}")
         step = dataclasses.replace(
-            step, speedup=speedup, interval=interval, snr=snr, reason=_doubt(speedup, interval)
+            step, speedup=speedup, interval=interval, snr=snr, reason=_reason_to_reject(speedup, interval)
         )
         if not step.reason:
             self._best, self._profile = version, self._bench.profile(version)
         return step
 
 
-def _doubt(speedup: float, interval: Interval | None) -> str | None:
+def _reason_to_reject(speedup: float, interval: Interval | None) -> str | None:
     if interval is None:
         return "too few pairs ran within time_limit to tell"
     if interval[1] < 1:
