@@ -10,7 +10,7 @@ enum {
     MOST_FILES = 200,
     LARGEST_FILE = 512 << 10,
     ALL_FILES = 1536 << 10, /* Bytes on one page. */
-    MOST_PATH_PARTS = 12,   /* At the end of a path, that are tried under a folder. */
+    MOST_PATH_PARTS = 12,   /* In the longest ending of a path that is tried under a folder. */
 };
 
 typedef ETS_LIST(const ets_frame *) frame_list;
@@ -112,7 +112,8 @@ static bool has_lines(ets_texts lines, frame_list frames) {
     return true;
 }
 
-/* No lines if there is no such file, or it is not a plain one of at most `*size` bytes. */
+/* Reads a regular file of at most `*size` bytes, and sets `*size` to its size. Any other path gives no lines.
+ */
 static ets_texts read_lines(ets_arena *arena, const char *path, size_t *size) {
     ets_file_facts facts;
     ets_bytes bytes = {0};
@@ -128,6 +129,35 @@ static ets_texts read_lines(ets_arena *arena, const char *path, size_t *size) {
     return lines;
 }
 
+/* Adds the first candidate that has the quoted lines to the page as `path`, and returns its size. If none has
+ * them, it returns 0, and warns of the first that exists. */
+static size_t add_source_file(ets_arena *arena, ets_page *page, const char *path, frame_list frames,
+                              ets_texts candidates, size_t largest) {
+    const char *changed = NULL;
+    for (size_t i = 0; i < candidates.count; i++) {
+        ets_arena *scratch = ets_arena_open_child(arena);
+        size_t size = largest;
+        ets_texts lines = read_lines(scratch, candidates.items[i], &size);
+        if (has_lines(lines, frames)) {
+            /* The lines are in `scratch`, which now lasts as long as its parent. */
+            ETS_PUSH(arena, page->source_files, (ets_source_file){path, lines});
+            return size;
+        }
+        if (!changed && lines.count) {
+            changed = candidates.items[i];
+        }
+        ets_arena_close(scratch);
+    }
+    if (changed) {
+        ets_add_text(
+            arena, &page->warnings,
+            "%s is not as it was when the model was exported, so the page has only the lines that the "
+            "ETRecord quotes",
+            ets_after_last(changed, '/'));
+    }
+    return 0;
+}
+
 ets_status ets_find_source_files(ets_arena *arena, ets_page *page, const char *folder, ets_error *error) {
     ets_file_facts facts;
     if (folder && !(ets_path_facts(folder, &facts) && facts.kind == ETS_FOLDER)) {
@@ -138,28 +168,10 @@ ets_status ets_find_source_files(ets_arena *arena, ets_page *page, const char *f
     const ets_etrecord *etrecord = analysis->etrecord ? analysis->etrecord : analysis->inputs->etrecord;
     size_t room = ALL_FILES;
     for (size_t i = 0; etrecord && i < ETS_MIN(quoted.frames.count, (size_t)MOST_FILES); i++) {
-        const char *path = quoted.paths.list.items[i].text, *different = NULL;
+        const char *path = quoted.paths.list.items[i].text;
         ets_texts candidates = list_candidates(arena, path, folder, etrecord->file);
-        for (size_t j = 0; j < candidates.count; j++) {
-            ets_arena *scratch = ets_arena_open_child(arena);
-            size_t size = ETS_MIN(room, (size_t)LARGEST_FILE);
-            ets_texts lines = read_lines(scratch, candidates.items[j], &size);
-            if (has_lines(lines, quoted.frames.items[i])) {
-                ETS_PUSH(arena, page->source_files, (ets_source_file){path, lines});
-                room -= size;
-                different = NULL;
-                break;
-            }
-            different = different || !lines.count ? different : candidates.items[j];
-            ets_arena_close(scratch);
-        }
-        if (different) {
-            ets_add_text(
-                arena, &page->warnings,
-                "%s is not as it was when the model was exported, so the page has only the lines that the "
-                "ETRecord quotes",
-                ets_after_last(different, '/'));
-        }
+        room -= add_source_file(arena, page, path, quoted.frames.items[i], candidates,
+                                ETS_MIN(room, (size_t)LARGEST_FILE));
     }
     return ETS_OK;
 }

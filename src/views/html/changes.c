@@ -3,8 +3,8 @@
 #include "views/diff/diff.h"
 #include "views/html/parts.h"
 
-/* The diffs planned tables of their own, so one of theirs is known by its first run. ETS_NONE if the side has
- * no such table. */
+/* The number, in the side's reports, of the table that a diff compared, or ETS_NONE if there is none. A diff
+ * numbers its tables differently, so the table is found by its first run. */
 static uint32_t table_number(const ets_page_side *side, const ets_diff_side *runs) {
     const ets_time_tables *times = side->reports[ETS_PAGE_BY_INSTRUCTION].times;
     return runs->table && runs->table->times->kind.runs.count

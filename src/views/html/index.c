@@ -1,7 +1,7 @@
 /* The names, modules, source lines and labels that the rest of the data refers to by number. */
 #include "views/html/parts.h"
 
-/* What is only reached through a label, and so is numbered as the labels are written. */
+/* Stacks and source lines are reached only through labels, so they are numbered as the labels are written. */
 typedef struct source_index {
     ets_keys stack_keys; /* By the address of the stack's own line. */
     ETS_LIST(ets_label_source) stacks;
@@ -14,7 +14,8 @@ typedef struct line_key {
 } line_key;
 
 static uint32_t name_number(ets_page_writer *writer, const char *name) {
-    /* What is beyond the page's limit is never shown, and one long name may be in every place. */
+    /* One long name may be in every place, so only the part that the page shows is hashed. Four more bytes
+     * keep its last UTF-8 character whole, and let ets_page_text see that it was cut. */
     return ets_keys_add(writer->arena, &writer->names, name, strnlen(name, ETS_PAGE_TEXT + sizeof(uint32_t)));
 }
 
@@ -30,7 +31,7 @@ int64_t ets_page_module(ets_page_writer *writer, const ets_module_stack *stack) 
     return ets_tree_module_of(&writer->modules, &alone);
 }
 
-/* Labels that are copies of each other share their lists. */
+/* Copies of a label share its lists, so the addresses of those identify it. */
 uint32_t ets_page_label(ets_page_writer *writer, const ets_label *label) {
     static const ets_label empty = {0};
     label = label ? label : &empty;

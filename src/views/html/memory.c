@@ -154,7 +154,8 @@ static void put_process(ets_json *json, const ets_process_use *use) {
     ets_json_end_object(json);
 }
 
-/* Each is [name, module, bytes, type, shape, same_as]. As in `check`, a weight is its first reader's. */
+/* Each is [name, module, bytes, type, shape, same_as]. As in `check`, a weight belongs to the module of the
+ * first operator that reads it. */
 void ets_page_weights(ets_page_writer *writer) {
     ets_json *json = &writer->json;
     const ets_weights *weights = &writer->page->check.weights;

@@ -71,7 +71,8 @@ static void put_place(ets_page_writer *writer, const ets_analysis *analysis, con
     ets_json_end_array(json);
 }
 
-/* Where a side has too many places, each table keeps the same fraction of its own. */
+/* Only places with more typical time than this are written. Where a side has too many, each of its tables
+ * keeps the same fraction of its own. */
 static double place_cutoff(ets_arena *arena, const ets_report_data *report, const ets_report_table *table) {
     size_t all = 0, count = table->rows.count;
     for (size_t i = 0; i < report->tables.count; i++) {

@@ -1,4 +1,4 @@
-/* The chosen runs' spans, as short arrays. data.js says what is where in them. */
+/* The chosen runs' spans, as short arrays. page/timeline.js reads the spans, and page/data.js the sites. */
 #include "analysis/labels/describe.h"
 #include "base/units.h"
 #include "views/html/parts.h"

@@ -1,7 +1,8 @@
 // Turns the numbered arrays that the analyser wrote into objects that refer to each other.
-import { foldNumbers, groupBy, sum } from "./format.js";
+import { fileName, foldNumbers, groupBy, timeOf } from "./format.js";
 
-// What places.c writes for each place, in order. The first list's items are numbers of names.
+// A place is a row of the analyser's table: an instruction or a delegated event. These are the items that
+// places.c writes for each, in order. Those in PLACE_NAMES are stored as indices into the data's `names`.
 const PLACE_NAMES = [
   "op",
   "name",
@@ -123,7 +124,7 @@ function findMeasures(group) {
   const measures = new Map([["time", { key: "time", unit: group.unit, total: group.total.typical ?? 0 }]]);
   const apart = group.places.filter((place) => place.isInOwnUnit);
   for (const [key, places] of groupBy(apart, (place) => place.measure)) {
-    measures.set(key, { key, unit: places[0].unit, total: sum(places, (place) => place.typical) });
+    measures.set(key, { key, unit: places[0].unit, total: timeOf(places) });
   }
   return measures;
 }
@@ -131,7 +132,7 @@ function findMeasures(group) {
 // An edit moves the lines below it. So a line of the baseline stands for the nearest new one with its text,
 // and one that is gone keeps a key of its own.
 function alignLines(baseline, places) {
-  const identity = (line) => `${line.file.path.split(/[\\/]/).pop()} ${line.function} ${line.text}`;
+  const identity = (line) => `${fileName(line.file.path)} ${line.function} ${line.text}`;
   const present = groupBy(new Set(places.flatMap((place) => place.stacks.flat())), identity);
   const align = (line) => {
     const distance = (other) => Math.abs(other.number - line.number);
@@ -169,6 +170,16 @@ function readGroup(group, index, data) {
   }
 }
 
+const readBuffer = ([role, offset, size, first, last, shape, name]) => ({
+  role,
+  offset,
+  size,
+  first,
+  last,
+  shape,
+  name,
+});
+
 export function readData(text) {
   const data = JSON.parse(text);
   const { names } = data;
@@ -203,5 +214,8 @@ export function readData(text) {
     shape: names[shape],
     sameAs: names[sameAs],
   }));
+  for (const arena of data.memory.plans.flatMap((plan) => plan.arenas)) {
+    arena.buffers = arena.buffers.map(readBuffer);
+  }
   return data;
 }

@@ -36,21 +36,27 @@ function newBox(parent, key, name, type, example) {
   };
 }
 
+// The name of the box, such as "(framework)", that holds a place with no source line. False if it needs none.
+function restName(place, group) {
+  if (place.module) {
+    return place.sourceRow === "(several lines)" && place.sourceRow;
+  }
+  // Without an ETRecord no operator has a module, so a box that says so would hold them all.
+  const isOperator = place.kind === "kernel" || place.kind === "delegated";
+  return isRest(place.moduleRow) && (group.has_etrecord || !isOperator) && place.moduleRow;
+}
+
 function addPlace(root, place, side, view) {
   let box = root;
   for (const module of place.module?.chain ?? []) {
     box = childBox(box, view.folds ? module.foldedName : module.name, "module");
     box.modules.add(module);
   }
+  const rest = restName(place, view.group);
   if (place.lines.length > 0) {
     box = childBox(box, lineName(place), "line", place);
-  } else if (
-    place.module
-      ? place.sourceRow === "(several lines)"
-      : isRest(place.moduleRow) &&
-        (view.group.has_etrecord || (place.kind !== "kernel" && place.kind !== "delegated"))
-  ) {
-    box = childBox(box, place.module ? place.sourceRow : place.moduleRow, "rest", place);
+  } else if (rest) {
+    box = childBox(box, rest, "rest", place);
   }
   for (box = childBox(box, place.op, "op", place); box; box = box.parent) {
     box[side] += place.typical;
@@ -195,7 +201,8 @@ class Flame {
     );
   }
 
-  // A box that holds the whole selection widens it to itself. Any other narrows it.
+  // Choosing a box narrows the selection to it. If it holds the whole selection already, the filters beneath it
+  // are dropped, and if that changes nothing, the selection widens by a step.
   choose(box) {
     const filters = filtersOf(box.type === "others" ? box.parent : box);
     const changes = box[this.side] === this.root[this.side] ? { ...OUTERMOST, ...filters } : filters;

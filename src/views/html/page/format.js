@@ -18,6 +18,7 @@ export const KIND_TITLES = {
 
 // An exact half, such as 11.25, goes to the even digit, as it does in the terminal.
 function fixed(value, decimals) {
+  // A double is exactly half way between two decimals only if it is an odd multiple of 2 ** -(decimals + 1).
   const isHalf = Math.abs((value * 2 ** (decimals + 1)) % 2) === 1;
   const power = 10 ** decimals;
   return (isHalf ? (2 * Math.round((value * power) / 2)) / power : value).toFixed(decimals);
@@ -55,8 +56,10 @@ export function axisTicks(low, high, most) {
 
 export const withOthers = (first, count) => (count > 1 ? `${first} +${count - 1}` : first);
 
-// The last `parts` of a module's path, which tell most.
+// The last `parts` names of a module's path.
 export const pathEnd = (path, parts) => path.split(".").slice(-parts).join(".");
+
+export const fileName = (path) => path.split(/[\\/]/).pop();
 
 export const foldNumbers = (path) => path.replace(/(^|\.)\d+(?=\.|$)/g, "$1*");
 

@@ -15,7 +15,7 @@ const ROLE_COLORS = {
 // Left and right go through the tensors in the order that they are made, and up and down by size.
 function tensorKeys(buffers, point) {
   const inOrder = [...buffers.keys()];
-  const bySize = inOrder.toSorted((a, b) => buffers[b][2] - buffers[a][2]);
+  const bySize = inOrder.toSorted((a, b) => buffers[b].size - buffers[a].size);
   let current = null;
   const move = (order, step) => () => {
     current = current === null ? order[0] : (order[order.indexOf(current) + step] ?? current);
@@ -33,7 +33,7 @@ function arenaMap(arena, steps) {
   const area = chartArea(byId("arenas"), 190);
   const x = linearScale(0, steps, area.left, area.right);
   const y = (size) => linearScale(0, arena.size, area.floor, area.top)(Math.min(size, arena.size));
-  const extent = ([, offset, size, first, last]) => ({
+  const extent = ({ offset, size, first, last }) => ({
     x: x(first),
     y: y(offset + size),
     width: Math.max(x(last + 1) - x(first), 0.6),
@@ -55,7 +55,7 @@ function arenaMap(arena, steps) {
     "pointer-events": "none",
   });
   const point = (index) => {
-    const [role, offset, size, first, last, shape, name] = arena.buffers[index];
+    const { role, offset, size, first, last, shape, name } = arena.buffers[index];
     showDetail(
       detail,
       bytes(size),
@@ -70,7 +70,7 @@ function arenaMap(arena, steps) {
   const boxes = arena.buffers.map((buffer, index) =>
     svg("rect", {
       ...extent(buffer),
-      fill: `var(--${ROLE_COLORS[buffer[0]]})`,
+      fill: `var(--${ROLE_COLORS[buffer.role]})`,
       stroke: arena.buffers.length < 300 && "var(--card)",
       onpointerenter: () => point(index),
     }),
@@ -106,12 +106,13 @@ function arenaMap(arena, steps) {
   return [map, detail];
 }
 
-// Like tensors of state are one row, such as the layers of a KV cache, and it has all their names.
+// State tensors of one shape, such as the layers of a KV cache, share a row. It lists their names, with * for
+// each number in them.
 function nameTensors(set, arena) {
-  const isAlike = ([role, , , , , shape]) => role === set.role && `${set.count} x ${shape}` === set.shape;
+  const isAlike = ({ role, shape }) => role === set.role && `${set.count} x ${shape}` === set.shape;
   const names =
     set.role === "state" && set.count > 1
-      ? distinct(arena.buffers.filter(isAlike).map((buffer) => buffer[6]))
+      ? distinct(arena.buffers.filter(isAlike).map((buffer) => buffer.name))
       : [];
   return names.length > 0 ? distinct(names.map((name) => name.replace(/\d+/g, "*"))).join(", ") : set.name;
 }
@@ -145,7 +146,9 @@ function arenaPanel(plan, arena, isNarrow) {
     arena.scratch > 0 && `scratch ${bytes(arena.scratch)}`,
     arena.hidden_buffers > 0 && `${counted(arena.hidden_buffers, "small tensor")} not drawn`,
   );
-  const roles = Object.keys(ROLE_COLORS).filter((role) => arena.buffers.some(([each]) => each === role));
+  const roles = Object.keys(ROLE_COLORS).filter((role) =>
+    arena.buffers.some((buffer) => buffer.role === role),
+  );
   const legend = html(
     "ul",
     { class: "legend hint" },

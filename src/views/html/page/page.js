@@ -3,7 +3,7 @@ import { showChanges } from "./changes.js";
 import { readData } from "./data.js";
 import { byId, fill, fillChoices, html } from "./dom.js";
 import { showFlame } from "./flame.js";
-import { capitalised, timeOf } from "./format.js";
+import { capitalised, fileName, timeOf } from "./format.js";
 import { showLanguage } from "./language.js";
 import { showMemory } from "./memory.js";
 import { showRoofline } from "./roofline.js";
@@ -44,9 +44,10 @@ function chooseMeasure(group, asked) {
   return group.measures.get(asked) ?? accelerated ?? time;
 }
 
-// Decoding is what a language model spends its time on, though its prompt comes first.
-function chooseGroup({ groups }, asked) {
-  const failed = pageData.timelines.find(({ run }) => run === pageData.problems[0]?.run);
+// Unless the URL names a group, it is the one with the first problem, or else a language model's decode stage,
+// where its time goes, or else the first.
+function chooseGroup({ groups, timelines, problems }, asked) {
+  const failed = timelines.find(({ run }) => run === problems[0]?.run);
   const decode = groups[0]?.stage && groups.find((group) => group.stage === "decode");
   return (/^\d+$/.test(asked) && groups[asked]) || groups[failed?.group] || decode || groups[0];
 }
@@ -117,10 +118,9 @@ function draw() {
     scrollBy(0, section.getBoundingClientRect().top - top);
   }
   if (focused && !focused.isConnected) {
-    const twins = [...document.querySelectorAll("[data-key]")];
-    const heir =
-      twins.find((twin) => twin.dataset.key === focused.dataset.key) ?? section ?? byId("selection");
-    heir.focus({ preventScroll: true });
+    const keyed = [...document.querySelectorAll("[data-key]")];
+    const replacement = keyed.find((node) => node.dataset.key === focused.dataset.key);
+    (replacement ?? section ?? byId("selection")).focus({ preventScroll: true });
   }
   document.documentElement.style.scrollPaddingTop = `${byId(view.isNarrow ? "selection" : "top").offsetHeight + 8}px`;
 }
@@ -196,7 +196,7 @@ function start({ files, baseline_files: baselineFiles, source_files: sourceFiles
     `Made by etscope ${version} from ${files.join(", ")}`,
     baselineFiles && `, against ${baselineFiles.join(", ")}`,
     sourceFiles.length > 0 &&
-      `. It holds the whole of ${sourceFiles.map(({ path }) => path.split(/[\\/]/).pop()).join(", ")}`,
+      `. It holds the whole of ${sourceFiles.map(({ path }) => fileName(path)).join(", ")}`,
     ".",
   );
   listenToControls();

@@ -1,4 +1,5 @@
 // Gathering places into rows, as `report --by` does, and telling what a row is made of.
+import { ROOT_PATH } from "./data.js";
 import { html, someOf } from "./dom.js";
 import { amount, distinct, groupBy, KIND_TITLES, percent, sum, timeOf, withOthers } from "./format.js";
 import { link } from "./state.js";
@@ -15,7 +16,7 @@ export const lineName = ({ lines, sourceRow }) =>
   lines.length > 0 ? withOthers(lines[0].key, lines.length) : sourceRow;
 
 // "(framework)" and the like stand for time that has no module or line.
-export const isRest = (name) => name.startsWith("(") && name !== "(root)";
+export const isRest = (name) => name.startsWith("(") && name !== ROOT_PATH;
 
 const selectRest = (place, name) => (isRest(name) ? { rest: name } : { op: place.op });
 
@@ -85,7 +86,7 @@ export function gatherRows({ group, folds }, places, by) {
   return rows.sort((a, b) => b.typical - a.typical);
 }
 
-// Each kind of work in proportion, so that a line that is half delegated looks it.
+// A bar for a share of the run, coloured by each kind of work in proportion to its time.
 export function shareBar(places, share, text = percent(share)) {
   let edge = 0;
   const time = timeOf(places);
@@ -174,7 +175,7 @@ function undividedFacts(places) {
   );
 }
 
-// All that is known of some places of one measure. `line` is the key of the source line that they are, if so.
+// Lists all that is known of some places of one measure. If they are those of one source line, `line` is its key.
 export function showFacts(view, places, line) {
   const only = places.length === 1 && places[0];
   const labels = distinct(

@@ -8,7 +8,8 @@ import { link } from "./state.js";
 const LINES_AROUND = 2;
 const SHORTEST_GAP = 4;
 
-// For each line, the places that are `alone` in it, `fused` from it and others, and `called` through it.
+// For each line, the places that come from it `alone`, those `fused` from it and other lines, and those in the
+// functions that it `called`. The first two are its `own`.
 function tallyLines(places) {
   const tallies = new Map();
   const add = (line, how, place) => {

@@ -135,7 +135,7 @@ function showSlowest(view) {
   );
 }
 
-// The costliest module, with its like in other layers.
+// Names the costliest module, as a pattern if the same module in other layers has the advice too.
 function adviceModules(modules) {
   const alike = modules.filter((module) => module.foldedPath === modules[0].foldedPath);
   const pattern = alike.length > 1 ? alike[0].foldedPath : alike[0].path;

@@ -43,7 +43,8 @@ const rateColumn = (key, title, rate) => ({
   show: (row) => amount(rateOf(row.places, rate), "count"),
 });
 
-// A column is left out if no row has a value for it. On a phone, those that go `beneath` are under the name.
+// A column is left out if no row has a value for it. One that `rises` is first sorted in ascending order. A phone
+// shows only those that are `onPhone`, and puts those that go `beneath` under the name.
 const COLUMNS = [
   {
     key: "number",
@@ -186,15 +187,15 @@ function heading(column, sorted, rises) {
   );
 }
 
-export function showTable(whole) {
-  const { state, group, selection } = whole;
+export function showTable(pageView) {
+  const { state, group, selection } = pageView;
   if (group.places.length === 0) {
     return false;
   }
   const groupings = Object.keys(GROUPINGS).filter(
     (by) => group.has_etrecord || (by !== "source" && by !== "module"),
   );
-  const view = { ...whole, by: groupings.includes(state.by) ? state.by : "op" };
+  const view = { ...pageView, by: groupings.includes(state.by) ? state.by : "op" };
   fillChoices(
     byId("grouping"),
     groupings.map((by) => [by, GROUPINGS[by].title]),
