@@ -32,7 +32,7 @@ void et_pal_emit_log_message(et_timestamp_t /*timestamp*/, et_pal_log_level_t /*
 
 namespace {
 
-/* With its inputs left as zeros. `etscope memory` gives the sizes that a model's pools need. */
+/* Runs the model on zeros. `etscope memory` gives the sizes that a model's pools need. */
 Error run_model(EventTracer *tracer) {
     alignas(16) static uint8_t method_pool[64 << 10], temporary_pool[16 << 10], planned_pool[512 << 10];
     MemoryAllocator method_allocator(sizeof method_pool, method_pool);

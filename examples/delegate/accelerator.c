@@ -61,7 +61,7 @@ static bool fits(const accelerator *device, region tensor) {
     return (uint64_t)tensor.offset + tensor.size <= device->header.memory_size;
 }
 
-static bool is_sound(const accelerator *device, const kernel *k) {
+static bool is_valid(const accelerator *device, const kernel *k) {
     if (!fits(device, k->input) || !fits(device, k->operand) || !fits(device, k->bias) ||
         !fits(device, k->output) || k->columns == 0 || k->output.size % k->columns != 0) {
         return false;
@@ -95,14 +95,14 @@ static bool load(accelerator *device, const uint8_t *payload, size_t size) {
     memcpy(device->arguments, payload, arguments);
     memcpy(device->kernels, payload + arguments, kernels);
     memcpy(device->memory, payload + arguments + kernels, constants);
-    bool sound = true;
+    bool valid = true;
     for (uint32_t i = 0; i < h->argument_count; i++) {
-        sound &= fits(device, device->arguments[i]);
+        valid &= fits(device, device->arguments[i]);
     }
     for (uint32_t i = 0; i < h->kernel_count; i++) {
-        sound &= is_sound(device, &device->kernels[i]);
+        valid &= is_valid(device, &device->kernels[i]);
     }
-    return sound;
+    return valid;
 }
 
 accelerator *accelerator_open(const void *payload, size_t size, ets_tracer *tracer) {
