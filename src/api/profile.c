@@ -112,6 +112,10 @@ void ets_profile_close(ets_profile *profile) {
     ets_arena_close(profile ? profile->arena : NULL);
 }
 
+static const ets_profile_file *file_at(const ets_profile *profile, size_t file) {
+    return ets_use_indexed(&profile->inputs.trace, &profile->files.items[file]);
+}
+
 /* The mark is read through the mapping, so only once it is known to be there. */
 static bool has_only_grown(const ets_profile_file *file) {
     const ets_growth *growth = &file->growth;
@@ -122,7 +126,7 @@ static bool has_only_grown(const ets_profile_file *file) {
 
 ets_status ets_require_unchanged(const ets_profile *profile, ets_error *error) {
     for (size_t i = 0; i < profile->files.count; i++) {
-        const ets_profile_file *file = &profile->files.items[i];
+        const ets_profile_file *file = file_at(profile, i);
         if (!file->is_closed && ets_was_rewritten(&file->stamp) && !has_only_grown(file)) {
             return ets_fail(error, ETS_IO_ERROR, "%s: has changed since it was opened; open it again",
                             file->name);
@@ -154,7 +158,7 @@ ets_status ets_require_trace(const ets_profile *profile, ets_error *error) {
 
 ets_status ets_spare_inputs(const ets_profile *profile, const char *output, ets_error *error) {
     for (size_t i = 0; output && i < profile->files.count; i++) {
-        const char *input = profile->files.items[i].stamp.path;
+        const char *input = file_at(profile, i)->stamp.path;
         if (input && ets_same_file(ets_output_place(output), input)) {
             return ets_fail(error, ETS_INVALID_ARGUMENT, "%s: is an input, so it is not overwritten", output);
         }

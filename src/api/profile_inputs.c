@@ -53,7 +53,7 @@ static ets_profile_file *add_file(ets_profile *profile, const ets_input *input) 
     ets_profile_file file = {name_of(profile->arena, input)};
     file.stamp = input->data ? (ets_file_stamp){0} : ets_stamp_file(profile->arena, input->path);
     ETS_PUSH(profile->arena, profile->files, file);
-    return &ETS_LAST(profile->files);
+    return ets_use_indexed(&profile->inputs.trace, &ETS_LAST(profile->files));
 }
 
 ets_status ets_load_input(ets_profile *profile, const ets_input *input, const char **name, ets_bytes *bytes,
@@ -100,6 +100,7 @@ static ets_status add_folder(input_reader *reader, ets_arena *scratch, const cha
     ETS_SORT(files, compare_texts);
     for (size_t i = 0; i < files.count; i++) {
         ETS_PUSH(scratch, reader->files, (found_file){{files.items[i]}});
+        ets_arena_note_use(scratch, &ETS_LAST(reader->files));
     }
     return ETS_OK;
 }
@@ -202,6 +203,7 @@ static ets_status read_file(input_reader *reader, ets_arena *scratch, const foun
     ets_texts warnings = {0};
     ets_error fault = {0};
     ets_source source = {file->name, {0}, ets_arena_open_child(profile->arena), &warnings, &fault};
+    ets_arena_set_spilling(source.arena, false);
     bool is_held = false;
     ets_status status = read_source(reader, found, file, &source, &is_held);
     file->is_closed = !is_held;
@@ -220,19 +222,24 @@ static ets_status read_file(input_reader *reader, ets_arena *scratch, const foun
 ets_status ets_read_inputs(ets_profile *profile, const ets_input *inputs, size_t count, ets_error *error) {
     ets_arena *scratch = ets_arena_open_child(profile->arena);
     input_reader reader = {profile, .warnings = {profile->arena, &profile->inputs.warnings}};
+    ets_arena_set_spilling(scratch, true);
     for (size_t i = 0; i < count; i++) {
         ETS_TRY(find_files(&reader, scratch, &inputs[i], error));
     }
-    /* With many files, progress is by the file and not by the place in each. */
-    ets_progress progress = profile->inputs.trace.progress;
-    profile->inputs.trace.progress = reader.files.count > MOST_HELD_TRACES ? (ets_progress){0} : progress;
+    ets_trace *trace = &profile->inputs.trace;
+    ets_progress progress = trace->progress;
+    if (reader.files.count > MOST_HELD_TRACES) {
+        trace->progress = (ets_progress){0}; /* It is told by the file, and not by the place in each. */
+        trace->spilling_arena = profile->arena;
+        ets_arena_set_spilling(profile->arena, true);
+    }
     for (size_t i = 0; i < reader.files.count; i++) {
-        ETS_TRY(read_file(&reader, scratch, &reader.files.items[i], error));
+        ETS_TRY(read_file(&reader, scratch, ets_use_indexed(trace, &reader.files.items[i]), error));
         if ((i + 1) % MOST_HELD_TRACES == 0) {
             ets_tell_progress(&progress, "reading the traces", (double)i / (double)reader.files.count);
         }
     }
-    profile->inputs.trace.progress = progress;
+    trace->progress = progress;
     ets_arena_close(scratch);
     ets_sum_up_file_warnings(&reader.warnings);
 

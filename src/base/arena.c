@@ -23,13 +23,17 @@ enum {
 #endif
 enum {
     FIRST_PAGE_SIZE = 4 << 10, /* Many arenas are for a little scratch, and clearing a page takes time. */
-    SHARED_PAGE_SIZE = 64 << 10,
-    HUGE_BLOCK_SIZE = 4 << 20
+    SHARED_PAGE_SIZE = 64 << 10, /* Or an eighth of the earlier ones together, if that is more. */
+    HUGE_BLOCK_SIZE = 4 << 20,
+    LEAST_SPILLED_SIZE = 128 << 10,
+    WINDOW_SIZE = 64 << 10, /* Linux brings in this much of a mapped file around any byte that is read. */
+    MOST_WINDOWS = 32
 };
 
 typedef struct page {
     alignas(max_align_t) struct page *next;
-    struct page **link; /* The pointer that points here. */
+    struct page **link;  /* The pointer that points here. */
+    size_t spilled_size; /* Of its temporary file; 0 if it is on the heap. */
 } page;
 
 typedef struct deferred {
@@ -50,12 +54,21 @@ typedef struct guard {
 
 struct ets_arena {
     unsigned char *free;
-    size_t free_size;
-    page *pages;
+    size_t free_size, shared_size;
+    page *pages, *spilled_pages;
+    bool spills;
     deferred *deferred;
     guard *guard;
     ets_arena *parent, *children, *sibling;
 };
+
+/* What this thread has used of spilled pages since it last released them. Threads may share a profile, so
+ * this cannot be kept in its arena. */
+static _Thread_local struct {
+    const ets_arena *guarded; /* That of the innermost guard, or NULL. */
+    uintptr_t windows[MOST_WINDOWS];
+    size_t window_count;
+} in_use;
 
 /* NULL outside any. */
 static guard *guard_of(const ets_arena *arena) {
@@ -100,14 +113,68 @@ static void ask_for_huge_pages(page *block, size_t size) {
     }
 }
 
+static bool would_spill(const ets_arena *arena, size_t size) {
+    return arena->spills && size >= LEAST_SPILLED_SIZE;
+}
+
+/* A page that cannot be spilled, as when the disk is full, goes on the heap like any other. */
 static void *add_page(ets_arena *arena, size_t size) {
-    page *added = calloc(1, sizeof(page) + size);
+    page *added = would_spill(arena, size) ? ets_map_temporary_pages(sizeof(page) + size) : NULL;
+    if (added) {
+        *added = (page){arena->spilled_pages, &arena->spilled_pages, sizeof(page) + size};
+        return relink(added);
+    }
+    added = calloc(1, sizeof(page) + size);
     if (!added) {
         run_out(arena);
     }
     ask_for_huge_pages(added, size);
-    *added = (page){.next = arena->pages, .link = &arena->pages};
+    *added = (page){arena->pages, &arena->pages};
     return relink(added);
+}
+
+static void remove_page(page *removed) {
+    *removed->link = removed->next;
+    if (removed->next) {
+        removed->next->link = removed->link;
+    }
+    if (removed->spilled_size) {
+        ets_unmap_pages((ets_bytes){(const uint8_t *)removed, removed->spilled_size});
+    } else {
+        free(removed);
+    }
+}
+
+static void release_spilled_pages(const ets_arena *arena) {
+    if (!arena) {
+        return;
+    }
+    for (const page *entry = arena->spilled_pages, *next = NULL; entry; entry = next) {
+        next = entry->next;
+        ets_drop_pages((ets_bytes){(const uint8_t *)entry, entry->spilled_size});
+    }
+    for (const ets_arena *child = arena->children; child; child = child->sibling) {
+        release_spilled_pages(child);
+    }
+}
+
+void ets_arena_set_spilling(ets_arena *arena, bool spills) {
+    arena->spills = spills;
+}
+
+void ets_arena_note_use(const ets_arena *arena, const void *item) {
+    uintptr_t window = (uintptr_t)item / WINDOW_SIZE;
+    for (size_t i = in_use.window_count; i-- > 0;) {
+        if (in_use.windows[i] == window) {
+            return;
+        }
+    }
+    if (in_use.window_count == MOST_WINDOWS) {
+        release_spilled_pages(arena);
+        release_spilled_pages(in_use.guarded == arena ? NULL : in_use.guarded);
+        in_use.window_count = 0;
+    }
+    in_use.windows[in_use.window_count++] = window;
 }
 
 static size_t total_size(ets_arena *arena, size_t count, size_t size) {
@@ -130,25 +197,44 @@ void *ets_allocate(ets_arena *arena, size_t count, size_t size) {
     total = (total + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (total >= arena->free_size) {
         size_t page_size = arena->pages || total >= FIRST_PAGE_SIZE ? SHARED_PAGE_SIZE : FIRST_PAGE_SIZE;
+        page_size = arena->shared_size / 8 > page_size ? arena->shared_size / 8 : page_size;
         arena->free = add_page(arena, page_size);
         arena->free_size = page_size;
+        arena->shared_size += page_size;
     }
     arena->free += total;
     arena->free_size -= total;
     return arena->free - total;
 }
 
+/* It goes in steps, so that spilled pages are never all in memory at once. */
+static void copy_block(const ets_arena *arena, uint8_t *to, const uint8_t *from, size_t size) {
+    for (size_t at = 0; at < size; at += WINDOW_SIZE) {
+        if (would_spill(arena, size)) {
+            ets_arena_note_use(arena, to + at);
+            ets_arena_note_use(arena, from + at);
+        }
+        memcpy(to + at, from + at, size - at < WINDOW_SIZE ? size - at : WINDOW_SIZE);
+    }
+}
+
 void *ets_reallocate(ets_arena *arena, void *block, size_t old_count, size_t count, size_t size) {
-    if (block && has_own_page(old_count * size)) {
-        page *moved = realloc((page *)block - 1, sizeof(page) + total_size(arena, count, size));
+    size_t total = total_size(arena, count, size);
+    page *own = block && has_own_page(old_count * size) ? (page *)block - 1 : NULL;
+    if (own && !own->spilled_size && !would_spill(arena, total)) {
+        page *moved = realloc(own, sizeof(page) + total);
         if (!moved) {
             run_out(arena);
         }
-        ask_for_huge_pages(moved, count * size);
+        ask_for_huge_pages(moved, total);
         return relink(moved);
     }
     void *grown = ets_allocate(arena, count, size);
-    return block ? memcpy(grown, block, old_count * size) : grown;
+    copy_block(arena, grown, block, block ? old_count * size : 0);
+    if (own) {
+        remove_page(own);
+    }
+    return grown;
 }
 
 void ets_arena_defer(ets_arena *arena, void (*release)(void *resource), void *resource) {
@@ -171,6 +257,7 @@ ets_arena *ets_arena_open_child(ets_arena *parent) {
         run_out(parent);
     }
     child->parent = parent;
+    child->spills = parent->spills;
     child->sibling = parent->children;
     parent->children = child;
     return child;
@@ -186,9 +273,8 @@ static void release_all(ets_arena *arena) {
         entry->release(entry->resource);
         free(entry);
     }
-    for (page *entry = arena->pages, *next = NULL; entry; entry = next) {
-        next = entry->next;
-        free(entry);
+    while (arena->pages || arena->spilled_pages) {
+        remove_page(arena->pages ? arena->pages : arena->spilled_pages);
     }
     free(arena);
 }
@@ -223,10 +309,13 @@ static void run_guarded(void *context) {
 ets_status ets_arena_guard(ets_arena *arena, ets_status (*work)(void *context), void *context,
                            ets_error *error) {
     guard *outer = arena->guard, inner = {.work = work, .context = context};
+    const ets_arena *outer_arena = in_use.guarded;
     arena->guard = &inner;
+    in_use.guarded = arena;
     /* The host program may have chosen a locale that writes and reads 0.5 as "0,5". */
     ets_call_in_plain_locale(run_guarded, &inner);
     arena->guard = outer;
+    in_use.guarded = outer_arena;
     if (inner.given_up.status != ETS_OK) {
         return ets_fail(error, inner.given_up.status, "%s", inner.given_up.message);
     }

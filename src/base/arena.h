@@ -39,6 +39,15 @@ void ets_arena_detach(ets_arena *child);
  */
 ETS_PRINTF(2) void ets_arena_set_task(ets_arena *arena, const char *format, ...);
 
+/* Spilling is for an index that grows with the number of files. An arena that spills keeps its large pages in
+ * temporary files, mapped, so they need no memory while they are not in use. Later children inherit this. */
+void ets_arena_set_spilling(ets_arena *arena, bool spills);
+
+/* Keeps memory bounded in a pass over spilled data: call it with each item that is used. Every few MiB, the
+ * spilled pages of `arena`, of the innermost guard's arena and of their children stop counting as this
+ * process's memory, until they are used again. */
+void ets_arena_note_use(const ets_arena *arena, const void *item);
+
 /* Calls `release(resource)` when the arena closes, or at once if this call runs out of memory. */
 void ets_arena_defer(ets_arena *arena, void (*release)(void *resource), void *resource);
 

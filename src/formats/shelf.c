@@ -61,6 +61,7 @@ static const ets_track *reopen(ets_block_decoder *decoder, const ets_shelved_fil
     if (open->file != file) {
         ets_arena_close(open->arena);
         *open = (ets_reopened_file){file, ets_arena_open_child(decoder->arena)};
+        ets_arena_set_spilling(open->arena, false);
         ets_error error;
         if (index_again(open, decoder->trace, &error) != ETS_OK) {
             ets_arena_give_up(decoder->arena, &error);
@@ -106,6 +107,7 @@ static void add_track(ets_arena *arena, ets_inputs *inputs, const ets_shelved_fi
     track.decode_ticks = track.decode_ticks ? decode_shelved_ticks : NULL;
     track.shelved = file;
     ETS_PUSH(arena, inputs->trace.tracks, track);
+    ets_use_indexed(&inputs->trace, &ETS_LAST(inputs->trace.tracks));
 }
 
 static void add_blocks(ets_arena *arena, ets_trace *whole, const ets_trace *part, uint32_t first_track) {
@@ -119,6 +121,7 @@ static void add_blocks(ets_arena *arena, ets_trace *whole, const ets_trace *part
         }
         block.track += first_track;
         ETS_PUSH(arena, whole->blocks, block);
+        ets_use_indexed(whole, &ETS_LAST(whole->blocks));
     }
     whole->event_count += part->event_count;
     ets_accumulate(&whole->name_bytes, part->name_bytes);

@@ -11,6 +11,9 @@ ets_analysis *ets_analyse(ets_arena *arena, const ets_inputs *inputs) {
 ets_analysis *ets_analyse_with(ets_arena *arena, const ets_inputs *inputs, ets_hints hints) {
     bool borrows = hints.lender && !inputs->program && !inputs->etrecord;
     const ets_inputs *owner = borrows ? hints.lender : inputs;
+    if (inputs->trace.spilling_arena) {
+        ets_arena_set_spilling(arena, true); /* Much of what follows has an entry for each run. */
+    }
     ets_analysis *analysis = ETS_NEW(arena, ets_analysis, 1);
     analysis->inputs = inputs;
     analysis->trace = &inputs->trace;

@@ -88,8 +88,16 @@ typedef struct ets_hints {
 
 ets_analysis *ets_analyse_with(ets_arena *arena, const ets_inputs *inputs, ets_hints hints);
 
-static inline const ets_block *ets_block_of_run(const ets_analysis *analysis, uint32_t run) {
-    return &analysis->trace->blocks.items[analysis->runs.items[run].block];
+static inline ets_run *ets_run_at(const ets_analysis *analysis, size_t run) {
+    return ets_use_indexed(analysis->trace, &analysis->runs.items[run]);
+}
+
+static inline const ets_block *ets_block_of_run(const ets_analysis *analysis, size_t run) {
+    return ets_block_at(analysis->trace, ets_run_at(analysis, run)->block);
+}
+
+static inline const ets_track *ets_track_of_run(const ets_analysis *analysis, size_t run) {
+    return ets_track_at(analysis->trace, ets_run_at(analysis, run)->track);
 }
 
 /* Up to `most` of the runs, evenly spread. They stand for the rest where a choice must be made beforehand. */

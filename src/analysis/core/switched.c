@@ -16,9 +16,11 @@ typedef struct traced_method {
     instruction_set whole; /* Of that run. */
 } traced_method;
 
+/* For the runs of one track. */
 typedef struct switch_finder {
     ets_stage *stage;
-    ets_keys method_keys; /* A track, a method's name and a block's name. */
+    ets_arena *scratch;
+    ets_keys method_keys; /* A method's name and a block's name. */
     ETS_LIST(traced_method) methods;
     ets_keys pattern_keys;  /* A method and a pattern. */
     ETS_LIST(bool) is_part; /* Numbered as those. */
@@ -46,10 +48,10 @@ static uint32_t method_of(switch_finder *finder, uint32_t index) {
     if (!ets_ran_to_the_end(run) || block->method == ETS_NONE || run->event_count != block->event_count) {
         return ETS_NONE;
     }
-    uint32_t key[] = {run->track, block->method, block->name};
-    uint32_t method = ets_keys_add(finder->stage->scratch, &finder->method_keys, key, sizeof key);
+    uint32_t key[] = {block->method, block->name};
+    uint32_t method = ets_keys_add(finder->scratch, &finder->method_keys, key, sizeof key);
     if (method == finder->methods.count) {
-        ETS_PUSH(finder->stage->scratch, finder->methods, (traced_method){index});
+        ETS_PUSH(finder->scratch, finder->methods, (traced_method){index});
     }
     return method;
 }
@@ -60,10 +62,10 @@ static bool lacks_instructions(switch_finder *finder, traced_method *method, con
         return false;
     }
     if (!method->is_read) {
-        method->whole = read_instructions(finder->stage->scratch, finder->stage, longest);
+        method->whole = read_instructions(finder->scratch, finder->stage, longest);
         method->is_read = true;
     }
-    ets_arena *scratch = ets_arena_open_child(finder->stage->scratch);
+    ets_arena *scratch = ets_arena_open_child(finder->scratch);
     instruction_set own = read_instructions(scratch, finder->stage, run);
     bool is_part = !own.jumps && !method->whole.jumps && own.places.list.count > 0 &&
                    own.places.list.count < method->whole.places.list.count;
@@ -75,26 +77,40 @@ static bool lacks_instructions(switch_finder *finder, traced_method *method, con
     return is_part;
 }
 
-void ets_find_switched_runs(ets_stage *stage) {
-    ets_run *runs = stage->analysis->runs.items;
-    switch_finder finder = {stage};
-    for (uint32_t i = 0; i < stage->analysis->runs.count; i++) {
+static void mark_switched_runs(ets_stage *stage, uint32_t first, uint32_t end) {
+    const ets_analysis *analysis = stage->analysis;
+    switch_finder finder = {stage, ets_arena_open_child(stage->scratch)};
+    for (uint32_t i = first; i < end; i++) {
         uint32_t method = method_of(&finder, i);
-        if (method != ETS_NONE &&
-            runs[i].event_count > runs[finder.methods.items[method].longest_run].event_count) {
-            finder.methods.items[method].longest_run = i;
+        uint32_t *longest = method == ETS_NONE ? NULL : &finder.methods.items[method].longest_run;
+        if (longest && ets_run_at(analysis, i)->event_count > ets_run_at(analysis, *longest)->event_count) {
+            *longest = i;
         }
     }
-    for (uint32_t i = 0; i < stage->analysis->runs.count; i++) {
-        uint32_t key[] = {method_of(&finder, i), runs[i].pattern};
+    for (uint32_t i = first; i < end; i++) {
+        ets_run *run = ets_run_at(analysis, i);
+        uint32_t key[] = {method_of(&finder, i), run->pattern};
         if (key[0] == ETS_NONE) {
             continue;
         }
-        uint32_t pattern = ets_keys_add(stage->scratch, &finder.pattern_keys, key, sizeof key);
+        uint32_t pattern = ets_keys_add(finder.scratch, &finder.pattern_keys, key, sizeof key);
         if (pattern == finder.is_part.count) {
-            bool is_part = lacks_instructions(&finder, &finder.methods.items[key[0]], &runs[i]);
-            ETS_PUSH(stage->scratch, finder.is_part, is_part);
+            bool is_part = lacks_instructions(&finder, &finder.methods.items[key[0]], run);
+            ETS_PUSH(finder.scratch, finder.is_part, is_part);
         }
-        runs[i].state = finder.is_part.items[pattern] ? ETS_STATE_CUT : runs[i].state;
+        run->state = finder.is_part.items[pattern] ? ETS_STATE_CUT : run->state;
+    }
+    ets_arena_close(finder.scratch);
+}
+
+/* A track's runs are together, since runs are in their stored order. */
+void ets_find_switched_runs(ets_stage *stage) {
+    const ets_analysis *analysis = stage->analysis;
+    for (uint32_t first = 0, end = 0; first < analysis->runs.count; first = end) {
+        uint32_t track = ets_run_at(analysis, first)->track;
+        while (end < analysis->runs.count && ets_run_at(analysis, end)->track == track) {
+            end++;
+        }
+        mark_switched_runs(stage, first, end);
     }
 }

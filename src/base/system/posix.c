@@ -139,6 +139,35 @@ const uint8_t *ets_map_pages(int descriptor, size_t size) {
     return data == MAP_FAILED ? NULL : data;
 }
 
+/* macOS has no posix_fallocate(). */
+static bool write_zeros(int descriptor, size_t size) {
+    static uint8_t zeros[64 << 10];
+    for (ssize_t written; size > 0; size -= (size_t)written) {
+        written = write(descriptor, zeros, size < sizeof zeros ? size : sizeof zeros);
+        if (written <= 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* /tmp is often in memory, and /var/tmp is not. */
+void *ets_map_temporary_pages(size_t size) {
+    const char *folder = getenv("TMPDIR");
+    char path[ETS_PATH_SIZE];
+    (void)snprintf(path, sizeof path, "%s/etscope-XXXXXX", folder && *folder ? folder : "/var/tmp");
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0) {
+        return NULL;
+    }
+    (void)unlink(path);
+    void *data = write_zeros(descriptor, size)
+                     ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
+                     : MAP_FAILED;
+    (void)close(descriptor);
+    return data == MAP_FAILED ? NULL : data;
+}
+
 void ets_unmap_pages(ets_bytes mapping) {
     (void)munmap((void *)mapping.data, mapping.size);
 }

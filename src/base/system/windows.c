@@ -228,6 +228,18 @@ const uint8_t *ets_map_pages(int descriptor, size_t size) {
     return data;
 }
 
+/* A section with no file of its own lies in the system's paging file. */
+void *ets_map_temporary_pages(size_t size) {
+    HANDLE section = CreateFileMappingW(INVALID_HANDLE_VALUE, // NOLINT(performance-no-int-to-ptr)
+                                        NULL, PAGE_READWRITE, (DWORD)((uint64_t)size >> 32), (DWORD)size, NULL);
+    if (!section) {
+        return NULL;
+    }
+    void *data = MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, size);
+    CloseHandle(section);
+    return data;
+}
+
 void ets_unmap_pages(ets_bytes mapping) {
     UnmapViewOfFile(mapping.data);
 }

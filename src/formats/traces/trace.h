@@ -227,7 +227,25 @@ typedef struct ets_trace {
     uint64_t name_bytes; /* Counted for each event, as far as the limit below needs. */
     size_t longest_name;
     ets_progress progress;
+    const ets_arena *spilling_arena; /* That of the index, if there are so many files that it spills. */
 } ets_trace;
+
+/* Returns `item`, which is part of the index or of an array that is as long. Passes over those go through
+ * here, so that a spilled index is never all in memory. */
+static inline void *ets_use_indexed(const ets_trace *trace, void *item) {
+    if (trace->spilling_arena) {
+        ets_arena_note_use(trace->spilling_arena, item);
+    }
+    return item;
+}
+
+static inline ets_block *ets_block_at(const ets_trace *trace, size_t block) {
+    return (ets_block *)ets_use_indexed(trace, &trace->blocks.items[block]);
+}
+
+static inline ets_track *ets_track_at(const ets_trace *trace, size_t track) {
+    return (ets_track *)ets_use_indexed(trace, &trace->tracks.items[track]);
+}
 
 /* A name is stored once but printed for each event that has it, so a small trace could make a vast output.
  * Counted that way, names may average this many bytes an event, with the allowance on top. */
