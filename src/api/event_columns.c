@@ -73,8 +73,8 @@ static void add_blocks(builder *b) {
             continue;
         }
         const ets_event *events = ets_read_block(&reader, run, NULL)->items;
-        const ets_block *block = &trace->blocks.items[run];
-        int32_t clock = add_string(b, trace->tracks.items[block->track].clock);
+        const ets_block *block = ets_block_at(trace, run);
+        int32_t clock = add_string(b, ets_track_at(trace, block->track)->clock);
         char flags[ETS_RUN_FLAGS_SIZE];
         int32_t run_flags = add_string(b, ets_describe_run_flags(flags, block));
         for (size_t i = 0; i < block->event_count; i++, row++) {
@@ -126,7 +126,7 @@ static ets_status build_columns(void *context) {
     }
     size_t count = 0;
     for (size_t i = 0; i < b->trace->blocks.count; i++) {
-        count += ets_run_is_chosen(b->inputs, i) ? b->trace->blocks.items[i].event_count : 0;
+        count += ets_run_is_chosen(b->inputs, i) ? ets_block_at(b->trace, i)->event_count : 0;
     }
     allocate_columns(b, count);
     add_blocks(b);

@@ -142,16 +142,16 @@ static void play_event(exporter *work, const ets_trace *trace, const ets_event *
 /* Whether a ring dropped the start of this run. Such a run still has its outermost span, so nothing in an
  * ETDump would show that it is cut. */
 static bool lost_its_start(const ets_trace *trace, size_t index) {
-    const ets_block *block = &trace->blocks.items[index];
+    const ets_block *block = ets_block_at(trace, index);
     return (block->flags & ETS_BLOCK_CUT) != 0 && (index == 0 || block[-1].track != block->track) &&
            index + 1 < trace->blocks.count && block[1].track == block->track &&
-           trace->tracks.items[block->track].dropped.spans != 0;
+           ets_track_at(trace, block->track)->dropped.spans != 0;
 }
 
 static void play_trace(exporter *work, const ets_trace *trace) {
     ets_recorder *recorder = work->recorder;
     for (uint32_t i = 0; i < trace->blocks.count; i++) {
-        const ets_block *block = &trace->blocks.items[i];
+        const ets_block *block = ets_block_at(trace, i);
         if (!ets_run_is_chosen(work->call->inputs, i)) {
             continue;
         }
@@ -198,7 +198,7 @@ static trace_survey survey_trace(exporter *work, const ets_trace *trace) {
             continue;
         }
         const ets_block_events *events = ets_read_block(&work->blocks, i, NULL);
-        survey.text_size += ets_trace_name_size(trace, trace->blocks.items[i].name);
+        survey.text_size += ets_trace_name_size(trace, ets_block_at(trace, i)->name);
         for (size_t j = 0; j < events->allocator_count; j++) {
             survey.text_size += ets_trace_name_size(trace, events->allocators[j]);
         }

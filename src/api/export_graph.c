@@ -87,7 +87,7 @@ static ets_status mark_errors(graph_export *work, const ets_analysis *analysis) 
         tensors = ets_examine_chosen_runs(call->arena, analysis, call->inputs);
     }
     if (tensors.value_count > 0) {
-        values = ets_examined_run(call->arena, &tensors, tensors.telling_run);
+        values = ets_examined_run(call->arena, &tensors, tensors.shown_run);
     }
     ets_explanation explanation = ets_explain(call->arena, analysis, NULL);
     for (size_t i = 0; i < work->graphs.count; i++) {

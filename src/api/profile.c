@@ -39,7 +39,7 @@ static void add_method(ets_profile *profile, const char *name) {
 static void list_methods(ets_profile *profile) {
     const ets_inputs *inputs = &profile->inputs;
     for (size_t i = 0; i < inputs->trace.blocks.count; i++) {
-        add_method(profile, ets_trace_name(&inputs->trace, inputs->trace.blocks.items[i].method));
+        add_method(profile, ets_trace_name(&inputs->trace, ets_block_at(&inputs->trace, i)->method));
     }
     for (size_t i = 0; i < inputs->programs.count; i++) {
         for (size_t j = 0; j < inputs->programs.items[i]->plans.count; j++) {

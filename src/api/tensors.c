@@ -83,7 +83,7 @@ static ets_status select_runs(const ets_call *call, const ets_tensors_options *o
     const ets_analysis *analysis = values->analysis;
     uint32_t first = ETS_NONE, last = 0;
     for (uint32_t i = 0; i < analysis->runs.count; i++) {
-        const char *method = analysis->groups.items[analysis->runs.items[i].group].method.name;
+        const char *method = analysis->groups.items[ets_run_at(analysis, i)->group].method.name;
         if (values->runs[i].value_count > 0 && (!options->method || ets_same_text(options->method, method))) {
             selected[i] = !options->run || *options->run == i;
             first = ETS_MIN(first, i);

@@ -87,7 +87,7 @@ typedef struct ets_inspected_event {
 
     /* From the ETRecord. */
     const char *backend;     /* NULL unless it is a delegate call or a delegated event. */
-    const uint32_t *handles; /* NULL if the record does not map it. */
+    const uint32_t *handles; /* NULL if the ETRecord does not map it. */
     size_t handle_count;
     bool has_handle_list; /* Otherwise there is one handle, stored by itself. */
     uint32_t output_count;

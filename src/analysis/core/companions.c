@@ -105,8 +105,8 @@ static const char *fingerprint_mismatch(const matcher *work, const ets_group *gr
         return NULL;
     }
     for (size_t i = 0; i < group->runs.count; i++) {
-        const ets_run *run = &work->analysis->runs.items[group->runs.items[i]];
-        const ets_track *track = &trace->tracks.items[run->track];
+        const ets_run *run = ets_run_at(work->analysis, group->runs.items[i]);
+        const ets_track *track = ets_track_at(trace, run->track);
         if (track->fingerprint && track->fingerprint != work->model.program->fingerprint) {
             return ets_format(work->arena, "%s has the fingerprint of another", track->file);
         }

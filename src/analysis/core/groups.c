@@ -23,8 +23,8 @@ typedef struct run_grouper {
 
 /* The group that the run would create. Inferences that are stepped through may follow a load in its block. */
 static ets_group group_for(const ets_analysis *analysis, const ets_run *run) {
-    const ets_block *block = &analysis->trace->blocks.items[run->block];
-    const ets_track *track = &analysis->trace->tracks.items[run->track];
+    const ets_block *block = ets_block_at(analysis->trace, run->block);
+    const ets_track *track = ets_track_at(analysis->trace, run->track);
     bool is_load = ets_same_text(ets_trace_name(analysis->trace, block->name), "Default") && !run->is_stepped;
     ets_group group = {.phase = is_load ? ETS_PHASE_LOAD : ETS_PHASE_EXECUTE,
                        .method.name = ets_trace_name(analysis->trace, block->method),
@@ -53,13 +53,13 @@ static uint32_t before(uint32_t index) {
 static uint32_t find_group(run_grouper *grouper, const ets_run *run, const ets_group *own,
                            const ets_outline *outline) {
     ets_analysis *analysis = grouper->stage->analysis;
-    ets_name_id name = analysis->trace->blocks.items[run->block].method;
+    ets_name_id name = ets_block_at(analysis->trace, run->block)->method;
     uint32_t count = (uint32_t)analysis->groups.count;
     uint32_t latest = name == ETS_NONE ? before(count) : grouper->latest_group[name];
     for (uint32_t i = latest, compared = 0; i != ETS_NONE && compared < MOST_COMPARISONS; compared++) {
         const ets_group *group = &analysis->groups.items[i];
         bool may_be_another =
-            name == ETS_NONE && group->method.name && analysis->trace->tracks.items[run->track].lost_names;
+            name == ETS_NONE && group->method.name && ets_track_at(analysis->trace, run->track)->lost_names;
         if (!may_be_another && may_be_one(group, own) &&
             ets_outlines_agree(&grouper->groups.items[i].outline, outline, ets_ran_to_the_end(run))) {
             return i;
@@ -89,8 +89,8 @@ static uint32_t join_group(run_grouper *grouper, const ets_run *run) {
 
 static void place_run(run_grouper *grouper, ets_run *run) {
     ets_arena *scratch = grouper->stage->scratch;
-    const ets_block *block = &grouper->stage->analysis->trace->blocks.items[run->block];
-    const ets_track *track = &grouper->stage->analysis->trace->tracks.items[run->track];
+    const ets_block *block = ets_block_at(grouper->stage->analysis->trace, run->block);
+    const ets_track *track = ets_track_at(grouper->stage->analysis->trace, run->track);
     ets_group own = group_for(grouper->stage->analysis, run);
     /* It has what matters of the track, and not its number, so that most of many files need not be read. */
     uint64_t key[] = {run->pattern, ets_ran_to_the_end(run), block->name,      block->method, own.fingerprint,
@@ -106,7 +106,7 @@ static void place_run(run_grouper *grouper, ets_run *run) {
 /* Complete runs create the groups, since they show every instruction. A run that was cut or failed then joins
  * the group whose instructions it matches. Within each of those two, runs that name their method go first. */
 static int turn_of(const ets_analysis *analysis, uint32_t run) {
-    return (ets_ran_to_the_end(&analysis->runs.items[run]) ? 0 : 2) +
+    return (ets_ran_to_the_end(ets_run_at(analysis, run)) ? 0 : 2) +
            (ets_block_of_run(analysis, run)->method == ETS_NONE);
 }
 
@@ -117,7 +117,7 @@ void ets_group_runs(ets_stage *stage) {
     for (int turn = 0; turn < 4; turn++) {
         for (uint32_t i = 0; i < analysis->runs.count; i++) {
             if (turn_of(analysis, i) == turn) {
-                place_run(&grouper, &analysis->runs.items[i]);
+                place_run(&grouper, ets_run_at(analysis, i));
             }
         }
     }

@@ -57,7 +57,7 @@ const ets_known_method *ets_executed_method(ets_arena *arena, const ets_analysis
         }
     }
     for (size_t i = 0; has_calls && !all->jumps && i < group->runs.count; i++) {
-        const ets_run *run = &analysis->runs.items[group->runs.items[i]];
+        const ets_run *run = ets_run_at(analysis, group->runs.items[i]);
         all->is_whole |= ets_ran_to_the_end(run) && !run->is_stepped;
     }
     return all;

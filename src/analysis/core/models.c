@@ -82,7 +82,7 @@ static uint64_t number_labels(ets_arena *arena, ets_keys *keys, const ets_analys
         }
         for (size_t j = 0; j < label->sources.count; j++) {
             const ets_frame *frame = label->sources.items[j].frame;
-            ETS_PUSH(arena, numbers, ets_keys_add_text(arena, keys, source_file_name(frame)));
+            ETS_PUSH(arena, numbers, ets_keys_add_text(arena, keys, ets_source_file_name(frame)));
             ETS_PUSH(arena, numbers, frame->line);
         }
         ETS_PUSH(arena, numbers, ETS_NONE);
@@ -124,7 +124,7 @@ static void try_model(model_chooser *chooser, uint32_t index, ets_model model, e
 
 static void warn(model_chooser *chooser, const ets_group *group, const char *what) {
     const ets_analysis *analysis = chooser->stage->analysis;
-    const char *file = analysis->trace->tracks.items[analysis->runs.items[group->runs.items[0]].track].file;
+    const char *file = ets_track_of_run(analysis, group->runs.items[0])->file;
     if (group->phase == ETS_PHASE_EXECUTE) {
         ets_warn_of_file(&chooser->warnings, file,
                          ets_format(chooser->stage->scratch, "%s: its runs%s%s %s", file,

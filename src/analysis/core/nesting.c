@@ -274,7 +274,7 @@ bool ets_nest_as_before(ets_nester *nester, const ets_run *run, const ets_span_t
     children[parent] += taken;
     *total = (double)children[count] * tick_length;
     /* Either of these is the sign of a clock that wrapped. Below 2^40 ticks a span, no sum overflows. */
-    uint32_t width = nester->analysis->trace->tracks.items[run->track].clock_width;
+    uint32_t width = ets_track_at(nester->analysis->trace, run->track)->clock_width;
     return all_lengths >> (width && width < 40 ? width : 40) == 0 && count < 1U << 23 && least > INT32_MIN;
 }
 
@@ -289,7 +289,7 @@ double ets_nest_run(ets_nester *nester, const ets_run *run, const ets_event *eve
                      events,
                      spans,
                      nester->waiting.items,
-                     .width = analysis->trace->tracks.items[run->track].clock_width,
+                     .width = ets_track_at(analysis->trace, run->track)->clock_width,
                      .tick_length = analysis->tick_lengths[run->track]};
     for (uint32_t i = 0; i < run->event_count; i++) {
         if (spans[i].site == ETS_NONE) {

@@ -12,7 +12,7 @@ static uint32_t look_up_site(const ets_analysis *analysis, const ets_run *run, c
 
 ets_run_events ets_read_run(ets_run_reader *reader, uint32_t index, ets_arena *keep) {
     const ets_analysis *analysis = reader->analysis;
-    const ets_run *run = &analysis->runs.items[index];
+    const ets_run *run = ets_run_at(analysis, index);
     const ets_event *events = ets_read_block(&reader->blocks, run->block, keep)->items + run->first_in_block;
     reader->latest = run;
     ETS_RESERVE(reader->nester.arena, reader->spans, (size_t)run->event_count + 1);
@@ -26,7 +26,7 @@ ets_run_events ets_read_run(ets_run_reader *reader, uint32_t index, ets_arena *k
 }
 
 ets_run_times ets_read_run_times(ets_run_reader *reader, uint32_t index) {
-    const ets_run *run = &reader->analysis->runs.items[index];
+    const ets_run *run = ets_run_at(reader->analysis, index);
     ETS_RESERVE(reader->nester.arena, reader->self_times, (size_t)run->event_count + 1);
     ets_run_times times = {reader->spans.items, reader->self_times.items, run->event_count};
     bool repeats = reader->latest && run->site_map != ETS_NONE && run->site_map == reader->latest->site_map;

@@ -103,7 +103,7 @@ static pattern_summary summarise_pattern(ets_stage *stage, uint32_t block) {
 /* An ETDump has no flags of its own, but a failed execution is one with instructions and no Method::execute.
  */
 static ets_run_state state_of(const ets_stage *stage, const ets_block *block, uint32_t roles) {
-    if (stage->analysis->trace->tracks.items[block->track].is_journal || roles & 1U << ETS_ROLE_METHOD ||
+    if (ets_track_at(stage->analysis->trace, block->track)->is_journal || roles & 1U << ETS_ROLE_METHOD ||
         block->flags & ETS_BLOCK_CUT) {
         return recorded_state(block->flags);
     }
@@ -159,7 +159,7 @@ static void add_runs_of_block(block_splitter *splitter, const pattern_summary *s
     ets_stage *stage = splitter->stage;
     const ets_block *block = splitter->block;
     bool is_stepped = summary->roles & 1U << ETS_ROLE_STEP;
-    bool is_journal = stage->analysis->trace->tracks.items[block->track].is_journal;
+    bool is_journal = ets_track_at(stage->analysis->trace, block->track)->is_journal;
     if (!is_stepped && !(is_journal && summary->method_end && summary->has_later_calls)) {
         add_run(splitter, 0, block->event_count, state_of(stage, block, summary->roles));
         return;
@@ -182,14 +182,14 @@ void ets_find_runs(ets_stage *stage) {
     stage->roles = find_roles(stage->scratch, trace);
     analysis->tick_lengths = ETS_NEW(stage->arena, double, trace->tracks.count);
     for (size_t i = 0; i < trace->tracks.count; i++) {
-        double rate = ets_tick_rate(analysis->inputs, &trace->tracks.items[i]);
+        double rate = ets_tick_rate(analysis->inputs, ets_track_at(trace, i));
         analysis->tick_lengths[i] = rate > 0 ? 1e9 / rate : 1;
     }
     pattern_summary *summaries = ETS_NEW(stage->scratch, pattern_summary, trace->patterns.list.count);
     ets_keys part_patterns = {0};
     ETS_RESERVE(stage->arena, analysis->runs, trace->blocks.count);
     for (uint32_t i = 0; i < trace->blocks.count; i++) {
-        block_splitter splitter = {stage, i, &trace->blocks.items[i], .part_patterns = &part_patterns};
+        block_splitter splitter = {stage, i, ets_block_at(trace, i), .part_patterns = &part_patterns};
         pattern_summary *summary = &summaries[splitter.block->pattern];
         if (!summary->is_known) {
             *summary = summarise_pattern(stage, i);

@@ -62,7 +62,7 @@ static void add_site(site_finder *finder, uint32_t group_index, const ets_event 
 static uint32_t map_run(site_finder *finder, uint32_t index) {
     ets_stage *stage = finder->stage;
     ets_analysis *analysis = stage->analysis;
-    const ets_run *run = &analysis->runs.items[index];
+    const ets_run *run = ets_run_at(analysis, index);
     const ets_event *events = ets_events_of(stage, run), *kept = NULL;
     size_t sites_before = analysis->sites.count;
     bool has_room = finder->mapped_events + run->event_count <= MOST_MAPPED_EVENTS;
@@ -100,7 +100,7 @@ void ets_find_sites(ets_stage *stage) {
     ets_analysis *analysis = stage->analysis;
     site_finder finder = {stage};
     for (uint32_t index = 0; index < analysis->runs.count; index++) {
-        ets_run *run = &analysis->runs.items[index];
+        ets_run *run = ets_run_at(analysis, index);
         ETS_PUSH(stage->arena, analysis->groups.items[run->group].runs, index);
         uint32_t key[] = {run->group, run->pattern};
         uint32_t pattern = ets_keys_add(stage->scratch, &finder.patterns, key, sizeof key);

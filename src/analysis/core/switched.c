@@ -43,7 +43,7 @@ static instruction_set read_instructions(ets_arena *arena, ets_stage *stage, con
 
 /* ETS_NONE for a run that cannot be judged, or need not be. */
 static uint32_t method_of(switch_finder *finder, uint32_t index) {
-    const ets_run *run = &finder->stage->analysis->runs.items[index];
+    const ets_run *run = ets_run_at(finder->stage->analysis, index);
     const ets_block *block = ets_block_of_run(finder->stage->analysis, index);
     if (!ets_ran_to_the_end(run) || block->method == ETS_NONE || run->event_count != block->event_count) {
         return ETS_NONE;
@@ -57,7 +57,7 @@ static uint32_t method_of(switch_finder *finder, uint32_t index) {
 }
 
 static bool lacks_instructions(switch_finder *finder, traced_method *method, const ets_run *run) {
-    const ets_run *longest = &finder->stage->analysis->runs.items[method->longest_run];
+    const ets_run *longest = ets_run_at(finder->stage->analysis, method->longest_run);
     if (run->pattern == longest->pattern) {
         return false;
     }

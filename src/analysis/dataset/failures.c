@@ -14,7 +14,7 @@ static bool has_values(const ets_analysis *analysis) {
 /* An explanation looks at every track, so asking for one of each would take quadratic time. */
 static bool may_have_failed(const ets_analysis *analysis) {
     for (uint32_t run = 0; run < analysis->runs.count; run++) {
-        if (!ets_ran_to_the_end(&analysis->runs.items[run]) ||
+        if (!ets_ran_to_the_end(ets_run_at(analysis, run)) ||
             ets_block_of_run(analysis, run)->flags & (ETS_BLOCK_FAILED | ETS_BLOCK_UNFINISHED)) {
             return true;
         }
@@ -29,7 +29,7 @@ static void add_first_nan(ets_arena *arena, const ets_analysis *analysis, ets_tr
     if (!nan || !nan->is_nan) {
         return;
     }
-    const ets_group *group = &analysis->groups.items[analysis->runs.items[nan->run].group];
+    const ets_group *group = &analysis->groups.items[ets_run_at(analysis, nan->run)->group];
     ets_incident incident = {
         .code = ETS_NONE,
         .run = nan->run,

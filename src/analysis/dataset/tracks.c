@@ -36,7 +36,7 @@ ets_track_part ets_next_track_part(ets_arena *arena, const ets_analysis *whole, 
     ets_inputs *inputs = ETS_COPY(arena, whole->inputs);
     inputs->first_run = inputs->run_count = 0;
     analysis->inputs = inputs;
-    return (ets_track_part){track, &whole->trace->tracks.items[track], analysis, first, count, places};
+    return (ets_track_part){track, ets_track_at(whole->trace, track), analysis, first, count, places};
 }
 
 const char *ets_recording_key(ets_arena *arena, const ets_track *track) {
@@ -50,7 +50,7 @@ const char *ets_recording_key(ets_arena *arena, const ets_track *track) {
 int64_t ets_run_key(const ets_analysis *analysis, uint32_t run) {
     const ets_block_place *place = &ets_block_of_run(analysis, run)->place;
     uint64_t key = place->time + place->number * UINT64_C(0x9e3779b97f4a7c15) +
-                   analysis->runs.items[run].first_in_block * UINT64_C(0xc2b2ae3d27d4eb4f);
+                   ets_run_at(analysis, run)->first_in_block * UINT64_C(0xc2b2ae3d27d4eb4f);
     return (int64_t)(key & INT64_MAX);
 }
 

@@ -38,7 +38,7 @@ static uint32_t *number_processes(ets_arena *arena, const ets_trace *trace) {
     uint32_t *numbers = ETS_NEW(arena, uint32_t, trace->tracks.count);
     ets_keys keys = {0};
     for (size_t i = 0; i < trace->tracks.count; i++) {
-        const ets_track *track = &trace->tracks.items[i];
+        const ets_track *track = ets_track_at(trace, i);
         const char *key = track->recording
                               ? ets_format(arena, "id %llx", (unsigned long long)track->recording)
                               : ets_format(arena, "file %s", track->file);
@@ -99,7 +99,7 @@ static ets_diff_side side_of(ets_arena *arena, const side_reports *reports, cons
     ets_diff_side side = {table, ETS_NEW(arena, uint32_t, runs->count)};
     ets_keys seen = {0};
     for (size_t i = 0; i < runs->count; i++) {
-        uint32_t track = reports->analysis->runs.items[runs->items[i]].track;
+        uint32_t track = ets_run_at(reports->analysis, runs->items[i])->track;
         side.processes[i] = ets_keys_add(arena, &seen, &reports->processes[track], sizeof(uint32_t));
     }
     side.process_count = seen.list.count;
@@ -198,8 +198,8 @@ static void apply_gate(differ *work, ets_diff_table *table) {
 static double recorder_cost(const side_reports *reports, const ets_time_table *table, const char *clock) {
     double sum = 0;
     for (size_t i = 0; i < table->runs.count; i++) {
-        uint32_t number = reports->analysis->runs.items[table->runs.items[i]].track;
-        const ets_track *track = &reports->analysis->trace->tracks.items[number];
+        uint32_t number = ets_run_at(reports->analysis, table->runs.items[i])->track;
+        const ets_track *track = ets_track_at(reports->analysis->trace, number);
         if (track->span_cost == 0 || !ets_same_text(track->clock, clock)) {
             return 0;
         }

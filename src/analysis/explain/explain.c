@@ -14,7 +14,7 @@ ets_explanation ets_explain(ets_arena *arena, const ets_analysis *analysis, cons
                                    .dropped_spans = analysis->dropped.spans};
     ETS_APPEND(arena, explanation.warnings, analysis->warnings);
     for (size_t i = 0; i < trace->tracks.count; i++) {
-        explanation.file_count += i == 0 || trace->tracks.items[i].file != trace->tracks.items[i - 1].file;
+        explanation.file_count += i == 0 || ets_track_at(trace, i)->file != ets_track_at(trace, i - 1)->file;
     }
     ets_failure_grouper grouper = {arena, &explanation};
     /* A log comes first, since beside an ETDump it is the one that has the code and the cause. */

@@ -56,7 +56,7 @@ static void put_cause(key_writer *key, const ets_incident *incident, const ets_t
     put_without_numbers(key, incident->rule ? incident->rule : incident->cause);
     for (size_t i = 0; i < incident->label.sources.count; i++) {
         const ets_frame *frame = incident->label.sources.items[i].frame;
-        put_text(key, source_file_name(frame));
+        put_text(key, ets_source_file_name(frame));
         put_bytes(key, &frame->line, sizeof frame->line);
     }
     if (!incident->label.sources.count && incident->instruction >= 0) {

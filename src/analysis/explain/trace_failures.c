@@ -4,7 +4,7 @@
 #include "analysis/explain/diagnose.h"
 
 static ets_outcome outcome_of(const ets_analysis *analysis, uint32_t index) {
-    const ets_run *run = &analysis->runs.items[index];
+    const ets_run *run = ets_run_at(analysis, index);
     const ets_block *block = ets_block_of_run(analysis, index);
     const ets_run *next = index + 1 < analysis->runs.count ? run + 1 : NULL;
     bool ends_block = !next || next->block != run->block;
@@ -21,7 +21,7 @@ static ets_outcome outcome_of(const ets_analysis *analysis, uint32_t index) {
 }
 
 static bool is_complete_execution(const ets_analysis *analysis, uint32_t index) {
-    const ets_run *run = &analysis->runs.items[index];
+    const ets_run *run = ets_run_at(analysis, index);
     return analysis->groups.items[run->group].phase == ETS_PHASE_EXECUTE && ets_ran_to_the_end(run);
 }
 
@@ -174,8 +174,8 @@ static ets_method method_of(const ets_analysis *analysis, const ets_group *group
 static ets_incident explain_run(ets_arena *arena, const ets_analysis *analysis,
                                 const ets_explain_options *options, uint32_t run, ets_outcome outcome) {
     const ets_block *block = ets_block_of_run(analysis, run);
-    const ets_track *track = &analysis->trace->tracks.items[block->track];
-    const ets_group *group = &analysis->groups.items[analysis->runs.items[run].group];
+    const ets_track *track = ets_track_at(analysis->trace, block->track);
+    const ets_group *group = &analysis->groups.items[ets_run_at(analysis, run)->group];
     ets_failure failure = {arena, options, group->model.program, method_of(analysis, group, track)};
     ets_incident *incident = &failure.incident;
     *incident = (ets_incident){
@@ -232,9 +232,9 @@ static ets_incident explain_failed_run(ets_arena *arena, const ets_failed_call *
 
 /* Runs of one group and pattern stopped at the same place. */
 static void add_failed_run(ets_failure_grouper *grouper, ets_run_reader *reader, failed_run failed) {
-    const ets_run *run = &failed.analysis->runs.items[failed.run];
+    const ets_run *run = ets_run_at(failed.analysis, failed.run);
     const ets_block *block = ets_block_of_run(failed.analysis, failed.run);
-    const ets_track *track = &failed.analysis->trace->tracks.items[run->track];
+    const ets_track *track = ets_track_at(failed.analysis->trace, run->track);
     int64_t facts[] = {run->group,          run->pattern,         failed.outcome,
                        block->failure.code, block->failure.chain, block->failure.instruction};
     ets_failed_call call = {track->file,        track,  {(const uint8_t *)facts, sizeof facts}, {0},

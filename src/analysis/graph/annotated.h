@@ -43,7 +43,7 @@ typedef ETS_LIST(ets_annotated_graph) ets_annotated_graphs;
 /* The method must have a graph. `table` may be NULL. */
 ets_annotated_graph ets_annotate_graph(ets_arena *arena, ets_method method, const ets_report_table *table);
 
-/* These mark whichever of the nodes are in `graph`. `values` are those of `tensors->telling_run`. */
+/* These mark whichever of the nodes are in `graph`. `values` are those of `tensors->shown_run`. */
 void ets_mark_values(ets_annotated_graph *graph, const ets_tensors *tensors, ets_run_values values);
 void ets_mark_failures(ets_annotated_graph *graph, const ets_explanation *explanation);
 

@@ -47,7 +47,7 @@ static measurer new_measurer(ets_inspect *inspect) {
     const ets_trace *trace = &inspect->inputs->trace;
     measurer in = {inspect, trace, .factors = ETS_NEW(inspect->arena, double, trace->tracks.count)};
     for (size_t i = 0; i < trace->tracks.count; i++) {
-        in.factors[i] = factor_of(inspect, &trace->tracks.items[i]);
+        in.factors[i] = factor_of(inspect, ets_track_at(trace, i));
     }
     return in;
 }
@@ -61,7 +61,7 @@ static double duration_of(measurer *in, const ets_inspect_row *row, size_t sampl
         /* The Inspector scales a delegated event's ends before it subtracts, which shows in the last bits. */
         return is_delegated ? (double)end / factor - (double)start / factor : (double)(end - start) / factor;
     }
-    uint32_t width = is_delegated ? 0 : in->trace->tracks.items[track].clock_width;
+    uint32_t width = is_delegated ? 0 : ets_track_at(in->trace, track)->clock_width;
     uint64_t ticks = ets_ticks_between(start, end, width);
     if (ticks > INT64_MAX || !ticks) {
         in->backward_spans++;
@@ -174,7 +174,7 @@ static const char *doubt_about_scale(const ets_inspect *inspect, const ets_track
 static void warn_of_doubtful_scale(ets_inspect *inspect) {
     const ets_trace *trace = &inspect->inputs->trace;
     for (size_t i = 0; i < trace->tracks.count; i++) {
-        const char *doubt = doubt_about_scale(inspect, &trace->tracks.items[i]);
+        const char *doubt = doubt_about_scale(inspect, ets_track_at(trace, i));
         if (doubt) {
             ETS_PUSH(inspect->arena, inspect->warnings, doubt);
             return;

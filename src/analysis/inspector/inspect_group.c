@@ -194,7 +194,7 @@ static const ets_group **groups_by_block(const grouper *in) {
         groups[i] = &unknown;
     }
     for (size_t i = 0; i < analysis->runs.count; i++) {
-        const ets_run *run = &analysis->runs.items[i];
+        const ets_run *run = ets_run_at(analysis, i);
         groups[run->block] = &analysis->groups.items[run->group];
     }
     return groups;
@@ -226,7 +226,7 @@ void ets_inspect_group(ets_inspect *inspect) {
     layout last = {0};
     ets_block_reader reader = ets_open_block_reader(in.scratch, trace, "gathering every sample");
     for (uint32_t i = 0; i < trace->blocks.count; i++) {
-        const ets_block *run = &trace->blocks.items[i];
+        const ets_block *run = ets_block_at(trace, i);
         if (run->flags & ETS_BLOCK_NO_EVENTS) {
             continue;
         }

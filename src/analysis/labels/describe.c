@@ -47,12 +47,12 @@ const char *ets_describe_sources(ets_arena *arena, const ets_label *label) {
         return NULL;
     }
     const ets_frame *frame = label->sources.items[0].frame;
-    const char *file = source_file_name(frame);
+    const char *file = ets_source_file_name(frame);
     return with_others(arena, ets_format(arena, "%s:%" PRIu32, file, frame->line), label->sources.count);
 }
 
 const char *ets_line_key(ets_arena *arena, const ets_frame *frame) {
-    const char *file = source_file_name(frame);
+    const char *file = ets_source_file_name(frame);
     return *frame->text ? ets_format(arena, "%s:%s:%s", file, frame->function, frame->text)
                         : ets_format(arena, "%s:%s:%u", file, frame->function, frame->line);
 }

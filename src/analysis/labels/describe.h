@@ -6,7 +6,7 @@
 
 /* A frame's file without its folders. The model may have been exported on another system, so either slash
  * ends a folder. Never NULL. */
-static inline const char *source_file_name(const ets_frame *frame) {
+static inline const char *ets_source_file_name(const ets_frame *frame) {
     return ets_after_last(ets_after_last(frame->file, '/'), '\\');
 }
 

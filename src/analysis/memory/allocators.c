@@ -28,7 +28,7 @@ static void add_allocation(ets_arena *arena, ets_memory *memory, tally *counts, 
     }
     ets_allocator_use *use = &memory->allocators.items[index];
     running_sums *sums = &counts->sums.items[index];
-    uint32_t track = trace->blocks.items[block].track;
+    uint32_t track = ets_block_at(trace, block)->track;
     *sums = (running_sums){block, track, sums->block == block ? sums->in_block : 0,
                            sums->track == track ? sums->in_track : 0};
     ets_accumulate(&sums->in_block, allocation->size);
@@ -44,12 +44,12 @@ static void add_allocators(ets_arena *arena, ets_memory *memory, const ets_trace
     ets_block_reader reader = ets_open_block_reader(arena, trace, "adding up allocations");
     bool is_cut = false;
     for (uint32_t i = 0; i < trace->blocks.count; i++) {
-        const ets_block *block = &trace->blocks.items[i];
+        const ets_block *block = ets_block_at(trace, i);
         const char *ran = ets_trace_name(trace, block->method);
         if (method && ran && !ets_same_text(method, ran)) {
             continue;
         }
-        is_cut = is_cut || block->flags & ETS_BLOCK_CUT || trace->tracks.items[block->track].dropped.spans;
+        is_cut = is_cut || block->flags & ETS_BLOCK_CUT || ets_track_at(trace, block->track)->dropped.spans;
         for (size_t j = 0; ets_block_has(block, ETS_EVENT_ALLOCATION) && j < block->event_count; j++) {
             const ets_event *event = &ets_read_block(&reader, i, NULL)->items[j];
             if (event->type == ETS_EVENT_ALLOCATION) {

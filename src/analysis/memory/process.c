@@ -40,7 +40,7 @@ static uint64_t less(uint64_t amount, uint64_t taken) {
 /* "" if the trace does not have it. */
 static const char *attribute(const account *work, const char *name, const char *method) {
     const char *key = ets_format(work->arena, "memory.%s%s", name, method);
-    const char *text = ets_track_attribute(&work->analysis->trace->tracks.items[work->track], key);
+    const char *text = ets_track_attribute(ets_track_at(work->analysis->trace, work->track), key);
     return text ? text : "";
 }
 
@@ -63,7 +63,7 @@ static uint64_t read_amount(const account *work, const char *name) {
 }
 
 static account take_readings(ets_arena *arena, const ets_analysis *analysis, uint32_t track) {
-    account work = {arena, analysis, track, .use.file = analysis->trace->tracks.items[track].file};
+    account work = {arena, analysis, track, .use.file = ets_track_at(analysis->trace, track)->file};
     for (ets_moment moment = 0; moment < ETS_MOMENT_COUNT; moment++) {
         const char *text = attribute(&work, ets_moment_name(moment), "");
         uint64_t resident = take_number(&text);
@@ -222,7 +222,7 @@ static void add_first_time(account *work, ets_run_reader *reader, const ets_grou
     };
     ets_indices runs = {0};
     for (size_t i = 0; i < group->runs.count; i++) {
-        const ets_run *run = &work->analysis->runs.items[group->runs.items[i]];
+        const ets_run *run = ets_run_at(work->analysis, group->runs.items[i]);
         if (run->track == work->track && ets_ran_to_the_end(run)) {
             ETS_PUSH(work->arena, runs, group->runs.items[i]);
         } else if (run->track == work->track && !runs.count) {
@@ -260,7 +260,7 @@ const ets_process_use *ets_account_for_process(ets_arena *arena, const ets_analy
     divide_peak(&work, pools);
     ets_run_reader reader = ets_open_run_reader(arena, analysis, "timing the first runs");
     /* Once a ring has dropped events, the first run that is left is not the first that ran. */
-    for (size_t i = 0; !analysis->trace->tracks.items[work.track].dropped.spans && i < analysis->groups.count;
+    for (size_t i = 0; !ets_track_at(analysis->trace, work.track)->dropped.spans && i < analysis->groups.count;
          i++) {
         add_first_time(&work, &reader, &analysis->groups.items[i]);
     }

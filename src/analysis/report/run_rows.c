@@ -3,7 +3,7 @@
 #include <math.h>
 
 static const ets_track *track_of(const ets_analysis *analysis, uint32_t run) {
-    return &analysis->trace->tracks.items[analysis->runs.items[run].track];
+    return ets_track_of_run(analysis, run);
 }
 
 static ets_row whole_row(const ets_report_table *table, const char *name) {
@@ -57,7 +57,7 @@ void ets_add_run_rows(ets_arena *arena, const ets_time_tables *tables, ets_repor
             counted++;
             count_in_total(times, &row);
         } else {
-            row.detail = reason_left_out(analysis->runs.items[run].state);
+            row.detail = reason_left_out(ets_run_at(analysis, run)->state);
         }
         ETS_PUSH(arena, table->rows, row);
     }
@@ -118,7 +118,7 @@ void ets_add_file_rows(ets_arena *arena, const ets_time_tables *tables, ets_repo
                 counted++;
                 totals[found.count++] = tables->run_totals[run];
             } else {
-                found.left_out[analysis->runs.items[run].state]++;
+                found.left_out[ets_run_at(analysis, run)->state]++;
             }
         }
         add_file_row(arena, &found, table);

@@ -61,7 +61,7 @@ typedef struct track_facts {
 } track_facts;
 
 static track_facts facts_of(const ets_analysis *analysis, uint32_t index) {
-    const ets_track *track = &analysis->trace->tracks.items[index];
+    const ets_track *track = ets_track_at(analysis->trace, index);
     return (track_facts){index, (uint32_t)fmin(ets_track_number(track, "threads"), UINT32_MAX),
                          ets_track_number(track, "prompt_tokens")};
 }
@@ -98,8 +98,8 @@ static ets_run_kinds split_by_threads_and_stage(ets_arena *arena, const ets_anal
         if (!ets_run_is_chosen(analysis->inputs, run)) {
             continue;
         }
-        if (analysis->runs.items[run].track != facts.track) {
-            facts = facts_of(analysis, analysis->runs.items[run].track);
+        if (ets_run_at(analysis, run)->track != facts.track) {
+            facts = facts_of(analysis, ets_run_at(analysis, run)->track);
         }
         bool executes = whole->group->phase == ETS_PHASE_EXECUTE;
         ets_language_stage stage = executes ? stage_of(analysis, whole, run, &facts) : ETS_NO_STAGE;
@@ -168,7 +168,7 @@ static ets_run_kinds split_by_sizes(ets_arena *arena, const ets_analysis *analys
 /* Runs that were made in pairs must stay together, or their partners could not be found. Runs on
  * made-up inputs all do the same work. */
 static bool may_split_by_pace(const ets_analysis *analysis, const ets_run_kind *kind) {
-    const ets_track *track = &analysis->trace->tracks.items[analysis->runs.items[kind->runs.items[0]].track];
+    const ets_track *track = ets_track_of_run(analysis, kind->runs.items[0]);
     return kind->group->phase == ETS_PHASE_EXECUTE && kind->stage == ETS_NO_STAGE &&
            kind->smallest == kind->largest && !ets_track_attribute(track, "pairing") &&
            !ets_same_text(ets_track_attribute(track, "inputs"), "made up");
@@ -204,7 +204,7 @@ static void add_by_pace(ets_arena *arena, const ets_analysis *analysis, const et
 
 static bool has_complete_run(const ets_analysis *analysis, const ets_run_kind *kind) {
     for (size_t i = 0; i < kind->runs.count; i++) {
-        if (analysis->runs.items[kind->runs.items[i]].state == ETS_STATE_COMPLETE) {
+        if (ets_run_at(analysis, kind->runs.items[i])->state == ETS_STATE_COMPLETE) {
             return true;
         }
     }

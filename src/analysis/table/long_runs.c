@@ -27,7 +27,7 @@ typedef struct run_comparer {
 
 /* Roughly, and without reading the run; 0 for one that cannot be compared. */
 static double length_of(const ets_analysis *analysis, uint32_t index) {
-    const ets_run *run = &analysis->runs.items[index];
+    const ets_run *run = ets_run_at(analysis, index);
     bool is_comparable = ets_ran_to_the_end(run) && !run->is_stepped;
     return is_comparable
                ? ets_block_of_run(analysis, index)->longest_span * analysis->tick_lengths[run->track]
@@ -124,7 +124,7 @@ static ets_indices keep_agreeing(run_comparer *comparer, ets_indices runs) {
         likeness found = compare_run(comparer, profile, runs.items[i]);
         if (found.shared_time >= fmax(found.time, found.profile_time) / 2) {
             ETS_PUSH(comparer->scratch, kept, runs.items[i]);
-            complete += comparer->analysis->runs.items[runs.items[i]].state == ETS_STATE_COMPLETE;
+            complete += ets_run_at(comparer->analysis, runs.items[i])->state == ETS_STATE_COMPLETE;
         }
     }
     kept.count = complete >= FEWEST_OF_A_KIND && 2 * kept.count > runs.count ? kept.count : 0;

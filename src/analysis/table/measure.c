@@ -66,7 +66,7 @@ static void find_present_rows(measurer *work, const ets_time_table *table, doubl
 /* Sums the run's self times by row, and returns its total. */
 static double read_rows(measurer *work, const ets_time_table *table, table_tally *tally, uint32_t index) {
     ets_run_times run = ets_read_run_times(&work->reader, index);
-    uint32_t site_map = work->tables->analysis->runs.items[index].site_map;
+    uint32_t site_map = ets_run_at(work->tables->analysis, index)->site_map;
     double *times = tally->summed;
     if (work->table != table || work->site_map != site_map || site_map == ETS_NONE) {
         find_present_rows(work, table, times, run);

@@ -16,14 +16,14 @@ enum {
 
 const ets_track *ets_table_track(const ets_analysis *analysis, const ets_time_table *table) {
     uint32_t run = table->runs.count ? table->runs.items[0] : table->kind.runs.items[0];
-    return &analysis->trace->tracks.items[analysis->runs.items[run].track];
+    return ets_track_of_run(analysis, run);
 }
 
 static void mark_skipped(const ets_analysis *analysis, const ets_group *group, uint32_t skip,
                          bool *is_skipped) {
     uint32_t track = ETS_NONE, seen = 0;
     for (size_t i = 0; group->phase == ETS_PHASE_EXECUTE && i < group->runs.count; i++) {
-        const ets_run *run = &analysis->runs.items[group->runs.items[i]];
+        const ets_run *run = ets_run_at(analysis, group->runs.items[i]);
         seen = run->track == track ? seen : 0;
         track = run->track;
         is_skipped[group->runs.items[i]] = run->state == ETS_STATE_COMPLETE && seen++ < skip;
@@ -35,8 +35,8 @@ static void choose_runs(ets_arena *arena, const ets_analysis *analysis, const bo
     ETS_RESERVE(arena, table->runs, table->kind.runs.count);
     for (size_t i = 0; i < table->kind.runs.count; i++) {
         uint32_t run = table->kind.runs.items[i];
-        if (analysis->runs.items[run].state != ETS_STATE_COMPLETE) {
-            table->left_out[analysis->runs.items[run].state]++;
+        if (ets_run_at(analysis, run)->state != ETS_STATE_COMPLETE) {
+            table->left_out[ets_run_at(analysis, run)->state]++;
         } else if (is_skipped[run]) {
             table->skipped_runs++;
         } else {
@@ -60,7 +60,7 @@ static void find_rows(ets_arena *arena, ets_run_reader *reader, ets_time_table *
     ets_keys patterns = {0};
     ets_indices firsts = {0}, counts = {0};
     for (size_t i = 0; i < table->runs.count; i++) {
-        const uint32_t *pattern = &analysis->runs.items[table->runs.items[i]].pattern;
+        const uint32_t *pattern = &ets_run_at(analysis, table->runs.items[i])->pattern;
         uint32_t index = ets_keys_add(scratch, &patterns, pattern, sizeof *pattern);
         if (index == firsts.count) {
             ETS_PUSH(scratch, firsts, table->runs.items[i]);

@@ -15,7 +15,7 @@ static ets_indices runs_to_pair(ets_arena *arena, const ets_values *values, uint
     for (size_t i = 0; i < all.count; i++) {
         uint32_t run = all.items[i];
         ets_indices *kind =
-            values->analysis->runs.items[run].state == ETS_STATE_WARMUP ? &warmups : &measured;
+            ets_run_at(values->analysis, run)->state == ETS_STATE_WARMUP ? &warmups : &measured;
         if (values->runs[run].value_count > 0) {
             ETS_PUSH(arena, *kind, run);
         }
@@ -24,7 +24,7 @@ static ets_indices runs_to_pair(ets_arena *arena, const ets_values *values, uint
 }
 
 static int32_t test_case_of(const ets_values *values, uint32_t run) {
-    return values->analysis->trace->blocks.items[values->analysis->runs.items[run].block].bundled_input;
+    return ets_block_of_run(values->analysis, run)->bundled_input;
 }
 
 /* Runs pair in order. If both sides name their test cases, they do so within each case. */

@@ -124,7 +124,7 @@ static int32_t last_instruction(const ets_analysis *analysis, uint32_t group) {
     const ets_group *runs = &analysis->groups.items[group];
     bool has_whole_run = false;
     for (size_t i = 0; i < runs->runs.count; i++) {
-        has_whole_run |= analysis->runs.items[runs->runs.items[i]].state == ETS_STATE_COMPLETE;
+        has_whole_run |= ets_run_at(analysis, runs->runs.items[i])->state == ETS_STATE_COMPLETE;
     }
     int32_t last = -1;
     for (size_t i = 0; i < runs->sites.count && has_whole_run; i++) {

@@ -161,7 +161,7 @@ static const char *advise(ets_arena *arena, const ets_tensors *tensors) {
     const ets_slot *slot = found ? ets_slot_of(values, found) : NULL;
     size_t count = 0;
     const ets_logger *only =
-        only_instruction(&values->groups[values->analysis->runs.items[tensors->telling_run].group], &count);
+        only_instruction(&values->groups[ets_run_at(values->analysis, tensors->shown_run)->group], &count);
     if (slot && slot->role == ETS_VALUE_OUTPUT && may_hide_operators(slot)) {
         return say_how_to_split(arena, ets_format(arena, "Instruction %" PRId32, slot->logger->instruction));
     }

@@ -160,14 +160,14 @@ static void note_run(ets_tensors *tensors, ets_divergence *divergence, ets_run_v
 }
 
 static void keep_findings(ets_arena *arena, ets_tensors *tensors, const leader *leaders, uint32_t first_run) {
-    tensors->telling_run = tensors->first_compared_run == ETS_NONE ? first_run : tensors->first_compared_run;
+    tensors->shown_run = tensors->first_compared_run == ETS_NONE ? first_run : tensors->first_compared_run;
     for (size_t i = ETS_COUNT(findings); i-- > 0;) {
         ets_run_values run =
             leaders[i].score > 0 ? keep_run(arena, tensors, leaders[i].run) : (ets_run_values){0};
         if (leaders[i].index < run.count) {
             *(const ets_logged_value **)(void *)((char *)tensors + findings[i].offset) =
                 &run.items[leaders[i].index];
-            tensors->telling_run = leaders[i].run;
+            tensors->shown_run = leaders[i].run;
         }
     }
     if (tensors->divergence && !tensors->divergence->is_approximate) {
@@ -195,7 +195,7 @@ ets_tensors ets_examine_tensors(ets_arena *arena, const ets_values *values, cons
         }
         first_run = ETS_MIN(first_run, run);
         const ets_track *track =
-            &values->analysis->trace->tracks.items[values->analysis->runs.items[run].track];
+            ets_track_of_run(values->analysis, run);
         tensors.has_made_up_inputs |= ets_same_text(ets_track_attribute(track, "inputs"), "made up");
         ets_arena *scratch = ets_arena_open_child(arena);
         bool has_room = tensors.run_count++ < MOST_KEPT_RUNS && tensors.value_count < KEPT_VALUES;

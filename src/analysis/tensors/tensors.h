@@ -23,7 +23,7 @@ typedef struct ets_tensors {
     const ets_logged_value *largest_drop;    /* Only where every layer adds error. See rounding.h. */
     const ets_logged_value *output_with_lost_channels;
     const ets_logged_value *widest_outlier;
-    uint32_t telling_run; /* The one to show, where there is room for only one. */
+    uint32_t shown_run; /* The one to show, where there is room for only one. */
 
     ets_run_values **kept; /* By run; NULL for one that has to be examined again to be shown. */
 } ets_tensors;

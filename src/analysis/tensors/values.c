@@ -32,7 +32,7 @@ static bool is_named(const ets_trace *trace, const ets_event *event, const char 
 
 static ets_logger *logger_of(collector *c, const ets_event *event) {
     const ets_analysis *analysis = c->values->analysis;
-    logger_key key = {analysis->runs.items[c->run].group, event->chain,
+    logger_key key = {ets_run_at(analysis, c->run)->group, event->chain,
                       event->chain == -1 ? -1 : event->instruction, event->delegate_id, event->delegate_name};
     uint32_t number = ets_keys_find(&c->values->logger_keys, &key, sizeof key);
     if (number != ETS_NONE || !c->growing) {
@@ -116,7 +116,7 @@ static void add_value(collector *c, const ets_event *event) {
 
 static void add_run(collector *c) {
     const ets_analysis *analysis = c->values->analysis;
-    const ets_run *run = &analysis->runs.items[c->run];
+    const ets_run *run = ets_run_at(analysis, c->run);
     if (!ets_block_has(ets_block_of_run(analysis, c->run), ETS_EVENT_VALUE)) {
         return;
     }
@@ -140,7 +140,7 @@ ets_run_values ets_load_values(ets_arena *arena, const ets_values *values, uint3
 /* `buffer_user` is the file whose tensors were last found in the debug buffer. */
 static void count_values(ets_values *values, uint32_t run, ets_run_values found, const char **buffer_user) {
     const ets_analysis *analysis = values->analysis;
-    const char *file = analysis->trace->tracks.items[analysis->runs.items[run].track].file;
+    const char *file = ets_track_of_run(analysis, run)->file;
     values->runs[run].value_count = found.count;
     values->value_count += found.count;
     for (size_t i = 0; i < found.count; i++) {

@@ -32,7 +32,7 @@ static ets_latency_point summarise_runs(const ets_time_tables *times, const uint
                                         double *scratch) {
     ets_latency_point point = {runs[0], runs[count - 1], runs[0], count, .state = ETS_STATE_WARMUP};
     for (size_t i = 0; i < count; i++) {
-        ets_run_state state = times->analysis->runs.items[runs[i]].state;
+        ets_run_state state = ets_run_at(times->analysis, runs[i])->state;
         scratch[i] = times->run_totals[runs[i]];
         int order = ETS_COMPARE(severity_of(state), severity_of(point.state));
         if (order > 0 || (order == 0 && scratch[i] > times->run_totals[point.worst])) {
@@ -100,7 +100,7 @@ typedef struct chooser {
 
 static void choose(chooser *work, uint32_t run_index, const char *rank) {
     const ets_analysis *analysis = work->report->analysis;
-    const ets_run *run = &analysis->runs.items[run_index];
+    const ets_run *run = ets_run_at(analysis, run_index);
     ets_digest *digest = work->digest;
     size_t events = ETS_MIN(run->event_count, (size_t)ETS_DIGEST_RUN_EVENTS);
     for (size_t i = 0; i < digest->runs.count; i++) {

@@ -4,7 +4,7 @@
 
 ets_run_view ets_read_run_view(ets_run_reader *reader, uint32_t index) {
     const ets_analysis *analysis = reader->analysis;
-    const ets_run *run = &analysis->runs.items[index];
+    const ets_run *run = ets_run_at(analysis, index);
     ets_run_events read = ets_read_run(reader, index, NULL);
     uint32_t track = run->track;
     return (ets_run_view){
@@ -13,7 +13,7 @@ ets_run_view ets_read_run_view(ets_run_reader *reader, uint32_t index) {
         .spans = read.spans,
         .count = run->event_count,
         .track = track,
-        .width = analysis->trace->tracks.items[track].clock_width,
+        .width = ets_track_at(analysis->trace, track)->clock_width,
         .tick_length = analysis->tick_lengths[track],
         .unit = analysis->groups.items[run->group].unit,
     };
@@ -113,7 +113,7 @@ ets_run_anchor *ets_anchor_runs(ets_arena *arena, const ets_analysis *analysis, 
         origin->earliest = fmin(origin->earliest, earliest_ticks(&run, &anchors[i]));
     }
     for (uint32_t i = 0; i < analysis->runs.count; i++) {
-        anchors[i].at -= origins[recordings[analysis->runs.items[i].track]].earliest;
+        anchors[i].at -= origins[recordings[ets_run_at(analysis, i)->track]].earliest;
     }
     ets_arena_close(scratch);
     return anchors;

@@ -39,7 +39,7 @@ static uint32_t *number_recordings(ets_arena *arena, const ets_trace *trace) {
     uint32_t *numbers = ETS_NEW(arena, uint32_t, trace->tracks.count);
     ets_keys keys = {0};
     for (size_t i = 0; i < trace->tracks.count; i++) {
-        const ets_track *track = &trace->tracks.items[i];
+        const ets_track *track = ets_track_at(trace, i);
         const char *key =
             track->recording
                 ? ets_format(arena, "%llx %a %u %s", (unsigned long long)track->recording, track->tick_rate,

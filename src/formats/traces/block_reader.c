@@ -79,8 +79,8 @@ const ets_block_events *ets_read_block(ets_block_reader *reader, uint32_t block,
         return &reader->events;
     }
     const ets_trace *trace = decoder->trace;
-    const ets_block *indexed = &trace->blocks.items[block];
-    const ets_track *track = &trace->tracks.items[indexed->track];
+    const ets_block *indexed = ets_block_at(trace, block);
+    const ets_track *track = ets_track_at(trace, indexed->track);
     decoder->allocators.count = 0;
     clear_events(decoder, keep);
     ETS_RESERVE(decoder->arena, decoder->events, (size_t)indexed->event_count + 1);
@@ -107,8 +107,8 @@ const ets_span_ticks *ets_read_block_ticks(ets_block_reader *reader, uint32_t bl
         return decoder->ticks.items;
     }
     const ets_trace *trace = decoder->trace;
-    const ets_block *indexed = &trace->blocks.items[block];
-    const ets_track *track = &trace->tracks.items[indexed->track];
+    const ets_block *indexed = ets_block_at(trace, block);
+    const ets_track *track = ets_track_at(trace, indexed->track);
     reader->timed = block;
     decoder->ticks.count = 0;
     if (track->decode_ticks && indexed->event_types == 1 << ETS_EVENT_SPAN && !indexed->has_open_spans) {

@@ -23,7 +23,7 @@ static bool find_recorders(save_merger *merger) {
     const ets_trace *trace = merger->trace;
     ets_keys keys = {0};
     for (uint32_t i = 0; i < trace->tracks.count; i++) {
-        const ets_track *track = &trace->tracks.items[i];
+        const ets_track *track = ets_track_at(trace, i);
         uint64_t key[] = {track->recording, track->recording ? track->writer : i, track->origin};
         merger->recorder_of[i] = ets_keys_add(merger->scratch, &keys, key, sizeof key);
         if (merger->recorder_of[i] == merger->recorders.count) {
@@ -36,7 +36,7 @@ static bool find_recorders(save_merger *merger) {
                                         ETS_MAX(writer->dropped.logs, track->dropped.logs)};
     }
     for (size_t i = 0; i < trace->blocks.count; i++) {
-        const ets_block *block = &trace->blocks.items[i];
+        const ets_block *block = ets_block_at(trace, i);
         recorder *writer = &merger->recorders.items[merger->recorder_of[block->track]];
         if (block->place.time > writer->newest_time) {
             writer->newest = block->track;
@@ -80,20 +80,20 @@ static bool is_repeat(save_merger *merger, const ets_block *block, uint32_t inde
 static size_t drop_repeats(save_merger *merger) {
     ets_trace *trace = merger->trace;
     for (uint32_t i = 0; i < trace->blocks.count; i++) {
-        const ets_block *block = &trace->blocks.items[i];
+        const ets_block *block = ets_block_at(trace, i);
         if (!is_in_several_saves(merger, block)) {
             continue;
         }
         uint32_t run = number_run(merger, block);
         if (run == merger->best.count) {
             ETS_PUSH(merger->scratch, merger->best, i);
-        } else if (is_better_copy(merger, block, &trace->blocks.items[merger->best.items[run]])) {
+        } else if (is_better_copy(merger, block, ets_block_at(trace, merger->best.items[run]))) {
             merger->best.items[run] = i;
         }
     }
     size_t kept = 0, count = trace->blocks.count;
     for (uint32_t i = 0; i < count; i++) {
-        const ets_block *block = &trace->blocks.items[i];
+        const ets_block *block = ets_block_at(trace, i);
         if (is_in_several_saves(merger, block) && is_repeat(merger, block, i)) {
             trace->event_count -= block->event_count;
         } else {
@@ -112,7 +112,7 @@ void ets_merge_saves(ets_arena *arena, ets_trace *trace, ets_texts *warnings) {
      * tell which save has those, since a recorder that is full stores no more runs. */
     for (uint32_t i = 0; i < trace->tracks.count; i++) {
         const recorder *writer = &merger.recorders.items[merger.recorder_of[i]];
-        trace->tracks.items[i].dropped = writer->newest == i ? writer->dropped : (ets_dropped){0};
+        ets_track_at(trace, i)->dropped = writer->newest == i ? writer->dropped : (ets_dropped){0};
     }
     if (repeats) {
         ets_add_text(arena, warnings,

@@ -67,12 +67,12 @@ ets_dropped ets_count_dropped(ets_arena *arena, const ets_trace *trace, ets_text
     ets_arena *scratch = ets_arena_open_child(arena);
     ets_file_warnings summed = {arena, warnings};
     for (size_t i = 0; i < trace->tracks.count; i++) {
-        ets_dropped lost = trace->tracks.items[i].dropped;
+        ets_dropped lost = ets_track_at(trace, i)->dropped;
         ets_accumulate(&all.spans, lost.spans);
         ets_accumulate(&all.values, lost.values);
         ets_accumulate(&all.logs, lost.logs);
         if (lost.spans || lost.values || lost.logs) {
-            const char *file = trace->tracks.items[i].file;
+            const char *file = ets_track_at(trace, i)->file;
             ets_warn_of_file(&summed, file,
                              ets_format(scratch,
                                         "%s: the recorder could not keep %" PRIu64 " spans, %" PRIu64

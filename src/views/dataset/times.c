@@ -53,7 +53,7 @@ static void put_runs(ets_track_writer *writer) {
     ets_time_tables *tables = ets_plan_track_tables(writer->arena, &writer->part);
     measure(writer, tables);
     for (uint32_t i = 0; i < analysis->runs.count; i++) {
-        const ets_run *run = &analysis->runs.items[i];
+        const ets_run *run = ets_run_at(analysis, i);
         run_row row = {&writer->part, i, run, &analysis->groups.items[run->group], .kind_number = -1, NAN};
         uint32_t table = tables->table_of_run[i];
         if (table != ETS_NONE) {

@@ -100,7 +100,7 @@ static inline ets_cell ets_delegate_id_cell(int32_t id) {
     FIELD(delegate_id, delegate_id, ETS_IN_ALL, EVENT->delegate_id, "The number that a delegate gave it.") \
     FIELD(delegate_name, text, ETS_IN_ALL, NAME(EVENT->delegate_name), "The name that a delegate gave it.") \
     FIELD(metadata, text, ETS_IN_ALL, ets_event_metadata_text(arena, EVENT), "A delegate's bytes, in hexadecimal.") \
-    FIELD(clock, text, ETS_IN_ALL, line->trace->tracks.items[line->block->track].clock, "The track's clock.") \
+    FIELD(clock, text, ETS_IN_ALL, ets_track_at(line->trace, line->block->track)->clock, "The track's clock.") \
     FIELD(start, ticks, ETS_IN_ALL, ets_event_is_timed(EVENT) ? &EVENT->start : NULL, "In ticks, as stored.") \
     FIELD(end, ticks, ETS_IN_ALL, ets_event_is_timed(EVENT) ? &EVENT->end : NULL, "In ticks, as stored.") \
     FIELD(run_flags, text, ETS_IN_ALL, line->run_flags, "Which of warm-up, cut, unfinished and failed its run is.") \

@@ -45,7 +45,7 @@ static size_t put_heading(ets_writer *out, const ets_event_line *line, const ets
     put_part(out, ": ", ets_trace_name(trace, block->name));
     put_part(out, ", method ", ets_trace_name(trace, block->method));
     put_part(out, ", track ", trace->tracks.count > 1 ? ets_format_integer(out->arena, block->track) : NULL);
-    put_part(out, ", clock ", trace->tracks.items[block->track].clock);
+    put_part(out, ", clock ", ets_track_at(trace, block->track)->clock);
     put_part(out, ", ", line->run_flags);
     ets_print(out, ", %zu event%s\n", events->count, ets_plural(events->count));
 
@@ -119,7 +119,7 @@ void ets_view_events(ets_writer *out, const ets_inputs *inputs) {
     for (uint32_t run = inputs->first_run;
          run < trace->blocks.count && ets_run_is_chosen(inputs, run) && !out->failed; run++) {
         char flags[ETS_RUN_FLAGS_SIZE];
-        const ets_block *block = &trace->blocks.items[run];
+        const ets_block *block = ets_block_at(trace, run);
         ets_event_line line = {trace, block, NULL, run, ets_describe_run_flags(flags, block)};
         const ets_block_events *events = ets_read_block(&reader, run, NULL);
         size_t width = is_text ? put_heading(out, &line, events, run == inputs->first_run) : 0;

@@ -16,7 +16,7 @@ static void put_files(ets_json *json, const char *key, const ets_analysis *analy
         }
     }
     for (size_t i = 0; i < analysis->trace->tracks.count && files.count < ETS_PAGE_NOTES; i++) {
-        ets_add_distinct(arena, &files, ets_file_name(analysis->trace->tracks.items[i].file));
+        ets_add_distinct(arena, &files, ets_file_name(ets_track_at(analysis->trace, i)->file));
     }
     ets_json_begin_array(json, key);
     for (size_t i = 0; i < files.count; i++) {

@@ -42,7 +42,7 @@ static void put_log(ets_json *json, const ets_placed_run *placed, const ets_plac
 }
 
 static void put_run(ets_json *json, const ets_page *page, ets_keys *sites, const ets_chosen_run *chosen) {
-    const ets_run *run = &page->profile.analysis->runs.items[chosen->run];
+    const ets_run *run = ets_run_at(page->profile.analysis, chosen->run);
     ets_arena *scratch = ets_arena_open_child(json->out->arena);
     const ets_placed_run *placed = ets_place_run(page->timeline, chosen->run);
     ets_thinned_run thinned = ets_thin_run(scratch, page->timeline, placed, chosen->is_sketch);

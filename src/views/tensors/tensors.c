@@ -106,8 +106,8 @@ static bool is_shown(const ets_tensors *tensors, const ets_logged_value *value) 
 
 static void write_heading(ets_writer *out, const ets_tensors *tensors, size_t rows) {
     const ets_analysis *analysis = tensors->values->analysis;
-    uint32_t run = tensors->telling_run;
-    const char *method = analysis->groups.items[analysis->runs.items[run].group].method.name;
+    uint32_t run = tensors->shown_run;
+    const char *method = analysis->groups.items[ets_run_at(analysis, run)->group].method.name;
     size_t count = tensors->values->runs[run].value_count;
     ets_arena *arena = out->arena;
     const char *heading = ets_format(
@@ -122,7 +122,7 @@ static void write_heading(ets_writer *out, const ets_tensors *tensors, size_t ro
 
 static void put_document(ets_writer *out, const ets_tensors_view *view) {
     const ets_tensors *tensors = view->tensors;
-    ets_run_values values = ets_examined_run(out->arena, tensors, tensors->telling_run);
+    ets_run_values values = ets_examined_run(out->arena, tensors, tensors->shown_run);
     ets_table table = {out, columns, ETS_COUNT(columns)};
     for (size_t i = 0; i < values.count; i++) {
         if (is_shown(tensors, &values.items[i])) {

@@ -88,7 +88,7 @@ static void name_new_lanes(chrome *view, ets_texts *warnings) {
                                         lane->own_clock ? "" : "; --tick-rate converts them"));
         }
         if (!lane->own_clock && lane->ordinal == 0) {
-            const char *file = view->analysis->trace->tracks.items[lane->track].file;
+            const char *file = ets_track_at(view->analysis->trace, lane->track)->file;
             put_name(view, "process_name", index, ets_file_name(file));
         }
         put_name(view, "thread_name", index, name);
@@ -131,7 +131,7 @@ static const site_members *members_of(chrome *view, uint32_t site_index) {
 }
 
 static void put_run_arguments(chrome *view, uint32_t run_index) {
-    const ets_run *run = &view->analysis->runs.items[run_index];
+    const ets_run *run = ets_run_at(view->analysis, run_index);
     ets_json_integer(&view->json, "run", run_index);
     put_if_known(&view->json, "method", view->analysis->groups.items[run->group].method.name);
     ets_json_string(&view->json, "state", ets_run_state_name(run->state));
@@ -171,8 +171,8 @@ static void put_log(chrome *view, const ets_placed_run *placed, const ets_placem
 
 /* A run that went wrong gets an instant at its end, which shows where its spans are too small to see. */
 static void put_outcome(chrome *view, uint32_t run_index, const ets_placed_run *placed) {
-    const ets_run *run = &view->analysis->runs.items[run_index];
-    const ets_block *block = &view->analysis->trace->blocks.items[run->block];
+    const ets_run *run = ets_run_at(view->analysis, run_index);
+    const ets_block *block = ets_block_at(view->analysis->trace, run->block);
     if (run->state != ETS_STATE_FAILED && run->state != ETS_STATE_UNFINISHED) {
         return;
     }
