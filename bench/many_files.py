@@ -1,4 +1,4 @@
-"""The analyser on folders of traces: time must be linear, and no limit on mappings may be met."""
+"""The analyser on folders of traces: time must be linear, and memory must not grow."""
 
 import gzip
 import struct

@@ -22,7 +22,7 @@ static void add_graph(graph_export *work, ets_method method, const ets_report_ta
     if (!ets_method_graph(&method)) {
         return;
     }
-    ets_keys_add_address(arena, &work->methods, method.record);
+    ets_keys_add_address(arena, &work->methods, method.etrecord);
     if (work->graphs.count == MOST_GRAPHS) {
         work->left_out++;
         return;
@@ -55,7 +55,7 @@ static ets_status make_graphs(graph_export *work, const ets_analysis *analysis, 
     for (size_t i = 0; analysis->etrecord && i < analysis->etrecord->methods.count; i++) {
         ets_method method = ets_analysis_method(analysis, analysis->etrecord->methods.items[i].name);
         if ((!name || ets_same_text(name, method.name)) &&
-            ets_keys_find_address(&work->methods, method.record) == ETS_NONE) {
+            ets_keys_find_address(&work->methods, method.etrecord) == ETS_NONE) {
             add_graph(work, method, NULL);
         }
     }

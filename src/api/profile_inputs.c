@@ -173,7 +173,7 @@ static ets_status read_source(input_reader *reader, const found_file *found, ets
     return ETS_OK;
 }
 
-/* A file that the caller named is a mistake of theirs if it is missing, or is a program or a record. Any
+/* A file that the caller named is a mistake of theirs if it is missing, or is a program or an ETRecord. Any
  * other may be one bad trace among many. An app that died before its first save leaves an empty one. */
 static ets_status skip_or_fail(input_reader *reader, const found_file *found, const ets_source *source,
                                ets_error *error) {

@@ -153,7 +153,7 @@ static size_t add_source_file(ets_arena *arena, ets_page *page, const char *path
             arena, &page->warnings,
             "%s is not as it was when the model was exported, so the page has only the lines that the "
             "ETRecord quotes",
-            ets_after_last(changed, '/'));
+            ets_file_name(changed));
     }
     return 0;
 }

@@ -22,7 +22,7 @@ enum {
 };
 #endif
 enum {
-    FIRST_PAGE_SIZE = 4 << 10, /* Many arenas are for a little scratch, and clearing a page takes time. */
+    FIRST_PAGE_SIZE = 4 << 10,   /* Many arenas are for a little scratch, and clearing a page takes time. */
     SHARED_PAGE_SIZE = 64 << 10, /* Or an eighth of the earlier ones together, if that is more. */
     HUGE_BLOCK_SIZE = 4 << 20,
     LEAST_SPILLED_SIZE = 128 << 10,

@@ -11,7 +11,9 @@
 /* A 64-bit machine with a C library, whose string functions beat any loop. Elsewhere they cost flash. */
 #define ETS_HAS_FAST_LIBRARY (__STDC_HOSTED__ && UINTPTR_MAX > UINT32_MAX)
 
-/* With no operating system, flash is dearer than a few bytes a run, so a run has no short form. */
+/* With no operating system there is no other processor to order stores for, and flash is dearer than time or
+ * a few bytes a run. So the recorder then leaves out such things as its index of names and a run's short
+ * form. */
 #if defined(__unix__) || defined(__APPLE__)
 #define ETS_HAS_SYSTEM 1
 #else

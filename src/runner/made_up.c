@@ -31,12 +31,16 @@ static void make_up_element(void *element, int type, uint32_t random, range whol
     }
 }
 
+uint32_t runner_next_random(uint64_t *seed) {
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(*seed >> 32);
+}
+
 static void *make_up(ets_arena *arena, int type, size_t count, uint64_t seed, range whole) {
     size_t width = ets_scalar_size(type);
     char *data = ets_allocate(arena, count * width, 1);
     for (size_t i = 0; i < count && width > 0; i++) {
-        seed = seed * 6364136223846793005U + 1442695040888963407U;
-        make_up_element(data + i * width, type, (uint32_t)(seed >> 32), whole);
+        make_up_element(data + i * width, type, runner_next_random(&seed), whole);
     }
     return data;
 }

@@ -11,6 +11,7 @@
 #include "analysis/diff/paired.h"
 #include "base/keys.h"
 #include "runner/agreement.h"
+#include "runner/made_up.h"
 #include "runner/session.h"
 
 /* These times differ a little from those in the traces. With a wider interval here, `diff` has decided too.
@@ -102,16 +103,16 @@ static double time_at_work(const pairing *state) {
     if (pread(state->schedule_file, text, sizeof text - 1, 0) > 0) {
         (void)strtoull(text, &second, 10);
     }
-    return runner_now() - strtod(second, NULL) / 1e9;
+    return ets_steady_seconds() - strtod(second, NULL) / 1e9;
 }
 
 /* A coin chooses which goes first. Taking turns would favour one side whenever the machine has a rhythm. */
 static ets_status run_pair(pairing *state, size_t index) {
     runner_job *job = state->job;
     series *times = &state->series.items[state->series_of[index % state->length]];
-    state->coin = state->coin * 6364136223846793005U + 1442695040888963407U;
+    uint32_t first = runner_next_random(&state->coin) >> 31;
     for (size_t turn = 0; turn < RUNNER_SIDE_COUNT; turn++) {
-        runner_side side = (runner_side)(turn ^ state->coin >> 63);
+        runner_side side = (runner_side)(turn ^ first);
         double start = time_at_work(state);
         ETS_TRY(runner_call(job, &job->models[side], call_at(state, side, index)));
         double elapsed = fmax(time_at_work(state) - start, 0);
@@ -150,7 +151,7 @@ static size_t fewest_pairs(const pairing *state) {
 /* The limits give way until every series has pairs enough for an interval. */
 static ets_status run_until_decided(pairing *state) {
     const runner_job *job = state->job;
-    double deadline = runner_now() + job->time_limit;
+    double deadline = ets_steady_seconds() + job->time_limit;
     size_t next_look = ENOUGH_PAIRS;
     for (size_t pair = 0; !runner_is_stopping(); pair++) {
         if (pair >= next_look) {
@@ -159,7 +160,8 @@ static ets_status run_until_decided(pairing *state) {
                 break;
             }
         }
-        if ((pair >= ETS_MOST_PAIRS || runner_now() > deadline) && fewest_pairs(state) >= ETS_LEAST_PAIRS) {
+        if ((pair >= ETS_MOST_PAIRS || ets_steady_seconds() > deadline) &&
+            fewest_pairs(state) >= ETS_LEAST_PAIRS) {
             break;
         }
         runner_show_progress(job, "pair", pair, 0);

@@ -64,16 +64,16 @@ static void *work(void *context) {
     memset(own->data, 0, READ_SIZE);
     for (size_t i = 0; i < READ_BURSTS && runner_flush_from_caches(own->data, READ_SIZE); i++) {
         wait_at_barrier(own);
-        double start = runner_now();
+        double start = ets_steady_seconds();
         kernels.read(own->data, READ_SIZE);
-        rates[i] = (double)READ_SIZE / (runner_now() - start);
+        rates[i] = (double)READ_SIZE / (ets_steady_seconds() - start);
     }
     own->found.bytes = good_rate(rates, READ_BURSTS);
 
     wait_at_barrier(own);
     for (size_t i = 0; i < COMPUTE_BURSTS; i++) {
-        double start = runner_now(), operations = kernels.compute(COMPUTE_STEPS);
-        rates[i] = operations / (runner_now() - start);
+        double start = ets_steady_seconds(), operations = kernels.compute(COMPUTE_STEPS);
+        rates[i] = operations / (ets_steady_seconds() - start);
     }
     own->found.flops = good_rate(rates, COMPUTE_BURSTS);
     return NULL;

@@ -13,17 +13,12 @@ bool runner_is_timed(const runner_job *job) {
     return !job->verify && !job->tensors;
 }
 
-double runner_now(void) {
-    ets_clock clock = ets_clock_monotonic();
-    return (double)clock.read(clock.context) / 1e9;
-}
-
 void runner_show_progress(const runner_job *job, const char *noun, size_t done, size_t count) {
     static double next;
-    if (!job->progress || (done > 0 && runner_now() < next)) {
+    if (!job->progress || (done > 0 && ets_steady_seconds() < next)) {
         return;
     }
-    next = runner_now() + PROGRESS_INTERVAL;
+    next = ets_steady_seconds() + PROGRESS_INTERVAL;
     if (count > 0) {
         runner_say(RUNNER_PROGRESSED, "%s %zu of %zu", noun, done + 1, count);
     } else {

@@ -2,6 +2,7 @@
 #ifndef ETS_RUNNER_SESSION_H
 #define ETS_RUNNER_SESSION_H
 
+#include "base/system/system.h"
 #include "runner/feed.h"
 
 /* Opens each model's module, with its journal. If ExecuTorch refuses any file, no journal is touched. */
@@ -19,9 +20,6 @@ ets_status runner_warm_up(runner_job *job, runner_model *model, const runner_fee
 
 /* False if the job is about values, and its times do not matter. */
 bool runner_is_timed(const runner_job *job);
-
-/* Monotonic, in seconds. */
-double runner_now(void);
 
 /* Shows "run 3 of 20" on a terminal, at most ten times a second. A `count` of 0 is not shown. */
 void runner_show_progress(const runner_job *job, const char *noun, size_t done, size_t count);

@@ -45,7 +45,8 @@ typedef struct ets_profile_config {
  * call raises SIGBUS, as with any mapping; give `data` if that may happen.
  *
  * Of many traces (past 256, or past 4 MiB of those from folders and gzip) only an index is kept. Their files
- * are opened again by each call, which fails with ETS_IO_ERROR if one has gone or changed.
+ * are opened again by each call, which fails with ETS_IO_ERROR if one has gone or changed. With more than 256
+ * files, the index lies in nameless temporary files, in $TMPDIR or else /var/tmp.
  *
  * On failure `*profile` is NULL. */
 ETS_API ets_status ets_profile_open(ets_profile **profile, const ets_profile_config *config,

@@ -3,7 +3,7 @@
 #include <string.h>
 
 bool ets_label_by_delegate_id(const ets_delegate_call *call, ets_site *site, const char *id) {
-    const ets_etrecord_method *etrecord = call->chain == 0 ? call->method->record : NULL;
+    const ets_etrecord_method *etrecord = call->chain == 0 ? call->method->etrecord : NULL;
     ets_nodes nodes = ets_look_up_delegate_event(call->maps, etrecord, call->instruction, id).nodes;
     if (nodes.count == 0) {
         return false;

@@ -92,7 +92,7 @@ static void list_by_handles(matcher *m, const ets_etrecord_method *etrecord, ets
 }
 
 static void list_nodes(matcher *m, const ets_delegate_call *call) {
-    const ets_etrecord_method *etrecord = call->method->record;
+    const ets_etrecord_method *etrecord = call->method->etrecord;
     const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(etrecord, call->instruction);
     ets_nodes nodes = call->label.nodes;
     if (entry && !etrecord->handles_are_instructions) {
@@ -244,7 +244,7 @@ void ets_match_graph(ets_arena *scratch, ets_delegate_call *call, ets_backend_op
         return;
     }
     list_nodes(&m, call);
-    m.trusts_names = names_are_the_graphs(&m, call->method->record);
+    m.trusts_names = names_are_the_graphs(&m, call->method->etrecord);
     size_t surplus = m.ops.count - ETS_MIN(m.ops.count, m.nodes.count);
     ets_alignment_problem problem = {
         .event_count = m.ops.count,

@@ -53,7 +53,7 @@ static bool is_first_count(lister *work, const ets_node *node) {
 }
 
 static const ets_etrecord_instruction *entry_of(const lister *work) {
-    return work->chain == 0 ? ets_etrecord_instruction_at(work->bounded.record, work->instruction) : NULL;
+    return work->chain == 0 ? ets_etrecord_instruction_at(work->bounded.etrecord, work->instruction) : NULL;
 }
 
 /* A kernel computes one of the nodes that have its handle and its operator. This marks that node as counted,
@@ -61,7 +61,7 @@ static const ets_etrecord_instruction *entry_of(const lister *work) {
 static void count_kernels_node(lister *work, const ets_instruction *kernel) {
     const ets_etrecord_instruction *entry = entry_of(work);
     ets_nodes nodes =
-        entry ? ets_instruction_nodes(work->arena, work->bounded.record, entry) : (ets_nodes){0};
+        entry ? ets_instruction_nodes(work->arena, work->bounded.etrecord, entry) : (ets_nodes){0};
     for (size_t i = 0; i < nodes.count; i++) {
         if (ets_same_operator(nodes.items[i]->op_type, kernel->operator_name) &&
             is_first_count(work, nodes.items[i])) {
@@ -131,10 +131,10 @@ static bool add_xnnpack_nodes(lister *work, const ets_instruction *call) {
         checker->nodes_left, 1 + ETS_MAX(graph.node_count, graph.value_count / ETS_XNN_VALUES_PER_NODE));
     ets_xnn_steps steps = ets_xnn_list_steps(work->arena, &graph);
     const ets_etrecord_instruction *entry = entry_of(work);
-    if (entry && !work->bounded.record->handles_are_instructions) {
+    if (entry && !work->bounded.etrecord->handles_are_instructions) {
         bool is_dynamic = ets_has_dynamic_argument(work->checked->method.plan, call);
         const ets_xnn_node *mismatched =
-            ets_xnn_find_origins(work->arena, work->bounded.record, entry->handles, is_dynamic, steps);
+            ets_xnn_find_origins(work->arena, work->bounded.etrecord, entry->handles, is_dynamic, steps);
         if (mismatched && !work->mismatch) {
             work->mismatch =
                 ets_format(work->arena, "it has another operator under debug handle %u", mismatched->handle);

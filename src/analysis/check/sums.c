@@ -60,7 +60,7 @@ void ets_sum_costs(ets_arena *arena, ets_checked_method *checked) {
         if (cost->site->role != ETS_ROLE_DELEGATE_CALL) {
             add_to_operator(arena, checked, &operators, cost);
         }
-        if (cost->flops > 0 && checked->method.record) {
+        if (cost->flops > 0 && checked->method.etrecord) {
             add_to_modules(arena, checked, &modules, cost);
         }
     }

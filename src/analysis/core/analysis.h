@@ -106,7 +106,7 @@ ets_indices ets_sample_runs(ets_arena *arena, ets_indices runs, size_t most);
 /* Puts runs in their stored order, which is the quickest to read them in, and takes out repeats. */
 void ets_sort_runs(ets_indices *runs);
 
-/* The named method's plan and record, from the companions that matched. */
+/* The named method's plan and ETRecord, from the companions that matched. */
 ets_method ets_analysis_method(const ets_analysis *analysis, const char *name);
 
 /* The same for one of several models. */

@@ -48,7 +48,7 @@ typedef struct companion {
 /* The ETRecord's method for one of the program's, once they have been compared. */
 typedef struct pairing {
     bool is_known;
-    const ets_etrecord_method *record; /* NULL if it has none that matches. */
+    const ets_etrecord_method *etrecord; /* NULL if it has none that matches. */
 } pairing;
 
 typedef struct matcher {
@@ -88,8 +88,8 @@ static void list_methods(matcher *work) {
         add_method(work->arena, &work->program, (ets_method){plan->name, .plan = plan});
     }
     for (size_t i = 0; etrecord && i < etrecord->methods.count; i++) {
-        const ets_etrecord_method *record = &etrecord->methods.items[i];
-        add_method(work->arena, &work->etrecord, (ets_method){record->name, .record = record});
+        const ets_etrecord_method *method = &etrecord->methods.items[i];
+        add_method(work->arena, &work->etrecord, (ets_method){method->name, .etrecord = method});
     }
 }
 
@@ -141,7 +141,7 @@ static candidates find_candidates(matcher *work, const ets_group *group, const c
     const ets_known_method *ran = count ? ets_executed_method(scratch, work->analysis, group) : NULL;
     for (size_t i = 0; i < count; i++) {
         reason = methods[i].plan ? ets_plan_mismatch(scratch, ran, methods[i].plan)
-                                 : ets_etrecord_mismatch(scratch, ran, methods[i].record);
+                                 : ets_etrecord_mismatch(scratch, ran, methods[i].etrecord);
         if (!reason) {
             ETS_PUSH(work->arena, found, methods[i]);
         }
@@ -177,12 +177,12 @@ static const ets_etrecord_method *etrecord_for_plan(matcher *work, const ets_pla
     pairing *pair = &work->pairings[plan - work->model.program->plans.items];
     if (!pair->is_known) {
         const ets_method *namesake = method_named(&work->etrecord, plan->name);
-        const char *reason = namesake ? ets_etrecord_mismatch_with_plan(work->arena, namesake->record, plan)
+        const char *reason = namesake ? ets_etrecord_mismatch_with_plan(work->arena, namesake->etrecord, plan)
                                       : ets_format(work->arena, "it has no method %s", plan->name);
         note_mismatch(&work->etrecord, reason);
-        *pair = (pairing){true, namesake && !reason ? namesake->record : NULL};
+        *pair = (pairing){true, namesake && !reason ? namesake->etrecord : NULL};
     }
-    return pair->record;
+    return pair->etrecord;
 }
 
 /* Gives one method, with no companions if none matches, or several that match alike. */
@@ -203,8 +203,8 @@ static candidates find_methods(matcher *work, ets_group *group, const char *name
         }
     }
     for (size_t i = 0; work->model.etrecord && i < found.count && i < MOST_TRIALS; i++) {
-        found.items[i].record =
-            found.items[i].plan ? etrecord_for_plan(work, found.items[i].plan) : found.items[i].record;
+        found.items[i].etrecord =
+            found.items[i].plan ? etrecord_for_plan(work, found.items[i].plan) : found.items[i].etrecord;
     }
     if (!found.count) {
         ETS_PUSH(work->arena, found, (ets_method){.name = name});
@@ -256,7 +256,7 @@ static void match_group(matcher *work, ets_group *group) {
         warn(work, labelling.warnings.items[i]);
     }
     work->program.matched |= group->method.plan != NULL;
-    work->etrecord.matched |= group->method.record != NULL;
+    work->etrecord.matched |= group->method.etrecord != NULL;
     work->result.unexplained += labelling.unexplained;
     work->result.host_counts_cycles |= labelling.host_counts_cycles;
     if (found.count > 1) {
@@ -328,7 +328,7 @@ ets_match_result ets_match_model(ets_arena *arena, ets_matching *matching, ets_m
             group->method.name = only_method(group->model);
         }
         assert(!group->method.plan || group->model.program);
-        assert(!group->method.record || group->model.etrecord);
+        assert(!group->method.etrecord || group->model.etrecord);
     }
     return work.result;
 }

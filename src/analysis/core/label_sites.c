@@ -33,7 +33,7 @@ static void name_site(ets_site *site, const char *name, ets_label label) {
 /* A partition may hold the whole model, so it is labelled once however many groups call it. */
 static ets_label label_of_partition(ets_label_context *context, const ets_method *method,
                                     const ets_executed *executed) {
-    uint64_t key[] = {(uintptr_t)method->plan, (uintptr_t)method->record, (uint64_t)executed->chain,
+    uint64_t key[] = {(uintptr_t)method->plan, (uintptr_t)method->etrecord, (uint64_t)executed->chain,
                       (uint64_t)executed->instruction};
     uint32_t index = ets_keys_add(context->arena, &context->calls, key, sizeof key);
     if (index == context->call_labels.count) {

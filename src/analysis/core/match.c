@@ -112,14 +112,14 @@ enum {
 };
 
 static const char *operators_mismatch(ets_arena *arena, const ets_known_method *known,
-                                      const ets_etrecord_method *record) {
+                                      const ets_etrecord_method *etrecord) {
     size_t compared = 0;
     size_t different = 0;
     const char *reason = NULL;
     for (size_t i = 0; i < known->instructions.count; i++) {
         const evidence *seen = &known->instructions.items[i];
-        const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(record, seen->instruction);
-        ets_nodes nodes = entry ? ets_instruction_nodes(arena, record, entry) : (ets_nodes){0};
+        const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(etrecord, seen->instruction);
+        ets_nodes nodes = entry ? ets_instruction_nodes(arena, etrecord, entry) : (ets_nodes){0};
         /* An ETRecord has no entries for a branch's instructions, and no nodes for some that passes add. */
         if (seen->kind != ETS_INSTRUCTION_KERNEL || !seen->name || is_made_by_a_pass(seen->name) ||
             (entry ? !nodes.count : known->jumps)) {
@@ -143,18 +143,18 @@ static const char *operators_mismatch(ets_arena *arena, const ets_known_method *
 }
 
 static const char *instructions_mismatch(ets_arena *arena, const ets_known_method *known,
-                                         const ets_etrecord_method *record) {
-    if (!record->instructions.count && known->instructions.count) {
+                                         const ets_etrecord_method *etrecord) {
+    if (!etrecord->instructions.count && known->instructions.count) {
         return "it maps no instruction to its graph";
     }
-    if (known->is_whole && record->instructions.count &&
-        (size_t)ETS_LAST(record->instructions).id >= known->instructions.count) {
+    if (known->is_whole && etrecord->instructions.count &&
+        (size_t)ETS_LAST(etrecord->instructions).id >= known->instructions.count) {
         return ets_format(arena, "it goes on to instruction %d, but the method has only %zu",
-                          ETS_LAST(record->instructions).id, known->instructions.count);
+                          ETS_LAST(etrecord->instructions).id, known->instructions.count);
     }
     for (size_t i = 0; i < known->instructions.count; i++) {
         const evidence *seen = &known->instructions.items[i];
-        const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(record, seen->instruction);
+        const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(etrecord, seen->instruction);
         ets_instruction_kind kind =
             entry && entry->backend ? ETS_INSTRUCTION_DELEGATE : ETS_INSTRUCTION_KERNEL;
         if (entry ? kind != seen->kind : seen->kind == ETS_INSTRUCTION_DELEGATE && !known->jumps) {
@@ -170,16 +170,16 @@ static const char *instructions_mismatch(ets_arena *arena, const ets_known_metho
 }
 
 const char *ets_etrecord_mismatch(ets_arena *arena, const ets_known_method *known,
-                                  const ets_etrecord_method *record) {
+                                  const ets_etrecord_method *etrecord) {
     ets_arena *scratch = ets_arena_open_child(arena);
-    const char *reason = instructions_mismatch(scratch, known, record);
-    reason = reason ? reason : operators_mismatch(scratch, known, record);
+    const char *reason = instructions_mismatch(scratch, known, etrecord);
+    reason = reason ? reason : operators_mismatch(scratch, known, etrecord);
     reason = reason ? ets_format(arena, "%s", reason) : NULL;
     ets_arena_close(scratch);
     return reason;
 }
 
-const char *ets_etrecord_mismatch_with_plan(ets_arena *arena, const ets_etrecord_method *record,
+const char *ets_etrecord_mismatch_with_plan(ets_arena *arena, const ets_etrecord_method *etrecord,
                                             const ets_plan *plan) {
     ets_arena *scratch = ets_arena_open_child(arena);
     ets_known_method known = {.is_whole = true};
@@ -193,7 +193,7 @@ const char *ets_etrecord_mismatch_with_plan(ets_arena *arena, const ets_etrecord
         known.jumps = known.jumps || planned->kind == ETS_INSTRUCTION_JUMP;
         ETS_PUSH(scratch, known.instructions, seen);
     }
-    const char *reason = ets_etrecord_mismatch(arena, &known, record);
+    const char *reason = ets_etrecord_mismatch(arena, &known, etrecord);
     ets_arena_close(scratch);
     return reason;
 }

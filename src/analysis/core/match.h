@@ -15,10 +15,10 @@ const ets_known_method *ets_executed_method(ets_arena *arena, const ets_analysis
 /* Each of these gives NULL if the two can be one method, and otherwise the reason why not. */
 const char *ets_plan_mismatch(ets_arena *arena, const ets_known_method *ran, const ets_plan *plan);
 const char *ets_etrecord_mismatch(ets_arena *arena, const ets_known_method *known,
-                                  const ets_etrecord_method *record);
+                                  const ets_etrecord_method *etrecord);
 
 /* A plan tells more than a trace does, so prefer this where there is one. */
-const char *ets_etrecord_mismatch_with_plan(ets_arena *arena, const ets_etrecord_method *record,
+const char *ets_etrecord_mismatch_with_plan(ets_arena *arena, const ets_etrecord_method *etrecord,
                                             const ets_plan *plan);
 
 #endif

@@ -42,9 +42,9 @@ static void claim(ets_annotated_node *node, const char *backend, int32_t instruc
 /* All the nodes that came from one source operator share a handle, and a delegate call lists handles, so it
  * claims those that were left to kernels too. A kernel's claim is narrowed by its operator, and so wins. */
 static void claim_by_instructions(ets_arena *arena, ets_annotated_graph *graph, bool are_delegates) {
-    const ets_etrecord_method *record = graph->method.record;
-    for (size_t i = 0; i < record->instructions.count; i++) {
-        const ets_etrecord_instruction *entry = &record->instructions.items[i];
+    const ets_etrecord_method *etrecord = graph->method.etrecord;
+    for (size_t i = 0; i < etrecord->instructions.count; i++) {
+        const ets_etrecord_instruction *entry = &etrecord->instructions.items[i];
         if ((entry->backend != NULL) != are_delegates) {
             continue;
         }
@@ -142,7 +142,7 @@ static void place_times(ets_annotated_graph *graph) {
 
 ets_annotated_graph ets_annotate_graph(ets_arena *arena, ets_method method, const ets_report_table *table) {
     ets_annotated_graph graph = {table ? table->title : method.name, method, table};
-    add_nodes(arena, &graph, method.record->graph);
+    add_nodes(arena, &graph, method.etrecord->graph);
     claim_by_instructions(arena, &graph, false);
     claim_by_instructions(arena, &graph, true);
     if (table) {

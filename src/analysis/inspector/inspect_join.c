@@ -145,11 +145,11 @@ static void join_where_agreed(joiner *join, ets_inspect_row *row, etrecord_list 
 static etrecord_list candidates(const ets_inspect *inspect, const ets_group *group) {
     etrecord_list etrecords = {0};
     if (!group->alike.count) {
-        ETS_PUSH(inspect->arena, etrecords, group->method.record);
+        ETS_PUSH(inspect->arena, etrecords, group->method.etrecord);
     }
     for (size_t i = 0; i < group->alike.count; i++) {
         ETS_PUSH(inspect->arena, etrecords,
-                 ets_analysis_method(inspect->analysis, group->alike.items[i]).record);
+                 ets_analysis_method(inspect->analysis, group->alike.items[i]).etrecord);
     }
     return etrecords;
 }

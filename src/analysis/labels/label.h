@@ -9,14 +9,14 @@
 
 /* A method with what is known of it. Companions that do not match the trace are left out. */
 typedef struct ets_method {
-    const char *name;                  /* NULL if unknown. */
-    const ets_plan *plan;              /* NULL without a program. */
-    const ets_etrecord_method *record; /* NULL without an ETRecord. */
+    const char *name;                    /* NULL if unknown. */
+    const ets_plan *plan;                /* NULL without a program. */
+    const ets_etrecord_method *etrecord; /* NULL without an ETRecord. */
 } ets_method;
 
 /* NULL without an ETRecord, or if that has no graph of the method. */
 static inline const ets_graph *ets_method_graph(const ets_method *method) {
-    return method->record ? method->record->graph : NULL;
+    return method->etrecord ? method->etrecord->graph : NULL;
 }
 
 typedef struct ets_label_source {

@@ -35,7 +35,7 @@ static ets_label label_delegate_call(ets_arena *arena, const ets_method *method,
                                      const ets_etrecord_instruction *entry) {
     ets_label label = {.backend = call ? call->delegate->backend : entry->backend};
     if (entry) {
-        ets_label_add_nodes(arena, &label, ets_instruction_nodes(arena, method->record, entry));
+        ets_label_add_nodes(arena, &label, ets_instruction_nodes(arena, method->etrecord, entry));
     }
     if (call && entry && entry->output_count >= 0 && (size_t)entry->output_count <= call->arguments.count) {
         ets_label_measure_delegate_call(arena, &label, method, call,
@@ -49,7 +49,7 @@ ets_label ets_label_kernel(ets_arena *arena, const ets_method *method, int32_t c
                            const char *stored_name) {
     const ets_instruction *planned = ets_plan_instruction(method->plan, chain, instruction);
     const ets_etrecord_instruction *entry =
-        chain == 0 ? ets_etrecord_instruction_at(method->record, instruction) : NULL;
+        chain == 0 ? ets_etrecord_instruction_at(method->etrecord, instruction) : NULL;
     if (planned ? planned->kind == ETS_INSTRUCTION_DELEGATE : entry && entry->backend) {
         return label_delegate_call(arena, method, planned, entry);
     }
@@ -58,8 +58,8 @@ ets_label ets_label_kernel(ets_arena *arena, const ets_method *method, int32_t c
     const char *name = kernel ? kernel->operator_name : stored_name;
 
     /* All the nodes that came from one source operator share a handle, so the operator must choose. */
-    ets_nodes nodes = entry ? ets_instruction_nodes(arena, method->record, entry) : (ets_nodes){0};
-    bool is_unmapped = !entry && name && chain == 0 && method->record;
+    ets_nodes nodes = entry ? ets_instruction_nodes(arena, method->etrecord, entry) : (ets_nodes){0};
+    bool is_unmapped = !entry && name && chain == 0 && method->etrecord;
     if (is_unmapped) {
         nodes = ets_infer_nodes(arena, method, instruction, name);
     }

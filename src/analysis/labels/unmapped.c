@@ -8,7 +8,7 @@
 static ets_nodes wrapper_of_kernel(ets_arena *arena, const ets_method *method,
                                    const ets_instruction *kernel) {
     ets_nodes wrappers =
-        ets_etrecord_wrappers(method->record, ets_operator_stem(arena, kernel->operator_name));
+        ets_etrecord_wrappers(method->etrecord, ets_operator_stem(arena, kernel->operator_name));
     bool are_paired = wrappers.count == method->plan->operators.items[kernel->operator_index].call_count;
     return are_paired ? (ets_nodes){&wrappers.items[kernel->occurrence], 1, 1} : (ets_nodes){0};
 }
@@ -22,9 +22,9 @@ static ets_nodes nodes_of_neighbour(ets_arena *arena, const ets_method *method, 
         return (ets_nodes){0};
     }
     int32_t id = (int32_t)(call - method->plan->chains.items[0].items);
-    const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(method->record, id);
+    const ets_etrecord_instruction *entry = ets_etrecord_instruction_at(method->etrecord, id);
     if (entry) {
-        return entry->handles.count <= MOST_HANDLES ? ets_instruction_nodes(arena, method->record, entry)
+        return entry->handles.count <= MOST_HANDLES ? ets_instruction_nodes(arena, method->etrecord, entry)
                                                     : (ets_nodes){0};
     }
     return call->kind == ETS_INSTRUCTION_KERNEL ? wrapper_of_kernel(arena, method, call) : (ets_nodes){0};
@@ -63,8 +63,8 @@ static ets_nodes nodes_of_view(ets_arena *arena, const ets_method *method, const
             add_view_nodes(arena, &views, reader->arguments.items[j].tensors, &result->shape);
         }
     }
-    if (!result->first_reader && method->record->graph) {
-        add_view_nodes(arena, &views, method->record->graph->outputs, &result->shape);
+    if (!result->first_reader && method->etrecord->graph) {
+        add_view_nodes(arena, &views, method->etrecord->graph->outputs, &result->shape);
     }
     ets_nodes outside = {0};
     for (size_t i = 0; i < views.count; i++) {
@@ -116,7 +116,7 @@ static ets_nodes wrappers_near(ets_arena *arena, const ets_etrecord_method *etre
 ets_nodes ets_infer_nodes(ets_arena *arena, const ets_method *method, int32_t instruction, const char *name) {
     const ets_instruction *kernel = ets_plan_instruction(method->plan, 0, instruction);
     if (!kernel || kernel->kind != ETS_INSTRUCTION_KERNEL || !kernel->arguments.count) {
-        return wrappers_near(arena, method->record, instruction, name);
+        return wrappers_near(arena, method->etrecord, instruction, name);
     }
     if (ets_same_operator(name, "et_view")) {
         return nodes_of_view(arena, method, kernel);

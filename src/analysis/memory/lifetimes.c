@@ -17,7 +17,7 @@ typedef struct tracked_buffer {
 typedef struct walk {
     ets_arena *arena;
     const ets_plan *plan;
-    const ets_etrecord_method *record;
+    const ets_etrecord_method *etrecord;
     ETS_LIST(tracked_buffer) buffers;
     uint32_t *buffer_of; /* By value; ETS_NONE until it is seen. */
     ets_keys places;
@@ -128,7 +128,7 @@ static bool is_pending_view(walk *w, uint32_t index, bool is_first) {
 /* A program does not say where a delegate's inputs end. An ETRecord may. Otherwise the outputs are the values
  * at the end that are new and numbered in a row, as the exporter makes them. */
 static size_t count_delegate_inputs(walk *w, ets_indices arguments, int32_t instruction) {
-    const ets_etrecord_instruction *known = ets_etrecord_instruction_at(w->record, instruction);
+    const ets_etrecord_instruction *known = ets_etrecord_instruction_at(w->etrecord, instruction);
     if (known && known->output_count > 0 && (size_t)known->output_count <= arguments.count) {
         return arguments.count - (size_t)known->output_count;
     }
@@ -244,7 +244,7 @@ static size_t assign_to_arenas(ets_arena *arena, const walk *w, ets_memory_plan 
 
 size_t ets_find_lifetimes(ets_arena *arena, ets_memory_plan *plan) {
     const ets_plan *stored = plan->method.plan;
-    walk w = {.arena = ets_arena_open_child(arena), .plan = stored, .record = plan->method.record};
+    walk w = {.arena = ets_arena_open_child(arena), .plan = stored, .etrecord = plan->method.etrecord};
     w.buffer_of = ets_new_indices(w.arena, stored->values.count);
 
     apply(&w, stored->inputs.items, stored->inputs.count, add_input);

@@ -194,9 +194,9 @@ ets_memory ets_analyse_memory(ets_arena *arena, const ets_analysis *analysis, co
     for (size_t i = 0; memory.program && i < memory.program->plans.count; i++) {
         const ets_plan *plan = &memory.program->plans.items[i];
         if (!method || ets_same_text(method, plan->name)) {
-            const ets_etrecord_method *record =
-                analysis->etrecord ? ets_analysis_method(analysis, plan->name).record : NULL;
-            add_plan(arena, &memory, (ets_method){.name = plan->name, .plan = plan, .record = record});
+            const ets_etrecord_method *etrecord =
+                analysis->etrecord ? ets_analysis_method(analysis, plan->name).etrecord : NULL;
+            add_plan(arena, &memory, (ets_method){.name = plan->name, .plan = plan, .etrecord = etrecord});
         }
     }
     ets_measure_allocators(arena, &memory, analysis, method);

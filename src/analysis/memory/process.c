@@ -260,8 +260,8 @@ const ets_process_use *ets_account_for_process(ets_arena *arena, const ets_analy
     divide_peak(&work, pools);
     ets_run_reader reader = ets_open_run_reader(arena, analysis, "timing the first runs");
     /* Once a ring has dropped events, the first run that is left is not the first that ran. */
-    for (size_t i = 0; !ets_track_at(analysis->trace, work.track)->dropped.spans && i < analysis->groups.count;
-         i++) {
+    for (size_t i = 0;
+         !ets_track_at(analysis->trace, work.track)->dropped.spans && i < analysis->groups.count; i++) {
         add_first_time(&work, &reader, &analysis->groups.items[i]);
     }
     return ETS_COPY(arena, &work.use);

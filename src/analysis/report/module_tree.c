@@ -68,7 +68,7 @@ static uint32_t walk(ets_module_tree *tree, const ets_module_stack *stack) {
     return module;
 }
 
-static uint32_t module_of_stack(ets_module_tree *tree, const ets_module_stack *stack) {
+uint32_t ets_tree_module_of_stack(ets_module_tree *tree, const ets_module_stack *stack) {
     uint32_t index = ets_keys_add_address(tree->arena, &tree->stacks, stack);
     if (index == tree->stack_modules.count) {
         ETS_PUSH(tree->arena, tree->stack_modules, walk(tree, stack));
@@ -83,9 +83,9 @@ uint32_t ets_tree_module_of(ets_module_tree *tree, const ets_label *label) {
     if (label->modules.items == tree->latest_list) {
         return tree->latest_module;
     }
-    uint32_t common = module_of_stack(tree, label->modules.items[0]);
+    uint32_t common = ets_tree_module_of_stack(tree, label->modules.items[0]);
     for (size_t i = 1; i < label->modules.count; i++) {
-        uint32_t other = module_of_stack(tree, label->modules.items[i]);
+        uint32_t other = ets_tree_module_of_stack(tree, label->modules.items[i]);
         while (other != common) {
             uint32_t *later = other > common ? &other : &common;
             *later = tree->modules.items[*later].parent;

@@ -28,6 +28,9 @@ typedef struct ets_module_tree {
     uint32_t latest_module;
 } ets_module_tree;
 
+/* The module at the end of one stack. */
+uint32_t ets_tree_module_of_stack(ets_module_tree *tree, const ets_module_stack *stack);
+
 /* The innermost module that holds all of a label's, or the root if it has none. */
 uint32_t ets_tree_module_of(ets_module_tree *tree, const ets_label *label);
 

@@ -194,8 +194,7 @@ ets_tensors ets_examine_tensors(ets_arena *arena, const ets_values *values, cons
             continue;
         }
         first_run = ETS_MIN(first_run, run);
-        const ets_track *track =
-            ets_track_of_run(values->analysis, run);
+        const ets_track *track = ets_track_of_run(values->analysis, run);
         tensors.has_made_up_inputs |= ets_same_text(ets_track_attribute(track, "inputs"), "made up");
         ets_arena *scratch = ets_arena_open_child(arena);
         bool has_room = tensors.run_count++ < MOST_KEPT_RUNS && tensors.value_count < KEPT_VALUES;

@@ -142,7 +142,7 @@ typedef struct partition {
 } partition;
 
 static void add_handle(const finder *f, const ets_logger *logger, partition *part, uint32_t handle) {
-    ets_nodes nodes = ets_etrecord_nodes(f->method->record, handle), computing = {0};
+    ets_nodes nodes = ets_etrecord_nodes(f->method->etrecord, handle), computing = {0};
     for (size_t i = 0; i < nodes.count; i++) {
         const ets_node *node = nodes.items[i];
         if (ets_node_is_quantization(node)) {
@@ -299,9 +299,9 @@ static void place_partition(finder *f, ets_logger *logger, ets_indices handles) 
 /* ---- A method ---- */
 
 static void index_etrecord(finder *f) {
-    const ets_etrecord_method *record = f->method->record;
-    for (size_t i = 0; i < record->instructions.count; i++) {
-        const ets_etrecord_instruction *instruction = &record->instructions.items[i];
+    const ets_etrecord_method *etrecord = f->method->etrecord;
+    for (size_t i = 0; i < etrecord->instructions.count; i++) {
+        const ets_etrecord_instruction *instruction = &etrecord->instructions.items[i];
         f->has_delegates |= instruction->backend != NULL;
         for (size_t j = 0; j < instruction->handles.count; j++) {
             *count_of(f->arena, &f->last_callers, instruction->handles.items[j]) = (uint32_t)instruction->id;
@@ -319,13 +319,14 @@ static double *find_scales(ets_arena *arena, const ets_dataflow *flow) {
 }
 
 static ets_indices delegated_handles(finder *f, const ets_logger *logger) {
-    const ets_etrecord_method *record = f->method->record;
+    const ets_etrecord_method *etrecord = f->method->etrecord;
     if (logger->delegate_id) {
-        return ets_look_up_delegate_event(&f->maps, record, logger->instruction, logger->delegate_id).handles;
+        return ets_look_up_delegate_event(&f->maps, etrecord, logger->instruction, logger->delegate_id)
+            .handles;
     }
-    const ets_etrecord_instruction *call = ets_etrecord_instruction_at(record, logger->instruction);
-    return call && logger->is_delegate_call && !record->handles_are_instructions ? call->handles
-                                                                                 : (ets_indices){0};
+    const ets_etrecord_instruction *call = ets_etrecord_instruction_at(etrecord, logger->instruction);
+    return call && logger->is_delegate_call && !etrecord->handles_are_instructions ? call->handles
+                                                                                   : (ets_indices){0};
 }
 
 #ifndef NDEBUG

@@ -79,7 +79,7 @@ static void assign_call_roles(const method_facts *facts, const ets_logger *logge
     const ets_instruction *call =
         ets_plan_instruction(facts->method->plan, logger->chain, logger->instruction);
     const ets_etrecord_instruction *entry =
-        ets_etrecord_instruction_at(facts->method->record, logger->instruction);
+        ets_etrecord_instruction_at(facts->method->etrecord, logger->instruction);
     if (call && (!facts->input_numbers || call->arguments.count < logger->slots.count)) {
         call = NULL;
     }
@@ -97,7 +97,7 @@ static void assign_call_roles(const method_facts *facts, const ets_logger *logge
 }
 
 static void label_internal(const method_facts *facts, ets_logger *logger) {
-    ets_mapped_event mapped = ets_look_up_delegate_event(facts->maps, facts->method->record,
+    ets_mapped_event mapped = ets_look_up_delegate_event(facts->maps, facts->method->etrecord,
                                                          logger->instruction, logger->delegate_id);
     logger->name = logger->delegate_id;
     if (mapped.nodes.count > 0) {
@@ -145,8 +145,8 @@ void ets_assign_roles(ets_arena *arena, ets_values *values, uint32_t group) {
     const ets_group *analysed = &values->analysis->groups.items[group];
     const ets_method *method = &analysed->method;
     ets_value_group *logged = &values->groups[group];
-    if (method->record && method->record->graph) {
-        logged->flow = ets_trace_dataflow(arena, method->record->graph);
+    if (method->etrecord && method->etrecord->graph) {
+        logged->flow = ets_trace_dataflow(arena, method->etrecord->graph);
     }
     method_facts facts = {arena, values, method, logged->flow, &(ets_delegate_maps){.arena = arena}};
     index_sites(&facts, analysed);

@@ -230,8 +230,9 @@ const uint8_t *ets_map_pages(int descriptor, size_t size) {
 
 /* A section with no file of its own lies in the system's paging file. */
 void *ets_map_temporary_pages(size_t size) {
-    HANDLE section = CreateFileMappingW(INVALID_HANDLE_VALUE, // NOLINT(performance-no-int-to-ptr)
-                                        NULL, PAGE_READWRITE, (DWORD)((uint64_t)size >> 32), (DWORD)size, NULL);
+    HANDLE section =
+        CreateFileMappingW(INVALID_HANDLE_VALUE, // NOLINT(performance-no-int-to-ptr)
+                           NULL, PAGE_READWRITE, (DWORD)((uint64_t)size >> 32), (DWORD)size, NULL);
     if (!section) {
         return NULL;
     }

@@ -164,7 +164,7 @@ static void put_method(ets_writer *out, const ets_checked_method *method, size_t
     put_item(out, describe_memory(out, method));
     if (isnan(method->flops)) {
         put_item(out,
-                 method->method.record
+                 method->method.etrecord
                      ? "The ETRecord does not show what every partition holds, so the FLOPs are not known."
                      : "Add the ETRecord to see the operators and FLOPs inside the partitions.");
     }

@@ -39,7 +39,7 @@ static void put_track(ets_track_writer *writer) {
         if (program && (group->method.plan || program->fingerprint == fingerprint)) {
             row.program = program->file;
         }
-        if (group->runs.count && group->method.record) {
+        if (group->runs.count && group->method.etrecord) {
             row.etrecord = group->model.etrecord->file;
         }
     }

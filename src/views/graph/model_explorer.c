@@ -193,7 +193,7 @@ static void put_node(graph_writer *work, size_t number) {
 }
 
 static void put_nodes(graph_writer *work) {
-    const ets_graph *stored = work->graph->method.record->graph;
+    const ets_graph *stored = work->graph->method.etrecord->graph;
     ets_json_begin_array(work->json, "nodes");
     for (size_t i = 0; i < stored->inputs.count; i++) {
         const ets_graph_tensor *input = stored->inputs.items[i];

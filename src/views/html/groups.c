@@ -113,7 +113,7 @@ void ets_page_groups(ets_page_writer *writer) {
         ets_page_text(json, "title", table->title);
         ets_page_text(json, "method", table->group->method.name);
         ets_json_bool(json, "has_program", table->group->method.plan != NULL);
-        ets_json_bool(json, "has_etrecord", table->group->method.record != NULL);
+        ets_json_bool(json, "has_etrecord", table->group->method.etrecord != NULL);
         ets_json_string(json, "unit", ets_unit_name(table->group->unit));
         ets_json_bool(json, "unit_assumed", table->group->unit_assumed);
         put_figures(json, table);

@@ -23,14 +23,6 @@ void ets_page_name(ets_page_writer *writer, const char *name) {
     ets_json_index(&writer->json, NULL, name ? (int64_t)name_number(writer, name) : -1);
 }
 
-int64_t ets_page_module(ets_page_writer *writer, const ets_module_stack *stack) {
-    /* The tree remembers its latest answer by the address of the list, so each list needs one of its own. */
-    ets_label alone = {0};
-    alone.modules.items = ETS_NEW(writer->arena, const ets_module_stack *, 1);
-    alone.modules.items[alone.modules.count++] = stack;
-    return ets_tree_module_of(&writer->modules, &alone);
-}
-
 /* Copies of a label share its lists, so the addresses of those identify it. */
 uint32_t ets_page_label(ets_page_writer *writer, const ets_label *label) {
     static const ets_label empty = {0};
@@ -57,7 +49,7 @@ static void put_label(ets_page_writer *writer, source_index *sources, const ets_
     ets_json_end_array(json);
     ets_json_begin_array(json, NULL);
     for (size_t i = 0; i < ETS_MIN(label->modules.count, most); i++) {
-        ets_json_integer(json, NULL, ets_page_module(writer, label->modules.items[i]));
+        ets_json_integer(json, NULL, ets_tree_module_of_stack(&writer->modules, label->modules.items[i]));
     }
     ets_json_end_array(json);
     ets_json_begin_array(json, NULL);

@@ -175,7 +175,9 @@ void ets_page_weights(ets_page_writer *writer) {
         ets_json_begin_array(json, NULL);
         ets_page_name(writer, weight->name);
         ets_json_index(json, NULL,
-                       users->modules.count ? ets_page_module(writer, users->modules.items[0]) : -1);
+                       users->modules.count
+                           ? (int64_t)ets_tree_module_of_stack(&writer->modules, users->modules.items[0])
+                           : -1);
         ets_json_number(json, NULL, (double)weight->bytes);
         ets_page_name(writer, weight->dtype);
         ets_page_name(writer, weight->shape ? ets_describe_shape(writer->arena, weight->shape) : NULL);

@@ -42,9 +42,6 @@ void ets_page_index(ets_page_writer *writer);
 /* Writes an item that is the name's number, or null for NULL. */
 void ets_page_name(ets_page_writer *writer, const char *name);
 
-/* The number of the stack's innermost module. */
-int64_t ets_page_module(ets_page_writer *writer, const ets_module_stack *stack);
-
 /* The number of a label's operators, modules and source lines. NULL stands for one that has none. The label
  * must last until the index is written. */
 uint32_t ets_page_label(ets_page_writer *writer, const ets_label *label);

@@ -4,16 +4,19 @@ import gzip
 import re
 import resource
 import shutil
+import struct
 import zipfile
 
 import pytest
 from support import paths
+from support.command import Command
 from support.scripted import Journal
 
 LOOKUP = [paths.DATA / "lookup.pte", paths.DATA / "lookup.etrecord"]
 DEMO = [paths.DEMO / "model.pte", paths.DEMO / "model.etrecord"]
 DUMP = paths.ROOT / "tests" / "fuzz" / "model" / "model.etdp"
 MORE_THAN_ARE_HELD = 260
+RECORDING_ID_AT = 72  # See docs/journal-format.md.
 
 
 def executions(answer):
@@ -242,6 +245,29 @@ def test_traces_that_are_opened_again_give_the_same_answers(etscope, traces, pad
     )
     for form in ("html", "chrome"):
         etscope("export", *padding, *files, "--to", form, "-o", tmp_path / form)
+
+
+def test_memory_does_not_grow_with_the_number_of_traces(tmp_path):
+    """Their index would take about 20 MiB. A sanitizer reserves more than any limit allows."""
+    released, fleet, scratch = Command(paths.BUILD / "etscope"), tmp_path / "fleet", tmp_path / "scratch"
+    fleet.mkdir()
+    scratch.mkdir()
+    trace = bytearray(scripted(tmp_path / "t.ets", range(100, 150)).read_bytes())
+    for number in range(2000):
+        struct.pack_into("<Q", trace, RECORDING_ID_AT, number + 1)
+        (fleet / f"{number}.ets").write_bytes(trace)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (10 << 20,) * 2)
+
+    spilled = released.json("report", fleet, env={"TMPDIR": str(scratch)}, preexec_fn=limit)
+    (group,) = executions(spilled)
+    assert (group["runs"], group["total"]["min"], group["total"]["max"]) == (100_000, 100, 149)
+    assert list(scratch.iterdir()) == []
+
+    nowhere = {"TMPDIR": str(tmp_path / "missing")}
+    assert "out of memory" in released("report", fleet, env=nowhere, preexec_fn=limit, status=2).stderr
+    assert released.json("report", fleet, env=nowhere) == spilled
 
 
 def test_a_trace_that_changes_before_it_is_opened_again_is_an_error(padding, tmp_path):

@@ -62,7 +62,7 @@ static void assert_shapes(ets_label label, const char *expected) {
 
 static void either_companion_shows_the_tokens_and_the_position(void **state) {
     (void)state;
-    const ets_method methods[] = {both, {"forward", both.plan}, {"forward", NULL, both.record}};
+    const ets_method methods[] = {both, {"forward", both.plan}, {"forward", NULL, both.etrecord}};
     for (size_t i = 0; i < ETS_COUNT(methods); i++) {
         ets_language_inputs found = ets_find_language_inputs(arena, &methods[i]);
         assert_true(found.tokens == 0 && found.position == 1);
@@ -83,7 +83,7 @@ static void a_kernel_gets_the_shapes_and_bytes_that_ran(void **state) {
 
 static void attention_reads_the_context_so_far(void **state) {
     (void)state;
-    const ets_method methods[] = {both, {"forward", NULL, both.record}};
+    const ets_method methods[] = {both, {"forward", NULL, both.etrecord}};
     for (size_t i = 0; i < ETS_COUNT(methods); i++) {
         ets_label attention = label_in_run(methods[i], ATTENTION, 1, 3, 70);
         assert_shapes(attention, "[1, 3, 4, 16] [1, 73, 2, 16] [1, 73, 2, 16]");
@@ -103,7 +103,7 @@ static void what_a_run_does_not_settle_stays_unknown(void **state) {
 
 static void update_cache_has_a_module_and_a_line(void **state) {
     (void)state;
-    const ets_method methods[] = {both, {"forward", NULL, both.record}};
+    const ets_method methods[] = {both, {"forward", NULL, both.etrecord}};
     for (size_t i = 0; i < ETS_COUNT(methods); i++) {
         ets_label update = label_in_run(methods[i], UPDATE_KEYS, 1, 3, 70);
         assert_string_equal(ets_describe_modules(arena, &update), "layers.0.attention");

@@ -85,10 +85,11 @@ static const ets_cure *choose_cure(const ets_search *search) {
         const ets_label *label = search->steps.items[i].label;
         if (label->sources.count && updated_cache(&search->steps.items[i])) {
             const char *file = label->sources.items[0].frame->file;
-            if (strstr(file, "examples/models/llama")) {
+            if (strstr(file, "examples/models/llama") || strstr(file, "examples\\models\\llama")) {
                 return &export_llm_cure;
             }
-            return strstr(file, "transformers/") ? &transformers_cure : &general_cure;
+            return strstr(file, "transformers/") || strstr(file, "transformers\\") ? &transformers_cure
+                                                                                   : &general_cure;
         }
     }
     return &general_cure;

@@ -9,7 +9,7 @@
 
 typedef struct finder {
     ets_arena *arena;
-    const ets_etrecord_method *record;
+    const ets_etrecord_method *etrecord;
     bool dynamic;
     ets_keys handles; /* The call's, without repeats, last first. */
     bool *claimed;    /* For each of those: a node of the payload computes it. */
@@ -46,7 +46,7 @@ static bool sizes_agree(const finder *f, const ets_node *node, const ets_xnn_nod
 }
 
 static ets_nodes nodes_of(const finder *f, uint32_t handle) {
-    ets_nodes nodes = ets_etrecord_nodes(f->record, handle);
+    ets_nodes nodes = ets_etrecord_nodes(f->etrecord, handle);
     nodes.count = ETS_MIN(nodes.count, (size_t)ETS_XNN_MAX_HANDLE_NODES);
     return nodes;
 }
@@ -180,10 +180,12 @@ static void continue_concatenations(ets_xnn_steps steps) {
     }
 }
 
-static finder open_finder(ets_arena *arena, const ets_etrecord_method *record, ets_indices handles,
+static finder open_finder(ets_arena *arena, const ets_etrecord_method *etrecord, ets_indices handles,
                           bool dynamic) {
-    finder f = {
-        .arena = arena, .record = record, .dynamic = dynamic, .claimed = ETS_NEW(arena, bool, handles.count)};
+    finder f = {.arena = arena,
+                .etrecord = etrecord,
+                .dynamic = dynamic,
+                .claimed = ETS_NEW(arena, bool, handles.count)};
     /* A node that replaces several takes the place of the last. */
     for (size_t i = handles.count; i-- > 0;) {
         ets_keys_add(arena, &f.handles, &handles.items[i], sizeof handles.items[i]);
@@ -191,9 +193,9 @@ static finder open_finder(ets_arena *arena, const ets_etrecord_method *record, e
     return f;
 }
 
-const ets_xnn_node *ets_xnn_find_origins(ets_arena *arena, const ets_etrecord_method *record,
+const ets_xnn_node *ets_xnn_find_origins(ets_arena *arena, const ets_etrecord_method *etrecord,
                                          ets_indices handles, bool dynamic, ets_xnn_steps steps) {
-    finder f = open_finder(arena, record, handles, dynamic);
+    finder f = open_finder(arena, etrecord, handles, dynamic);
     f.budget = ETS_XNN_MAX_HANDLE_NODES + ETS_XNN_SEARCH_PER_STEP * steps.count;
     bool has_activation = false, has_orphans[ETS_XNN_TYPE_COUNT] = {false};
     for (size_t i = 0; i < steps.count; i++) {
@@ -222,8 +224,9 @@ static bool dequantizes_weights(const ets_node *node) {
     return input && input->is_constant && strstr(node->op_type, "dequantize_per_channel");
 }
 
-ets_xnn_census ets_xnn_take_census(ets_arena *arena, const ets_etrecord_method *record, ets_indices handles) {
-    finder f = open_finder(arena, record, handles, false);
+ets_xnn_census ets_xnn_take_census(ets_arena *arena, const ets_etrecord_method *etrecord,
+                                   ets_indices handles) {
+    finder f = open_finder(arena, etrecord, handles, false);
     ets_xnn_census census = {.complete = handles.count > 0};
     for (size_t index = 0; index < f.handles.list.count; index++) {
         ets_nodes nodes = nodes_of(&f, handle_at(&f, index));

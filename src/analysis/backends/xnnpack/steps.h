@@ -68,7 +68,7 @@ ets_xnn_steps ets_xnn_list_steps(ets_arena *arena, const ets_xnn_graph *graph);
 
 /* Sets the steps' origins from the call's entry in the ETRecord. Returns NULL, or the first node that shows
  * the ETRecord to be from another export. Sizes are compared unless they are `dynamic`. */
-const ets_xnn_node *ets_xnn_find_origins(ets_arena *arena, const ets_etrecord_method *record,
+const ets_xnn_node *ets_xnn_find_origins(ets_arena *arena, const ets_etrecord_method *etrecord,
                                          ets_indices handles, bool dynamic, ets_xnn_steps steps);
 
 /* What the ETRecord alone says of a call's nodes. */
@@ -78,7 +78,8 @@ typedef struct ets_xnn_census {
     bool has_quantization, has_quantized_weights;
 } ets_xnn_census;
 
-ets_xnn_census ets_xnn_take_census(ets_arena *arena, const ets_etrecord_method *record, ets_indices handles);
+ets_xnn_census ets_xnn_take_census(ets_arena *arena, const ets_etrecord_method *etrecord,
+                                   ets_indices handles);
 
 /* ---- Alignment ---- */
 

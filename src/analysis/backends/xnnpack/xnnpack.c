@@ -95,9 +95,9 @@ static void label_kernels(ets_delegate_call *call, const sequence *ran, const et
 
 /* The call's entry in the ETRecord, if its handles are the edge graph's. */
 static const ets_etrecord_instruction *entry_of(const ets_delegate_call *call) {
-    const ets_etrecord_method *record = call->method->record;
-    bool usable = record && call->chain == 0 && !record->handles_are_instructions;
-    return usable ? ets_etrecord_instruction_at(record, call->instruction) : NULL;
+    const ets_etrecord_method *etrecord = call->method->etrecord;
+    bool usable = etrecord && call->chain == 0 && !etrecord->handles_are_instructions;
+    return usable ? ets_etrecord_instruction_at(etrecord, call->instruction) : NULL;
 }
 
 /* One warning of each kind is enough for a whole trace. */
@@ -138,9 +138,9 @@ static void trace_kernels(ets_arena *scratch, ets_delegate_call *call, const seq
     ets_xnn_match match = ETS_XNN_NO_MATCH;
     if (status == ETS_OK) {
         ets_xnn_steps steps = ets_xnn_list_steps(scratch, &graph);
-        mismatched = entry
-                         ? ets_xnn_find_origins(scratch, call->method->record, entry->handles, dynamic, steps)
-                         : NULL;
+        mismatched =
+            entry ? ets_xnn_find_origins(scratch, call->method->etrecord, entry->handles, dynamic, steps)
+                  : NULL;
         match = ets_xnn_align(scratch, steps, ran->kernels.items, ran->kernels.count, pairings);
     }
     if (!ran->may_be_cut) {
@@ -161,7 +161,7 @@ static void check_etrecord(ets_arena *scratch, ets_delegate_call *call, const se
     if (!entry || ran->may_be_cut) {
         return;
     }
-    ets_xnn_census census = ets_xnn_take_census(scratch, call->method->record, entry->handles);
+    ets_xnn_census census = ets_xnn_take_census(scratch, call->method->etrecord, entry->handles);
     size_t products = 0, quantized = 0;
     for (size_t i = 0; i < ran->kernels.count; i++) {
         products += ran->kernels.items[i].is_product;

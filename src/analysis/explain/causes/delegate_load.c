@@ -71,7 +71,7 @@ static refused_layer find_refused_layer(const ets_failure *failure, const ets_pl
 }
 
 static void blame_scales(ets_failure *failure, refused_layer layer) {
-    const ets_etrecord_method *etrecord = failure->method.record;
+    const ets_etrecord_method *etrecord = failure->method.etrecord;
     ets_label label = {.backend = failure->incident.label.backend};
     if (etrecord && !etrecord->handles_are_instructions && layer.node->handle) {
         ets_label_add_nodes(failure->arena, &label, ets_etrecord_nodes(etrecord, layer.node->handle));

@@ -62,7 +62,7 @@ static bool calls_operator(const ets_plan *plan, const ets_instruction *instruct
 }
 
 static ets_label label_operator(const ets_failure *failure, const char *name) {
-    const ets_etrecord_method *etrecord = failure->method.record;
+    const ets_etrecord_method *etrecord = failure->method.etrecord;
     if (failure->method.plan || !etrecord) {
         return ets_label_where(failure, calls_operator, name);
     }

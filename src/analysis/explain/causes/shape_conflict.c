@@ -8,9 +8,8 @@
 
 static bool comes_from_constant(const ets_graph_tensor *tensor) {
     const ets_node *node = tensor->producer;
-    bool is_converted = node && ets_node_is_quantization(node) && node->arguments.count > 0 &&
-                        node->arguments.items[0].tensors.count > 0;
-    return (is_converted ? node->arguments.items[0].tensors.items[0] : tensor)->is_constant;
+    const ets_graph_tensor *converted = node && ets_node_is_quantization(node) ? ets_first_input(node) : NULL;
+    return (converted ? converted : tensor)->is_constant;
 }
 
 /* Replaces the upper bounds in a delegate call's label with the sizes that the call was given, if all are
@@ -57,7 +56,7 @@ static void blame(ets_failure *failure, const ets_shape_conflict *conflict) {
 
 void ets_find_shape_conflict(ets_failure *failure) {
     const ets_incident *incident = &failure->incident;
-    const ets_graph *graph = failure->method.record ? failure->method.record->graph : NULL;
+    const ets_graph *graph = failure->method.etrecord ? failure->method.etrecord->graph : NULL;
     if (!graph || incident->evidence != ETS_EVIDENCE_ERROR || incident->inputs.count == 0) {
         return;
     }
