@@ -30,18 +30,20 @@ demo: all
 	@echo
 	build/etscope report build/demo.ets $(DEMO) --by source --top 8
 
-test: lint footprint check
+# Unit tests, and then the commands as a user runs them.
+test: lint footprint
+	$(CTEST) build
+	$(PYTEST) -m "not slow"
 
-# Unit tests, and then the commands as a user runs them. Thousands of forks are too slow under ASan.
+# The same under ASan and UBSan, with the slow tests too. Thousands of forks are too slow even for this.
 check: everything
 	$(BIN)/cmake --preset sanitize --log-level=WARNING
 	$(BIN)/cmake --build build/sanitize --parallel $(JOBS)
-	$(CTEST) build
 	$(CTEST) build/sanitize --exclude-regex journal_kill_test
 	ETSCOPE_COMMAND=$(CURDIR)/build/sanitize/etscope $(PYTEST)
 
-# The slower suites: other systems and processors, installing, other versions, and models exported with torch.
-test-more: everything .venv/more.done
+# Sanitizers, and the slower suites: other systems and processors, installing, other versions, and real models.
+test-more: check .venv/more.done
 	@tools/system-packages.sh more
 	$(PYTEST) tests/more
 
@@ -69,7 +71,7 @@ format: .venv/test.done
 
 footprint: all .venv/test.done
 	$(BIN)/python tools/footprint.py
-	$(BIN)/pytest tests/firmware
+	$(PYTEST) tests/firmware
 
 # Its counters are not atomic, so ThreadSanitizer would object to them.
 coverage: everything

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from analyser import MIB, ROOT, best_of, verdict
+from analyser import MIB, ROOT, best_of, run, verdict
 
 DEMO = [ROOT / "examples" / "demo" / name for name in ("model.pte", "model.etrecord")]
 RECORDING_ID_AT = 72  # See docs/journal-format.md.
@@ -36,7 +36,14 @@ def main() -> int:
             print(f"{name + ', 1,000 traces':<34}{few}\n{name + ', 10,000 traces':<34}{many}")
             ratio = many.seconds / few.seconds
             met.append(verdict("time", f"{ratio:.1f} times", "at most 11", ratio <= 11))
-            met.append(verdict("memory", f"{many.memory / MIB:.0f} MiB", "64 MiB", many.memory <= 64 * MIB))
+            met.append(verdict("memory", f"{many.memory / MIB:.0f} MiB", "32 MiB", many.memory <= 32 * MIB))
+
+        for day in range(FOLDERS, 10 * FOLDERS):
+            fill(fleet / str(day), trace.read_bytes(), day * FILES_IN_EACH)
+        for name in ("report", "explain"):
+            most = run([name, fleet, *DEMO])
+            print(f"{name + ', 100,000 traces':<34}{most}")
+            met.append(verdict("memory", f"{most.memory / MIB:.0f} MiB", "32 MiB", most.memory <= 32 * MIB))
     return 0 if all(met) else 1
 
 

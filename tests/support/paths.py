@@ -10,7 +10,7 @@ BUILD = ROOT / "build"
 DATA = ROOT / "tests" / "data"
 DEMO = ROOT / "examples" / "demo"
 
-# `make test` points this at the build with sanitizers.
+# `make check` points this at the build with sanitizers.
 COMMAND = Path(os.environ.get("ETSCOPE_COMMAND", BUILD / "etscope"))
 
 # Large and third-party reference files live outside the repository.

@@ -254,8 +254,8 @@ bool ets_nest_as_before(ets_nester *nester, const ets_run *run, const ets_span_t
     uint64_t *children = memset(nester->children_ticks.items, 0, (count + 2) * sizeof *children);
     const uint32_t *takes_from = nester->takes_from.items;
     double tick_length = nester->analysis->tick_lengths[run->track];
-    uint64_t all_lengths = 0,
-             taken = 0; /* The second is of the latest siblings, which are added all at once. */
+    uint64_t all_lengths = 0;
+    uint64_t taken = 0; /* By the latest siblings, which are added to their parent's all at once. */
     size_t parent = count;
     int64_t least = 0;
     for (size_t i = 0; i < count; i++) {

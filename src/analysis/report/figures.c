@@ -204,9 +204,7 @@ static void add_to_selection(ets_report_table *table, const ets_row *row) {
 
 void ets_figure_rows(ets_arena *arena, const ets_analysis *analysis, const ets_row_sums *sums,
                      ets_report_table *table) {
-    const ets_track *track = ets_table_track(analysis, table->times);
-    row_figurer figurer = {ets_arena_open_child(arena), table,
-                           analysis->tick_lengths[track - analysis->trace->tracks.items]};
+    row_figurer figurer = {ets_arena_open_child(arena), table, ets_table_tick_length(analysis, table->times)};
     survey_parts(&figurer);
     double *scratch = ETS_NEW(figurer.scratch, double, sums->sample_count);
     for (size_t i = 0; i < table->rows.count; i++) {

@@ -2,10 +2,6 @@
 
 #include <math.h>
 
-static const ets_track *track_of(const ets_analysis *analysis, uint32_t run) {
-    return ets_track_of_run(analysis, run);
-}
-
 static ets_row whole_row(const ets_report_table *table, const char *name) {
     return (ets_row){
         .name = name,
@@ -41,7 +37,7 @@ void ets_add_run_rows(ets_arena *arena, const ets_time_tables *tables, ets_repor
     ets_shared_labels *labels = NULL;
     for (size_t i = 0, counted = 0; i < times->kind.runs.count; i++) {
         uint32_t run = times->kind.runs.items[i];
-        const ets_track *track = track_of(analysis, run);
+        const ets_track *track = ets_track_of_run(analysis, run);
         if (!labels || labels->latest != track) {
             labels = ETS_NEW(arena, ets_shared_labels, 1);
             ets_share_labels(arena, labels, track);
@@ -107,13 +103,13 @@ void ets_add_file_rows(ets_arena *arena, const ets_time_tables *tables, ets_repo
     double *totals = ETS_NEW(arena, double, times->runs.count);
     ETS_RESERVE(arena, table->rows, table->file_count);
     for (size_t i = 0, counted = 0; i < times->kind.runs.count;) {
-        file_runs found = {track_of(analysis, times->kind.runs.items[i])->file,
+        file_runs found = {ets_track_of_run(analysis, times->kind.runs.items[i])->file,
                            ETS_NEW(arena, ets_shared_labels, 1), .totals = totals};
-        for (;
-             i < times->kind.runs.count && track_of(analysis, times->kind.runs.items[i])->file == found.file;
+        for (; i < times->kind.runs.count &&
+               ets_track_of_run(analysis, times->kind.runs.items[i])->file == found.file;
              i++) {
             uint32_t run = times->kind.runs.items[i];
-            ets_share_labels(arena, found.labels, track_of(analysis, run));
+            ets_share_labels(arena, found.labels, ets_track_of_run(analysis, run));
             if (counted < times->runs.count && times->runs.items[counted] == run) {
                 counted++;
                 totals[found.count++] = tables->run_totals[run];
@@ -136,7 +132,8 @@ void ets_survey_files(ets_arena *arena, const ets_analysis *analysis, ets_report
     const ets_indices *runs = &table->times->kind.runs;
     const char *device = NULL, *processor = NULL;
     for (size_t i = 0; i < runs->count; i++) {
-        const ets_track *track = track_of(analysis, runs->items[i]), *latest = table->app_labels.latest;
+        const ets_track *track = ets_track_of_run(analysis, runs->items[i]),
+                        *latest = table->app_labels.latest;
         if (track != latest) {
             table->file_count += !latest || track->file != latest->file;
             table->has_several_devices |=

@@ -68,8 +68,8 @@ static const char *file_trait(ets_arena *arena, const ets_analysis *analysis, co
     if (program && analysis->inputs->programs.count > 1) {
         return ets_format(arena, "of %s", program->file);
     }
-    uint32_t track = ets_run_at(analysis, times->kind.group->runs.items[0])->track;
-    return ets_format(arena, "of the program in %s", ets_track_at(analysis->trace, track)->file);
+    const ets_track *track = ets_track_of_run(analysis, times->kind.group->runs.items[0]);
+    return ets_format(arena, "of the program in %s", track->file);
 }
 
 static const char *threads_trait(ets_arena *arena, const ets_analysis *analysis,

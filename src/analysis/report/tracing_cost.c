@@ -17,8 +17,7 @@ typedef struct tracing_cost {
 static tracing_cost sum_costs(const ets_finder *finder) {
     const ets_analysis *analysis = finder->report->analysis;
     const ets_time_table *times = finder->times;
-    const ets_track *track = ets_table_track(analysis, times);
-    double span_cost = track->span_cost * analysis->tick_lengths[track - analysis->trace->tracks.items];
+    double span_cost = ets_table_track(analysis, times)->span_cost * ets_table_tick_length(analysis, times);
     bool is_in_ns = finder->table->group->unit == ETS_UNIT_NS;
     tracing_cost cost = {0};
     for (size_t i = 0; i < times->rows.count; i++) {

@@ -14,9 +14,16 @@ enum {
     MOST_LANES = 7,     /* Odd, since a model's rows often repeat in twos and fours. */
 };
 
+static uint32_t first_run(const ets_time_table *table) {
+    return table->runs.count ? table->runs.items[0] : table->kind.runs.items[0];
+}
+
 const ets_track *ets_table_track(const ets_analysis *analysis, const ets_time_table *table) {
-    uint32_t run = table->runs.count ? table->runs.items[0] : table->kind.runs.items[0];
-    return ets_track_of_run(analysis, run);
+    return ets_track_of_run(analysis, first_run(table));
+}
+
+double ets_table_tick_length(const ets_analysis *analysis, const ets_time_table *table) {
+    return analysis->tick_lengths[ets_run_at(analysis, first_run(table))->track];
 }
 
 static void mark_skipped(const ets_analysis *analysis, const ets_group *group, uint32_t skip,

@@ -110,4 +110,7 @@ ets_summary ets_summarise_sum(const ets_row_sums *sums, size_t sum, double *scra
 /* The track that has the table's first run. What it says of its recording is taken for the table's. */
 const ets_track *ets_table_track(const ets_analysis *analysis, const ets_time_table *table);
 
+/* One tick of that track's clock, in the table's unit. */
+double ets_table_tick_length(const ets_analysis *analysis, const ets_time_table *table);
+
 #endif

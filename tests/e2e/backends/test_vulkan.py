@@ -63,6 +63,7 @@ def test_a_cnn(shaders, models, cnn, node_ids, with_program):
 
 @pytest.mark.parametrize("with_program", [True, False])
 @pytest.mark.parametrize("node_ids", [True, False])
+@pytest.mark.slow
 def test_a_transformers_methods_are_told_apart(
     etscope, models, transformer, tmp_path, node_ids, with_program
 ):
@@ -75,6 +76,7 @@ def test_a_transformers_methods_are_told_apart(
         models.check_labels(shaders_of(group), model, inputs[group["method"]])
 
 
+@pytest.mark.slow
 def test_copies_are_inserted_though_they_carry_an_operator(shaders, transformer):
     *_, runtime, pte, etrecord = transformer
     copies = [row for row in shaders(runtime.run("prefill"), pte, etrecord) if "nchw" in row["name"]]
@@ -107,6 +109,7 @@ def test_a_shader_that_contradicts_its_node_keeps_its_partition(shaders, cnn, ch
     assert [row["name"].partition("_")[0] for row in rows if row["attribution"] == "partition"] == ["sigmoid"]
 
 
+@pytest.mark.slow
 def test_dataflow_catches_twins_that_were_swapped(shaders, tmp_path):
     """The two layers have the same sizes, so only what reads their results can tell that they ran in the
     other order."""

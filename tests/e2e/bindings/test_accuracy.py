@@ -12,6 +12,8 @@ from support.docs import block
 from support.export import run_with_etdumpgen
 from torch import nn
 
+pytestmark = pytest.mark.slow
+
 
 class Gate(nn.Module):
     def forward(self, x):

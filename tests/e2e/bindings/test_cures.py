@@ -11,6 +11,8 @@ from etscope._eager import functional
 from support.cure_cases import CASES, LENGTHS, UNTOUCHED, Call, export_case, operators
 from support.docs import block
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.rule}-{case.name}")
 def test_a_cure_keeps_the_values_and_removes_the_operator(case):

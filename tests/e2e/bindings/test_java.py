@@ -11,6 +11,8 @@ from support.docs import block
 from support.recordings import read_recordings
 from support.tools import missing
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):

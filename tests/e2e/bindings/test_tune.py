@@ -13,6 +13,8 @@ from etscope._cures.editor import aten
 from support.paths import ROOT
 from torch import nn
 
+pytestmark = pytest.mark.slow
+
 
 class Hidden(nn.Module):
     """As in a new ConvNeXt, the block's result is scaled until the output cannot show what it was."""

@@ -224,6 +224,7 @@ def test_an_upload_that_was_cut_short_is_no_crash(tmp_path, sessions):
 
 
 @pytest.mark.parametrize("folder", ["partial", "batches"])
+@pytest.mark.slow
 def test_an_ingest_that_is_killed_leaves_a_store_that_the_next_completes(tmp_path, traces, store, folder):
     command = [sys.executable, "-m", "etscope.fleet", "ingest", tmp_path, traces, *MODELS]
     environment = {**os.environ, "PYTHONPATH": str(paths.ROOT / "bindings" / "python")}

@@ -8,6 +8,8 @@ import pytest
 from support import paths
 from support.page import box, embedded, facts, figures, names, shown, shown_share, table
 
+pytestmark = pytest.mark.slow
+
 
 def total(rows, field="typical"):
     return sum(row[field] for row in rows)

@@ -20,9 +20,12 @@ from support.export import export, run_with_etdumpgen
 
 from executorch import devtools
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore:Output Buffer not found", "ignore:The given buffer", "ignore:Unsupported kwarg"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings(
+        "ignore:Output Buffer not found", "ignore:The given buffer", "ignore:Unsupported kwarg"
+    ),
+]
 
 
 class Model(torch.nn.Module):

@@ -120,6 +120,7 @@ def test_the_regression_gate(shell):
     assert "encoder.0.expand" in (shell.folder / "comment.md").read_text()
 
 
+@pytest.mark.slow
 def test_comparing_tensors_with_a_baseline(shell):
     import torch
 

@@ -9,6 +9,8 @@ from support.docs import BLOCKS, Shell, assert_shows, block, harness
 from support.etdump import WHEEL
 from support.tools import missing
 
+pytestmark = pytest.mark.slow
+
 PROGRAMS = {
     "app.cpp": harness(
         "etdump_gen.cpp",

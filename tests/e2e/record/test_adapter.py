@@ -10,7 +10,7 @@ import pytest
 from support.paths import BUILD, DATA, DEMO, ROOT
 from support.tools import require
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
 TRANSFORMER = DATA / "runtime" / "transformer.pte"
 MODELS = pytest.mark.parametrize("model", [TRANSFORMER, DEMO / "model.pte"], ids=["portable", "xnnpack"])

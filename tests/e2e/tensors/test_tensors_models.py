@@ -11,6 +11,8 @@ import torch
 from support.export import export, run_with_etdumpgen
 from support.paths import BUILD, ROOT
 
+pytestmark = pytest.mark.slow
+
 nn = torch.nn
 
 

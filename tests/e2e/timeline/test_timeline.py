@@ -195,6 +195,7 @@ def test_real_spans_keep_their_distances(etscope, trace):
     assert sorted(Timeline(etscope, trace).extents()) == sorted((a - origin, b - origin) for a, b in stored)
 
 
+@pytest.mark.slow
 def test_perfetto_loads_it_whole_and_nested(etscope, tmp_path):
     traces = [make(tmp_path / make.__name__) for make in (overlapping, on_a_gpu, failing)]
     traces += paths.reference_files("corpus", "mobilenet_v2.etdp", "gpt_xnnpack.etdp", "*step.etdp")
