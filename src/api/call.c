@@ -33,6 +33,7 @@ static ets_status answer_as_table(void *context) {
 static ets_status answer_and_commit(void *context) {
     answering *work = context;
     ets_call *call = &work->call;
+    ets_arena_set_spilling(call->arena, call->inputs->trace.spilling_arena != NULL);
     ets_new_file *file = NULL;
     if (call->output.path) {
         ETS_TRY(ets_spare_inputs(call->profile, call->output.path, call->error));

@@ -125,6 +125,12 @@ static void *add_page(ets_arena *arena, size_t size) {
         return relink(added);
     }
     added = calloc(1, sizeof(page) + size);
+    if (!added && would_spill(arena, size)) {
+        ets_error error;
+        (void)ets_fail(&error, ETS_OUT_OF_MEMORY,
+                       "out of memory, and of room for temporary files; see TMPDIR");
+        ets_arena_give_up(arena, &error);
+    }
     if (!added) {
         run_out(arena);
     }
@@ -133,16 +139,28 @@ static void *add_page(ets_arena *arena, size_t size) {
     return relink(added);
 }
 
+static void free_page(page *freed) {
+    if (freed->spilled_size) {
+        ets_unmap_pages((ets_bytes){(const uint8_t *)freed, freed->spilled_size});
+    } else {
+        free(freed);
+    }
+}
+
+/* It writes to none of them, since a forked child shares the spilled ones with its parent. */
+static void free_pages(page *first) {
+    for (page *entry = first, *next = NULL; entry; entry = next) {
+        next = entry->next;
+        free_page(entry);
+    }
+}
+
 static void remove_page(page *removed) {
     *removed->link = removed->next;
     if (removed->next) {
         removed->next->link = removed->link;
     }
-    if (removed->spilled_size) {
-        ets_unmap_pages((ets_bytes){(const uint8_t *)removed, removed->spilled_size});
-    } else {
-        free(removed);
-    }
+    free_page(removed);
 }
 
 static void release_spilled_pages(const ets_arena *arena) {
@@ -273,9 +291,8 @@ static void release_all(ets_arena *arena) {
         entry->release(entry->resource);
         free(entry);
     }
-    while (arena->pages || arena->spilled_pages) {
-        remove_page(arena->pages ? arena->pages : arena->spilled_pages);
-    }
+    free_pages(arena->pages);
+    free_pages(arena->spilled_pages);
     free(arena);
 }
 

@@ -58,7 +58,8 @@ __attribute__((returns_nonnull)) void *ets_allocate(ets_arena *arena, size_t cou
 /* A copy of what `pointer` points to. */
 #define ETS_COPY(arena, pointer) memcpy(ets_allocate(arena, 1, sizeof *(pointer)), pointer, sizeof *(pointer))
 
-/* Grows a block from ets_allocate, or NULL, to `count` elements. The new part is not zeroed. */
+/* Grows a block from ets_allocate, or NULL, to `count` elements. The new part is not zeroed. The block may
+ * move into `arena`, so that must last as long as the block is needed. */
 __attribute__((returns_nonnull)) void *ets_reallocate(ets_arena *arena, void *block, size_t old_count,
                                                       size_t count, size_t size);
 

@@ -12,7 +12,7 @@ ets_analysis *ets_analyse_with(ets_arena *arena, const ets_inputs *inputs, ets_h
     bool borrows = hints.lender && !inputs->program && !inputs->etrecord;
     const ets_inputs *owner = borrows ? hints.lender : inputs;
     if (inputs->trace.spilling_arena) {
-        ets_arena_set_spilling(arena, true); /* Much of what follows has an entry for each run. */
+        ets_arena_set_spilling(arena, true);
     }
     ets_analysis *analysis = ETS_NEW(arena, ets_analysis, 1);
     analysis->inputs = inputs;

@@ -77,7 +77,8 @@ typedef struct ets_analysis {
     ets_texts warnings; /* The inputs', then its own. */
 } ets_analysis;
 
-/* With no trace there are no groups, and the companions are only checked against each other. */
+/* With no trace there are no groups, and the companions are only checked against each other. If the trace's
+ * index spills, `arena` does from here on, since much of what follows has an entry for each run. */
 ets_analysis *ets_analyse(ets_arena *arena, const ets_inputs *inputs);
 
 /* What a question knows besides its inputs. Either may be NULL. */

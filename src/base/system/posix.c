@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -139,9 +140,13 @@ const uint8_t *ets_map_pages(int descriptor, size_t size) {
     return data == MAP_FAILED ? NULL : data;
 }
 
-/* macOS has no posix_fallocate(). */
+/* macOS has no posix_fallocate(). Passing the limit on a file's size would end the process with SIGXFSZ. */
 static bool write_zeros(int descriptor, size_t size) {
     static uint8_t zeros[64 << 10];
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
+        return false;
+    }
     for (ssize_t written; size > 0; size -= (size_t)written) {
         written = write(descriptor, zeros, size < sizeof zeros ? size : sizeof zeros);
         if (written <= 0) {

@@ -90,7 +90,8 @@ void ets_close_listing(void *listing);
 const uint8_t *ets_map_pages(int descriptor, size_t size);
 
 /* Zeroed pages that can be written, of a new temporary file that goes when they are unmapped. The disk's room
- * is taken at once, so that writing them cannot fail later. NULL on failure. */
+ * is taken at once, so that writing them cannot fail later unless the file system copies on writing. NULL on
+ * failure. */
 void *ets_map_temporary_pages(size_t size);
 
 void ets_unmap_pages(ets_bytes mapping);

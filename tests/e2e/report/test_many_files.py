@@ -5,6 +5,8 @@ import re
 import resource
 import shutil
 import struct
+import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -268,6 +270,15 @@ def test_memory_does_not_grow_with_the_number_of_traces(tmp_path):
     nowhere = {"TMPDIR": str(tmp_path / "missing")}
     assert "out of memory" in released("report", fleet, env=nowhere, preexec_fn=limit, status=2).stderr
     assert released.json("report", fleet, env=nowhere) == spilled
+
+    # Unlike the command, a program that embeds the library may not ignore SIGXFSZ.
+    script = f"""
+import etscope, resource, signal
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+etscope.load({str(fleet)!r}).close()
+"""
+    subprocess.run([sys.executable, "-B", "-c", script], cwd=paths.ROOT / "bindings" / "python", check=True)
 
 
 def test_a_trace_that_changes_before_it_is_opened_again_is_an_error(padding, tmp_path):

@@ -132,8 +132,8 @@ def main(words: Sequence[str] | None = None) -> int:
                 raise EtscopeError(f"{arguments.store}: {gist(error)}") from error
             sys.stdout.flush()
     except ModuleNotFoundError as error:
-        extra = "spark" if arguments.spark else "fleet"
-        print(f"this needs {error.name}; install it with: pip install 'etscope[{extra}]'", file=sys.stderr)
+        package = "pyspark" if arguments.spark else "duckdb"
+        print(f"this needs {error.name}; install it with: pip install {package} pyarrow", file=sys.stderr)
         return 2
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

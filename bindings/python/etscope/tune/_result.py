@@ -45,7 +45,9 @@ class Step:
 
 
 def describe_speedup(speedup: float, interval: Interval | None) -> str:
-    return f"{speedup:.2f}x" + (f", from {interval[0]:.2f} to {interval[1]:.2f}" if interval else "")
+    return f"{speedup:.2f}x" + (
+        f", with a 95% interval of {interval[0]:.2f} to {interval[1]:.2f}" if interval else ""
+    )
 
 
 @dataclass(frozen=True)
