@@ -6,8 +6,7 @@
 static const ets_cure enable_bfloat16 = {
     .change = "Ask the partitioner for it:",
     .code =
-        "edge = to_edge_transform_and_lower(exported, partitioner=[XnnpackPartitioner(enable_bf16=True)], "
-        "generate_etrecord=True)",
+        "edge = to_edge_transform_and_lower(exported, partitioner=[XnnpackPartitioner(enable_bf16=True)])",
     .results = "Results change only by rounding.",
 };
 

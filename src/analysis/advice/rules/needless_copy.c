@@ -6,8 +6,7 @@
 static const ets_cure xnnpack_cure = {
     .change = "Have XNNPACK's own passes remove them:",
     .code = "from executorch.backends.xnnpack.utils.configs import get_transform_passes\n"
-            "edge = to_edge_transform_and_lower(exported, get_transform_passes(), [XnnpackPartitioner()], "
-            "generate_etrecord=True)",
+            "edge = to_edge_transform_and_lower(exported, get_transform_passes(), [XnnpackPartitioner()])",
     .results = ETS_SAME_RESULTS,
 };
 

@@ -8,8 +8,7 @@
 static const ets_cure add_partitioner = {
     .change = "For the CPU of a phone or a computer, export with XNNPACK's partitioner:",
     .code = "from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner\n"
-            "edge = to_edge_transform_and_lower(exported, partitioner=[XnnpackPartitioner()], "
-            "generate_etrecord=True)",
+            "edge = to_edge_transform_and_lower(exported, partitioner=[XnnpackPartitioner()])",
     .results = "Results change only by rounding.",
 };
 
