@@ -76,4 +76,7 @@ set_target_properties(etscope_cli PROPERTIES OUTPUT_NAME etscope)
 if(WIN32)
   # The limits on nesting were chosen for the 8 MiB of stack that other systems give.
   target_link_options(etscope_cli PRIVATE LINKER:--stack,8388608)
+  # GCC's support for thread-local variables would otherwise be in DLLs that Windows does not have.
+  target_link_options(etscope_cli PRIVATE -static)
+  target_link_options(etscope_shared PRIVATE -static)
 endif()
