@@ -13,8 +13,11 @@ enum {
 };
 
 static const double *sorted_totals(const ets_finder *finder, size_t first, size_t count) {
-    double *sorted =
-        memcpy(ETS_NEW(finder->arena, double, count), finder->times->totals + first, count * sizeof(double));
+    const ets_trace *trace = finder->report->analysis->trace;
+    double *sorted = ETS_NEW(finder->arena, double, count);
+    for (size_t i = 0; i < count; i++) {
+        sorted[i] = *(double *)ets_use_indexed(trace, &finder->times->totals[first + i]);
+    }
     ets_sort_samples(sorted, count);
     return sorted;
 }

@@ -236,7 +236,8 @@ static void finish_table(const measurer *work, ets_time_table *table, const tabl
     size_t count = table->runs.count;
     double *sorted = ETS_NEW(scratch, double, count);
     for (size_t i = 0; i < count; i++) {
-        sorted[i] = work->tables->run_totals[table->runs.items[i]];
+        double *total = &work->tables->run_totals[table->runs.items[i]];
+        sorted[i] = *(double *)ets_use_indexed(work->tables->analysis->trace, total);
     }
     table->total = ets_summarise(sorted, count);
     table->p99 = count >= ETS_FEWEST_RUNS_FOR_P99 ? ets_percentile(sorted, count, 99) : NAN;
