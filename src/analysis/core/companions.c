@@ -100,13 +100,11 @@ static ets_method *method_named(const companion *file, const char *name) {
 
 /* A journal names the program that it traced. */
 static const char *fingerprint_mismatch(const matcher *work, const ets_group *group) {
-    const ets_trace *trace = work->analysis->trace;
     if (!group->fingerprint || group->fingerprint == work->model.program->fingerprint) {
         return NULL;
     }
     for (size_t i = 0; i < group->runs.count; i++) {
-        const ets_run *run = ets_run_at(work->analysis, group->runs.items[i]);
-        const ets_track *track = ets_track_at(trace, run->track);
+        const ets_track *track = ets_track_of_run(work->analysis, group->runs.items[i]);
         if (track->fingerprint && track->fingerprint != work->model.program->fingerprint) {
             return ets_format(work->arena, "%s has the fingerprint of another", track->file);
         }

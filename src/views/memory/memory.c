@@ -169,11 +169,9 @@ static void put_plans(ets_writer *out, const ets_memory *memory, size_t top) {
         }
     }
     if (idle.count) {
-        const char *names = ets_join(out->arena, idle.items, ETS_MIN(idle.count, MOST_NAMED), ", ");
-        const char *more =
-            idle.count > MOST_NAMED ? ets_format(out->arena, " and %zu more", idle.count - MOST_NAMED) : "";
+        const char *names = ets_describe_names(out->arena, idle, MOST_NAMED);
         ets_put(out, "\n");
-        ets_put_paragraph(out, "", ets_format(out->arena, "No planned memory: %s%s.", names, more));
+        ets_put_paragraph(out, "", ets_format(out->arena, "No planned memory: %s.", names));
     }
 }
 
